@@ -1,0 +1,16 @@
+/* The catalog, templates and presets, compiled into the program by embed.sh. */
+#pragma once
+
+#include "base/text.h"
+
+typedef struct {
+    const char *path; /* from the project's root */
+    const char *text;
+} EmbeddedFile;
+
+extern const EmbeddedFile embedded_files[]; /* ends with a zeroed entry */
+
+/* NULL if there is no such file. */
+const char *embedded_text(const char *path);
+/* The names, less the suffix, of the files in a folder that have it. */
+Strings embedded_names(const char *folder, const char *suffix);

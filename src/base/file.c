@@ -1,0 +1,179 @@
+#include "base/file.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <ftw.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/caps.h"
+
+void fd_close(int *fd)
+{
+    if (*fd >= 0)
+        close(*fd);
+    *fd = -1;
+}
+
+bool file_exists(const char *path)
+{
+    return access(path, F_OK) == 0;
+}
+
+static bool read_whole(const char *path, Buffer *content, Error *err)
+{
+    SCOPED_FD fd = open(path, O_RDONLY | O_CLOEXEC);
+    if (fd < 0)
+        return fail_errno(err, "can't read %s", path);
+    char chunk[1 << 16];
+    for (ssize_t got; (got = read(fd, chunk, sizeof chunk));) {
+        if (got < 0)
+            return fail_errno(err, "can't read %s", path);
+        buffer_append(content, chunk, (size_t)got);
+        if (content->len > MAX_FILE_BYTES)
+            return fail(err, "%s is over the limit of %d MiB", path, MAX_FILE_BYTES >> 20);
+    }
+    return true;
+}
+
+char *file_read(const char *path, size_t *size, Error *err)
+{
+    Buffer content = {0};
+    if (!read_whole(path, &content, err))
+        return NULL;
+    if (size)
+        *size = content.len;
+    return buffer_text(&content);
+}
+
+bool file_holds(const char *path, const char *text)
+{
+    size_t size;
+    const char *content = file_read(path, &size, &(Error){0});
+    return content && size == strlen(text) && same(content, text);
+}
+
+bool write_all(int fd, const char *bytes, size_t size)
+{
+    while (size) {
+        ssize_t written = write(fd, bytes, size);
+        if (written < 0 && errno == EINTR)
+            continue;
+        if (written < 0)
+            return false;
+        bytes += written;
+        size -= (size_t)written;
+    }
+    return true;
+}
+
+static mode_t after_umask(mode_t mode)
+{
+    mode_t mask = umask(0);
+    umask(mask);
+    return mode & ~mask;
+}
+
+bool file_write(const char *path, const char *text, mode_t mode, Error *err)
+{
+    if (file_holds(path, text))
+        return true;
+    if (!folder_make(path_folder(path), err))
+        return false;
+    char *sibling = format("%s/.%s.XXXXXX", path_folder(path), path_name(path));
+    SCOPED_FD fd = mkostemp(sibling, O_CLOEXEC);
+    if (fd >= 0 && write_all(fd, text, strlen(text)) && fchmod(fd, after_umask(mode)) == 0 && fdatasync(fd) == 0 &&
+        rename(sibling, path) == 0)
+        return true;
+    error_from_errno(err, "can't write %s", path);
+    unlink(sibling);
+    return false;
+}
+
+bool file_create(const char *path, const char *text, Error *err)
+{
+    if (!folder_make(path_folder(path), err))
+        return false;
+    SCOPED_FD claim = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    if (claim < 0)
+        return errno == EEXIST ? fail(err, "%s exists already, and is left as it is", path)
+                               : fail_errno(err, "can't write %s", path);
+    if (file_write(path, text, 0666, err))
+        return true;
+    unlink(path);
+    return false;
+}
+
+bool folder_make(const char *path, Error *err)
+{
+    for (const char *end = path; *end;) {
+        end = strchrnul(end + 1, '/');
+        const char *part = slice(path, (size_t)(end - path));
+        if (mkdir(part, 0777) != 0 && errno != EEXIST)
+            return fail_errno(err, "can't make the folder %s", part);
+    }
+    return true;
+}
+
+Strings folder_list(const char *path)
+{
+    Strings names = {0};
+    DIR *folder = opendir(path);
+    if (!folder)
+        return names;
+    for (const struct dirent *entry; (entry = readdir(folder));)
+        if (!same(entry->d_name, ".") && !same(entry->d_name, ".."))
+            vec_push(&names, format("%s", entry->d_name));
+    closedir(folder);
+    return strings_as_set(names);
+}
+
+const char *path_join(const char *folder, const char *name)
+{
+    return same(folder, ".") ? name : format("%s%s%s", folder, ends_with(folder, "/") ? "" : "/", name);
+}
+
+const char *path_folder(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    return !slash ? "." : slash == path ? "/" : slice(path, (size_t)(slash - path));
+}
+
+const char *path_name(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    return slash ? slash + 1 : path;
+}
+
+const char *path_absolute(const char *path)
+{
+    char here[PATH_MAX];
+    return *path == '/' || !getcwd(here, sizeof here) ? path : path_join(here, path);
+}
+
+const char *scratch_make(Error *err)
+{
+    const char *parent = getenv("TMPDIR");
+    parent = parent && *parent ? path_absolute(parent) : "/tmp";
+    const char *folder = mkdtemp(format("%s/dsrecipe-XXXXXX", parent));
+    if (!folder)
+        error_from_errno(err, "can't make a temporary folder in %s", parent);
+    return folder;
+}
+
+static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *walk)
+{
+    (void)status, (void)kind, (void)walk;
+    remove(path);
+    return 0;
+}
+
+void scratch_remove(const char **folder)
+{
+    if (*folder)
+        nftw(*folder, remove_entry, 16, FTW_DEPTH | FTW_PHYS | FTW_MOUNT);
+}

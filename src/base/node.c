@@ -1,0 +1,158 @@
+#include "base/node.h"
+
+#include "base/arena.h"
+
+Node *node_new(NodeKind kind)
+{
+    Node *node = arena_new(Node);
+    node->kind = kind;
+    return node;
+}
+
+Node *node_of_text(const char *text)
+{
+    Node *node = node_new(NODE_TEXT);
+    node->text = text;
+    return node;
+}
+
+Node *node_of_strings(Strings list)
+{
+    Node *node = node_new(NODE_LIST);
+    vec_each (text, list)
+        node_add(node, NULL, node_of_text(*text));
+    return node;
+}
+
+void node_add(Node *container, Node *key, Node *value)
+{
+    vec_push(&container->entries, (Entry){key, value});
+}
+
+Node *node_get(const Node *map, const char *key)
+{
+    if (map && map->kind == NODE_MAP)
+        vec_each (entry, map->entries)
+            if (same(entry->key->text, key))
+                return entry->value->kind == NODE_NULL ? NULL : entry->value;
+    return NULL;
+}
+
+void node_error(const Node *node, Error *err, const char *message)
+{
+    error_set(err, false, node->file ? format("%s:%d:%d: %s", node->file, node->line, node->column, message) : message);
+}
+
+bool node_expect(const Node *node, NodeKind kind, Error *err)
+{
+    static const char *const names[] = {
+        [NODE_NULL] = "nothing",
+        [NODE_TEXT] = "a single value",
+        [NODE_LIST] = "a list",
+        [NODE_MAP] = "`key: value` pairs",
+    };
+    return node->kind == kind || fail_at(node, err, "expected %s, found %s", names[kind], names[node->kind]);
+}
+
+const Node *node_as_list(const Node *node)
+{
+    if (node->kind != NODE_TEXT)
+        return node;
+    Node *list = node_new(NODE_LIST);
+    node_add(list, NULL, arena_copy(node, sizeof *node));
+    return list;
+}
+
+bool read_text(const Node *node, void *into, Error *err)
+{
+    if (!node_expect(node, NODE_TEXT, err))
+        return false;
+    *(const char **)into = node->text;
+    return true;
+}
+
+bool read_flag(const Node *node, void *into, Error *err)
+{
+    if (!node_expect(node, NODE_TEXT, err))
+        return false;
+    const char *word = lowercase(node->text);
+    bool yes = same(word, "true") || same(word, "yes");
+    *(bool *)into = yes;
+    return yes || same(word, "false") || same(word, "no") ||
+           fail_at(node, err, "expected true or false, found '%s'", node->text);
+}
+
+bool read_strings(const Node *node, void *into, Error *err)
+{
+    const Node *list = node_as_list(node);
+    if (!node_expect(list, NODE_LIST, err))
+        return false;
+    vec_each (item, list->entries) {
+        if (!node_expect(item->value, NODE_TEXT, err))
+            return false;
+        vec_push((Strings *)into, item->value->text);
+    }
+    return true;
+}
+
+bool read_version(const Node *node, void *into, Error *err)
+{
+    return node_expect(node, NODE_TEXT, err) &&
+           (version_parse(node->text, into) || fail_at(node, err, "'%s' is not a version, such as 12.8", node->text));
+}
+
+bool read_versions(const Node *node, void *into, Error *err)
+{
+    const Node *list = node_as_list(node);
+    if (!node_expect(list, NODE_LIST, err))
+        return false;
+    vec_each (item, list->entries) {
+        Version version;
+        if (!read_version(item->value, &version, err))
+            return false;
+        vec_push((Versions *)into, version);
+    }
+    return true;
+}
+
+bool read_range(const Node *node, void *into, Error *err)
+{
+    return node_expect(node, NODE_TEXT, err) &&
+           (range_parse(node->text, into) ||
+            fail_at(node, err, "'%s' is not a version or a range, such as 2.10 or \">=2.8,<2.12\"", node->text));
+}
+
+bool read_node(const Node *node, void *into, Error *err)
+{
+    (void)err;
+    *(const Node **)into = node;
+    return true;
+}
+
+static bool check_key(const Node *key, const Field *fields, Error *err)
+{
+    for (const Field *field = fields; field->key; field++)
+        if (same(field->key, key->text))
+            return true;
+    Strings known = {0};
+    for (const Field *field = fields; field->key; field++)
+        vec_push(&known, field->key);
+    return fail_at(key, err, "%s", unknown_word("key", key->text, known));
+}
+
+bool read_fields(const Node *map, const Field *fields, void *into, Error *err)
+{
+    if (!node_expect(map, NODE_MAP, err))
+        return false;
+    vec_each (entry, map->entries)
+        if (!check_key(entry->key, fields, err))
+            return false;
+    for (const Field *field = fields; field->key; field++) {
+        const Node *value = node_get(map, field->key);
+        if (!value && field->required)
+            return fail_at(map, err, "'%s' is missing", field->key);
+        if (value && field->read && !field->read(value, (char *)into + field->offset, err))
+            return false;
+    }
+    return true;
+}

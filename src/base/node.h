@@ -1,0 +1,61 @@
+/* A parsed document, YAML or TOML, in which every value knows where it was written.
+ * Scalars stay text, so 3.10 is never 3.1. */
+#pragma once
+
+#include "base/error.h"
+#include "base/version.h"
+
+typedef enum { NODE_NULL, NODE_TEXT, NODE_LIST, NODE_MAP } NodeKind;
+
+typedef struct Node Node;
+typedef struct {
+    Node *key; /* NULL in a list */
+    Node *value;
+} Entry;
+
+struct Node {
+    NodeKind kind;
+    const char *text;
+    VEC(Entry) entries;
+    const char *file;
+    int line, column; /* from 1 */
+};
+
+Node *node_new(NodeKind kind);
+Node *node_of_text(const char *text);
+Node *node_of_strings(Strings list);
+void node_add(Node *container, Node *key, Node *value);
+/* NULL if `map` is no map, or has no value under that key. */
+Node *node_get(const Node *map, const char *key);
+
+/* Like fail, with "file:line:column: " in front. */
+#define fail_at(node, err, ...) (node_error(node, err, format(__VA_ARGS__)), false)
+void node_error(const Node *node, Error *err, const char *message);
+
+/* Readers of typed values. They share one signature, so that tables can name them. */
+typedef bool NodeReader(const Node *node, void *into, Error *err);
+NodeReader read_text;     /* const char * */
+NodeReader read_flag;     /* bool */
+NodeReader read_strings;  /* Strings; a lone scalar is a list of one */
+NodeReader read_version;  /* Version */
+NodeReader read_versions; /* Versions */
+NodeReader read_range;    /* Range */
+NodeReader read_node;     /* const Node *, left for the caller to read */
+
+bool node_expect(const Node *node, NodeKind kind, Error *err);
+/* The items of a list, or a lone scalar as a list of one. */
+const Node *node_as_list(const Node *node);
+
+/* One key of a map, and where in a struct its value goes. Tables end with a zeroed Field. */
+typedef struct {
+    const char *key;
+    NodeReader *read; /* NULL for a key that is only for people */
+    size_t offset;
+    bool required;
+} Field;
+
+#define FIELD(Type, member, reader) {#member, reader, offsetof(Type, member), true}
+#define OPTIONAL_FIELD(Type, member, reader) {#member, reader, offsetof(Type, member), false}
+
+/* Refuses a key that the table lacks. */
+bool read_fields(const Node *map, const Field *fields, void *into, Error *err);

@@ -1,0 +1,226 @@
+#include "base/process.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "base/caps.h"
+#include "base/file.h"
+#include "base/progress.h"
+
+enum { COMPLAINT_LINES = 15, SECONDS_TO_STOP = 10, POLL_MILLISECONDS = 100 };
+
+static volatile sig_atomic_t caught;
+
+static void note_signal(int number)
+{
+    caught = number;
+}
+
+void process_catch_signals(void)
+{
+    static const int numbers[] = {SIGINT, SIGTERM, SIGHUP};
+    for (size_t i = 0; i < COUNT(numbers); i++) {
+        struct sigaction inherited;
+        sigaction(numbers[i], NULL, &inherited);
+        if (inherited.sa_handler != SIG_IGN) /* as under nohup */
+            sigaction(numbers[i], &(struct sigaction){.sa_handler = note_signal}, NULL);
+    }
+}
+
+int process_caught_signal(void)
+{
+    return caught;
+}
+
+bool process_uninterrupted(Error *err)
+{
+    return !caught || fail(err, "interrupted");
+}
+
+const char *setting(const char *name)
+{
+    const char *value = getenv(name);
+    return value && *value ? value : NULL;
+}
+
+const char *without_credentials(const char *text)
+{
+    Buffer clean = {0};
+    for (const char *scheme_end; (scheme_end = strstr(text, "://"));) {
+        const char *authority = scheme_end + 3;
+        const char *at = memrchr(authority, '@', strcspn(authority, "/" BLANKS));
+        buffer_append(&clean, text, (size_t)(authority - text));
+        buffer_add(&clean, at ? "****" : "");
+        text = at ? at : authority;
+    }
+    buffer_add(&clean, text);
+    return buffer_text(&clean);
+}
+
+/* A pipe from the child. */
+typedef struct {
+    int from, to;
+    Buffer text;
+} Stream;
+
+static void stream_close(Stream *stream)
+{
+    fd_close(&stream->from);
+    fd_close(&stream->to);
+}
+
+#define SCOPED_STREAM(name) __attribute__((cleanup(stream_close))) Stream name = {.from = -1, .to = -1}
+
+static bool stream_open(Stream *stream)
+{
+    int ends[2];
+    if (pipe2(ends, O_CLOEXEC) != 0)
+        return false;
+    stream->from = ends[0];
+    stream->to = ends[1];
+    return true;
+}
+
+/* Hands over the whole lines, or all there is once the stream has ended. */
+static void deliver_lines(const Process *process, Stream *stream)
+{
+    if (!stream->text.len)
+        return;
+    char *line = stream->text.bytes, *end = line + stream->text.len;
+    for (char *newline; (newline = memchr(line, '\n', (size_t)(end - line))); line = newline + 1) {
+        *newline = '\0';
+        process->on_line(line, process->context);
+    }
+    if (stream->from < 0 && line < end) {
+        process->on_line(line, process->context);
+        line = end;
+    }
+    stream->text.len = (size_t)(end - line);
+    memmove(stream->text.bytes, line, stream->text.len + 1);
+}
+
+static void stream_read(const Process *process, Stream *stream)
+{
+    char chunk[1 << 16];
+    ssize_t got = read(stream->from, chunk, sizeof chunk);
+    if (got > 0)
+        buffer_append(&stream->text, chunk, (size_t)got);
+    else if (got == 0 || errno != EINTR)
+        fd_close(&stream->from);
+    if (process->on_line)
+        deliver_lines(process, stream);
+}
+
+/* The child leads a group of its own, so that all it starts can be ended with it. */
+static _Noreturn void become(const Process *process, int output, int errors, int failure)
+{
+    setpgid(0, 0);
+    prctl(PR_SET_PDEATHSIG, SIGTERM);
+    vec_each (change, process->environment) {
+        if (strchr(*change, '='))
+            putenv((char *)*change);
+        else
+            unsetenv(*change);
+    }
+    if (dup2(open("/dev/null", O_RDONLY | O_CLOEXEC), 0) == 0 && dup2(output, 1) == 1 && dup2(errors, 2) == 2 &&
+        (!process->folder || chdir(process->folder) == 0))
+        execvp(process->argv.at[0], (char *const *)process->argv.at);
+    int cause = errno;
+    write_all(failure, (const char *)&cause, sizeof cause);
+    _exit(127);
+}
+
+static bool has_exited(pid_t child)
+{
+    siginfo_t info = {0};
+    return waitid(P_PID, (id_t)child, &info, WEXITED | WNOHANG | WNOWAIT) != 0 || info.si_pid;
+}
+
+static bool may_go_on(const Process *process, double start, size_t collected, Error *err)
+{
+    const char *name = path_name(process->argv.at[0]);
+    if (process->time_limit && clock_seconds() - start > process->time_limit)
+        return fail(err, "%s did not finish in %d s", name, process->time_limit);
+    if (collected > MAX_CHILD_OUTPUT_BYTES)
+        return fail(err, "%s printed more than the limit of %d MiB", name, MAX_CHILD_OUTPUT_BYTES >> 20);
+    return process->is_cleanup || process_uninterrupted(err);
+}
+
+/* Reads until the child has exited and its pipes are dry; a daemon that it left may hold them open. */
+static bool follow(const Process *process, pid_t child, Stream *output, Stream *errors, Error *err)
+{
+    double start = clock_seconds();
+    while (may_go_on(process, start, output->text.len + errors->text.len, err)) {
+        bool exited = has_exited(child), closed = output->from < 0 && errors->from < 0;
+        struct pollfd waiting[] = {{.fd = output->from, .events = POLLIN}, {.fd = errors->from, .events = POLLIN}};
+        if (poll(waiting, COUNT(waiting), exited ? 0 : closed ? 1 : POLL_MILLISECONDS) == 0 && exited)
+            return true;
+        if (waiting[0].revents)
+            stream_read(process, output);
+        if (waiting[1].revents)
+            stream_read(process, errors);
+    }
+    return false;
+}
+
+static void stop(pid_t child)
+{
+    kill(-child, SIGTERM);
+    for (double start = clock_seconds(); !has_exited(child) && clock_seconds() - start < SECONDS_TO_STOP;)
+        poll(NULL, 0, 10);
+    kill(-child, SIGKILL);
+}
+
+bool process_run(Process *process, Error *err)
+{
+    const char *program = process->argv.at[0];
+    SCOPED_STREAM(output);
+    SCOPED_STREAM(errors);
+    SCOPED_STREAM(failure);
+    if (!process->is_cleanup && !process_uninterrupted(err))
+        return false;
+    pid_t child = stream_open(&output) && stream_open(&errors) && stream_open(&failure) ? fork() : -1;
+    if (child < 0)
+        return fail_errno(err, "can't start %s", program);
+    if (child == 0)
+        become(process, output.to, process->on_line ? output.to : errors.to, failure.to);
+    fd_close(&output.to);
+    fd_close(&errors.to);
+    fd_close(&failure.to);
+
+    int cause = 0, status = 0;
+    bool started = TEMP_FAILURE_RETRY(read(failure.from, &cause, sizeof cause)) == 0;
+    bool finished = started && follow(process, child, &output, &errors, err);
+    if (started && !finished)
+        stop(child);
+    TEMP_FAILURE_RETRY(waitpid(child, &status, 0));
+    if (!started)
+        return fail(err, "can't run %s: %s", program, strerror(cause));
+
+    process->status = WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
+    process->output = buffer_text(&output.text);
+    process->errors = buffer_text(&errors.text);
+    return finished;
+}
+
+bool process_succeed(Process *process, Error *err)
+{
+    if (!process_run(process, err))
+        return false;
+    return process->status == 0 || fail(err, "%s ended with status %d:\n%s", path_name(process->argv.at[0]),
+                                        process->status, process_complaint(process));
+}
+
+const char *process_complaint(const Process *process)
+{
+    Strings lines = split(*trimmed(process->errors) ? process->errors : process->output, "\r\n"), last = {0};
+    for (size_t i = lines.len > COMPLAINT_LINES ? lines.len - COMPLAINT_LINES : 0; i < lines.len; i++)
+        vec_push(&last, format("    %.1000s", without_credentials(lines.at[i])));
+    return last.len ? join(last, "\n") : "    (it printed nothing)";
+}

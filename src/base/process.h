@@ -1,0 +1,38 @@
+/* Running other programs, always from an argument vector and never through a shell. */
+#pragma once
+
+#include "base/error.h"
+
+typedef struct {
+    Strings argv;
+    Strings environment; /* changes to ours: "NAME=value" sets, "NAME" removes */
+    const char *folder;
+    int time_limit; /* in seconds; 0 for none */
+    bool is_cleanup; /* runs even after Ctrl-C */
+    /* If set, gets each line of both streams as it comes, and nothing is collected. */
+    void (*on_line)(const char *line, void *context);
+    void *context;
+
+    int status; /* the exit status, or 128 plus the signal that ended it */
+    const char *output, *errors;
+} Process;
+
+/* Fails only if the program could not be run to its end. */
+bool process_run(Process *process, Error *err);
+/* Also fails on a status other than 0. */
+bool process_succeed(Process *process, Error *err);
+/* The last lines of what the program said was wrong, indented. */
+const char *process_complaint(const Process *process);
+
+/* After this, Ctrl-C and its kin end the running child and make process_run fail,
+ * so that the command unwinds and cleans up. */
+void process_catch_signals(void);
+/* The signal that was caught, or 0. */
+int process_caught_signal(void);
+/* Fails once a signal has been caught. */
+bool process_uninterrupted(Error *err);
+
+/* The variable's value, or NULL if it is unset or empty. */
+const char *setting(const char *name);
+/* Hides the user and password of every URL in the text. */
+const char *without_credentials(const char *text);

@@ -1,0 +1,33 @@
+#include "base/progress.h"
+
+#include <time.h>
+
+static void (*current_listener)(const char *line);
+
+void progress_listen(void (*listener)(const char *line))
+{
+    current_listener = listener;
+}
+
+void progress(const char *pattern, ...)
+{
+    if (!current_listener)
+        return;
+    va_list arguments;
+    va_start(arguments, pattern);
+    current_listener(vformat(pattern, arguments));
+    va_end(arguments);
+}
+
+double clock_seconds(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
+}
+
+const char *duration_since(double start)
+{
+    int seconds = (int)(clock_seconds() - start + 0.5);
+    return seconds < 60 ? format("%d s", seconds) : format("%d min %02d s", seconds / 60, seconds % 60);
+}

@@ -1,0 +1,13 @@
+/* How the stages tell the user what they are doing, without printing. */
+#pragma once
+
+#include "base/text.h"
+
+/* Until a listener is set, progress goes nowhere. */
+void progress_listen(void (*listener)(const char *line));
+void progress(const char *pattern, ...) PRINTF_LIKE(1, 2);
+
+/* Seconds since some fixed moment. */
+double clock_seconds(void);
+/* "42 s" or "3 min 05 s". */
+const char *duration_since(double start);

@@ -1,0 +1,156 @@
+/* The compatibility facts, read from the YAML in data/. Each file there explains its keys. */
+#pragma once
+
+#include "base/error.h"
+#include "base/version.h"
+
+#define TABLE(Type) \
+    struct {        \
+        Type *at;   \
+        size_t len; \
+    }
+
+/* Every entry starts with one. */
+typedef struct {
+    const char *id;
+    const char *source;
+    Strings unconfirmed; /* which of the entry's facts are only the best known */
+} Fact;
+
+typedef struct {
+    Fact fact;
+    const char *march, *simd;
+    Strings flags;
+} Cpu;
+
+typedef struct {
+    Fact fact;
+    Strings aliases;
+    const char *deb;
+    TABLE(Cpu) cpus;
+} Arch;
+
+typedef struct {
+    Fact fact;
+    Version capability, min_driver, max_driver;
+    Strings aliases, instances;
+    const char *arch;
+} Gpu;
+
+typedef struct {
+    Fact fact;
+    Version branch, cuda;
+} Driver;
+
+typedef enum { SOURCE_WHEELS, SOURCE_NVIDIA_REPO, SOURCE_CONDA, SOURCE_SYSTEM, SOURCE_COUNT } ToolkitSource;
+extern const char *const toolkit_source_names[SOURCE_COUNT + 1];
+
+typedef struct {
+    Fact fact;
+    Version version, driver, driver_floor;
+    Range gcc, glibc;
+    Versions targets;
+    Strings published_as;
+} Toolkit;
+
+typedef struct {
+    const char *name, *arch;
+    Version cuda;
+    Versions cubins;
+    Version ptx;
+    bool on_pypi;
+} TorchBuild;
+
+typedef struct {
+    Fact fact;
+    Version version, glibc, gcc;
+    Range python;
+    VEC(TorchBuild) builds;
+    Strings pins;
+} Torch;
+
+typedef struct {
+    Fact fact;
+    Version version;
+    Range accepts_mismatch;
+    Strings requires;
+} DeepSpeed;
+
+typedef struct {
+    Fact fact;
+    Range deepspeed;
+    Strings with;
+    bool libaio;
+} Op;
+
+/* What a limit can speak of. */
+typedef enum { AXIS_TORCH, AXIS_CUDA, AXIS_DEEPSPEED, AXIS_TOOLKIT, AXIS_PYTHON, AXIS_GPU, AXIS_COUNT } Axis;
+extern const char *const axis_names[AXIS_COUNT + 1];
+
+typedef struct {
+    Fact fact;
+    Range when[AXIS_COUNT];
+    const char *arch;
+    Strings ops, constraints;
+    const char *because;
+} Limit;
+
+/* A value for each machine architecture that has one. */
+typedef struct {
+    const char *arch, *text;
+    Range range;
+} ForArch;
+typedef VEC(ForArch) ByArch;
+
+/* The names of a distro's packages, in which {python} and {gcc} stand for the versions. */
+typedef struct {
+    Strings base, runtime, compiler, libaio, libaio_headers;
+} SystemPackages;
+
+typedef struct {
+    Fact fact;
+    const char *family, *codename, *image;
+    Strings aliases;
+    Version glibc;
+    Versions gcc, python;
+    ByArch digest, nvidia_repo;
+    SystemPackages packages;
+} Distro;
+
+typedef struct {
+    const char *distro, *arch;
+    Versions gpus, conda_gcc, conda_python;
+    Strings toolkit_extras, runtime_extras, build_requires;
+} Defaults;
+
+/* Tables of releases are sorted, newest first. */
+typedef struct {
+    Defaults defaults;
+    TABLE(Arch) arches;
+    TABLE(Gpu) gpus;
+    TABLE(Driver) drivers;
+    TABLE(Toolkit) toolkits;
+    TABLE(Torch) torches;
+    TABLE(DeepSpeed) deepspeeds;
+    TABLE(Op) ops;
+    TABLE(Limit) limits;
+    TABLE(Distro) distros;
+} Catalog;
+
+/* The embedded catalog. Files of the same names in `overlay`, which may be NULL, add and replace entries. */
+const Catalog *catalog_load(const char *overlay, Error *err);
+
+/* Look-ups take names as people type them, and give NULL for an unknown one. */
+const Arch *catalog_arch(const Catalog *catalog, const char *name);
+const Cpu *catalog_cpu(const Arch *arch, const char *name);
+const Distro *catalog_distro(const Catalog *catalog, const char *name);
+const Op *catalog_op(const Catalog *catalog, const char *name);
+const Toolkit *catalog_toolkit(const Catalog *catalog, Version version);
+/* A card's name, a cloud instance type, or a compute capability. */
+const Gpu *catalog_gpu(const Catalog *catalog, const char *name);
+const char *unknown_gpu_advice(const Catalog *catalog, const char *name);
+const ForArch *for_arch(ByArch values, const Arch *arch);
+
+/* The ids of a table's entries. */
+#define catalog_ids(table) fact_ids((table).at, (table).len, sizeof *(table).at)
+Strings fact_ids(const void *entries, size_t count, size_t entry_size);

@@ -1,0 +1,22 @@
+# Machine architectures, and the values of a recipe's `cpu` on each. The first is the default.
+#   march   gcc's name for it
+#   simd    DeepSpeed's macro, which must agree with march
+#   flags   what /proc/cpuinfo must list for the ops to run
+
+x86_64:
+  aliases: [amd64, x64]
+  deb: amd64
+  cpus:
+    portable: &v3 {march: x86-64-v3, simd: __AVX256__, flags: [avx2, bmi2, f16c, fma]}
+    x86-64-v3: *v3
+    x86-64-v4: {march: x86-64-v4, simd: __AVX512__, flags: [avx512f, avx512bw, avx512cd, avx512dq, avx512vl]}
+    native: {march: native}
+  source: DeepSpeed op_builder/builder.py (simd_width); the x86-64 psABI's levels
+
+aarch64:
+  aliases: [arm64]
+  deb: arm64
+  cpus:
+    portable: {march: armv8-a, simd: __SCALAR__}
+    native: {march: native}
+  source: DeepSpeed op_builder/builder.py (simd_width)

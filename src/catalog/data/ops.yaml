@@ -1,0 +1,33 @@
+# DeepSpeed's ops for the CUDA accelerator. What keeps one from working is in limits.yaml.
+#   deepspeed  the releases that have it
+#   with       ops that it loads, in the releases that have them
+#   libaio     whether it links the distro's libaio
+
+async_io: {libaio: true, with: [pin_memory], source: &builders op_builder/ in each sdist}
+cpu_adagrad: {source: *builders}
+cpu_adam: {source: *builders}
+cpu_lion: {source: *builders}
+custom_collective: {deepspeed: ">=0.20", source: *builders}
+cutlass_ops: {source: *builders}
+dc: {deepspeed: ">=0.16.6", source: *builders}
+evoformer_attn: {source: *builders}
+fp_quantizer: {deepspeed: ">=0.14.1", source: *builders}
+fused_adam: {source: *builders}
+fused_glu: {deepspeed: ">=0.20", source: *builders}
+fused_lamb: {source: *builders}
+fused_lion: {source: *builders}
+gds: {deepspeed: ">=0.15", libaio: true, with: [pin_memory], source: *builders}
+inference_core_ops: {source: *builders}
+pin_memory: {deepspeed: ">=0.19.5", source: *builders}
+quantizer: {source: *builders}
+ragged_device_ops: {source: *builders}
+ragged_ops: {source: *builders}
+random_ltd: {source: *builders}
+reflow_cpu_adam: {deepspeed: ">=0.20", source: *builders}
+reflow_cpu_lion: {deepspeed: ">=0.20", source: *builders}
+sparse_attn: {deepspeed: "<=0.19.6", source: *builders}
+spatial_inference: {source: *builders}
+stochastic_transformer: {source: *builders}
+transformer: {source: *builders}
+transformer_inference: {source: *builders}
+utils: {deepspeed: ">=0.17.1", source: *builders}

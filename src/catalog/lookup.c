@@ -1,0 +1,148 @@
+/* Finding entries by the names that people and tools use. */
+#include <ctype.h>
+#include <fnmatch.h>
+
+#include "base/arena.h"
+#include "catalog/catalog.h"
+
+static const char *skip_punctuation(const char *text)
+{
+    while (*text && strchr(" -_./", *text))
+        text++;
+    return text;
+}
+
+/* "Ubuntu 22.04" and "ubuntu2204" are one name. */
+static bool same_name(const char *a, const char *b)
+{
+    for (;; a++, b++) {
+        a = skip_punctuation(a);
+        b = skip_punctuation(b);
+        if (tolower((unsigned char)*a) != tolower((unsigned char)*b))
+            return false;
+        if (!*a)
+            return true;
+    }
+}
+
+static bool answers_to(const char *id, Strings aliases, const char *name)
+{
+    vec_each (alias, aliases)
+        if (same_name(*alias, name))
+            return true;
+    return same_name(id, name);
+}
+
+const Arch *catalog_arch(const Catalog *catalog, const char *name)
+{
+    vec_each (arch, catalog->arches)
+        if (answers_to(arch->fact.id, arch->aliases, name))
+            return arch;
+    return NULL;
+}
+
+const Cpu *catalog_cpu(const Arch *arch, const char *name)
+{
+    vec_each (cpu, arch->cpus)
+        if (same_name(cpu->fact.id, name))
+            return cpu;
+    return NULL;
+}
+
+const Distro *catalog_distro(const Catalog *catalog, const char *name)
+{
+    vec_each (distro, catalog->distros)
+        if (answers_to(distro->fact.id, distro->aliases, name) || same(distro->codename, name))
+            return distro;
+    return NULL;
+}
+
+const Op *catalog_op(const Catalog *catalog, const char *name)
+{
+    vec_each (op, catalog->ops)
+        if (same_name(op->fact.id, name))
+            return op;
+    return NULL;
+}
+
+const Toolkit *catalog_toolkit(const Catalog *catalog, Version version)
+{
+    vec_each (toolkit, catalog->toolkits)
+        if (version_equal(toolkit->version, version))
+            return toolkit;
+    return NULL;
+}
+
+const ForArch *for_arch(ByArch values, const Arch *arch)
+{
+    vec_each (value, values)
+        if (same(value->arch, arch->fact.id))
+            return value;
+    return NULL;
+}
+
+static const char *without_brands(const char *name)
+{
+    static const char *const brands[] = {"nvidia", "geforce", "tesla"};
+    for (size_t i = 0; i < COUNT(brands); i++)
+        if (strncasecmp(name, brands[i], strlen(brands[i])) == 0)
+            name = skip_punctuation(name + strlen(brands[i]));
+    return name;
+}
+
+/* 8.6, sm_86 or sm86. */
+static bool parse_capability(const char *name, Version *capability)
+{
+    const char *digits = strncasecmp(name, "sm", 2) == 0 ? skip_punctuation(name + 2) : "";
+    int length = (int)strlen(digits);
+    if (length > 1 && made_of(digits, DIGITS))
+        name = format("%.*s.%s", length - 1, digits, digits + length - 1);
+    return version_parse(name, capability) && capability->length == 2;
+}
+
+/* Stands for every card of one capability, so it runs on any driver that one of them runs on. */
+static const Gpu *any_gpu_of(const Catalog *catalog, Version capability)
+{
+    Gpu *any = NULL;
+    vec_each (gpu, catalog->gpus) {
+        if (!version_equal(gpu->capability, capability))
+            continue;
+        if (!any) {
+            any = arena_new(Gpu);
+            *any = (Gpu){.fact.id = gpu->capability.text,
+                         .capability = gpu->capability,
+                         .min_driver = gpu->min_driver,
+                         .max_driver = gpu->max_driver};
+        }
+        if (version_less(gpu->min_driver, any->min_driver))
+            any->min_driver = gpu->min_driver;
+    }
+    return any;
+}
+
+const Gpu *catalog_gpu(const Catalog *catalog, const char *name)
+{
+    Version capability;
+    if (parse_capability(name, &capability))
+        return any_gpu_of(catalog, capability);
+    vec_each (gpu, catalog->gpus)
+        if (answers_to(without_brands(gpu->fact.id), gpu->aliases, without_brands(name)))
+            return gpu;
+    vec_each (gpu, catalog->gpus)
+        vec_each (pattern, gpu->instances)
+            if (fnmatch(*pattern, name, FNM_CASEFOLD) == 0)
+                return gpu;
+    return NULL;
+}
+
+const char *unknown_gpu_advice(const Catalog *catalog, const char *name)
+{
+    Strings names = {0};
+    vec_each (gpu, catalog->gpus) {
+        vec_push(&names, replaced(lowercase(without_brands(gpu->fact.id)), " ", "-"));
+        strings_extend(&names, gpu->aliases);
+    }
+    return format("%s\nGive its compute capability instead, such as 8.9, or put this line in DIR/gpus.yaml and pass "
+                  "--catalog DIR:\n    \"%.80s\": {capability: X.Y, source: nvidia-smi}",
+                  unknown_word("GPU", name, names), name);
+}

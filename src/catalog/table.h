@@ -1,0 +1,23 @@
+/* What all the catalog's files have in common: entries under ids, each with a source. */
+#pragma once
+
+#include "base/node.h"
+#include "catalog/catalog.h"
+
+// clang-format off
+#define FACT_FIELDS FIELD(Fact, source, read_text), OPTIONAL_FIELD(Fact, unconfirmed, read_strings), {.key = "like"}
+// clang-format on
+
+/* The embedded file NAME.yaml, with the overlay's keys added or put in their place.
+ * `like: ID` fills an entry's gaps from an earlier one. */
+const Node *table_load(const char *name, const char *overlay, Error *err);
+
+typedef struct {
+    const Field *fields;
+    size_t entry_size;
+    /* Completes an entry from its id and its map, where fields aren't enough. May be NULL. */
+    bool (*finish)(void *entry, const Node *id, const Node *map, Error *err);
+} TableShape;
+
+/* An array with one struct for each entry. */
+void *table_read(const Node *table, TableShape shape, size_t *count, Error *err);

@@ -1,0 +1,87 @@
+/* Flags, from each command's table: parsing them, and listing them in --help. */
+#include <stdio.h>
+
+#include "cmd/command.h"
+
+static const Flag common_flags[] = {
+    TEXT_FLAG("file", 'f', file, "FILE", "the recipe, with its lock beside it (default: " DEFAULT_RECIPE ")"),
+    TEXT_FLAG("catalog", 0, catalog, "DIR", "YAML files that add to the built-in catalog"),
+    {0},
+};
+
+typedef VEC(Flag) Flags;
+
+static Flags flags_of(const Command *command)
+{
+    Flags flags = {0};
+    for (const Flag *flag = command->flags; flag->name; flag++)
+        vec_push(&flags, *flag);
+    for (const Flag *flag = common_flags; flag->name; flag++)
+        vec_push(&flags, *flag);
+    return flags;
+}
+
+static const Flag *find_flag(const Command *command, const char *spelling, Error *err)
+{
+    Flags flags = flags_of(command);
+    Strings known = {0};
+    vec_each (flag, flags) {
+        vec_push(&known, format("--%s", flag->name));
+        if (same(spelling, known.at[known.len - 1]) || (flag->letter && same(spelling, format("-%c", flag->letter))))
+            return flag;
+    }
+    error_set(err, false, unknown_word("flag", spelling, known));
+    return NULL;
+}
+
+/* Reads --name, --name=VALUE, --name VALUE, -xVALUE or -x VALUE, and moves `word` to the last one used. */
+static bool read_flag_at(const Command *command, const char ***word, Arguments *arguments, Error *err)
+{
+    bool is_long = starts_with(**word, "--");
+    const char *spelling = is_long ? before(**word, "=") : slice(**word, 2), *rest = **word + strlen(spelling);
+    const Flag *flag = find_flag(command, spelling, err);
+    if (!flag)
+        return false;
+    void *into = (char *)arguments + flag->offset;
+    if (flag->kind == FLAG_SWITCH) {
+        *(bool *)into = true;
+        return !*rest || fail(err, "%s takes no value", spelling);
+    }
+    const char *value = *rest ? rest + is_long : *++*word;
+    if (!value || !*trimmed(replaced(value, ",", "")))
+        return fail(err, "%s needs a value: %s", spelling, flag->placeholder);
+    if (flag->kind == FLAG_LIST)
+        strings_extend(into, split(value, ","));
+    else
+        *(const char **)into = value;
+    return true;
+}
+
+bool arguments_parse(const Command *command, Strings words, Arguments *arguments, bool *wants_help, Error *err)
+{
+    *arguments = (Arguments){.file = DEFAULT_RECIPE};
+    *wants_help = strings_have(words, "--help") || strings_have(words, "-h");
+    for (const char **word = words.at; !*wants_help && word && *word; word++) {
+        if (**word == '-' && (*word)[1]) {
+            if (!read_flag_at(command, &word, arguments, err))
+                return false;
+        } else if (command->operand && !arguments->operand) {
+            arguments->operand = *word;
+        } else {
+            return fail(err, "unexpected '%s'%s", *word, ends_with(*word, ".yaml") ? "; a recipe is named with -f" : "");
+        }
+    }
+    return true;
+}
+
+void print_command_help(const Command *command)
+{
+    printf("usage: dsrecipe %s%s [FLAG...]\n\n%s\n\n", command->name,
+           command->operand ? format(" [%s]", command->operand) : "", command->summary);
+    Flags flags = flags_of(command);
+    vec_each (flag, flags)
+        printf("  %-28s %s\n",
+               format("%s--%s %s", flag->letter ? format("-%c, ", flag->letter) : "    ", flag->name,
+                      flag->placeholder ? flag->placeholder : ""),
+               flag->help);
+}

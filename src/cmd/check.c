@@ -1,0 +1,51 @@
+#include <stdio.h>
+
+#include "base/file.h"
+#include "cmd/command.h"
+
+Status print_report(const Arguments *arguments, const Report *report)
+{
+    Error err;
+    puts(arguments->json ? json_pretty(report->json) : report->text);
+    if (arguments->junit && !file_write(arguments->junit, report_junit(report), 0666, &err))
+        return give_up(&err);
+    return report->ok ? STATUS_YES : STATUS_NO;
+}
+
+static bool check(const Arguments *arguments, Report *report, Error *err)
+{
+    const char *image = arguments->operand;
+    if (image && arguments->python)
+        return fail(err, "give an image or --python, not both");
+    if (arguments->python)
+        return check_python(arguments->python, arguments->require_gpu, report, err);
+    if (!image && !file_exists(arguments->file))
+        return fail(err, "there is no %s to name the image; give IMAGE, or --python PATH", arguments->file);
+    if (!image) {
+        const Lock *lock = open_lock(arguments, err);
+        if (!lock)
+            return false;
+        image = default_tag(lock);
+    }
+    Engines candidates;
+    return engine_candidates(arguments->engine, &candidates, err) &&
+           check_image(candidates, image, arguments->require_gpu, report, err);
+}
+
+static Status run(const Arguments *arguments)
+{
+    Error err;
+    Report report;
+    return check(arguments, &report, &err) ? print_report(arguments, &report) : give_up(&err);
+}
+
+static const Flag flags[] = {
+    TEXT_FLAG("python", 0, python, "PATH", "check this interpreter's environment, and no image"),
+    ENGINE_FLAG,
+    REQUIRE_GPU_FLAG,
+    SWITCH("json", json, "print JSON"),
+    TEXT_FLAG("junit", 0, junit, "FILE", "also write the results as JUnit XML"),
+    {0},
+};
+
+const Command check_command = {"check", "Prove an image or an environment by running its ops.", "IMAGE", flags, run};

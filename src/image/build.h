@@ -1,0 +1,15 @@
+/* Handing a rendered Dockerfile to the user's engine. */
+#pragma once
+
+#include "image/engine.h"
+#include "lock/lock.h"
+
+typedef struct {
+    const Lock *lock;
+    const char *folder; /* where it was rendered */
+    const char *tag;
+} Build;
+
+/* Reports the output as progress, and keeps it in the folder's build.log.
+ * Refuses if the build ran and failed. `engine` becomes the candidate that was used. */
+bool image_build(const Build *build, Engines candidates, Engine *engine, Error *err);

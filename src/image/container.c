@@ -1,0 +1,74 @@
+#include "image/container.h"
+
+#include <unistd.h>
+
+#include "base/file.h"
+#include "base/progress.h"
+
+enum { PROBE_SECONDS = 120 };
+
+static const char *gpu_option(const Engine *engine)
+{
+    return engine->kind == ENGINE_DOCKER ? "--gpus=all" : "--device=nvidia.com/gpu=all";
+}
+
+/* The command that starts it, given that `name` is free or, for buildah, made. */
+static Process start_command(const Engine *engine, const Container *container, const char *name)
+{
+    Process run = engine_command(engine, STRINGS("run", "--network=none"));
+    strings_extend(&run.argv, engine->options);
+    if (container->with_gpus)
+        vec_push(&run.argv, gpu_option(engine));
+    if (engine->kind == ENGINE_BUILDAH)
+        strings_add(&run.argv, name, "--");
+    else
+        strings_add(&run.argv, "--rm", "--pull=never", "--entrypoint=", "--name", name, container->image);
+    strings_extend(&run.argv, container->command);
+    run.time_limit = container->time_limit;
+    return run;
+}
+
+bool container_run(const Engine *engine, const Container *container, Process *result, Error *err)
+{
+    bool is_buildah = engine->kind == ENGINE_BUILDAH;
+    const char *name = format("dsrecipe-%d-%.0f", getpid(), clock_seconds() * 1000);
+    Process make = engine_command(engine, STRINGS("from", "--pull-never", "--name", name, container->image));
+    if (is_buildah && !process_succeed(&make, err))
+        return false;
+    *result = start_command(engine, container, name);
+    bool finished = process_run(result, err);
+    if (is_buildah || !finished) {
+        Process discard = engine_command(engine, is_buildah ? STRINGS("rm", name) : STRINGS("rm", "--force", name));
+        discard.is_cleanup = true;
+        discard.time_limit = PROBE_SECONDS;
+        process_run(&discard, &(Error){0});
+    }
+    return finished;
+}
+
+static bool starts_image(const Engine *engine, void *context, Error *err)
+{
+    Container probe = *(const Container *)context;
+    probe.command = STRINGS("true");
+    probe.time_limit = PROBE_SECONDS;
+    Process result;
+    return container_run(engine, &probe, &result, err) &&
+           (result.status == 0 || fail(err, "%s:\n%s", engine_names[engine->kind], process_complaint(&result)));
+}
+
+bool container_find_engine(Engines candidates, Container *container, Engine *engine, Error *err)
+{
+    if (!*container->image || *container->image == '-')
+        return fail(err, "'%s' is not the name of an image", container->image);
+    container->with_gpus = file_exists("/dev/nvidiactl") || file_exists("/dev/dxg");
+    if (container->with_gpus && engine_choose(candidates, starts_image, container, engine, err))
+        return true;
+    bool has_gpus = container->with_gpus;
+    container->with_gpus = false;
+    if (!engine_choose(candidates, starts_image, container, engine, err))
+        return fail_within(err, "can't start the image %s", container->image);
+    if (has_gpus)
+        progress("note: %s can't pass this machine's GPUs to a container; that takes NVIDIA's Container Toolkit",
+                 engine_names[engine->kind]);
+    return true;
+}

@@ -1,0 +1,17 @@
+/* Running a command in an image that is on this machine. Nothing is ever pulled. */
+#pragma once
+
+#include "image/engine.h"
+
+typedef struct {
+    const char *image;
+    bool with_gpus;
+    Strings command;
+    int time_limit;
+} Container;
+
+/* Like process_run: `result` has the command's status and output. The container has no network. */
+bool container_run(const Engine *engine, const Container *container, Process *result, Error *err);
+
+/* An engine that has the image and can start it: with this machine's GPUs if it can, and else without. */
+bool container_find_engine(Engines candidates, Container *container, Engine *engine, Error *err);

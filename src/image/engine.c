@@ -1,0 +1,97 @@
+#include "image/engine.h"
+
+#include <sys/resource.h>
+
+#include "base/client.h"
+
+const char *const engine_names[] = {"docker", "podman", "buildah", NULL};
+
+static const char *limit_option(const char *name, int resource, rlim_t ceiling)
+{
+    struct rlimit limit = {0};
+    getrlimit(resource, &limit);
+    unsigned long long most = limit.rlim_max < ceiling ? limit.rlim_max : ceiling;
+    return format("--ulimit=%s=%llu:%llu", name, most, most);
+}
+
+/* Engines ask for higher limits than a sandbox or a CI runner may grant. Our own are sure to be allowed. */
+static Strings our_limits(void)
+{
+    return STRINGS(limit_option("nofile", RLIMIT_NOFILE, 1 << 20), limit_option("nproc", RLIMIT_NPROC, 1 << 15));
+}
+
+static void add_variants(Engines *engines, EngineKind kind, const char *program)
+{
+    vec_push(engines, (Engine){.kind = kind, .program = program});
+    vec_push(engines, (Engine){.kind = kind, .program = program, .options = our_limits()});
+    if (kind == ENGINE_DOCKER)
+        return;
+    /* crun fails on hybrid cgroups, and the systemd cgroup manager wherever systemd is not running. */
+    Engine runc = {kind, program, STRINGS("--cgroup-manager=cgroupfs"), our_limits()};
+    if (client_find("runc"))
+        vec_push(kind == ENGINE_PODMAN ? &runc.global_options : &runc.options, "--runtime=runc");
+    vec_push(engines, runc);
+    /* With no runtime and no cgroups at all. */
+    if (kind == ENGINE_BUILDAH) {
+        Engine chroot = {.kind = kind, .program = program, .options = our_limits()};
+        vec_push(&chroot.options, "--isolation=chroot");
+        vec_push(engines, chroot);
+    }
+}
+
+bool engine_candidates(const char *name, Engines *engines, Error *err)
+{
+    if (name && !strings_have(strings_from(engine_names), name))
+        return fail(err, "%s", unknown_word("engine", name, strings_from(engine_names)));
+    if (name && !client_require(name, err))
+        return false;
+    *engines = (Engines){0};
+    for (EngineKind kind = 0; kind < ENGINE_COUNT; kind++) {
+        const char *program = client_find(engine_names[kind]);
+        if (program && (!name || same(name, engine_names[kind])))
+            add_variants(engines, kind, program);
+    }
+    return engines->len || fail(err, "docker, podman or buildah is needed and none was found; install one with: "
+                                     "sudo apt-get install podman runc");
+}
+
+bool engine_choose(Engines candidates, EngineProbe *works, void *context, Engine *chosen, Error *err)
+{
+    Strings complaints = {0};
+    vec_each (engine, candidates) {
+        if (works(engine, context, err)) {
+            *chosen = *engine;
+            return true;
+        }
+        if (!process_uninterrupted(err))
+            return false;
+        if (engine == candidates.at || engine[-1].kind != engine->kind)
+            vec_push(&complaints, err->message);
+    }
+    return fail(err, "no engine could do it, under any setting.\n%s", join(complaints, "\n"));
+}
+
+Process engine_command(const Engine *engine, Strings arguments)
+{
+    Process process = {.argv = STRINGS(engine->program), .environment = STRINGS("DOCKER_BUILDKIT=1")};
+    strings_extend(&process.argv, engine->global_options);
+    strings_extend(&process.argv, arguments);
+    return process;
+}
+
+const char *engine_label(const Engine *engine)
+{
+    Strings words = STRINGS(engine_names[engine->kind]);
+    strings_extend(&words, engine->global_options);
+    strings_extend(&words, engine->options);
+    return join(words, " ");
+}
+
+Engines engines_sharing_images(Engines candidates, const Engine *engine)
+{
+    Engines sharing = {0};
+    vec_each (other, candidates)
+        if ((other->kind == ENGINE_DOCKER) == (engine->kind == ENGINE_DOCKER))
+            vec_push(&sharing, *other);
+    return sharing;
+}

@@ -1,0 +1,95 @@
+#include "lock/debian_archive.h"
+
+#include "base/client.h"
+#include "base/os_release.h"
+#include "base/process.h"
+
+enum { QUERY_SECONDS = 60 };
+
+/* Other projects name their suites after Debian's too, so the name alone proves nothing.
+ * Only Debian's own mirrors have an -updates suite, or call themselves /debian. */
+static bool read_sources(Strings lines, const char *release, DebianArchive *archive)
+{
+    *archive = (DebianArchive){0};
+    vec_each (line, lines) {
+        Strings words = split(*line, " ");
+        if (words.len != 4 || !same(words.at[3], "main"))
+            continue;
+        const char *uri = words.at[1], *suite = words.at[2];
+        if (same(suite, format("%s-updates", release)) && !archive->has_updates) {
+            archive->mirror = uri;
+            archive->has_updates = true;
+        } else if (same(suite, format("%s-security", release)) && !archive->security_mirror) {
+            archive->security_mirror = uri;
+        } else if (same(suite, release) && (!archive->mirror || (!archive->has_updates && ends_with(uri, "/debian/")))) {
+            archive->mirror = uri;
+        }
+    }
+    return archive->mirror;
+}
+
+/* A mirror of one release carries the others too. Ubuntu's mirrors have no use here. */
+static bool from_host(const char *codename, DebianArchive *archive)
+{
+    Error ignored;
+    Process query = {
+        .argv = STRINGS("apt-get", "indextargets", "--no-release-info", "--format",
+                        "deb $(REPO_URI) $(RELEASE) $(COMPONENT)", "Created-By: Packages"),
+        .time_limit = QUERY_SECONDS,
+    };
+    if (!process_succeed(&query, &ignored))
+        return false;
+    Strings lines = split(query.output, "\n");
+    const char *id = os_release_value("ID"), *release = os_release_value("VERSION_CODENAME");
+    if (!same(id, "debian"))
+        return false;
+    return read_sources(lines, codename, archive) || (release && read_sources(lines, release, archive)) ||
+           read_sources(lines, "stable", archive);
+}
+
+/* It is asked to write a sources.list into an empty root, and to fetch nothing. */
+static bool from_mmdebstrap(const char *codename, DebianArchive *archive, Error *err)
+{
+    const char *program = client_require("mmdebstrap", err);
+    if (!program)
+        return fail_within(err, "no apt source here is Debian's, and DSRECIPE_DEBIAN_MIRROR is not set");
+    Process query = {
+        .argv = STRINGS(program, "--quiet", "--mode=chrootless", "--variant=extract", "--skip=update",
+                        "--setup-hook=sed 's/\\[.*\\] //' \"$1/etc/apt/sources.list\"", codename, "/dev/null"),
+        .time_limit = QUERY_SECONDS,
+    };
+    return process_succeed(&query, err) && (read_sources(split(query.output, "\n"), codename, archive) ||
+                                            fail(err, "mmdebstrap named no mirror for %s", codename));
+}
+
+bool debian_archive_find(const char *codename, DebianArchive *archive, Error *err)
+{
+    const char *mirror = setting("DSRECIPE_DEBIAN_MIRROR"), *security = setting("DSRECIPE_DEBIAN_SECURITY_MIRROR");
+    if (mirror)
+        *archive = (DebianArchive){.mirror = mirror, .has_updates = true};
+    else if (!from_host(codename, archive) && !from_mmdebstrap(codename, archive, err))
+        return false;
+    if (security)
+        archive->security_mirror = security;
+    return true;
+}
+
+Strings debian_archive_suites(const DebianArchive *archive, const char *codename)
+{
+    Strings suites = STRINGS(format("%s %s main", archive->mirror, codename));
+    if (archive->has_updates)
+        vec_push(&suites, format("%s %s-updates main", archive->mirror, codename));
+    if (archive->security_mirror)
+        vec_push(&suites, format("%s %s-security main", archive->security_mirror, codename));
+    return suites;
+}
+
+const char *host_apt_settings(void)
+{
+    Process query = {
+        .argv = STRINGS("apt-config", "dump", "Acquire::http::Proxy", "Acquire::https::Proxy",
+                        "Acquire::Check-Valid-Until", "Acquire::Check-Date"),
+        .time_limit = QUERY_SECONDS,
+    };
+    return process_succeed(&query, &(Error){0}) ? query.output : "";
+}

@@ -1,0 +1,19 @@
+/* Where this machine reaches Debian's archive. dsrecipe itself knows no address for it. */
+#pragma once
+
+#include "base/error.h"
+
+#define DEBIAN_KEYRING "/usr/share/keyrings/debian-archive-keyring.gpg"
+
+typedef struct {
+    const char *mirror;
+    const char *security_mirror; /* may be NULL */
+    bool has_updates;            /* whether the mirror carries CODENAME-updates */
+} DebianArchive;
+
+/* From DSRECIPE_DEBIAN_MIRROR, or else the host's apt sources, or else mmdebstrap's default. */
+bool debian_archive_find(const char *codename, DebianArchive *archive, Error *err);
+/* As the lines of a sources.list, less the word "deb" and the options. */
+Strings debian_archive_suites(const DebianArchive *archive, const char *codename);
+/* The host's own proxy and validity settings, as apt.conf lines. */
+const char *host_apt_settings(void);

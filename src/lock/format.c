@@ -1,0 +1,221 @@
+/* Reading and writing the lock. */
+#include "base/arena.h"
+#include "base/file.h"
+#include "base/sha256.h"
+#include "base/yaml.h"
+#include "lock/lock.h"
+
+#define FORMAT "1"
+
+const char *const set_names[SET_COUNT] = {
+    [DEBS_BASE] = "debs.base",
+    [DEBS_RUNTIME] = "debs.runtime",
+    [DEBS_COMPILER] = "debs.compiler",
+    [DEBS_EXTRA] = "debs.extra",
+    [PYTHON_INSTALLER] = "python.installer",
+    [PYTHON_STACK] = "python.stack",
+    [PYTHON_TOOLKIT] = "python.toolkit",
+    [PYTHON_BUILD] = "python.build",
+    [PYTHON_DEEPSPEED] = "python.deepspeed",
+    [PYTHON_PACKAGES] = "python.packages",
+};
+
+const char *lock_path_for(const char *recipe_path)
+{
+    bool is_yaml = ends_with(recipe_path, ".yaml") || ends_with(recipe_path, ".yml");
+    int stem = (int)(is_yaml ? (size_t)(strrchr(recipe_path, '.') - recipe_path) : strlen(recipe_path));
+    return format("%.*s.lock", stem, recipe_path);
+}
+
+/* A lock may have been edited, and its words end up in pip's and apt's input. */
+static bool read_word(const Node *node, void *into, Error *err)
+{
+    return read_text(node, into, err) &&
+           ((made_of(node->text, ALNUM "._-+~:@/!%") && strchr(ALNUM "_", *node->text)) ||
+            fail_at(node, err, "'%s' is not a name or a version", node->text));
+}
+
+static bool read_words(const Node *node, void *into, Error *err)
+{
+    if (!node_expect(node, NODE_LIST, err))
+        return false;
+    vec_each (item, node->entries) {
+        const char *word;
+        if (!read_word(item->value, &word, err))
+            return false;
+        vec_push((Strings *)into, word);
+    }
+    return true;
+}
+
+static bool read_name(const Node *node, void *into, Error *err)
+{
+    return read_text(node, into, err) &&
+           (is_recipe_name(node->text) || fail_at(node, err, "'%s' is not a recipe's name", node->text));
+}
+
+/* A map to strings or to lists of them. */
+static bool read_object(const Node *node, void *into, Error *err)
+{
+    if (!node_expect(node, NODE_MAP, err))
+        return false;
+    json_t *object = *(json_t **)into = json_object();
+    vec_each (entry, node->entries) {
+        Strings items = {0};
+        if (!read_strings(entry->value, &items, err))
+            return false;
+        json_object_set_new(object, entry->key->text,
+                            entry->value->kind == NODE_TEXT ? json_string(entry->value->text) : json_strings(items));
+    }
+    return true;
+}
+
+static const Field stack_fields[] = {
+    FIELD(LockedStack, name, read_name),
+    FIELD(LockedStack, distro, read_word),
+    FIELD(LockedStack, codename, read_word),
+    FIELD(LockedStack, arch, read_word),
+    FIELD(LockedStack, deb_arch, read_word),
+    FIELD(LockedStack, base, read_word),
+    FIELD(LockedStack, flavor, read_word),
+    FIELD(LockedStack, python, read_word),
+    FIELD(LockedStack, gcc, read_word),
+    FIELD(LockedStack, torch, read_word),
+    FIELD(LockedStack, torch_build, read_word),
+    FIELD(LockedStack, toolkit, read_word),
+    FIELD(LockedStack, toolkit_source, read_word),
+    FIELD(LockedStack, driver, read_word),
+    FIELD(LockedStack, gpu_archs, read_words),
+    FIELD(LockedStack, march, read_word),
+    OPTIONAL_FIELD(LockedStack, simd, read_word),
+    OPTIONAL_FIELD(LockedStack, cpu_flags, read_words),
+    OPTIONAL_FIELD(LockedStack, deepspeed, read_word),
+    OPTIONAL_FIELD(LockedStack, ops, read_words),
+    OPTIONAL_FIELD(LockedStack, left_out, read_object),
+    OPTIONAL_FIELD(LockedStack, skip_cuda_check, read_flag),
+    {0},
+};
+
+static bool read_stack(const Node *node, void *into, Error *err)
+{
+    return read_fields(node, stack_fields, into, err);
+}
+
+/* NULL for a value that is empty. */
+static json_t *field_json(const Field *field, const void *value)
+{
+    if (field->read == read_words)
+        return ((const Strings *)value)->len ? json_strings(*(const Strings *)value) : NULL;
+    if (field->read == read_flag)
+        return *(const bool *)value ? json_true() : NULL;
+    if (field->read == read_object)
+        return json_object_size(*(json_t *const *)value) ? *(json_t *const *)value : NULL;
+    return json_string(*(const char *const *)value);
+}
+
+json_t *locked_stack_json(const LockedStack *stack)
+{
+    json_t *object = json_object();
+    for (const Field *field = stack_fields; field->key; field++) {
+        json_t *value = field_json(field, (const char *)stack + field->offset);
+        if (value)
+            json_object_set(object, field->key, value);
+    }
+    return object;
+}
+
+static bool read_files(const Node *node, void *into, Error *err)
+{
+    Pin *pin = into;
+    if (!node_expect(node, NODE_MAP, err))
+        return false;
+    vec_each (entry, node->entries) {
+        Artifact file;
+        if (!read_word(entry->key, &file.name, err) || !read_text(entry->value, &file.sha256, err))
+            return false;
+        if (!is_sha256(file.sha256))
+            return fail_at(entry->value, err, "this is not a SHA-256 in 64 hex digits");
+        vec_push(&pin->files, file);
+    }
+    return pin->files.len || fail_at(node, err, "%s has no file", pin->name);
+}
+
+static bool read_pins(const Node *node, void *into, Error *err)
+{
+    static const Field fields[] = {FIELD(Pin, version, read_word), {"sha256", read_files, 0, true}, {0}};
+    if (!node_expect(node, NODE_MAP, err))
+        return false;
+    vec_each (entry, node->entries) {
+        Pin pin = {0};
+        if (!read_word(entry->key, &pin.name, err) || !read_fields(entry->value, fields, &pin, err))
+            return false;
+        vec_push((Pins *)into, pin);
+    }
+    return true;
+}
+
+static bool read_set(const Node *node, void *into, Error *err)
+{
+    static const Field fields[] = {OPTIONAL_FIELD(PinSet, requested, read_words), FIELD(PinSet, pins, read_pins), {0}};
+    return read_fields(node, fields, into, err);
+}
+
+static json_t *set_json(const PinSet *set)
+{
+    json_t *pins = json_object();
+    vec_each (pin, set->pins) {
+        json_t *files = json_object();
+        vec_each (file, pin->files)
+            json_object_set_new(files, file->name, json_string(file->sha256));
+        json_object_set_new(pins, pin->name, json_pack("{s:s, s:o}", "version", pin->version, "sha256", files));
+    }
+    return json_pack("{s:o*, s:o}", "requested", set->requested.len ? json_strings(set->requested) : NULL, "pins", pins);
+}
+
+static bool read_lock(const Node *root, Lock *lock, Error *err)
+{
+    const Node *version = node_get(root, "format");
+    if (!version || !version->text)
+        return fail_at(root, err, "this is not a dsrecipe lock: it has no 'format'");
+    if (!same(version->text, FORMAT))
+        return fail_at(version, err, "lock format %s is unknown to this dsrecipe, which reads format " FORMAT
+                                     "; install a newer one", version->text);
+    /* `end` comes last, so a lock that was cut short lacks it. */
+    Field fields[SET_COUNT + 5] = {
+        {.key = "format"},
+        FIELD(Lock, recipe, read_object),
+        FIELD(Lock, stack, read_stack),
+        {.key = "end", .required = true},
+    };
+    for (SetId id = 0; id < SET_COUNT; id++)
+        fields[4 + id] = (Field){set_names[id], read_set, offsetof(Lock, sets) + id * sizeof(PinSet), false};
+    return read_fields(root, fields, lock, err);
+}
+
+static const Lock *from_document(const Node *root, Error *err)
+{
+    Lock *lock = arena_new(Lock);
+    return root && read_lock(root, lock, err) ? lock : NULL;
+}
+
+const Lock *lock_load(const char *path, Error *err)
+{
+    return from_document(yaml_load(path, err), err);
+}
+
+const Lock *lock_parse(const char *text, const char *path, Error *err)
+{
+    return from_document(yaml_parse(text, strlen(text), path, err), err);
+}
+
+const char *lock_text(const Lock *lock)
+{
+    json_t *root = json_pack("{s:s, s:O, s:o}", "format", FORMAT, "recipe", lock->recipe, "stack",
+                             locked_stack_json(&lock->stack));
+    for (SetId id = 0; id < SET_COUNT; id++)
+        if (lock->sets[id].pins.len || lock->sets[id].requested.len)
+            json_object_set_new(root, set_names[id], set_json(&lock->sets[id]));
+    json_object_set_new(root, "end", json_true());
+    return format("# Written by `dsrecipe lock`. Commit it; to change it, edit the recipe and lock again.\n%s",
+                  yaml_dump(root));
+}

@@ -1,0 +1,70 @@
+/* The lock: all that rendering needs, by name and hash, with no address. docs/lock.md has the format. */
+#pragma once
+
+#include "lock/pins.h"
+#include "solve/solve.h"
+
+/* Each set is resolved before those that build on it and knows nothing of them,
+ * so a change of `packages` or `system_packages` moves nothing under the ops. */
+typedef enum {
+    DEBS_BASE,
+    DEBS_RUNTIME,
+    DEBS_COMPILER,
+    DEBS_EXTRA,
+    PYTHON_INSTALLER,
+    PYTHON_STACK,
+    PYTHON_TOOLKIT,
+    PYTHON_BUILD,
+    PYTHON_DEEPSPEED,
+    PYTHON_PACKAGES,
+    SET_COUNT
+} SetId;
+
+static inline bool is_deb_set(SetId id)
+{
+    return id <= DEBS_EXTRA;
+}
+
+/* Such as "debs.base". */
+extern const char *const set_names[SET_COUNT];
+
+typedef struct {
+    Strings requested; /* for a live host, which gets these at the versions that its archive has */
+    Pins pins;
+} PinSet;
+
+typedef struct {
+    const char *name, *distro, *codename, *arch, *deb_arch;
+    const char *base; /* "bootstrap", or an image reference with its digest */
+    const char *flavor;
+    const char *python, *gcc, *torch, *torch_build, *toolkit, *toolkit_source, *driver;
+    Strings gpu_archs;
+    const char *march, *simd;
+    Strings cpu_flags;
+    const char *deepspeed; /* NULL for none */
+    Strings ops;
+    json_t *left_out;
+    bool skip_cuda_check;
+} LockedStack;
+
+typedef struct {
+    json_t *recipe; /* as recipe_meaning gives it */
+    LockedStack stack;
+    PinSet sets[SET_COUNT];
+} Lock;
+
+/* x.yaml has x.lock beside it. */
+const char *lock_path_for(const char *recipe_path);
+
+const Lock *lock_load(const char *path, Error *err);
+const Lock *lock_parse(const char *text, const char *path, Error *err);
+const char *lock_text(const Lock *lock);
+json_t *locked_stack_json(const LockedStack *stack);
+
+/* The recipe's lock. Refuses where there is none, or where the recipe has changed since. */
+const Lock *lock_load_fresh(const Recipe *recipe, Error *err);
+
+/* The stack in one line. */
+const char *lock_summary(const Lock *lock);
+/* A line for each difference. */
+Strings lock_changes(const Lock *old, const Lock *new);

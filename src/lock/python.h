@@ -1,0 +1,11 @@
+/* The Python closures of a stack. */
+#pragma once
+
+#include "lock/lock.h"
+#include "lock/uv.h"
+
+/* Fills in the lock's Python sets. `kept` has the old pins of each set, which stay where they fit. */
+bool lock_python(Lock *lock, const Uv *uv, const Stack *stack, const Pins kept[SET_COUNT], Error *err);
+
+/* After a refusal: the requirement for torch or DeepSpeed that the index can't meet at all, or NULL. */
+const char *unpublished_part(const Uv *uv, const Stack *stack);

@@ -1,0 +1,76 @@
+#include "lock/uv.h"
+
+#include <unistd.h>
+
+#include "base/client.h"
+#include "base/file.h"
+#include "lock/python_index.h"
+
+enum { UV_SECONDS = 1800, NEWEST_MANYLINUX_IN_UV = 40 };
+
+bool uv_open(Uv *uv, const char *folder, Error *err)
+{
+    *uv = (Uv){.program = client_require("uv", err), .folder = folder};
+    if (!uv->program)
+        return false;
+    PythonIndex index = python_index_find(uv->program, folder);
+    if (index.is_uvs_own) /* repeating them would part a named index from its credentials */
+        index.url = NULL, index.extra_urls = (Strings){0};
+    uv->environment = python_index_for_uv(&index);
+    if (index.certificates)
+        vec_push(&uv->environment, format("SSL_CERT_FILE=%s", path_absolute(index.certificates)));
+    strings_add(&uv->environment, "UV_SYSTEM_CERTS=1", "NO_COLOR=1");
+    /* Nothing of the host may steer the result. uv runs DeepSpeed's setup.py, which reads DS_*. */
+    strings_add(&uv->environment, "UV_TORCH_BACKEND", "UV_CONSTRAINT", "UV_OVERRIDE", "UV_PYTHON", "VIRTUAL_ENV");
+    for (char **variable = environ; *variable; variable++)
+        if (starts_with(*variable, "DS_"))
+            vec_push(&uv->environment, before(*variable, "="));
+    return true;
+}
+
+static const char *platform_of(const Recipe *recipe)
+{
+    int glibc_minor = recipe->distro->glibc.part[1];
+    return format("%s-manylinux_2_%d", recipe->arch->fact.id,
+                  glibc_minor < NEWEST_MANYLINUX_IN_UV ? glibc_minor : NEWEST_MANYLINUX_IN_UV);
+}
+
+/* uv takes the versions in an existing output file as its preferences. */
+static const char *as_pylock(Pins pins)
+{
+    Buffer text = {0};
+    buffer_add(&text, "lock-version = \"1.0\"\ncreated-by = \"dsrecipe\"\n");
+    vec_each (pin, pins)
+        buffer_printf(&text, "[[packages]]\nname = \"%s\"\nversion = \"%s\"\n", pin->name, pin->version);
+    buffer_add(&text, pins.len ? "" : "packages = []\n");
+    return buffer_text(&text);
+}
+
+bool uv_resolve(const Uv *uv, const Candidate *target, Resolution resolution, Pins *pins, Error *err)
+{
+    const char *output = path_join(uv->folder, "pylock.toml");
+    if (!file_write(path_join(uv->folder, "requirements.in"), join(resolution.requirements, "\n"), 0600, err) ||
+        !file_write(path_join(uv->folder, "constraints.txt"), join(resolution.constraints, "\n"), 0600, err) ||
+        !file_write(output, as_pylock(resolution.preferred), 0600, err))
+        return false;
+    Process compile = {
+        .argv = STRINGS(uv->program, "pip", "compile", "requirements.in", "--constraints", "constraints.txt",
+                        "--output-file", "pylock.toml", "--python-version", target->python.version.text,
+                        "--python-platform", platform_of(target->recipe), "--no-python-downloads", "--quiet"),
+        .environment = uv->environment,
+        .folder = uv->folder,
+        .time_limit = UV_SECONDS,
+    };
+    if (!resolution.allows_sdists)
+        strings_add(&compile.argv, "--only-binary", ":all:", "--no-binary", "deepspeed");
+    if (resolution.alone)
+        vec_push(&compile.argv, "--no-deps");
+    if (!process_succeed(&compile, err)) {
+        if (compile.status == 1 && strstr(compile.errors, "No solution found"))
+            return refuse(err, "uv finds no versions that fit together:\n%s", process_complaint(&compile));
+        return false;
+    }
+    const char *text = file_read(output, NULL, err);
+    return text && pylock_parse(text, pins, err) &&
+           (pins->len || fail(err, "uv listed no packages for %s", join(resolution.requirements, ", ")));
+}

@@ -1,0 +1,26 @@
+/* One resolution by uv, for the target's Python and platform. */
+#pragma once
+
+#include "base/error.h"
+#include "lock/pins.h"
+#include "solve/solve.h"
+
+typedef struct {
+    const char *program, *folder;
+    Strings environment;
+} Uv;
+
+typedef struct {
+    Strings requirements, constraints;
+    Pins preferred;     /* kept where they fit */
+    bool allows_sdists; /* for any package; DeepSpeed's is always allowed */
+    bool alone;         /* without dependencies */
+} Resolution;
+
+/* `folder` is empty, and uv's to work in. */
+bool uv_open(Uv *uv, const char *folder, Error *err);
+/* Refuses where the requirements can't be met, and fails where uv could not find out. */
+bool uv_resolve(const Uv *uv, const Candidate *target, Resolution resolution, Pins *pins, Error *err);
+
+/* The packages of a pylock.toml: each one's wheels, or its sdist if it has none. */
+bool pylock_parse(const char *text, Pins *pins, Error *err);

@@ -1,0 +1,275 @@
+/* What each key accepts, and what it means when it is left out. */
+#include "recipe/keys.h"
+
+#include "base/caps.h"
+#include "base/file.h"
+#include "base/sha256.h"
+
+/* Sets `index` to the place of the node's word among the choices. */
+static bool read_choice(const Node *node, Strings choices, size_t *index, Error *err)
+{
+    if (!node_expect(node, NODE_TEXT, err))
+        return false;
+    for (*index = 0; *index < choices.len; ++*index)
+        if (same(lowercase(node->text), choices.at[*index]))
+            return true;
+    return fail_at(node, err, "%s", unknown_word("value", node->text, choices));
+}
+
+static bool unknown(const Node *node, const char *what, Strings choices, Error *err)
+{
+    return fail_at(node, err, "%s", unknown_word(what, node->text, choices));
+}
+
+/* The catalog knows these by major.minor, and a third number would be ignored. */
+static bool read_minor_range(const Node *node, Range *range, Error *err)
+{
+    if (!read_range(node, range, err))
+        return false;
+    vec_each (bound, *range)
+        if (bound->version.length > 2)
+            return fail_at(node, err, "write %s, not %s; the lock pins the rest", version_cut(bound->version, 2).text,
+                           bound->version.text);
+    return true;
+}
+
+bool is_recipe_name(const char *text)
+{
+    return made_of(text, ALNUM "._-") && strchr(ALNUM, *text) && strlen(text) <= MAX_NAME_LENGTH;
+}
+
+static bool read_name(Recipe *recipe, const Node *node, Error *err)
+{
+    recipe->name = node->text;
+    return is_recipe_name(node->text) ||
+           fail_at(node, err, "a name is up to %d letters, digits, dots, dashes and underscores, and starts with a "
+                              "letter or a digit", MAX_NAME_LENGTH);
+}
+
+static bool read_distro(Recipe *recipe, const Node *node, Error *err)
+{
+    recipe->distro = catalog_distro(recipe->catalog, node->text);
+    return recipe->distro || unknown(node, "distro", catalog_ids(recipe->catalog->distros), err);
+}
+
+static bool read_gpu(Recipe *recipe, const Node *node, Error *err)
+{
+    const Gpu *gpu = catalog_gpu(recipe->catalog, node->text);
+    if (!gpu)
+        return fail_at(node, err, "%s", unknown_gpu_advice(recipe->catalog, node->text));
+    vec_push(&recipe->gpus, gpu);
+    if (gpu->arch)
+        recipe->arch = catalog_arch(recipe->catalog, gpu->arch);
+    return true;
+}
+
+static bool read_arch(Recipe *recipe, const Node *node, Error *err)
+{
+    recipe->arch = catalog_arch(recipe->catalog, node->text);
+    return recipe->arch || unknown(node, "arch", catalog_ids(recipe->catalog->arches), err);
+}
+
+static bool read_driver(Recipe *recipe, const Node *node, Error *err)
+{
+    enum { LOWEST_DRIVER_NUMBER = 100 };
+    Version given;
+    if (!version_parse(node->text, &given))
+        return fail_at(node, err, "expected a driver such as 570.124.06, or nvidia-smi's CUDA Version such as 12.8");
+    bool is_cuda = given.part[0] < LOWEST_DRIVER_NUMBER;
+    vec_each (driver, recipe->catalog->drivers) {
+        if (!version_less(given, is_cuda ? driver->cuda : driver->branch)) {
+            recipe->driver = is_cuda ? driver->branch : given;
+            recipe->driver_cuda = is_cuda ? given : driver->cuda;
+            return true;
+        }
+    }
+    /* Older than all that the catalog knows. The solver will find it below every toolkit's floor. */
+    recipe->driver = given;
+    return true;
+}
+
+static bool read_compat(Recipe *recipe, const Node *node, Error *err)
+{
+    size_t index;
+    if (!read_choice(node, STRINGS("strict", "minor"), &index, err))
+        return false;
+    recipe->compat = (Compat)index;
+    return true;
+}
+
+static bool read_python(Recipe *recipe, const Node *node, Error *err)
+{
+    return read_minor_range(node, &recipe->python, err);
+}
+
+static bool read_torch(Recipe *recipe, const Node *node, Error *err)
+{
+    return read_range(node, &recipe->torch, err);
+}
+
+static bool read_cuda(Recipe *recipe, const Node *node, Error *err)
+{
+    return read_minor_range(node, &recipe->cuda, err);
+}
+
+static bool read_toolkit_version(Recipe *recipe, const Node *node, Error *err)
+{
+    return read_minor_range(node, &recipe->toolkit, err);
+}
+
+static bool read_toolkit_source(Recipe *recipe, const Node *node, Error *err)
+{
+    size_t index;
+    if (!read_choice(node, strings_from(toolkit_source_names), &index, err))
+        return false;
+    recipe->toolkit_source = (ToolkitSource)index;
+    return true;
+}
+
+static bool read_deepspeed_version(Recipe *recipe, const Node *node, Error *err)
+{
+    recipe->wants_deepspeed = !same(lowercase(node->text), "none");
+    return !recipe->wants_deepspeed || read_range(node, &recipe->deepspeed, err);
+}
+
+static bool read_op(Recipe *recipe, const Node *node, Error *err)
+{
+    if (!recipe->wants_deepspeed)
+        return fail_at(node, err, "there are no ops without DeepSpeed, and its version is 'none'");
+    if (same(lowercase(node->text), "all"))
+        return recipe->all_ops = true;
+    const Op *op = catalog_op(recipe->catalog, node->text);
+    vec_push(&recipe->ops, op);
+    return op || unknown(node, "op", catalog_ids(recipe->catalog->ops), err);
+}
+
+static bool read_skip_cuda_check(Recipe *recipe, const Node *node, Error *err)
+{
+    return read_flag(node, &recipe->skip_cuda_check, err);
+}
+
+static bool read_package(Recipe *recipe, const Node *node, Error *err)
+{
+    const char *text = trimmed(node->text);
+    if (strpbrk(text, "@/"))
+        return fail_at(node, err, "'%s' is a URL or a path; only packages from an index can be locked", text);
+    if (!made_of(text, ALNUM " ._-[],<>=!~*+;'\"()") || !strchr(ALNUM, *text) || strstr(text, " -"))
+        return fail_at(node, err, "'%s' is not a pip requirement, such as \"accelerate>=1\"", text);
+    vec_push(&recipe->packages, requirement_parse(text));
+    return true;
+}
+
+static bool read_system_package(Recipe *recipe, const Node *node, Error *err)
+{
+    /* apt reads a dash at the end as "remove it". */
+    if (!made_of(node->text, ALNUM "+._-") || !strchr(ALNUM, *node->text) || ends_with(node->text, "-"))
+        return fail_at(node, err, "'%s' is not the name of a distro package", node->text);
+    vec_push(&recipe->system_packages, node->text);
+    return true;
+}
+
+static bool read_base(Recipe *recipe, const Node *node, Error *err)
+{
+    const char *base = recipe->base = node->text, *digest = strstr(base, "@sha256:");
+    if (!made_of(base, ALNUM "._-/:@") || !strchr(ALNUM, *base) || (digest && !is_sha256(digest + strlen("@sha256:"))))
+        return fail_at(node, err, "'%s' is neither 'bootstrap' nor an image reference", base);
+    return true;
+}
+
+static bool read_flavor(Recipe *recipe, const Node *node, Error *err)
+{
+    size_t index;
+    if (!read_choice(node, STRINGS("runtime", "devel"), &index, err))
+        return false;
+    if (recipe->devel && !index)
+        return fail_at(node, err, "`ops: []` leaves every op to JIT, which needs `flavor: devel`");
+    recipe->devel = index;
+    return true;
+}
+
+static bool read_cpu(Recipe *recipe, const Node *node, Error *err)
+{
+    recipe->cpu = catalog_cpu(recipe->arch, node->text);
+    return recipe->cpu ||
+           unknown(node, format("%s CPU", recipe->arch->fact.id), catalog_ids(recipe->arch->cpus), err);
+}
+
+static bool read_accelerator(Recipe *recipe, const Node *node, Error *err)
+{
+    (void)recipe;
+    return same(lowercase(node->text), "cuda") || fail_at(node, err, "the only accelerator that is supported is cuda");
+}
+
+/* Keys are read in this order, so a reader may rely on those above it. */
+static const struct {
+    const char *name;
+    bool (*read)(Recipe *recipe, const Node *scalar, Error *err);
+    bool is_list; /* the reader is then called for each item */
+} keys[KEY_COUNT] = {
+    [KEY_NAME] = {"name", read_name, false},
+    [KEY_DISTRO] = {"distro", read_distro, false},
+    [KEY_GPUS] = {"gpus", read_gpu, true},
+    [KEY_ARCH] = {"arch", read_arch, false},
+    [KEY_DRIVER] = {"driver", read_driver, false},
+    [KEY_COMPAT] = {"compat", read_compat, false},
+    [KEY_PYTHON] = {"python", read_python, false},
+    [KEY_TORCH] = {"torch", read_torch, false},
+    [KEY_CUDA] = {"cuda", read_cuda, false},
+    [KEY_TOOLKIT_VERSION] = {"toolkit.version", read_toolkit_version, false},
+    [KEY_TOOLKIT_SOURCE] = {"toolkit.source", read_toolkit_source, false},
+    [KEY_DEEPSPEED_VERSION] = {"deepspeed.version", read_deepspeed_version, false},
+    [KEY_DEEPSPEED_OPS] = {"deepspeed.ops", read_op, true},
+    [KEY_SKIP_CUDA_CHECK] = {"deepspeed.skip_cuda_check", read_skip_cuda_check, false},
+    [KEY_PACKAGES] = {"packages", read_package, true},
+    [KEY_SYSTEM_PACKAGES] = {"system_packages", read_system_package, true},
+    [KEY_BASE] = {"base", read_base, false},
+    [KEY_FLAVOR] = {"flavor", read_flavor, false},
+    [KEY_CPU] = {"cpu", read_cpu, false},
+    [KEY_ACCELERATOR] = {"accelerator", read_accelerator, false},
+};
+
+const char *key_name(Key key)
+{
+    return keys[key].name;
+}
+
+static bool read_key(Recipe *recipe, Key key, Error *err)
+{
+    const Node *value = recipe->given[key];
+    if (!keys[key].is_list)
+        return node_expect(value, NODE_TEXT, err) && keys[key].read(recipe, value, err);
+    value = node_as_list(value);
+    if (!node_expect(value, NODE_LIST, err))
+        return false;
+    vec_each (item, value->entries)
+        if (!node_expect(item->value, NODE_TEXT, err) || !keys[key].read(recipe, item->value, err))
+            return false;
+    return true;
+}
+
+static const char *name_from_path(const char *path)
+{
+    const char *file = path_name(path), *dot = strrchr(file, '.');
+    const char *stem = dot ? slice(file, (size_t)(dot - file)) : file;
+    return is_recipe_name(stem) && !same(stem, "recipe") ? stem : "default";
+}
+
+bool recipe_interpret(Recipe *recipe, Error *err)
+{
+    const Catalog *catalog = recipe->catalog;
+    const Node *ops = recipe->given[KEY_DEEPSPEED_OPS];
+    recipe->name = name_from_path(recipe->path);
+    recipe->distro = catalog_distro(catalog, catalog->defaults.distro);
+    recipe->arch = catalog_arch(catalog, catalog->defaults.arch);
+    recipe->compat = COMPAT_AUTO;
+    recipe->toolkit_source = SOURCE_COUNT;
+    recipe->wants_deepspeed = true;
+    recipe->all_ops = !ops;
+    recipe->devel = ops && ops->kind == NODE_LIST && !ops->entries.len;
+    for (Key key = 0; key < KEY_COUNT; key++)
+        if (recipe->given[key] && !read_key(recipe, key, err))
+            return false;
+    if (!recipe->cpu)
+        recipe->cpu = recipe->arch->cpus.at;
+    return true;
+}

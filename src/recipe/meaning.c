@@ -1,0 +1,55 @@
+/* The recipe as the lock remembers it, to tell later whether it has changed. */
+#include "recipe/recipe.h"
+
+static void put_text(json_t *meaning, Key key, const char *text, const char *by_default)
+{
+    if (text && !same(text, by_default))
+        json_object_set_new(meaning, key_name(key), json_string(text));
+}
+
+static void put_range(json_t *meaning, Key key, Range range)
+{
+    put_text(meaning, key, range_text(range), "");
+}
+
+static void put_set(json_t *meaning, Key key, Strings items)
+{
+    if (items.len)
+        json_object_set_new(meaning, key_name(key), json_strings(strings_as_set(items)));
+}
+
+json_t *recipe_meaning(const Recipe *recipe)
+{
+    const Defaults *defaults = &recipe->catalog->defaults;
+    Strings gpus = {0}, ops = recipe->all_ops && recipe->ops.len ? STRINGS("all") : (Strings){0}, packages = {0};
+    vec_each (gpu, recipe->gpus)
+        vec_push(&gpus, (*gpu)->fact.id);
+    vec_each (op, recipe->ops)
+        vec_push(&ops, (*op)->fact.id);
+    vec_each (package, recipe->packages)
+        vec_push(&packages, package->text);
+    const char *const compat_names[] = {[COMPAT_STRICT] = "strict", [COMPAT_MINOR] = "minor", [COMPAT_AUTO] = NULL};
+
+    json_t *meaning = json_object();
+    put_text(meaning, KEY_NAME, recipe->name, NULL);
+    put_text(meaning, KEY_DISTRO, recipe->distro->fact.id, defaults->distro);
+    put_text(meaning, KEY_ARCH, recipe->arch->fact.id, defaults->arch);
+    put_set(meaning, KEY_GPUS, gpus);
+    put_text(meaning, KEY_DRIVER, recipe->given[KEY_DRIVER] ? recipe->given[KEY_DRIVER]->text : NULL, NULL);
+    put_text(meaning, KEY_COMPAT, compat_names[recipe->compat], NULL);
+    put_range(meaning, KEY_PYTHON, recipe->python);
+    put_range(meaning, KEY_TORCH, recipe->torch);
+    put_range(meaning, KEY_CUDA, recipe->cuda);
+    put_range(meaning, KEY_TOOLKIT_VERSION, recipe->toolkit);
+    put_text(meaning, KEY_TOOLKIT_SOURCE, toolkit_source_names[recipe->toolkit_source], NULL);
+    put_text(meaning, KEY_DEEPSPEED_VERSION, recipe->wants_deepspeed ? range_text(recipe->deepspeed) : "none", "");
+    if (!recipe->all_ops || ops.len)
+        json_object_set_new(meaning, key_name(KEY_DEEPSPEED_OPS), json_strings(strings_as_set(ops)));
+    put_text(meaning, KEY_SKIP_CUDA_CHECK, recipe->skip_cuda_check ? "true" : NULL, NULL);
+    put_set(meaning, KEY_PACKAGES, packages);
+    put_set(meaning, KEY_SYSTEM_PACKAGES, recipe->system_packages);
+    put_text(meaning, KEY_BASE, recipe->base, NULL);
+    put_text(meaning, KEY_FLAVOR, recipe->devel ? "devel" : NULL, NULL);
+    put_text(meaning, KEY_CPU, recipe->cpu->fact.id, recipe->arch->cpus.at->fact.id);
+    return meaning;
+}

@@ -1,0 +1,92 @@
+/* From a YAML document to the value given for each key. */
+#include "base/arena.h"
+#include "base/yaml.h"
+#include "recipe/keys.h"
+
+/* The keys directly under `prefix`, which is "" or such as "toolkit." */
+static Strings keys_under(const char *prefix)
+{
+    Strings names = {0};
+    for (Key key = 0; key < KEY_COUNT; key++)
+        if (starts_with(key_name(key), prefix))
+            vec_push(&names, before(key_name(key) + strlen(prefix), "."));
+    return strings_as_set(names);
+}
+
+static bool unknown_key(const Node *name, const char *prefix, Error *err)
+{
+    for (Key key = 0; key < KEY_COUNT; key++) {
+        const char *dot = strchr(key_name(key), '.');
+        if (!*prefix && dot && (same(dot + 1, name->text) || same(key_name(key), name->text)))
+            return fail_at(name, err, "'%s' belongs under '%s:', as in `%s: {%s: ...}`", dot + 1,
+                           before(key_name(key), "."), before(key_name(key), "."), dot + 1);
+    }
+    return fail_at(name, err, "%s", unknown_word("key", name->text, keys_under(prefix)));
+}
+
+static void give(Recipe *recipe, const char *name, const Node *value)
+{
+    for (Key key = 0; key < KEY_COUNT; key++)
+        if (same(key_name(key), name))
+            recipe->given[key] = value;
+}
+
+static bool collect(Recipe *recipe, const Node *map, const char *prefix, Error *err)
+{
+    if (map->kind != NODE_NULL && !node_expect(map, NODE_MAP, err))
+        return false;
+    Strings known = keys_under(prefix);
+    vec_each (entry, map->entries) {
+        if (!strings_have(known, entry->key->text))
+            return unknown_key(entry->key, prefix, err);
+        const Node *value = entry->value;
+        const char *name = format("%s%s", prefix, entry->key->text), *section = format("%s.", name);
+        if (value->kind == NODE_NULL)
+            continue;
+        if (!keys_under(section).len)
+            give(recipe, name, value);
+        else if (value->kind == NODE_TEXT) /* `toolkit: 12.8` is short for its version */
+            give(recipe, format("%sversion", section), value);
+        else if (!collect(recipe, value, section, err))
+            return false;
+    }
+    return true;
+}
+
+static const Recipe *from_document(const Node *root, const char *path, const Catalog *catalog, Error *err)
+{
+    Recipe *recipe = arena_new(Recipe);
+    recipe->catalog = catalog;
+    recipe->path = path;
+    return root && collect(recipe, root, "", err) && recipe_interpret(recipe, err) ? recipe : NULL;
+}
+
+const Recipe *recipe_load(const char *path, const Catalog *catalog, Error *err)
+{
+    return from_document(yaml_load(path, err), path, catalog, err);
+}
+
+const Recipe *recipe_parse(const char *text, const char *path, const Catalog *catalog, Error *err)
+{
+    return from_document(yaml_parse(text, strlen(text), path, err), path, catalog, err);
+}
+
+const Recipe *recipe_with(const Recipe *recipe, Key key, const Node *value)
+{
+    Recipe *changed = arena_new(Recipe);
+    changed->catalog = recipe->catalog;
+    changed->path = recipe->path;
+    memcpy(changed->given, recipe->given, sizeof changed->given);
+    changed->given[key] = value;
+    return recipe_interpret(changed, &(Error){0}) ? changed : NULL;
+}
+
+const char *value_text(const Node *value)
+{
+    if (value->kind == NODE_TEXT)
+        return made_of(value->text, ALNUM " ._-") ? value->text : json_dumps(json_string(value->text), JSON_ENCODE_ANY);
+    Strings items = {0};
+    vec_each (item, value->entries)
+        vec_push(&items, value_text(item->value));
+    return format("[%s]", join(items, ", "));
+}

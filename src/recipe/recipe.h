@@ -1,0 +1,73 @@
+/* The recipe: what the user asks for, checked and with its defaults filled in. */
+#pragma once
+
+#include "base/json.h"
+#include "base/node.h"
+#include "catalog/catalog.h"
+#include "catalog/requirement.h"
+
+typedef enum {
+    KEY_NAME,
+    KEY_DISTRO,
+    KEY_GPUS,
+    KEY_ARCH,
+    KEY_DRIVER,
+    KEY_COMPAT,
+    KEY_PYTHON,
+    KEY_TORCH,
+    KEY_CUDA,
+    KEY_TOOLKIT_VERSION,
+    KEY_TOOLKIT_SOURCE,
+    KEY_DEEPSPEED_VERSION,
+    KEY_DEEPSPEED_OPS,
+    KEY_SKIP_CUDA_CHECK,
+    KEY_PACKAGES,
+    KEY_SYSTEM_PACKAGES,
+    KEY_BASE,
+    KEY_FLAVOR,
+    KEY_CPU,
+    KEY_ACCELERATOR,
+    KEY_COUNT
+} Key;
+
+typedef enum { COMPAT_STRICT, COMPAT_MINOR, COMPAT_AUTO } Compat;
+
+typedef struct {
+    const Catalog *catalog;
+    const char *path;
+    const Node *given[KEY_COUNT]; /* NULL where the recipe is silent */
+
+    const char *name;
+    const Distro *distro;
+    const Arch *arch;
+    VEC(const Gpu *) gpus;
+    Version driver, driver_cuda; /* the one that was not given is looked up from the other */
+    Compat compat;
+    Range python, torch, cuda, toolkit, deepspeed;
+    ToolkitSource toolkit_source; /* SOURCE_COUNT leaves it to the solver */
+    bool wants_deepspeed, all_ops, skip_cuda_check;
+    VEC(const Op *) ops;
+    VEC(Requirement) packages;
+    Strings system_packages;
+    const char *base; /* "bootstrap", an image reference, or NULL for the official image */
+    bool devel;
+    const Cpu *cpu;
+} Recipe;
+
+const Recipe *recipe_load(const char *path, const Catalog *catalog, Error *err);
+const Recipe *recipe_parse(const char *text, const char *path, const Catalog *catalog, Error *err);
+
+/* A copy in which one key has another value, or none. NULL if that makes no valid recipe. */
+const Recipe *recipe_with(const Recipe *recipe, Key key, const Node *value);
+
+/* Dotted where it is nested: "toolkit.version". */
+const char *key_name(Key key);
+/* A given value as it would be written on one line. */
+const char *value_text(const Node *value);
+
+/* What the recipe means, whatever its spelling, order and comments: a map from key names
+ * to strings or lists. Keys at their defaults are left out, so new keys stale no lock. */
+json_t *recipe_meaning(const Recipe *recipe);
+
+/* Whether the text is safe as a folder's name and as part of an image's. */
+bool is_recipe_name(const char *text);

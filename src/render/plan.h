@@ -1,0 +1,35 @@
+/* The steps that turn a bare machine into the locked environment. Every target arranges these same steps. */
+#pragma once
+
+#include "lock/lock.h"
+
+typedef struct {
+    const char *name, *text;
+} File;
+typedef VEC(File) Files;
+
+/* An image keeps the first and the last, and with `flavor: devel` the second. */
+typedef enum { STAGE_STACK, STAGE_TOOLCHAIN, STAGE_OPS, STAGE_FINAL, STAGE_COUNT } Stage;
+
+typedef struct {
+    Stage stage;
+    const char *name, *title;
+    Strings command; /* a script among its files, and the arguments */
+    Files files;     /* all that it reads, but for the library */
+    bool is_offline;
+    bool is_for_live_hosts; /* a fresh image has no need of it */
+} Step;
+
+typedef struct {
+    const Lock *lock;
+    const char *summary, *gpu_archs;
+    File library, base_pins;
+    VEC(Step) steps;
+} Plan;
+
+Plan plan_make(const Lock *lock);
+
+/* In every file that dsrecipe renders, and what tells it from a user's own. */
+#define RENDERED_MARK "Rendered by dsrecipe"
+/* The text with that mark in a comment at its top. */
+const char *marked(const char *text);

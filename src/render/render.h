@@ -1,0 +1,31 @@
+/* From a lock to files that build without dsrecipe. The same lock gives the same bytes anywhere. */
+#pragma once
+
+#include "render/plan.h"
+
+typedef struct {
+    const char *name;
+    bool (*render)(const Plan *plan, Files *files, Error *err);
+    /* The files that it may write, as paths or as folders with a slash at the end. */
+    const char *owns[5];
+} Target;
+
+extern const Target docker_target, script_target;
+
+typedef struct {
+    Files files;
+    Strings owned;
+} Rendering;
+
+Strings target_names(void);
+bool render(const Lock *lock, Strings targets, Rendering *rendering, Error *err);
+
+/* The name that `build` gives the image. */
+const char *default_tag(const Lock *lock);
+/* Adds a file, unless it is there already. */
+void files_add(Files *files, File file);
+
+/* Where the folder differs from the rendering: files that are missing, changed or left over. */
+Strings rendering_drift(const Rendering *rendering, const char *folder);
+/* Writes the files and removes those left over. Refuses to touch one that dsrecipe did not render. */
+bool rendering_write(const Rendering *rendering, const char *folder, Error *err);

@@ -1,0 +1,131 @@
+#include "render/template.h"
+
+#include "base/embedded.h"
+#include "render/quote.h"
+
+/* Names are looked up from the innermost section outward. */
+typedef struct Scope {
+    const json_t *values;
+    const struct Scope *outer;
+} Scope;
+
+typedef struct {
+    const char *start, *end; /* with the whole line, where it is a section's tag and has one to itself */
+    char kind;               /* '#', '^', '/', or 0 for a value */
+    const char *name;
+} Tag;
+
+typedef struct {
+    const char *template;
+    Buffer output;
+    Error *err;
+} Expansion;
+
+static const json_t *look_up(const Scope *scope, const char *name)
+{
+    const json_t *value = NULL;
+    for (; scope && !value; scope = scope->outer)
+        value = json_object_get(scope->values, name);
+    return value;
+}
+
+static bool next_tag(const Expansion *expansion, const char *from, const char *limit, Tag *tag)
+{
+    const char *open = strstr(from, "{{"), *close = open ? strstr(open, "}}") : NULL;
+    if (!close || open >= limit)
+        return false;
+    *tag = (Tag){.start = open, .end = close + 2};
+    if (strchr("#^/", open[2]))
+        tag->kind = open[2];
+    const char *name = open + 2 + (tag->kind != 0);
+    tag->name = slice(name, (size_t)(close - name));
+    if (tag->kind && (open == expansion->template || open[-1] == '\n') && *tag->end == '\n')
+        tag->end++;
+    return true;
+}
+
+static bool find_closer(const Expansion *expansion, const Tag *opener, const char *limit, Tag *closer)
+{
+    int depth = 1;
+    for (const char *at = opener->end; next_tag(expansion, at, limit, closer); at = closer->end)
+        if (closer->kind && same(closer->name, opener->name) && !(depth += closer->kind == '/' ? -1 : 1))
+            return true;
+    return fail(expansion->err, "the section '%s' is never closed", opener->name);
+}
+
+static const char *quoted(const char *text, const char *quoting)
+{
+    static const struct {
+        const char *name, *(*quote)(const char *text);
+    } quotings[] = {{"shell", quote_shell}, {"comment", quote_comment}, {"heredoc", quote_heredoc}, {"yaml", quote_yaml}};
+    for (size_t i = 0; i < COUNT(quotings); i++)
+        if (same(quotings[i].name, quoting))
+            return quotings[i].quote(text);
+    return same(quoting, "word") && is_plain_word(text) ? text : NULL;
+}
+
+static bool insert_value(Expansion *expansion, const Tag *tag, const Scope *scope)
+{
+    const char *name = before(tag->name, "|"), *quoting = tag->name + strlen(name) + (strchr(tag->name, '|') != NULL);
+    const json_t *value = look_up(scope, name);
+    bool is_list = json_is_array(value);
+    Strings words = {0};
+    for (size_t i = 0; i < (is_list ? json_array_size(value) : 1); i++) {
+        const char *text = json_string_value(is_list ? json_array_get(value, i) : value);
+        if (!text)
+            return fail(expansion->err, "there is no text for '%s'", name);
+        const char *word = quoted(text, quoting);
+        if (!word)
+            return fail(expansion->err, "'%s' can't be quoted as '%s' for '%s'", text, quoting, name);
+        vec_push(&words, word);
+    }
+    bool is_yaml_list = is_list && same(quoting, "yaml");
+    buffer_add(&expansion->output, is_yaml_list ? format("[%s]", join(words, ", ")) : join(words, " "));
+    return true;
+}
+
+static bool expand(Expansion *expansion, const char *at, const char *limit, const Scope *scope);
+
+static bool expand_section(Expansion *expansion, const Tag *opener, const Tag *closer, const Scope *scope)
+{
+    const json_t *value = look_up(scope, opener->name);
+    bool is_list = json_is_array(value);
+    size_t times = is_list ? json_array_size(value) : value && !json_is_false(value) && !json_is_null(value);
+    if (opener->kind == '^')
+        return times || expand(expansion, opener->end, closer->start, scope);
+    for (size_t i = 0; i < times; i++)
+        if (!expand(expansion, opener->end, closer->start, &(Scope){is_list ? json_array_get(value, i) : value, scope}))
+            return false;
+    return true;
+}
+
+static bool expand(Expansion *expansion, const char *at, const char *limit, const Scope *scope)
+{
+    for (Tag tag; next_tag(expansion, at, limit, &tag);) {
+        buffer_append(&expansion->output, at, (size_t)(tag.start - at));
+        Tag last = tag;
+        if (tag.kind == '/')
+            return fail(expansion->err, "the section '%s' is closed but never opened", tag.name);
+        if (!(tag.kind ? find_closer(expansion, &tag, limit, &last) && expand_section(expansion, &tag, &last, scope)
+                       : insert_value(expansion, &tag, scope)))
+            return false;
+        at = last.end;
+    }
+    buffer_append(&expansion->output, at, (size_t)(limit - at));
+    return true;
+}
+
+const char *template_expand(const char *template, const json_t *values, Error *err)
+{
+    Expansion expansion = {.template = template, .err = err};
+    bool expanded = expand(&expansion, template, template + strlen(template), &(Scope){values, NULL});
+    return expanded ? buffer_text(&expansion.output) : NULL;
+}
+
+const char *template_render(const char *name, const json_t *values, Error *err)
+{
+    const char *text = template_expand(embedded_text(format("templates/%s", name)), values, err);
+    if (!text)
+        error_prefix(err, format("templates/%s", name));
+    return text;
+}

@@ -1,0 +1,15 @@
+/* The template language, a small relative of Mustache:
+ *
+ *   {{name|quoting}}         a string or a list of them; quoting is shell, word, comment, heredoc or yaml
+ *   {{#name}} ... {{/name}}  once for each object of a list, or once if the value is set and not false
+ *   {{^name}} ... {{/name}}  once where {{#name}} would give nothing
+ *
+ * There is no way to insert a value unquoted. A line that holds only a section's tag is dropped. */
+#pragma once
+
+#include "base/error.h"
+#include "base/json.h"
+
+const char *template_expand(const char *template, const json_t *values, Error *err);
+/* The same for a file under templates/. */
+const char *template_render(const char *name, const json_t *values, Error *err);

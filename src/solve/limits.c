@@ -1,0 +1,120 @@
+#include "solve/limits.h"
+
+#include "base/arena.h"
+
+static const Choices axis_reads[AXIS_COUNT] = {
+    [AXIS_TORCH] = CHOICE_BIT(CHOICE_TORCH),         [AXIS_CUDA] = CHOICE_BIT(CHOICE_TORCH),
+    [AXIS_DEEPSPEED] = CHOICE_BIT(CHOICE_DEEPSPEED), [AXIS_TOOLKIT] = CHOICE_BIT(CHOICE_TOOLKIT),
+    [AXIS_PYTHON] = CHOICE_BIT(CHOICE_PYTHON),
+};
+
+static const Version *axis_value(Axis axis, const Candidate *candidate, const Gpu *gpu)
+{
+    switch (axis) {
+    case AXIS_TORCH:
+        return &candidate->torch->version;
+    case AXIS_CUDA:
+        return &candidate->build->cuda;
+    case AXIS_DEEPSPEED:
+        return candidate->deepspeed ? &candidate->deepspeed->version : NULL;
+    case AXIS_TOOLKIT:
+        return &candidate->toolkit->version;
+    case AXIS_PYTHON:
+        return &candidate->python.version;
+    default:
+        return gpu ? &gpu->capability : NULL;
+    }
+}
+
+Choices limit_reads(const Limit *limit)
+{
+    Choices reads = 0;
+    for (Axis axis = 0; axis < AXIS_COUNT; axis++)
+        if (limit->when[axis].len)
+            reads |= axis_reads[axis];
+    return reads;
+}
+
+bool limit_applies(const Limit *limit, const Candidate *candidate, const Gpu *gpu)
+{
+    for (Axis axis = 0; axis < AXIS_COUNT; axis++) {
+        if (!limit->when[axis].len)
+            continue;
+        const Version *value = axis_value(axis, candidate, gpu);
+        if (!value || !range_admits(limit->when[axis], *value))
+            return false;
+    }
+    return !limit->arch || same(limit->arch, candidate->recipe->arch->fact.id);
+}
+
+const char *limit_reason(const Limit *limit, const Candidate *candidate, const Gpu *gpu)
+{
+    const char *reason = limit->because;
+    for (Axis axis = 0; axis < AXIS_COUNT; axis++) {
+        if (limit->when[axis].len) {
+            const char *value = axis == AXIS_GPU ? gpu_label(gpu) : axis_value(axis, candidate, gpu)->text;
+            reason = replaced(reason, format("{%s}", axis_names[axis]), value);
+        }
+    }
+    return reason;
+}
+
+static bool stack_is_within_limit(const Candidate *candidate, const Check *check, Why why)
+{
+    return !limit_applies(check->limit, candidate, check->gpu) ||
+           broken(why, "%s", limit_reason(check->limit, candidate, check->gpu));
+}
+
+static bool op_is_within_limit(const Candidate *candidate, const Check *check, Why why)
+{
+    return !limit_applies(check->limit, candidate, check->gpu) ||
+           broken(why, "%s can't be built: %s", check->op->fact.id, limit_reason(check->limit, candidate, check->gpu));
+}
+
+/* `package` is the limit's constraint that the recipe's own requirement excludes. */
+static bool package_is_within_limit(const Candidate *candidate, const Check *check, Why why)
+{
+    return !limit_applies(check->limit, candidate, check->gpu) ||
+           broken(why, "the stack needs %s: %s", check->package->text, limit_reason(check->limit, candidate, check->gpu));
+}
+
+static void add_checks(Checks *checks, const Recipe *recipe, Check check)
+{
+    const Limit *limit = check.limit;
+    check.holds = stack_is_within_limit;
+    if (limit_forbids_stack(limit))
+        vec_push(checks, check);
+
+    check.holds = op_is_within_limit;
+    vec_each (op, recipe->ops) {
+        check.op = *op;
+        if (strings_have(limit->ops, (*op)->fact.id))
+            vec_push(checks, check);
+    }
+
+    check.holds = package_is_within_limit;
+    vec_each (package, recipe->packages) {
+        vec_each (text, limit->constraints) {
+            Requirement constraint = requirement_parse(*text);
+            if (same(constraint.name, package->name) && !ranges_overlap(constraint.range, package->range)) {
+                check.package = arena_copy(&constraint, sizeof constraint);
+                vec_push(checks, check);
+            }
+        }
+    }
+}
+
+void add_limit_checks(Checks *checks, const Recipe *recipe)
+{
+    vec_each (limit, recipe->catalog->limits) {
+        Check check = {.limit = limit, .reads = limit_reads(limit)};
+        if (!limit->when[AXIS_GPU].len) {
+            add_checks(checks, recipe, check);
+            continue;
+        }
+        vec_each (gpu, recipe->gpus) {
+            check.gpu = *gpu;
+            add_checks(checks, recipe, check);
+        }
+    }
+}

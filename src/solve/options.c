@@ -1,0 +1,171 @@
+#include "solve/options.h"
+
+#include <stdlib.h>
+
+#define move_to_front(vec, item)                                                      \
+    do {                                                                              \
+        __typeof__(*(item)) moved = *(item);                                          \
+        memmove((vec).at + 1, (vec).at, (size_t)((item) - (vec).at) * sizeof moved); \
+        (vec).at[0] = moved;                                                          \
+    } while (0)
+
+static bool is_published(Hints hints, const char *name, Version version)
+{
+    return !hints.unpublished.len || !strings_have(hints.unpublished, format("%s==%s", name, version.text));
+}
+
+static void list_torches(Options *options, const Recipe *recipe, Hints hints)
+{
+    vec_each (torch, recipe->catalog->torches)
+        if (range_admits(recipe->torch, torch->version) && is_published(hints, "torch", torch->version))
+            vec_each (build, torch->builds)
+                if (same(build->arch, recipe->arch->fact.id))
+                    vec_push(&options->torches, (TorchOption){torch, build});
+    vec_each (option, options->torches)
+        if (version_equal(option->torch->version, hints.torch) && same(option->build->name, hints.build))
+            move_to_front(options->torches, option);
+}
+
+static void list_deepspeeds(Options *options, const Recipe *recipe, Hints hints)
+{
+    if (!recipe->wants_deepspeed) {
+        vec_push(&options->deepspeeds, NULL);
+        return;
+    }
+    vec_each (release, recipe->catalog->deepspeeds)
+        if (range_admits(recipe->deepspeed, release->version) && is_published(hints, "deepspeed", release->version))
+            vec_push(&options->deepspeeds, release);
+    vec_each (option, options->deepspeeds)
+        if (version_equal((*option)->version, hints.deepspeed))
+            move_to_front(options->deepspeeds, option);
+}
+
+static void add_tools(Tools *tools, Versions versions, Range wanted, bool from_conda)
+{
+    vec_each (version, versions)
+        if (range_admits(wanted, *version))
+            vec_push(tools, (Tool){*version, from_conda});
+}
+
+/* conda-forge's versions, with the distro's default first so that the source changes little. */
+static Versions conda_versions(Versions conda, Versions distro)
+{
+    Versions ordered = {0};
+    if (distro.len && versions_have(conda, distro.at[0]))
+        vec_push(&ordered, distro.at[0]);
+    vec_each (version, conda)
+        if (!versions_have(ordered, *version))
+            vec_push(&ordered, *version);
+    return ordered;
+}
+
+/* With conda-forge's toolkit come its gcc and Python, so that nothing is needed from the distro. */
+static void list_tools(Options *options, const Recipe *recipe)
+{
+    const Defaults *defaults = &recipe->catalog->defaults;
+    const Distro *distro = recipe->distro;
+    Versions conda_python = conda_versions(defaults->conda_python, distro->python);
+    add_tools(&options->pythons[false], distro->python, recipe->python, false);
+    add_tools(&options->pythons[false], conda_python, recipe->python, true);
+    add_tools(&options->pythons[true], conda_python, recipe->python, true);
+    add_tools(&options->gccs[false], distro->gcc, (Range){0}, false);
+    add_tools(&options->gccs[true], conda_versions(defaults->conda_gcc, distro->gcc), (Range){0}, true);
+}
+
+Options options_for(const Recipe *recipe, Hints hints)
+{
+    Options options = {0};
+    list_torches(&options, recipe, hints);
+    list_deepspeeds(&options, recipe, hints);
+    vec_each (toolkit, recipe->catalog->toolkits)
+        if (range_admits(recipe->toolkit, toolkit->version))
+            vec_push(&options.toolkits, toolkit);
+    /* Whether a machine has a toolkit of its own, only its owner knows. */
+    for (ToolkitSource source = 0; source < SOURCE_COUNT; source++)
+        if (recipe->toolkit_source == SOURCE_COUNT ? source != SOURCE_SYSTEM : source == recipe->toolkit_source)
+            vec_push(&options.sources, source);
+    list_tools(&options, recipe);
+    return options;
+}
+
+/* Of two that are as far off, the older asks less of the driver. */
+static int distance(Version toolkit, Version cuda)
+{
+    int steps = (toolkit.part[0] - cuda.part[0]) * 100 + toolkit.part[1] - cuda.part[1];
+    return 2 * abs(steps) + (steps > 0);
+}
+
+static int nearest_first(const void *a, const void *b, void *cuda)
+{
+    const Toolkit *const *left = a, *const *right = b;
+    return distance((*left)->version, *(Version *)cuda) - distance((*right)->version, *(Version *)cuda);
+}
+
+static void sort_toolkits(Options *options, Version cuda)
+{
+    if (options->toolkits.len > 1 && !version_equal(options->toolkits_sorted_for, cuda))
+        qsort_r(options->toolkits.at, options->toolkits.len, sizeof(const Toolkit *), nearest_first, &cuda);
+    options->toolkits_sorted_for = cuda;
+}
+
+#define TAKE(into, vec) (index < (vec).len && ((into) = (vec).at[index], true))
+
+bool option_take(Options *options, Choice choice, size_t index, Candidate *candidate)
+{
+    TorchOption torch;
+    switch (choice) {
+    case CHOICE_TORCH:
+        if (!TAKE(torch, options->torches))
+            return false;
+        candidate->torch = torch.torch;
+        candidate->build = torch.build;
+        return true;
+    case CHOICE_DEEPSPEED:
+        return TAKE(candidate->deepspeed, options->deepspeeds);
+    case CHOICE_TOOLKIT:
+        sort_toolkits(options, candidate->build->cuda);
+        return TAKE(candidate->toolkit, options->toolkits);
+    case CHOICE_SOURCE:
+        return TAKE(candidate->source, options->sources);
+    case CHOICE_PYTHON:
+        return TAKE(candidate->python, options->pythons[candidate->source == SOURCE_CONDA]);
+    default:
+        return TAKE(candidate->gcc, options->gccs[candidate->source == SOURCE_CONDA]);
+    }
+}
+
+Choices options_depend_on(Choice choice)
+{
+    return choice == CHOICE_PYTHON || choice == CHOICE_GCC ? CHOICE_BIT(CHOICE_SOURCE) : 0;
+}
+
+static const char *not_in_catalog(const char *what, Range wanted, Strings newest_first)
+{
+    return format("the catalog has no %s %s that can be had; it knows %s to %s", what, range_text(wanted),
+                  newest_first.at[newest_first.len - 1], newest_first.at[0]);
+}
+
+const char *no_option_reason(const Recipe *recipe, Choice choice)
+{
+    const Catalog *catalog = recipe->catalog;
+    switch (choice) {
+    case CHOICE_TORCH:
+        vec_each (torch, catalog->torches) {
+            bool is_built = false;
+            vec_each (build, torch->builds)
+                is_built |= same(build->arch, recipe->arch->fact.id);
+            if (!is_built && range_admits(recipe->torch, torch->version))
+                return format("torch %s has no CUDA build for %s", torch->version.text, recipe->arch->fact.id);
+        }
+        return not_in_catalog("torch", recipe->torch, catalog_ids(catalog->torches));
+    case CHOICE_DEEPSPEED:
+        return not_in_catalog("DeepSpeed", recipe->deepspeed, catalog_ids(catalog->deepspeeds));
+    case CHOICE_TOOLKIT:
+        return not_in_catalog("toolkit", recipe->toolkit, catalog_ids(catalog->toolkits));
+    case CHOICE_PYTHON:
+        return format("neither %s nor conda-forge has a Python %s that torch supports", recipe->distro->fact.id,
+                      range_text(recipe->python));
+    default:
+        return format("%s has no gcc", recipe->distro->fact.id);
+    }
+}

@@ -1,0 +1,7 @@
+/* Saying why the solver chose as it did. */
+#pragma once
+
+#include "solve/search.h"
+
+/* Fills in the stack's reasons and notes, from the search that found it. */
+void explain_stack(Stack *stack, const Search *search, Hints hints);

@@ -1,0 +1,88 @@
+/* Stacks and conflicts as JSON and as prose. */
+#include "solve/solve.h"
+
+static json_t *deepspeed_json(const Stack *stack)
+{
+    if (!stack->pick.deepspeed)
+        return json_null();
+    json_t *left_out = json_object();
+    vec_each (op, stack->left_out)
+        json_object_set_new(left_out, op->name, json_string(op->reason));
+    return json_pack("{s:s, s:o, s:o}", "version", stack->pick.deepspeed->version.text, "ops", json_strings(stack->ops),
+                     "left_out", left_out);
+}
+
+json_t *stack_json(const Stack *stack)
+{
+    static const char *const choice_names[CHOICE_COUNT] = {"torch",          "deepspeed", "toolkit",
+                                                           "toolkit_source", "python",    "gcc"};
+    const Candidate *pick = &stack->pick;
+    json_t *reasons = json_object();
+    for (Choice choice = 0; choice < CHOICE_COUNT; choice++)
+        json_object_set_new(reasons, choice_names[choice], json_string(stack->reasons[choice]));
+    // clang-format off
+    return json_pack("{s:{s:s, s:s}, s:{s:s, s:s}, s:i, s:s, s:s, s:s, s:o, s:s, s:o, s:o, s:o, s:o}",
+                     "torch", "version", pick->torch->version.text, "build", pick->build->name,
+                     "toolkit", "version", pick->toolkit->version.text, "source", toolkit_source_names[pick->source],
+                     "gcc", pick->gcc.version.part[0],
+                     "python", pick->python.version.text,
+                     "distro", pick->recipe->distro->fact.id,
+                     "arch", pick->recipe->arch->fact.id,
+                     "gpu_archs", json_strings(versions_text(stack->gpu_archs)),
+                     "driver", stack->driver.text,
+                     "deepspeed", deepspeed_json(stack),
+                     "constraints", json_strings(stack->constraints),
+                     "notes", json_strings(stack->notes),
+                     "reasons", reasons);
+    // clang-format on
+}
+
+const char *conflict_message(const Conflict *conflict)
+{
+    const Recipe *core = conflict->core;
+    Strings lines = {0};
+    for (Key key = 0; key < KEY_COUNT; key++)
+        if (core->given[key])
+            vec_push(&lines, format("  %s:%d: %s: %s", core->path, core->given[key]->line, key_name(key),
+                                    value_text(core->given[key])));
+    Buffer message = {0};
+    buffer_add(&message, lines.len > 1 ? "these lines can't hold together:" : "no stack fits:");
+    vec_each (line, lines)
+        buffer_printf(&message, "\n%s", *line);
+    vec_each (fact, conflict->facts)
+        buffer_printf(&message, "\n%s %s", fact == conflict->facts.at ? "because" : "    and", *fact);
+    return buffer_text(&message);
+}
+
+const char *conflict_text(const Conflict *conflict)
+{
+    Buffer text = {0};
+    buffer_add(&text, conflict_message(conflict));
+    vec_each (fix, conflict->fixes)
+        buffer_printf(&text, "\n%s %s", fix == conflict->fixes.at ? "fix:" : " or:", fix->text);
+    return buffer_text(&text);
+}
+
+static json_t *value_json(const Node *value)
+{
+    if (!value)
+        return json_null();
+    if (value->kind == NODE_TEXT)
+        return json_string(value->text);
+    json_t *items = json_array();
+    vec_each (item, value->entries)
+        json_array_append_new(items, value_json(item->value));
+    return items;
+}
+
+json_t *conflict_json(const Conflict *conflict)
+{
+    json_t *fixes = json_array();
+    vec_each (fix, conflict->fixes) {
+        json_t *set = json_object();
+        vec_each (change, fix->changes)
+            json_object_set_new(set, key_name(change->key), value_json(change->value));
+        json_array_append_new(fixes, json_pack("{s:o, s:s}", "set", set, "text", fix->text));
+    }
+    return json_pack("{s:{s:s, s:o}}", "conflict", "message", conflict_message(conflict), "fixes", fixes);
+}

@@ -1,0 +1,303 @@
+#include "solve/rules.h"
+
+#include "solve/limits.h"
+
+#define RULE(name) static bool name(const Candidate *c, __attribute__((unused)) const Check *check, Why why)
+
+const char *gpu_label(const Gpu *gpu)
+{
+    if (same(gpu->fact.id, gpu->capability.text))
+        return format("compute capability %s", gpu->capability.text);
+    return format("the %s (%s)", replaced(gpu->fact.id, "NVIDIA ", ""), gpu->capability.text);
+}
+
+const char *torch_label(const Candidate *candidate)
+{
+    return format("torch %s+%s", candidate->torch->version.text, candidate->build->name);
+}
+
+static const char *driver_label(const Recipe *recipe)
+{
+    const char *given = recipe->given[KEY_DRIVER]->text;
+    return same(given, recipe->driver_cuda.text) ? format("a driver for CUDA %s", given) : format("driver %s", given);
+}
+
+/* A recipe's "535" may be any driver of that branch. */
+static bool driver_is_below(const Recipe *recipe, Version needed)
+{
+    return version_less(recipe->driver, needed) && !version_in_series(needed, recipe->driver);
+}
+
+/* Machine code for X.y runs on X.z where z is at least y. */
+static Version best_cubin(Versions cubins, const Gpu *gpu)
+{
+    Version best = {0};
+    vec_each (cubin, cubins)
+        if (cubin->part[0] == gpu->capability.part[0] && !version_less(gpu->capability, *cubin) &&
+            version_less(best, *cubin))
+            best = *cubin;
+    return best;
+}
+
+Version target_for(const Toolkit *toolkit, const Gpu *gpu)
+{
+    return best_cubin(toolkit->targets, gpu);
+}
+
+/* GPUs */
+
+RULE(gpu_is_sold_with_arch)
+{
+    return !check->gpu->arch || same(check->gpu->arch, c->recipe->arch->fact.id) ||
+           broken(why, "%s is only in %s machines, and the image is for %s", gpu_label(check->gpu), check->gpu->arch,
+                  c->recipe->arch->fact.id);
+}
+
+RULE(driver_knows_gpu)
+{
+    const Gpu *gpu = check->gpu;
+    if (!c->recipe->driver.length)
+        return true;
+    if (driver_is_below(c->recipe, gpu->min_driver))
+        return broken(why, "%s needs driver %s or later, not %s", gpu_label(gpu), gpu->min_driver.text,
+                      driver_label(c->recipe));
+    return !gpu->max_driver.length || c->recipe->driver.part[0] <= gpu->max_driver.part[0] ||
+           broken(why, "branch %s is the last for %s, so %s can't run it", gpu->max_driver.text, gpu_label(gpu),
+                  driver_label(c->recipe));
+}
+
+RULE(torch_has_kernels_for_gpu)
+{
+    const TorchBuild *build = c->build;
+    if (best_cubin(build->cubins, check->gpu).length)
+        return true;
+    /* The driver compiles PTX, and only that of a CUDA no newer than its own. */
+    bool driver_reads_ptx = !c->recipe->driver.length || !version_less(c->recipe->driver_cuda, build->cuda);
+    return (build->ptx.length && driver_reads_ptx && !version_less(check->gpu->capability, build->ptx)) ||
+           broken(why, "%s has no kernels for %s, only for %s", torch_label(c), gpu_label(check->gpu),
+                  join(versions_text(build->cubins), " "));
+}
+
+RULE(nvcc_targets_gpu)
+{
+    return target_for(c->toolkit, check->gpu).length ||
+           broken(why, "nvcc %s can't compile for %s", c->toolkit->version.text, gpu_label(check->gpu));
+}
+
+/* The driver */
+
+static bool driver_runs(const Candidate *c, const Toolkit *cuda, bool is_torch, Why why)
+{
+    const Recipe *recipe = c->recipe;
+    if (!recipe->driver.length)
+        return true;
+    const char *what = !why ? NULL : is_torch ? torch_label(c) : format("what nvcc %s compiles", cuda->version.text);
+    if (driver_is_below(recipe, cuda->driver_floor))
+        return broken(why, "%s is too old for CUDA %d: %s needs driver %s or later", driver_label(recipe),
+                      cuda->version.part[0], what, cuda->driver_floor.text);
+    return c->minor_compat || !version_less(recipe->driver_cuda, cuda->version) ||
+           broken(why, "%s caps CUDA at %s, and %s needs %s", driver_label(recipe), recipe->driver_cuda.text, what,
+                  cuda->version.text);
+}
+
+RULE(driver_runs_torch)
+{
+    return driver_runs(c, catalog_toolkit(c->recipe->catalog, c->build->cuda), true, why);
+}
+
+RULE(driver_runs_ops)
+{
+    return driver_runs(c, c->toolkit, false, why);
+}
+
+/* torch */
+
+static const char *builds_of(const Candidate *c)
+{
+    Versions cudas = {0};
+    vec_each (build, c->torch->builds)
+        if (same(build->arch, c->build->arch))
+            vec_push(&cudas, build->cuda);
+    return join_words(versions_text(versions_as_set(cudas)), "and");
+}
+
+RULE(torch_has_wanted_cuda)
+{
+    return range_admits(c->recipe->cuda, c->build->cuda) ||
+           broken(why, "torch %s is built for CUDA %s on %s", c->torch->version.text, builds_of(c), c->build->arch);
+}
+
+RULE(glibc_loads_torch)
+{
+    const Distro *distro = c->recipe->distro;
+    return !version_less(distro->glibc, c->torch->glibc) ||
+           broken(why, "torch %s needs glibc %s, and %s has %s", c->torch->version.text, c->torch->glibc.text,
+                  distro->fact.id, distro->glibc.text);
+}
+
+RULE(torch_has_wheels_for_python)
+{
+    return range_admits(c->torch->python, c->python.version) ||
+           broken(why, "torch %s has no wheels for Python %s, only for %s", c->torch->version.text,
+                  c->python.version.text, range_text(c->torch->python));
+}
+
+/* The toolkit */
+
+bool cuda_check_passes(const Candidate *c)
+{
+    if (!c->deepspeed || version_equal(c->toolkit->version, c->build->cuda))
+        return true;
+    Range accepted = c->deepspeed->accepts_mismatch;
+    return range_admits(accepted, c->toolkit->version) && range_admits(accepted, c->build->cuda);
+}
+
+RULE(toolkit_has_torchs_major)
+{
+    return c->toolkit->version.part[0] == c->build->cuda.part[0] ||
+           broken(why, "%s is built with CUDA %s, and refuses extensions from toolkit %s, another major version",
+                  torch_label(c), c->build->cuda.text, c->toolkit->version.text);
+}
+
+RULE(deepspeed_accepts_toolkit)
+{
+    return c->recipe->skip_cuda_check || cuda_check_passes(c) ||
+           broken(why, "DeepSpeed %s refuses toolkit %s for torch's CUDA %s: it lets only versions %s differ",
+                  c->deepspeed->version.text, c->toolkit->version.text, c->build->cuda.text,
+                  range_text(c->deepspeed->accepts_mismatch));
+}
+
+RULE(source_has_toolkit)
+{
+    const Distro *distro = c->recipe->distro;
+    const char *source = toolkit_source_names[c->source], *version = c->toolkit->version.text;
+    if (c->source == SOURCE_NVIDIA_REPO) {
+        const ForArch *repo = for_arch(distro->nvidia_repo, c->recipe->arch);
+        return (repo && range_admits(repo->range, c->toolkit->version)) ||
+               broken(why, "NVIDIA's repository for %s on %s has no toolkit %s", distro->fact.id,
+                      c->recipe->arch->fact.id, version);
+    }
+    return c->source == SOURCE_SYSTEM || strings_have(c->toolkit->published_as, source) ||
+           broken(why, "there is no nvcc %s from %s", version, c->source == SOURCE_WHEELS ? "NVIDIA's wheels" : source);
+}
+
+/* conda-forge's compiler brings the headers of an old glibc with it. */
+RULE(toolkit_headers_fit_glibc)
+{
+    const Distro *distro = c->recipe->distro;
+    return c->source == SOURCE_CONDA || range_admits(c->toolkit->glibc, distro->glibc) ||
+           broken(why, "the headers of toolkit %s clash with those of glibc %s in %s", c->toolkit->version.text,
+                  distro->glibc.text, distro->fact.id);
+}
+
+/* gcc */
+
+static const char *gcc_label(const Candidate *c)
+{
+    return format("%s's gcc %s", c->gcc.from_conda ? "conda-forge" : c->recipe->distro->fact.id, c->gcc.version.text);
+}
+
+RULE(nvcc_accepts_gcc)
+{
+    return range_admits(c->toolkit->gcc, c->gcc.version) ||
+           broken(why, "nvcc %s refuses %s: it takes %s", c->toolkit->version.text, gcc_label(c),
+                  range_text(c->toolkit->gcc));
+}
+
+RULE(gcc_compiles_torch_headers)
+{
+    return !version_less(c->gcc.version, c->torch->gcc) ||
+           broken(why, "torch %s needs gcc %s or later, not %s", c->torch->version.text, c->torch->gcc.text,
+                  gcc_label(c));
+}
+
+/* Ops and packages that the recipe names */
+
+RULE(deepspeed_has_op)
+{
+    return range_admits(check->op->deepspeed, c->deepspeed->version) ||
+           broken(why, "DeepSpeed %s has no op %s; releases %s do", c->deepspeed->version.text, check->op->fact.id,
+                  range_text(check->op->deepspeed));
+}
+
+RULE(package_fits_torch)
+{
+    const Requirement *package = check->package;
+    if (same(package->name, "torch") && !range_admits(package->range, c->torch->version))
+        return broken(why, "%s excludes torch %s", package->text, c->torch->version.text);
+    vec_each (pin, c->torch->pins) {
+        if (!starts_with(*pin, package->name))
+            continue;
+        Requirement needed = requirement_parse(*pin);
+        if (same(needed.name, package->name) && !ranges_overlap(needed.range, package->range))
+            return broken(why, "torch %s goes with %s, not with %s", c->torch->version.text, *pin, package->text);
+    }
+    return true;
+}
+
+RULE(package_fits_deepspeed)
+{
+    const Requirement *package = check->package;
+    if (!c->deepspeed)
+        return broken(why, "%s would bring a DeepSpeed with no prebuilt ops", package->text);
+    return range_admits(package->range, c->deepspeed->version) ||
+           broken(why, "%s excludes DeepSpeed %s", package->text, c->deepspeed->version.text);
+}
+
+enum {
+    TORCH = CHOICE_BIT(CHOICE_TORCH),
+    DEEPSPEED = CHOICE_BIT(CHOICE_DEEPSPEED),
+    TOOLKIT = CHOICE_BIT(CHOICE_TOOLKIT),
+    SOURCE = CHOICE_BIT(CHOICE_SOURCE),
+    PYTHON = CHOICE_BIT(CHOICE_PYTHON),
+    GCC = CHOICE_BIT(CHOICE_GCC),
+};
+
+/* `reads` must name every choice that the rule looks at: the search relies on it. */
+static const Check stack_rules[] = {
+    {.holds = torch_has_wanted_cuda, .reads = TORCH},
+    {.holds = driver_runs_torch, .reads = TORCH},
+    {.holds = glibc_loads_torch, .reads = TORCH},
+    {.holds = toolkit_has_torchs_major, .reads = TORCH | TOOLKIT},
+    {.holds = driver_runs_ops, .reads = TOOLKIT},
+    {.holds = deepspeed_accepts_toolkit, .reads = TORCH | DEEPSPEED | TOOLKIT},
+    {.holds = source_has_toolkit, .reads = TOOLKIT | SOURCE},
+    {.holds = toolkit_headers_fit_glibc, .reads = TOOLKIT | SOURCE},
+    {.holds = torch_has_wheels_for_python, .reads = TORCH | PYTHON},
+    {.holds = nvcc_accepts_gcc, .reads = TOOLKIT | GCC},
+    {.holds = gcc_compiles_torch_headers, .reads = TORCH | GCC},
+};
+
+static const Check gpu_rules[] = {
+    {.holds = gpu_is_sold_with_arch},
+    {.holds = driver_knows_gpu},
+    {.holds = torch_has_kernels_for_gpu, .reads = TORCH},
+    {.holds = nvcc_targets_gpu, .reads = TOOLKIT},
+};
+
+Checks checks_for(const Recipe *recipe)
+{
+    Checks checks = {0};
+    for (size_t i = 0; i < COUNT(stack_rules); i++)
+        vec_push(&checks, stack_rules[i]);
+    for (size_t i = 0; i < COUNT(gpu_rules); i++)
+        vec_each (gpu, recipe->gpus)
+            vec_push(&checks, (Check){.holds = gpu_rules[i].holds, .reads = gpu_rules[i].reads, .gpu = *gpu});
+    vec_each (op, recipe->ops)
+        vec_push(&checks, (Check){.holds = deepspeed_has_op, .reads = DEEPSPEED, .op = *op});
+    vec_each (package, recipe->packages) {
+        vec_push(&checks, (Check){.holds = package_fits_torch, .reads = TORCH, .package = package});
+        if (same(package->name, "deepspeed"))
+            vec_push(&checks, (Check){.holds = package_fits_deepspeed, .reads = DEEPSPEED, .package = package});
+    }
+    add_limit_checks(&checks, recipe);
+    return checks;
+}
+
+bool supports_gpu(const Candidate *candidate, const Gpu *gpu)
+{
+    vec_each (limit, candidate->recipe->catalog->limits)
+        if (limit_forbids_stack(limit) && limit_applies(limit, candidate, gpu))
+            return false;
+    return best_cubin(candidate->build->cubins, gpu).length && target_for(candidate->toolkit, gpu).length;
+}

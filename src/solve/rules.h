@@ -1,0 +1,37 @@
+/* What must hold between the parts of a stack. */
+#pragma once
+
+#include "solve/solve.h"
+
+/* A set of Choices. */
+typedef unsigned Choices;
+#define CHOICE_BIT(choice) (1u << (choice))
+
+/* Where a broken rule says why. NULL when nobody asks, which keeps the search fast. */
+typedef const char **Why;
+#define broken(why, ...) ((why) ? (*(why) = format(__VA_ARGS__), false) : false)
+
+/* One rule as it applies to one recipe: to one of its GPUs, say. */
+typedef struct Check Check;
+struct Check {
+    bool (*holds)(const Candidate *candidate, const Check *check, Why why);
+    Choices reads;
+    const Gpu *gpu;
+    const Op *op;
+    const Limit *limit;
+    const Requirement *package;
+};
+typedef VEC(Check) Checks;
+
+/* All that a stack for this recipe must pass. */
+Checks checks_for(const Recipe *recipe);
+
+/* Whether a whole candidate has native code for a GPU that the recipe did not name. */
+bool supports_gpu(const Candidate *candidate, const Gpu *gpu);
+/* What nvcc should compile for so that the GPU can run it; none if there is nothing. */
+Version target_for(const Toolkit *toolkit, const Gpu *gpu);
+/* Whether DeepSpeed by itself accepts the toolkit for this torch. */
+bool cuda_check_passes(const Candidate *candidate);
+
+const char *gpu_label(const Gpu *gpu);
+const char *torch_label(const Candidate *candidate);

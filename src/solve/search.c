@@ -1,0 +1,109 @@
+/* Depth-first, with conflict-directed backjumping: a dead end reports which choices are to
+ * blame, and the search tries no other value of a choice that is not among them. */
+#include "solve/search.h"
+
+#include "base/arena.h"
+
+static Choice last_of(Choices choices)
+{
+    Choice last = 0;
+    while (choices >>= 1)
+        last++;
+    return last;
+}
+
+Search search_prepare(const Recipe *recipe, Hints hints)
+{
+    Search search = {.candidate.recipe = recipe, .options = options_for(recipe, hints)};
+    Checks checks = checks_for(recipe);
+    vec_each (check, checks)
+        vec_push(&search.checks[last_of(check->reads)], *check);
+    return search;
+}
+
+static void note_clash(Search *search, Choice choice, const Check *check)
+{
+    if (!search->clashes)
+        return;
+    vec_each (noted, *search->clashes)
+        if (noted->check == check && noted->choice == choice)
+            return;
+    Clash clash = {check, choice, NULL};
+    if (check)
+        check->holds(&search->candidate, check, &clash.text);
+    else
+        clash.text = no_option_reason(search->candidate.recipe, choice);
+    vec_push(search->clashes, clash);
+}
+
+static bool decide(Search *search, Choice choice, Choices *blame);
+
+/* Whether the value just taken leads to a whole candidate. */
+static bool follow(Search *search, Choice choice, Choices *blame)
+{
+    vec_each (check, search->checks[choice]) {
+        if (!check->holds(&search->candidate, check, NULL)) {
+            note_clash(search, choice, check);
+            *blame = check->reads;
+            return false;
+        }
+    }
+    return choice + 1 == CHOICE_COUNT || decide(search, choice + 1, blame);
+}
+
+static bool decide(Search *search, Choice choice, Choices *blame)
+{
+    Choices all_blamed = options_depend_on(choice);
+    size_t index = 0;
+    for (; option_take(&search->options, choice, index, &search->candidate); index++) {
+        search->taken[choice] = index;
+        if (follow(search, choice, blame))
+            return true;
+        if (!(*blame & CHOICE_BIT(choice)))
+            return false;
+        all_blamed |= *blame;
+    }
+    if (index == 0)
+        note_clash(search, choice, NULL);
+    *blame = all_blamed & ~CHOICE_BIT(choice);
+    return false;
+}
+
+bool search_run(Search *search)
+{
+    const Recipe *recipe = search->candidate.recipe;
+    Choices blame;
+    search->candidate.minor_compat = recipe->compat == COMPAT_MINOR;
+    if (decide(search, 0, &blame))
+        return true;
+    if (recipe->compat != COMPAT_AUTO || !recipe->driver.length)
+        return false;
+    if (search->clashes)
+        search->clashes->len = 0;
+    search->candidate.minor_compat = true;
+    return decide(search, 0, &blame);
+}
+
+const char *search_objection(const Search *search, Choice choice, size_t index)
+{
+    Clashes clashes = {0};
+    Search trial = *search;
+    trial.clashes = &clashes;
+    /* The trial re-sorts the toolkits, and the caller's order must stand. */
+    trial.options.toolkits.at = arena_copy(trial.options.toolkits.at, trial.options.toolkits.len * sizeof(Toolkit *));
+    Choices blame;
+    if (!option_take(&trial.options, choice, index, &trial.candidate) || follow(&trial, choice, &blame))
+        return NULL;
+    return clashes.len ? clashes.at[0].text : NULL;
+}
+
+bool is_solvable(const Recipe *recipe, Hints hints)
+{
+    if (!recipe)
+        return false;
+    ArenaMark mark = arena_mark();
+    Search search = search_prepare(recipe, hints);
+    bool solved = search_run(&search);
+    arena_release(mark);
+    return solved;
+}

@@ -1,0 +1,109 @@
+/* From the search's candidate to the whole stack. */
+#include "solve/conflict.h"
+#include "solve/limits.h"
+#include "solve/reasons.h"
+
+static void choose_gpu_archs(Stack *stack)
+{
+    const Candidate *pick = &stack->pick;
+    const Recipe *recipe = pick->recipe;
+    Versions archs = {0};
+    vec_each (gpu, recipe->gpus)
+        vec_push(&archs, target_for(pick->toolkit, *gpu));
+    if (!recipe->gpus.len)
+        vec_each (capability, recipe->catalog->defaults.gpus)
+            if (supports_gpu(pick, &(Gpu){.capability = *capability}))
+                vec_push(&archs, *capability);
+    stack->gpu_archs = versions_as_set(archs);
+}
+
+static Version later(Version a, Version b)
+{
+    return version_less(a, b) ? b : a;
+}
+
+static void find_oldest_driver(Stack *stack)
+{
+    const Candidate *pick = &stack->pick;
+    const Toolkit *newest = catalog_toolkit(pick->recipe->catalog, later(pick->build->cuda, pick->toolkit->version));
+    stack->driver = pick->minor_compat ? newest->driver_floor : version_cut(newest->driver, 1);
+    vec_each (gpu, pick->recipe->gpus)
+        stack->driver = later(stack->driver, (*gpu)->min_driver);
+}
+
+/* Whether the limit applies to the stack as such or to one of its GPUs, and if so why. */
+static const char *limit_in_force(const Limit *limit, const Candidate *pick)
+{
+    if (limit_applies(limit, pick, NULL))
+        return limit_reason(limit, pick, NULL);
+    vec_each (gpu, pick->recipe->gpus)
+        if (limit_applies(limit, pick, *gpu))
+            return limit_reason(limit, pick, *gpu);
+    return NULL;
+}
+
+static const char *why_op_cant_work(const Op *op, const Candidate *pick)
+{
+    vec_each (limit, pick->recipe->catalog->limits) {
+        const char *reason = strings_have(limit->ops, op->fact.id) ? limit_in_force(limit, pick) : NULL;
+        if (reason)
+            return reason;
+    }
+    return NULL;
+}
+
+static bool is_wanted(const Op *op, const Recipe *recipe)
+{
+    vec_each (named, recipe->ops)
+        if (*named == op || strings_have((*named)->with, op->fact.id))
+            return true;
+    return recipe->all_ops;
+}
+
+static void choose_ops(Stack *stack)
+{
+    const Candidate *pick = &stack->pick;
+    vec_each (op, pick->recipe->catalog->ops) {
+        if (!range_admits(op->deepspeed, pick->deepspeed->version))
+            continue;
+        /* With a compiler in the image, any op may be built later. */
+        stack->needs_libaio |= op->libaio && pick->recipe->devel;
+        if (!is_wanted(op, pick->recipe))
+            continue;
+        const char *reason = why_op_cant_work(op, pick);
+        if (reason) {
+            vec_push(&stack->left_out, (LeftOut){op->fact.id, reason});
+        } else {
+            vec_push(&stack->ops, op->fact.id);
+            stack->needs_libaio |= op->libaio;
+        }
+    }
+}
+
+static void gather_constraints(Stack *stack)
+{
+    Strings constraints = {0};
+    strings_extend(&constraints, stack->pick.torch->pins);
+    vec_each (limit, stack->pick.recipe->catalog->limits)
+        if (limit->constraints.len && limit_in_force(limit, &stack->pick))
+            strings_extend(&constraints, limit->constraints);
+    stack->constraints = strings_as_set(constraints);
+}
+
+bool solve(const Recipe *recipe, Hints hints, Stack *stack, Conflict *conflict)
+{
+    Search search = search_prepare(recipe, hints);
+    if (!search_run(&search)) {
+        *conflict = conflict_analyse(recipe, hints);
+        return false;
+    }
+    *stack = (Stack){.pick = search.candidate, .skips_cuda_check = !cuda_check_passes(&search.candidate)};
+    stack->needs_toolchain = recipe->wants_deepspeed || recipe->devel;
+    choose_gpu_archs(stack);
+    find_oldest_driver(stack);
+    if (stack->pick.deepspeed)
+        choose_ops(stack);
+    gather_constraints(stack);
+    explain_stack(stack, &search, hints);
+    return true;
+}

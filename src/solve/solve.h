@@ -1,0 +1,82 @@
+/* From a recipe to a stack that works, or to the reason why none does.
+ * A pure function of recipe and catalog: no network, no clock, no host. */
+#pragma once
+
+#include "recipe/recipe.h"
+
+/* What the solver decides, in the order of its preferences. */
+typedef enum {
+    CHOICE_TORCH,
+    CHOICE_DEEPSPEED,
+    CHOICE_TOOLKIT,
+    CHOICE_SOURCE,
+    CHOICE_PYTHON,
+    CHOICE_GCC,
+    CHOICE_COUNT
+} Choice;
+
+typedef struct {
+    Version version;
+    bool from_conda; /* and not from the distro */
+} Tool;
+
+/* A value for each choice. During the search, those not yet made are meaningless. */
+typedef struct {
+    const Recipe *recipe;
+    bool minor_compat; /* may the CUDA be newer than the driver's? */
+    const Torch *torch;
+    const TorchBuild *build;
+    const DeepSpeed *deepspeed; /* NULL for `deepspeed: none` */
+    const Toolkit *toolkit;
+    ToolkitSource source;
+    Tool python, gcc;
+} Candidate;
+
+typedef struct {
+    const char *name, *reason;
+} LeftOut;
+
+typedef struct {
+    Candidate pick;
+    const char *reasons[CHOICE_COUNT];
+    Versions gpu_archs;
+    Version driver; /* the oldest that runs it */
+    Strings ops;
+    VEC(LeftOut) left_out;
+    bool needs_toolchain, needs_libaio;
+    bool skips_cuda_check;
+    Strings constraints, notes;
+} Stack;
+
+typedef struct {
+    Key key;
+    const Node *value; /* NULL removes the key */
+} Change;
+
+typedef struct {
+    VEC(Change) changes;
+    const char *text;
+} Fix;
+
+typedef struct {
+    const Recipe *core; /* the recipe, cut down to lines that can't hold together */
+    Strings facts;
+    VEC(Fix) fixes; /* each makes the whole recipe solve */
+} Conflict;
+
+/* What `lock` knows beyond the recipe. Zeroed, it says nothing. */
+typedef struct {
+    Version torch, deepspeed; /* kept from the old lock, if they still fit */
+    const char *build;
+    Strings unpublished; /* such as "torch==2.15.0" */
+} Hints;
+
+/* Fills in the stack and returns true, or fills in the conflict and returns false. */
+bool solve(const Recipe *recipe, Hints hints, Stack *stack, Conflict *conflict);
+
+json_t *stack_json(const Stack *stack);
+json_t *conflict_json(const Conflict *conflict);
+/* The lines and the facts between them, without the fixes. */
+const char *conflict_message(const Conflict *conflict);
+/* The same with the fixes, for a terminal. */
+const char *conflict_text(const Conflict *conflict);
