@@ -14,30 +14,41 @@ EMBEDDED := $(sort $(wildcard src/catalog/data/*.yaml recipes/*.yaml recipes/*.l
                               templates/*.in templates/*/*.in templates/steps/*.sh templates/steps/*.py))
 objects = $(patsubst %.c,build/$1/%.o,$2 build/embedded.c)
 
-.PHONY: all setup test lint format quickstart e2e gpu-kit presets install clean
+C_FILES := $(wildcard src/*.c src/*/*.[ch] tests/*/*.[ch])
+SHELL_FILES := $(wildcard .ci/* src/*/*.sh templates/steps/*.sh images/*/*.sh tests/run tests/*/*.sh tests/*/*.bash \
+                          tests/*/*.bats)
+PRESETS := $(wildcard recipes/*.yaml)
+# Where `make setup` puts the linters.
+LINTERS := PATH=/usr/local/lib/dsrecipe-tools/bin:$$PATH
+
+ifeq ($(filter clean,$(MAKECMDGOALS)),)
+MAKEFLAGS += --jobs=$(shell nproc)
+endif
+
+.PHONY: all setup test lint format quickstart e2e e2e-script gpu-kit presets install clean
 .DELETE_ON_ERROR:
 
 all: build/dsrecipe
 
 build/dsrecipe: $(call objects,release,src/main.c $(SOURCES))
-	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LDLIBS)
+	@$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LDLIBS)
 
 build/sanitized/dsrecipe: $(call objects,sanitized,src/main.c $(SOURCES))
-	$(CC) $(SANITIZE) -o $@ $^ $(LDLIBS)
+	@$(CC) $(SANITIZE) -o $@ $^ $(LDLIBS)
 
 build/sanitized/unit: $(call objects,sanitized,$(UNIT_TESTS) $(SOURCES))
-	$(CC) $(SANITIZE) -o $@ $^ $(LDLIBS) -lcmocka
+	@$(CC) $(SANITIZE) -o $@ $^ $(LDLIBS) -lcmocka
 
 # Where `setup` is among the goals, it comes first even under -j.
 AFTER_SETUP := $(filter setup,$(MAKECMDGOALS))
 
 build/release/%.o: %.c | $(AFTER_SETUP)
-	@mkdir -p $(@D)
-	$(CC) $(LANGUAGE) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
+	@mkdir -p $(@D) && echo "CC $@"
+	@$(CC) $(LANGUAGE) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
 
 build/sanitized/%.o: %.c | $(AFTER_SETUP)
-	@mkdir -p $(@D)
-	$(CC) $(LANGUAGE) $(WARNINGS) $(SANITIZE) -MMD -MP -c -o $@ $<
+	@mkdir -p $(@D) && echo "CC $@"
+	@$(CC) $(LANGUAGE) $(WARNINGS) $(SANITIZE) -MMD -MP -c -o $@ $<
 
 # The folders are listed so that removing a file counts as a change.
 build/embedded.c: src/base/embed.sh $(EMBEDDED) $(sort $(dir $(EMBEDDED)))
@@ -45,6 +56,46 @@ build/embedded.c: src/base/embed.sh $(EMBEDDED) $(sort $(dir $(EMBEDDED)))
 	@sh $< $(EMBEDDED) >$@
 
 -include $(wildcard build/*/src/*.d build/*/src/*/*.d build/*/tests/*/*.d)
+
+setup:
+	@.ci/setup
+
+test: build/sanitized/dsrecipe build/sanitized/unit
+	@tests/run
+
+lint: $(patsubst %,build/tidy/%.ok,$(filter %.c,$(C_FILES))) | $(AFTER_SETUP)
+	@clang-format --dry-run --Werror $(C_FILES)
+	@shellcheck --external-sources --source-path=SCRIPTDIR $(SHELL_FILES)
+	@$(LINTERS) hadolint images/*/Dockerfile
+	@$(LINTERS) ruff check --quiet templates tests
+	@$(LINTERS) ruff format --quiet --check templates tests
+	@$(LINTERS) mypy --strict --cache-dir build/mypy templates/steps
+
+build/tidy/%.ok: % $(filter %.h,$(C_FILES)) .clang-tidy | $(AFTER_SETUP)
+	@mkdir -p $(@D) && echo "TIDY $<"
+	@clang-tidy --quiet $< -- $(LANGUAGE) >$@ 2>&1 || { cat $@; false; }
+
+format:
+	clang-format -i $(C_FILES)
+	$(LINTERS) ruff format templates tests
+
+# A fresh lock under build/, so that it neither rots nor dirties the checkout.
+quickstart: build/dsrecipe
+	@mkdir -p build/quickstart && cp recipes/quickstart.yaml build/quickstart/recipe.yaml
+	cd build/quickstart && ../dsrecipe lock --upgrade && ../dsrecipe render && ../dsrecipe build
+
+e2e: quickstart
+	@tests/run tests/e2e/image.bats
+
+e2e-script: quickstart
+	@tests/run tests/e2e/script.bats
+
+gpu-kit: build/dsrecipe
+	tests/gpu-kit/pack.sh build/gpu-kit.tar.gz
+
+# Renders the presets again. RELOCK=--upgrade first moves their locks to today's packages.
+presets: build/dsrecipe
+	for recipe in $(PRESETS); do $(if $(RELOCK),$< lock $(RELOCK) -f $$recipe &&) $< render -f $$recipe || exit; done
 
 install: build/dsrecipe
 	install -D -m 755 $< "$(DESTDIR)$(PREFIX)/bin/dsrecipe"

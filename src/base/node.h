@@ -54,8 +54,14 @@ typedef struct {
     bool required;
 } Field;
 
-#define FIELD(Type, member, reader) {#member, reader, offsetof(Type, member), true}
-#define OPTIONAL_FIELD(Type, member, reader) {#member, reader, offsetof(Type, member), false}
+#define FIELD(Type, member, reader)                   \
+    {                                                 \
+#member, reader, offsetof(Type, member), true \
+    }
+#define OPTIONAL_FIELD(Type, member, reader)           \
+    {                                                  \
+#member, reader, offsetof(Type, member), false \
+    }
 
 /* Refuses a key that the table lacks. */
 bool read_fields(const Node *map, const Field *fields, void *into, Error *err);

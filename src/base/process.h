@@ -7,7 +7,7 @@ typedef struct {
     Strings argv;
     Strings environment; /* changes to ours: "NAME=value" sets, "NAME" removes */
     const char *folder;
-    int time_limit; /* in seconds; 0 for none */
+    int time_limit;  /* in seconds; 0 for none */
     bool is_cleanup; /* runs even after Ctrl-C */
     /* If set, gets each line of both streams as it comes, and nothing is collected. */
     void (*on_line)(const char *line, void *context);

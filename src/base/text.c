@@ -174,9 +174,10 @@ static size_t edit_distance(const char *a, const char *b)
 const char *nearest(const char *word, Strings choices)
 {
     const char *best = NULL, *lower = lowercase(word);
-    size_t too_far = strnlen(word, MAX_NAME_LENGTH) / 4 + 2;
+    size_t too_far = 2 * (strnlen(word, MAX_NAME_LENGTH) / 4 + 2);
     vec_each (choice, choices) {
-        size_t distance = edit_distance(lower, *choice);
+        /* Between equals, the first letter decides: it is the one that people get right. */
+        size_t distance = 2 * edit_distance(lower, *choice) + (*lower != **choice);
         if (distance < too_far) {
             too_far = distance;
             best = *choice;

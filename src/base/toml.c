@@ -118,7 +118,8 @@ static bool read_header(Scanner *scanner, bool appends, Node **table)
             node_add(*table, key, child = node_here(scanner, last && appends ? NODE_LIST : NODE_MAP));
         if (last && appends && child->kind == NODE_LIST)
             node_add(child, NULL, node_here(scanner, NODE_MAP));
-        *table = child->kind == NODE_LIST && child->entries.len ? child->entries.at[child->entries.len - 1].value : child;
+        *table =
+            child->kind == NODE_LIST && child->entries.len ? child->entries.at[child->entries.len - 1].value : child;
         if (!node_expect(*table, NODE_MAP, scanner->err))
             return false;
     }

@@ -49,7 +49,8 @@ static const Field cpu_fields[] = {
 };
 
 static const Field arch_fields[] = {
-    FACT_FIELDS, FIELD(Arch, aliases, read_strings), FIELD(Arch, deb, read_text), {.key = "cpus", .required = true}, {0},
+    FACT_FIELDS, FIELD(Arch, aliases, read_strings), FIELD(Arch, deb, read_text), {.key = "cpus", .required = true},
+    {0},
 };
 
 static bool finish_arch(void *entry, const Node *id, const Node *map, Error *err)
@@ -120,7 +121,8 @@ static bool read_torch_build(const Entry *entry, TorchBuild *build, Error *err)
 static int pypi_then_newest_cuda(const void *a, const void *b)
 {
     const TorchBuild *left = a, *right = b;
-    int order = left->on_pypi != right->on_pypi ? right->on_pypi - left->on_pypi : version_compare(right->cuda, left->cuda);
+    int order =
+        left->on_pypi != right->on_pypi ? right->on_pypi - left->on_pypi : version_compare(right->cuda, left->cuda);
     return order ? order : strcmp(right->arch, left->arch);
 }
 

@@ -24,8 +24,10 @@ static void add_case(Suite *suite, const char *name, const char *status, const c
     suite->tests++;
     suite->skipped += skipped;
     suite->failures += !passed && !skipped;
-    const char *body = passed ? "" : format("<%s message=\"%s\"/>", skipped ? "skipped" : "failure", attribute(message));
-    buffer_printf(&suite->cases, "  <testcase classname=\"dsrecipe\" name=\"%s\">%s</testcase>\n", attribute(name), body);
+    const char *body =
+        passed ? "" : format("<%s message=\"%s\"/>", skipped ? "skipped" : "failure", attribute(message));
+    buffer_printf(&suite->cases, "  <testcase classname=\"dsrecipe\" name=\"%s\">%s</testcase>\n", attribute(name),
+                  body);
 }
 
 const char *report_junit(const Report *report)

@@ -68,7 +68,8 @@ bool arguments_parse(const Command *command, Strings words, Arguments *arguments
         } else if (command->operand && !arguments->operand) {
             arguments->operand = *word;
         } else {
-            return fail(err, "unexpected '%s'%s", *word, ends_with(*word, ".yaml") ? "; a recipe is named with -f" : "");
+            return fail(err, "unexpected '%s'%s", *word,
+                        ends_with(*word, ".yaml") ? "; a recipe is named with -f" : "");
         }
     }
     return true;

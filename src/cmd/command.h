@@ -27,9 +27,18 @@ typedef struct {
     const char *placeholder, *help;
 } Flag;
 
-#define SWITCH(name, member, help) {name, 0, FLAG_SWITCH, offsetof(Arguments, member), NULL, help}
-#define TEXT_FLAG(name, letter, member, placeholder, help) {name, letter, FLAG_TEXT, offsetof(Arguments, member), placeholder, help}
-#define LIST_FLAG(name, member, placeholder, help) {name, 0, FLAG_LIST, offsetof(Arguments, member), placeholder, help}
+#define SWITCH(name, member, help)                                    \
+    {                                                                 \
+        name, 0, FLAG_SWITCH, offsetof(Arguments, member), NULL, help \
+    }
+#define TEXT_FLAG(name, letter, member, placeholder, help)                      \
+    {                                                                           \
+        name, letter, FLAG_TEXT, offsetof(Arguments, member), placeholder, help \
+    }
+#define LIST_FLAG(name, member, placeholder, help)                         \
+    {                                                                      \
+        name, 0, FLAG_LIST, offsetof(Arguments, member), placeholder, help \
+    }
 
 #define OUTPUT_FLAG TEXT_FLAG("output", 'o', output, "DIR", "where to render (default: images/NAME)")
 #define ENGINE_FLAG TEXT_FLAG("engine", 0, engine, "NAME", "docker, podman or buildah (default: the first that works)")

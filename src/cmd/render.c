@@ -7,13 +7,15 @@ static bool render_or_check(const Arguments *arguments, Error *err)
 {
     const Lock *lock = open_lock(arguments, err);
     Rendering rendering;
-    if (!lock || !render(lock, arguments->targets.len ? arguments->targets : STRINGS("docker", "script"), &rendering, err))
+    if (!lock ||
+        !render(lock, arguments->targets.len ? arguments->targets : STRINGS("docker", "script"), &rendering, err))
         return false;
     const char *folder = output_folder(arguments, lock);
     if (arguments->check) {
         Strings drift = rendering_drift(&rendering, folder);
         if (drift.len)
-            return refuse(err, "%s is not what the lock renders to; run `dsrecipe render`:\n  %s", folder, join(drift, "\n  "));
+            return refuse(err, "%s is not what the lock renders to; run `dsrecipe render`:\n  %s", folder,
+                          join(drift, "\n  "));
         printf("%s is up to date\n", folder);
         return true;
     }

@@ -70,7 +70,8 @@ static Process build_command(const Job *job, const Engine *engine, Strings argum
 static bool can_build(const Engine *engine, void *context, Error *err)
 {
     const Job *job = context;
-    const char *path = path_join(job->scratch, "Dockerfile"), *tag = format("dsrecipe-probe:%.0f", clock_seconds() * 1000);
+    const char *path = path_join(job->scratch, "Dockerfile"),
+               *tag = format("dsrecipe-probe:%.0f", clock_seconds() * 1000);
     const char *from = is_bootstrapped(job->build) ? "scratch\nADD base.tar /" : job->build->lock->stack.base;
     Process probe = build_command(job, engine, STRINGS("--file", path, "--force-rm", "--no-cache", "--tag", tag));
     Process discard = engine_command(engine, STRINGS("rmi", tag));
@@ -88,7 +89,8 @@ bool image_build(const Build *build, Engines candidates, Engine *engine, Error *
     SCRATCH scratch = scratch_make(err);
     Job job = {.build = build, .scratch = scratch, .log_path = log_path, .log = log};
     if (!scratch || !network_find(build->lock, scratch, &job.network, err) ||
-        !network_as_secrets(&job.network, scratch, &job.secrets, err) || (is_bootstrapped(build) && !make_base(&job, err)))
+        !network_as_secrets(&job.network, scratch, &job.secrets, err) ||
+        (is_bootstrapped(build) && !make_base(&job, err)))
         return false;
 
     progress("looking for an engine that can build here");

@@ -48,5 +48,6 @@ bool network_as_secrets(const Network *network, const char *folder, Strings *opt
     vec_each (variable, network->variables)
         buffer_printf(&exports, "export %s\n", quote_shell(*variable));
     return add_secret("network", buffer_text(&exports), folder, options, err) &&
-           (!network->certificates || add_secret("ca", file_read(network->certificates, NULL, err), folder, options, err));
+           (!network->certificates ||
+            add_secret("ca", file_read(network->certificates, NULL, err), folder, options, err));
 }

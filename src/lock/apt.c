@@ -55,8 +55,12 @@ static const char *private_configuration(const char *folder, const char *arch)
                                   "Acquire::ForceHash \"SHA256\";\n"
                                   "Acquire::Languages \"none\";\n"
                                   "Debug::NoLocking \"true\";\n";
-    return format("%sAPT::Architecture \"%s\";\nAPT::Architectures { \"%s\"; };\n", replaced(pattern, "@", folder), arch,
-                  arch);
+    Buffer text = {0};
+    buffer_add(&text, replaced(pattern, "@", folder));
+    buffer_printf(&text, "APT::Architecture \"%s\";\nAPT::Architectures { \"%s\"; };\n", arch, arch);
+    if (setting("SSL_CERT_FILE"))
+        buffer_printf(&text, "Acquire::https::CaInfo \"%s\";\n", setting("SSL_CERT_FILE"));
+    return buffer_text(&text);
 }
 
 static bool write_sources(const Apt *apt, const char *codename, Error *err)
@@ -113,7 +117,8 @@ static bool read_uri_line(const char *line, Pins *pins, Error *err)
 /* What must be added to `lower` to install the wanted packages. */
 static bool apt_closure(Apt *apt, Strings wanted, Pins lower, Pins *added, Error *err)
 {
-    Process install = apt_command(apt, STRINGS("--print-uris", "--yes", "-o", "APT::Cmd::Pattern-Only=true", "install"));
+    Process install =
+        apt_command(apt, STRINGS("--print-uris", "--yes", "-o", "APT::Cmd::Pattern-Only=true", "install"));
     strings_extend(&install.argv, wanted);
     vec_each (pin, lower)
         vec_push(&install.argv, format("%s=%s", pin->name, pin->version));

@@ -21,7 +21,8 @@ static bool read_sources(Strings lines, const char *release, DebianArchive *arch
             archive->has_updates = true;
         } else if (same(suite, format("%s-security", release)) && !archive->security_mirror) {
             archive->security_mirror = uri;
-        } else if (same(suite, release) && (!archive->mirror || (!archive->has_updates && ends_with(uri, "/debian/")))) {
+        } else if (same(suite, release) &&
+                   (!archive->mirror || (!archive->has_updates && ends_with(uri, "/debian/")))) {
             archive->mirror = uri;
         }
     }

@@ -30,9 +30,8 @@ const char *lock_path_for(const char *recipe_path)
 /* A lock may have been edited, and its words end up in pip's and apt's input. */
 static bool read_word(const Node *node, void *into, Error *err)
 {
-    return read_text(node, into, err) &&
-           ((made_of(node->text, ALNUM "._-+~:@/!%") && strchr(ALNUM "_", *node->text)) ||
-            fail_at(node, err, "'%s' is not a name or a version", node->text));
+    return read_text(node, into, err) && ((made_of(node->text, ALNUM "._-+~:@/!%") && strchr(ALNUM "_", *node->text)) ||
+                                          fail_at(node, err, "'%s' is not a name or a version", node->text));
 }
 
 static bool read_words(const Node *node, void *into, Error *err)
@@ -169,7 +168,8 @@ static json_t *set_json(const PinSet *set)
             json_object_set_new(files, file->name, json_string(file->sha256));
         json_object_set_new(pins, pin->name, json_pack("{s:s, s:o}", "version", pin->version, "sha256", files));
     }
-    return json_pack("{s:o*, s:o}", "requested", set->requested.len ? json_strings(set->requested) : NULL, "pins", pins);
+    return json_pack("{s:o*, s:o}", "requested", set->requested.len ? json_strings(set->requested) : NULL, "pins",
+                     pins);
 }
 
 static bool read_lock(const Node *root, Lock *lock, Error *err)
@@ -178,8 +178,9 @@ static bool read_lock(const Node *root, Lock *lock, Error *err)
     if (!version || !version->text)
         return fail_at(root, err, "this is not a dsrecipe lock: it has no 'format'");
     if (!same(version->text, FORMAT))
-        return fail_at(version, err, "lock format %s is unknown to this dsrecipe, which reads format " FORMAT
-                                     "; install a newer one", version->text);
+        return fail_at(version, err,
+                       "lock format %s is unknown to this dsrecipe, which reads format " FORMAT "; install a newer one",
+                       version->text);
     /* `end` comes last, so a lock that was cut short lacks it. */
     Field fields[SET_COUNT + 5] = {
         {.key = "format"},

@@ -42,15 +42,17 @@ static bool lock_toolkit(Lock *lock, const Uv *uv, const Stack *stack, Pins envi
     const Pin *torchs = pins_find(environment, "cuda-toolkit");
     bool is_torchs = torchs && version_equal(pick->toolkit->version, pick->build->cuda);
     Resolution resolution = {
-        .requirements = STRINGS(format("cuda-toolkit[%s]==%s", join(pick->recipe->catalog->defaults.toolkit_extras, ","),
-                                       is_torchs ? torchs->version : format("%s.*", pick->toolkit->version.text))),
+        .requirements =
+            STRINGS(format("cuda-toolkit[%s]==%s", join(pick->recipe->catalog->defaults.toolkit_extras, ","),
+                           is_torchs ? torchs->version : format("%s.*", pick->toolkit->version.text))),
         .preferred = kept,
     };
     return uv_resolve(uv, pick, resolution, &lock->sets[PYTHON_TOOLKIT].pins, err);
 }
 
 /* Resolves the stack with more requirements, and keeps what that adds or changes. */
-static bool lock_beyond(PinSet *set, const Uv *uv, const Stack *stack, Resolution resolution, Pins environment, Error *err)
+static bool lock_beyond(PinSet *set, const Uv *uv, const Stack *stack, Resolution resolution, Pins environment,
+                        Error *err)
 {
     Pins all;
     resolution.preferred = joined(environment, resolution.preferred);
@@ -77,7 +79,8 @@ static bool lock_user_packages(Lock *lock, const Uv *uv, const Stack *stack, Pin
     vec_each (pin, set->pins)
         if (pin_is_sdist(pin))
             progress("note: %s %s has no wheel. It will be built with the locked packages alone, so list what its "
-                     "build needs under `packages` too", pin->name, pin->version);
+                     "build needs under `packages` too",
+                     pin->name, pin->version);
     return true;
 }
 

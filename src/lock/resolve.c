@@ -50,8 +50,10 @@ static bool check_lockable(const Stack *stack, Error *err)
         vec_push(&needs, format("toolkit %s from %s", pick->toolkit->version.text, toolkit_source_names[pick->source]));
     if (pick->python.from_conda)
         vec_push(&needs, format("Python %s from conda-forge", pick->python.version.text));
-    return !needs.len || fail(err, "this stack needs %s, and `lock` can only pin Debian's packages and PyPI's. "
-                                   "`dsrecipe solve` says what led to each choice", join_words(needs, "and"));
+    return !needs.len || fail(err,
+                              "this stack needs %s, and `lock` can only pin Debian's packages and PyPI's. "
+                              "`dsrecipe solve` says what led to each choice",
+                              join_words(needs, "and"));
 }
 
 static bool choose_base(const Recipe *recipe, const Lock *old, const char **base, Error *err)
@@ -60,7 +62,8 @@ static bool choose_base(const Recipe *recipe, const Lock *old, const char **base
     if (recipe->base) {
         *base = recipe->base;
         return same(*base, "bootstrap") || strstr(*base, "@sha256:") ||
-               fail_at(recipe->given[KEY_BASE], err, "a tag can move, so give the image's digest too: %s@sha256:...", *base);
+               fail_at(recipe->given[KEY_BASE], err, "a tag can move, so give the image's digest too: %s@sha256:...",
+                       *base);
     }
     if (old && !json_object_get(old->recipe, key_name(KEY_BASE)) && same(old->stack.distro, distro->fact.id) &&
         same(old->stack.arch, recipe->arch->fact.id)) {
@@ -104,7 +107,8 @@ static LockedStack locked_stack(const Stack *stack)
 }
 
 /* Solves and resolves the Python side, again and again while the solver's pick is not on the index. */
-static bool lock_stack(Lock *lock, Stack *stack, const Recipe *recipe, const Lock *old, const Pins kept[SET_COUNT], Error *err)
+static bool lock_stack(Lock *lock, Stack *stack, const Recipe *recipe, const Lock *old, const Pins kept[SET_COUNT],
+                       Error *err)
 {
     SCRATCH folder = scratch_make(err);
     Uv uv = {0};
@@ -138,8 +142,10 @@ static bool hold_to_old_files(Pin *pin, const Pin *old, Error *err)
             if (!same(was->name, is->name))
                 continue;
             if (!same(was->sha256, is->sha256))
-                return refuse(err, "%s now has the SHA-256 %s, and the lock has %s. If you trust the change, run "
-                                   "`dsrecipe lock --upgrade-package %s`", is->name, is->sha256, was->sha256, pin->name);
+                return refuse(err,
+                              "%s now has the SHA-256 %s, and the lock has %s. If you trust the change, run "
+                              "`dsrecipe lock --upgrade-package %s`",
+                              is->name, is->sha256, was->sha256, pin->name);
             still_there++;
         }
     }

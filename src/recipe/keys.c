@@ -42,8 +42,10 @@ static bool read_name(Recipe *recipe, const Node *node, Error *err)
 {
     recipe->name = node->text;
     return is_recipe_name(node->text) ||
-           fail_at(node, err, "a name is up to %d letters, digits, dots, dashes and underscores, and starts with a "
-                              "letter or a digit", MAX_NAME_LENGTH);
+           fail_at(node, err,
+                   "a name is up to %d letters, digits, dots, dashes and underscores, and starts with a "
+                   "letter or a digit",
+                   MAX_NAME_LENGTH);
 }
 
 static bool read_distro(Recipe *recipe, const Node *node, Error *err)
@@ -190,8 +192,7 @@ static bool read_flavor(Recipe *recipe, const Node *node, Error *err)
 static bool read_cpu(Recipe *recipe, const Node *node, Error *err)
 {
     recipe->cpu = catalog_cpu(recipe->arch, node->text);
-    return recipe->cpu ||
-           unknown(node, format("%s CPU", recipe->arch->fact.id), catalog_ids(recipe->arch->cpus), err);
+    return recipe->cpu || unknown(node, format("%s CPU", recipe->arch->fact.id), catalog_ids(recipe->arch->cpus), err);
 }
 
 static bool read_accelerator(Recipe *recipe, const Node *node, Error *err)

@@ -20,8 +20,9 @@ static json_t *steps_of(const Plan *plan, Stage stage, Files *files)
         Strings paths = {0};
         vec_each (file, step->files)
             vec_push(&paths, add_step_file(files, *file));
-        json_array_append_new(steps, json_pack("{s:s, s:o, s:o, s:b}", "title", step->title, "paths", json_strings(paths),
-                                               "command", json_strings(step->command), "downloads", !step->is_offline));
+        json_array_append_new(steps,
+                              json_pack("{s:s, s:o, s:o, s:b}", "title", step->title, "paths", json_strings(paths),
+                                        "command", json_strings(step->command), "downloads", !step->is_offline));
     }
     return steps;
 }
@@ -38,9 +39,10 @@ static json_t *stages_of(const Plan *plan, const char *base, bool devel, Files *
     for (Stage stage = 0; stage < STAGE_COUNT; stage++) {
         json_t *steps = steps_of(plan, stage, files);
         if (json_array_size(steps))
-            json_array_append_new(stages, json_pack("{s:s, s:s, s:b, s:b, s:o}", "name", stage_names[stage], "from",
-                                                    parents[stage], "is_first", stage == STAGE_STACK, "takes_wheel",
-                                                    stage == STAGE_FINAL && plan->lock->stack.deepspeed, "steps", steps));
+            json_array_append_new(stages,
+                                  json_pack("{s:s, s:s, s:b, s:b, s:o}", "name", stage_names[stage], "from",
+                                            parents[stage], "is_first", stage == STAGE_STACK, "takes_wheel",
+                                            stage == STAGE_FINAL && plan->lock->stack.deepspeed, "steps", steps));
     }
     return stages;
 }
@@ -74,7 +76,8 @@ static bool render_docker(const Plan *plan, Files *files, Error *err)
     files_add(files, (File){".gitignore", marked("/base.tar*\n/build.log\n")});
     if (bootstrap)
         add_step_file(files, plan->base_pins);
-    return add_rendered(files, "Dockerfile", values, err) && (!bootstrap || add_rendered(files, "base.sh", values, err));
+    return add_rendered(files, "Dockerfile", values, err) &&
+           (!bootstrap || add_rendered(files, "base.sh", values, err));
 }
 
 const Target docker_target = {"docker", render_docker, {"Dockerfile", "base.sh", ".gitignore", "steps/"}};

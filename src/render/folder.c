@@ -57,7 +57,8 @@ bool rendering_write(const Rendering *rendering, const char *folder, Error *err)
     }
     vec_each (file, rendering->files) {
         const char *path = path_join(folder, file->name);
-        if (!yields_to_users(file, path) && !file_write(path, file->text, starts_with(file->text, "#!") ? 0777 : 0666, err))
+        if (!yields_to_users(file, path) &&
+            !file_write(path, file->text, starts_with(file->text, "#!") ? 0777 : 0666, err))
             return false;
     }
     Strings extra = left_over(rendering, folder);

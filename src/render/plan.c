@@ -36,8 +36,9 @@ static File requirements(const char *name, Pins pins)
 /* What the op test holds the environment to. */
 static File manifest(const LockedStack *stack)
 {
-    json_t *json = json_pack("{s:s, s:s, s:s?, s:o, s:o}", "origin", RENDERED_MARK, "torch", stack->torch, "deepspeed",
-                             stack->deepspeed, "ops", json_strings(stack->ops), "cpu_flags", json_strings(stack->cpu_flags));
+    json_t *json =
+        json_pack("{s:s, s:s, s:s?, s:o, s:o}", "origin", RENDERED_MARK, "torch", stack->torch, "deepspeed",
+                  stack->deepspeed, "ops", json_strings(stack->ops), "cpu_flags", json_strings(stack->cpu_flags));
     return (File){"manifest.json", format("%s\n", json_pretty(json))};
 }
 
@@ -77,7 +78,8 @@ static void plan_stack(Plan *plan)
                           STRINGS("python.sh", stack->python, stack->gcc));
     add_argument_file(step, requirements("installer.txt", sets[PYTHON_INSTALLER].pins));
 
-    step = add_step(plan, STAGE_STACK, "stack", format("torch %s and its libraries", stack->torch), STRINGS("packages.sh"));
+    step = add_step(plan, STAGE_STACK, "stack", format("torch %s and its libraries", stack->torch),
+                    STRINGS("packages.sh"));
     add_argument_file(step, requirements("stack.txt", sets[PYTHON_STACK].pins));
 }
 
@@ -85,7 +87,8 @@ static void plan_toolchain(Plan *plan)
 {
     const LockedStack *stack = &plan->lock->stack;
     const PinSet *sets = plan->lock->sets;
-    plan_debs(plan, STAGE_TOOLCHAIN, "compiler", "The C++ compiler", sets[DEBS_COMPILER].requested, sets[DEBS_COMPILER].pins);
+    plan_debs(plan, STAGE_TOOLCHAIN, "compiler", "The C++ compiler", sets[DEBS_COMPILER].requested,
+              sets[DEBS_COMPILER].pins);
 
     Step *step = add_step(plan, STAGE_TOOLCHAIN, "toolkit", format("CUDA toolkit %s", stack->toolkit),
                           STRINGS("toolkit.sh", stack->gcc));
@@ -150,7 +153,8 @@ Plan plan_make(const Lock *lock)
     vec_push(&step->files, program("optest.py"));
     vec_push(&step->files, manifest(&lock->stack));
 
-    plan_debs(&plan, STAGE_FINAL, "extra", "The recipe's system packages", sets[DEBS_EXTRA].requested, sets[DEBS_EXTRA].pins);
+    plan_debs(&plan, STAGE_FINAL, "extra", "The recipe's system packages", sets[DEBS_EXTRA].requested,
+              sets[DEBS_EXTRA].pins);
     plan_user_packages(&plan);
     return plan;
 }

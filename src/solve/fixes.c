@@ -6,8 +6,19 @@ enum { MOST_FIXES = 3 };
 
 /* What people would rather change comes first; their hardware comes last. */
 static const Key easiest_first[] = {
-    KEY_COMPAT,   KEY_TOOLKIT_SOURCE, KEY_TOOLKIT_VERSION, KEY_CUDA,   KEY_DEEPSPEED_VERSION, KEY_TORCH, KEY_PYTHON,
-    KEY_PACKAGES, KEY_DEEPSPEED_OPS,  KEY_DISTRO,          KEY_DRIVER, KEY_ARCH,              KEY_GPUS,
+    KEY_COMPAT,
+    KEY_TOOLKIT_SOURCE,
+    KEY_TOOLKIT_VERSION,
+    KEY_CUDA,
+    KEY_DEEPSPEED_VERSION,
+    KEY_TORCH,
+    KEY_PYTHON,
+    KEY_PACKAGES,
+    KEY_DEEPSPEED_OPS,
+    KEY_DISTRO,
+    KEY_DRIVER,
+    KEY_ARCH,
+    KEY_GPUS,
 };
 
 /* Newer releases before older ones, and among each the nearest first. */

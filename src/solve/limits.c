@@ -75,7 +75,8 @@ static bool op_is_within_limit(const Candidate *candidate, const Check *check, W
 static bool package_is_within_limit(const Candidate *candidate, const Check *check, Why why)
 {
     return !limit_applies(check->limit, candidate, check->gpu) ||
-           broken(why, "the stack needs %s: %s", check->package->text, limit_reason(check->limit, candidate, check->gpu));
+           broken(why, "the stack needs %s: %s", check->package->text,
+                  limit_reason(check->limit, candidate, check->gpu));
 }
 
 static void add_checks(Checks *checks, const Recipe *recipe, Check check)

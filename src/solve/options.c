@@ -2,11 +2,11 @@
 
 #include <stdlib.h>
 
-#define move_to_front(vec, item)                                                      \
-    do {                                                                              \
-        __typeof__(*(item)) moved = *(item);                                          \
+#define move_to_front(vec, item)                                                     \
+    do {                                                                             \
+        __typeof__(*(item)) moved = *(item);                                         \
         memmove((vec).at + 1, (vec).at, (size_t)((item) - (vec).at) * sizeof moved); \
-        (vec).at[0] = moved;                                                          \
+        (vec).at[0] = moved;                                                         \
     } while (0)
 
 static bool is_published(Hints hints, const char *name, Version version)

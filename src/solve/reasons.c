@@ -48,15 +48,16 @@ static void give_reasons(Stack *stack, const Search *search)
     const char *distros_own = format("%s's own", recipe->distro->fact.id);
     const char **reasons = stack->reasons;
     reasons[CHOICE_TORCH] = torch_reason(search);
-    reasons[CHOICE_DEEPSPEED] = unless_held_back(search, CHOICE_DEEPSPEED,
-                                                 as_asked(recipe, KEY_DEEPSPEED_VERSION, "the newest"), "the newest that fits");
-    reasons[CHOICE_TOOLKIT] = unless_held_back(search, CHOICE_TOOLKIT,
-                                               as_asked(recipe, KEY_TOOLKIT_VERSION, "the same as torch's CUDA"),
-                                               "the nearest to torch's CUDA that fits");
-    reasons[CHOICE_SOURCE] = unless_held_back(search, CHOICE_SOURCE,
-                                              as_asked(recipe, KEY_TOOLKIT_SOURCE, "needs nothing but PyPI"),
-                                              "the simplest that fits");
-    reasons[CHOICE_PYTHON] = tool_reason(search, CHOICE_PYTHON, pick->python, as_asked(recipe, KEY_PYTHON, distros_own));
+    reasons[CHOICE_DEEPSPEED] = unless_held_back(
+        search, CHOICE_DEEPSPEED, as_asked(recipe, KEY_DEEPSPEED_VERSION, "the newest"), "the newest that fits");
+    reasons[CHOICE_TOOLKIT] =
+        unless_held_back(search, CHOICE_TOOLKIT, as_asked(recipe, KEY_TOOLKIT_VERSION, "the same as torch's CUDA"),
+                         "the nearest to torch's CUDA that fits");
+    reasons[CHOICE_SOURCE] =
+        unless_held_back(search, CHOICE_SOURCE, as_asked(recipe, KEY_TOOLKIT_SOURCE, "needs nothing but PyPI"),
+                         "the simplest that fits");
+    reasons[CHOICE_PYTHON] =
+        tool_reason(search, CHOICE_PYTHON, pick->python, as_asked(recipe, KEY_PYTHON, distros_own));
     reasons[CHOICE_GCC] = tool_reason(search, CHOICE_GCC, pick->gcc, distros_own);
 }
 
@@ -66,7 +67,8 @@ static void note_driver(Stack *stack, Hints hints)
     const Recipe *recipe = pick->recipe;
     if (!recipe->driver.length)
         return;
-    if (version_less(recipe->driver_cuda, pick->build->cuda) || version_less(recipe->driver_cuda, pick->toolkit->version))
+    if (version_less(recipe->driver_cuda, pick->build->cuda) ||
+        version_less(recipe->driver_cuda, pick->toolkit->version))
         vec_push(&stack->notes, format("the driver's CUDA is %s, so this stack relies on minor-version compatibility: "
                                        "machine code runs, but PTX can't be compiled",
                                        recipe->driver_cuda.text));
@@ -84,8 +86,9 @@ void explain_stack(Stack *stack, const Search *search, Hints hints)
     give_reasons(stack, search);
     note_driver(stack, hints);
     if (stack->skips_cuda_check)
-        vec_push(&stack->notes, format("DeepSpeed would refuse toolkit %s for torch's CUDA %s; the recipe skips that check",
-                                       stack->pick.toolkit->version.text, stack->pick.build->cuda.text));
+        vec_push(&stack->notes,
+                 format("DeepSpeed would refuse toolkit %s for torch's CUDA %s; the recipe skips that check",
+                        stack->pick.toolkit->version.text, stack->pick.build->cuda.text));
     if (!recipe->given[KEY_ARCH] && !same(recipe->arch->fact.id, recipe->catalog->defaults.arch))
         vec_push(&stack->notes, format("arch is %s, as the GPU is only in such machines", recipe->arch->fact.id));
     if (same(recipe->cpu->march, "native"))

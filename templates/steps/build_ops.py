@@ -9,6 +9,7 @@ from __future__ import annotations
 
 import argparse
 import importlib
+import logging
 import os
 import re
 import runpy
@@ -148,8 +149,6 @@ def run_setup(ops: dict[str, str], options: argparse.Namespace) -> None:
         if extra := sorted({extension.name for extension in arguments["ext_modules"]} - set(ops)):
             sys.exit(f"error: setup.py wants to build more than was asked for: {', '.join(extra)}")
         arguments["cmdclass"]["build_ext"] = as_one_graph(arguments["cmdclass"]["build_ext"], ops, options)
-        # setuptools has some 1,700 lines to say on DeepSpeed's packaging, which would bury a real error.
-        warnings.filterwarnings("ignore", module="setuptools")
         stock_setup(**arguments)
 
     setuptools.setup = setup
@@ -181,6 +180,10 @@ def main() -> None:
     os.environ["DS_SKIP_CUDA_CHECK"] = str(int(options.skip_cuda_check))
     os.chdir(options.source)
     sys.path.insert(0, os.getcwd())
+
+    # setuptools has some 1,700 lines to say on DeepSpeed's packaging, which would bury a real error.
+    warnings.simplefilter("ignore")
+    logging.disable(logging.WARNING)
 
     ops = select_ops(options.ops)
     run_setup(ops, options)

@@ -62,7 +62,7 @@ apt_get install --download-only "${options[@]}" "${wanted[@]}" ||
     die "the archive did not give these packages. If it has dropped a locked version, run \`dsrecipe lock\` again"
 
 for deb in "$scratch"/archives/*.deb; do
-    package=$(dpkg-deb --show --showformat='${Package}=${Version}' "$deb")
+    package=$(dpkg-deb --show "$deb" | sed 's/\t/=/')
     locked=$(awk -v package="$package" '$2 == package { print $1 }' "$pins")
     if [[ $locked ]]; then
         [[ $(sha256sum <"$deb") == "$locked  -" ]] || die "$package does not match its SHA-256 in the lock"

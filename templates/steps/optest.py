@@ -222,7 +222,8 @@ def main() -> int:
     # A folder called deepspeed in the working directory must not stand in for the installed one.
     sys.path[:] = [entry for entry in sys.path if entry]
 
-    logging.getLogger("torch.utils.cpp_extension").addFilter(lambda record: "No CUDA runtime" not in record.getMessage())
+    # Such as "No CUDA runtime is found", which only misleads where none is needed.
+    logging.disable(logging.WARNING)
 
     report = Report()
     with tempfile.TemporaryDirectory() as scratch:

@@ -1,0 +1,1119 @@
+#!/bin/bash
+# Rendered by dsrecipe. Edit the recipe, not this file.
+# DeepSpeed 0.20.3, torch 2.16.0+cu132, Python 3.11, debian-12, for GPUs 8.0 9.0 and driver 595 or later
+#
+#   bash bootstrap.sh [--prefix DIR] [--require-gpu]
+#
+# Installs all that into DIR and tests it. A second run does only what is left to do.
+
+main() {
+    set -euo pipefail
+    local name=all-ops test_options=()
+    prefix=${XDG_DATA_HOME:-${HOME:-}/.local/share}/dsrecipe/$name
+    ((EUID != 0)) || prefix=/opt/dsrecipe/$name
+    while (($#)); do
+        case $1 in
+        --prefix=?*) prefix=${1#*=} ;;
+        --prefix) prefix=${2:?--prefix needs a folder} && shift ;;
+        --require-gpu) test_options+=("$1") ;;
+        -h | --help) usage && exit ;;
+        *) usage >&2 && exit 2 ;;
+        esac
+        shift
+    done
+    check_machine
+    prefix=$(realpath --canonicalize-missing -- "$prefix")
+    mkdir -p "$prefix/steps" "$prefix/done"
+    export DSRECIPE_PREFIX=$prefix DSRECIPE_LIVE=1
+    unpack_steps
+
+    step system 9c52a8d00066e2d2 'Python and a C compiler' \
+        debs.sh system.txt ca-certificates python3.11-venv python3.11-dev gcc-12 libc6-dev libaio1
+    step python c73d75c8dfa8b0c1 'The virtual environment' \
+        python.sh 3.11 12 installer.txt
+    step stack 7e2d828705005ed7 'torch 2.16.0 and its libraries' \
+        packages.sh stack.txt
+    step compiler c3215379d37b01e0 'The C++ compiler' \
+        debs.sh compiler.txt g++-12 libaio-dev
+    step toolkit 9ecec42911817ad3 'CUDA toolkit 13.2' \
+        toolkit.sh 12 toolkit.txt
+    step ops 8412d450e5f1280c 'Compiling the ops, with DS_BUILD_OPS=1' \
+        ops.sh deepspeed.txt build.txt --gpu-archs '8.0;9.0' --march x86-64-v3 --simd __AVX256__ --ops async_io cpu_adagrad cpu_adam cpu_lion custom_collective dc fp_quantizer fused_adam fused_glu fused_lamb fused_lion gds inference_core_ops pin_memory quantizer ragged_ops random_ltd reflow_cpu_adam reflow_cpu_lion spatial_inference stochastic_transformer transformer transformer_inference utils
+    step deepspeed 638ab43dd225cec2 'DeepSpeed 0.20.3' \
+        deepspeed.sh
+    step activate 4a263c5dd154aa33 'The activation file and the op test' \
+        activate.sh '8.0;9.0'
+    step packages 6ee60c460e2e4dcb 'The recipe'\''s Python packages' \
+        packages.sh stack.txt
+
+    echo "==> The op test"
+    "$prefix/env/bin/dsrecipe-optest" "${test_options[@]}"
+    printf '\nReady. Start each shell with:  source %q\n' "$prefix/activate"
+}
+
+usage() {
+    echo "usage: bash bootstrap.sh [--prefix DIR] [--require-gpu]"
+}
+
+check_machine() {
+    local locked='debian-12 on x86_64' found
+    # shellcheck source=/dev/null
+    found="$(source /etc/os-release && echo "$ID-${VERSION_ID:-}") on $(uname -m)"
+    if [[ $found != "$locked" ]]; then
+        echo "error: this script is for $locked, and this machine is $found." >&2
+        echo "Set distro and arch in the recipe, then lock and render again." >&2
+        exit 1
+    fi
+}
+
+# step NAME KEY TITLE SCRIPT ARGUMENT...
+# KEY is a hash of all that this step and those before it are made of.
+step() {
+    local stamp=$prefix/done/$1 start=$SECONDS
+    if [[ -f $stamp && $(<"$stamp") == "$2" ]]; then
+        echo "==> $3: done already"
+        return
+    fi
+    echo "==> $3"
+    rm -f "$stamp"
+    bash "$prefix/steps/$4" "${@:5}" </dev/null
+    echo "$2" >"$stamp"
+    echo "    $((SECONDS - start)) s"
+}
+
+# These are the very files that the Dockerfile runs.
+unpack_steps() {
+    cat >"$prefix"/steps/lib.sh <<'END_OF_FILE'
+# Rendered by dsrecipe. Edit the recipe, not this file.
+# shellcheck shell=bash
+# What every step shares: where things go, and how the network is reached.
+set -euo pipefail
+
+steps=$(cd "$(dirname "${BASH_SOURCE[0]}")" && pwd)
+prefix=${DSRECIPE_PREFIX:-/opt/dsrecipe}
+# A live host is somebody's machine. An image is ours alone.
+live=${DSRECIPE_LIVE:-}
+export steps VIRTUAL_ENV=$prefix/env PATH=$prefix/env/bin:$PATH
+export PYTHONDONTWRITEBYTECODE=1 PYTHONUNBUFFERED=1 PIP_DISABLE_PIP_VERSION_CHECK=1 PIP_NO_CACHE_DIR=1
+export UV_PYTHON_DOWNLOADS=never UV_SYSTEM_CERTS=1
+unset PYTHONPATH PYTHONHOME
+
+scratch=$(mktemp -d)
+trap 'rm -rf "$scratch"' EXIT
+
+die() {
+    echo "error: $*" >&2
+    exit 1
+}
+
+# Mirrors, proxies and a private CA come as build secrets, which reach no layer.
+if [[ ! $live ]]; then
+    export UV_NO_CACHE=1
+    if [[ -s /run/secrets/network ]]; then
+        # shellcheck source=/dev/null
+        source /run/secrets/network
+    fi
+    if [[ -s /run/secrets/ca ]]; then
+        export SSL_CERT_FILE=$scratch/ca.pem
+        cat /run/secrets/ca <(echo) /etc/ssl/certs/ca-certificates.crt >"$SSL_CERT_FILE" 2>/dev/null || true
+    fi
+fi
+if [[ ${SSL_CERT_FILE:-} ]]; then
+    export PIP_CERT=${PIP_CERT:-$SSL_CERT_FILE}
+fi
+
+# pip and uv don't read each other's settings.
+share_python_index() {
+    local url=${UV_DEFAULT_INDEX:-${UV_INDEX_URL:-${PIP_INDEX_URL:-}}}
+    url=${url:-$(python -m pip config get global.index-url 2>/dev/null || true)}
+    if [[ $url ]]; then
+        export UV_DEFAULT_INDEX=$url PIP_INDEX_URL=$url
+    fi
+    if [[ ${PIP_EXTRA_INDEX_URL:-} ]]; then
+        export UV_INDEX=${UV_INDEX:-$PIP_EXTRA_INDEX_URL}
+    fi
+}
+
+# install_pins FILE [UV_OPTION...]: those files, by hash, and nothing that they might ask for.
+install_pins() {
+    share_python_index
+    uv pip install --python "$VIRTUAL_ENV/bin/python" --require-hashes --no-deps --requirements "$steps/$1" "${@:2}"
+}
+END_OF_FILE
+    cat >"$prefix"/steps/debs.sh <<'END_OF_FILE'
+#!/bin/bash
+# Rendered by dsrecipe. Edit the recipe, not this file.
+# debs.sh PINS PACKAGE...
+# An image gets exactly the packages in PINS. A live host gets those PACKAGEs that it
+# lacks, at whatever version its archive has, and keeps everything that it had.
+# shellcheck source=lib.sh
+source "$(dirname "$0")/lib.sh"
+pins=$steps/$1
+shift
+
+as_root=()
+if ((EUID != 0)); then
+    as_root=(sudo)
+fi
+
+installed() {
+    dpkg-query --show --showformat='${db:Status-Status} ${Package}=${Version}\n' | sed -n 's/^installed //p'
+}
+
+if [[ $live ]]; then
+    mapfile -t wanted < <(printf '%s\n' "$@" | grep -vxFf <(installed | cut -d= -f1))
+    options=(--no-upgrade --no-remove)
+else
+    mapfile -t wanted < <(awk '!/^#/ { print $2 }' "$pins" | grep -vxFf <(installed))
+    options=(--allow-downgrades)
+fi
+if ((${#wanted[@]} == 0)); then
+    echo "all are installed already"
+    exit
+fi
+command -v "${as_root[0]:-true}" >/dev/null || die "root must install these first: apt-get install ${wanted[*]}"
+
+# apt works from a state of its own, so no list, cache or setting stays behind.
+trap '"${as_root[@]}" rm -rf "$scratch"' EXIT
+chmod 711 "$scratch"
+mkdir -p "$scratch"/{lists,archives}/partial
+(
+    umask 077
+    cat >"$scratch/apt.conf" <<CONF
+Dir::State::Lists "$scratch/lists";
+Dir::Cache::Archives "$scratch/archives";
+Dir::Cache::pkgcache "";
+Dir::Cache::srcpkgcache "";
+Acquire::Retries "3";
+Dpkg::Use-Pty "false";
+${SSL_CERT_FILE:+Acquire::https::CaInfo \"$SSL_CERT_FILE\";}
+${DSRECIPE_APT_CONF:-}
+CONF
+    if [[ ${DSRECIPE_APT_SOURCES:-} ]]; then
+        echo "$DSRECIPE_APT_SOURCES" >"$scratch/sources.list"
+        echo "Dir::Etc::SourceList \"$scratch/sources.list\"; Dir::Etc::SourceParts \"-\";" >>"$scratch/apt.conf"
+    fi
+)
+apt_get() {
+    "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive ${http_proxy:+"http_proxy=$http_proxy"} \
+        ${https_proxy:+"https_proxy=$https_proxy"} \
+        apt-get --config-file "$scratch/apt.conf" -qq --no-install-recommends "$@"
+}
+
+# A live host may have a broken source that has nothing to do with us.
+apt_get update || [[ $live ]]
+apt_get install --download-only "${options[@]}" "${wanted[@]}" ||
+    die "the archive did not give these packages. If it has dropped a locked version, run \`dsrecipe lock\` again"
+
+for deb in "$scratch"/archives/*.deb; do
+    package=$(dpkg-deb --show "$deb" | sed 's/\t/=/')
+    locked=$(awk -v package="$package" '$2 == package { print $1 }' "$pins")
+    if [[ $locked ]]; then
+        [[ $(sha256sum <"$deb") == "$locked  -" ]] || die "$package does not match its SHA-256 in the lock"
+    elif [[ $live ]]; then
+        echo "note: $package is this host's version, not the lock's; apt has checked its signature"
+    else
+        die "apt wants $package, which is not in the lock"
+    fi
+done
+echo "installing ${#wanted[@]} packages"
+apt_get install --no-download "${options[@]}" "${wanted[@]}" >"$scratch/install.log" 2>&1 || {
+    cat "$scratch/install.log"
+    die "apt could not install the packages"
+}
+END_OF_FILE
+    cat >"$prefix"/steps/system.txt <<'END_OF_FILE'
+# Rendered by dsrecipe. Edit the recipe, not this file.
+c24fe4eb8e60d8632d72ed104cce7c92cff200847c897dc8ba764b6c47b519e0  adduser=3.134
+796fc7fe18866f5b1fb27a115d7339e549d71b7ddbc15b8d6fc4226c243e96d1  apt=2.6.2
+3eb1ea6d85488f488cc2a163b98ad640ef88cee4c79287cf14e361aaf6206f47  base-files=12.4+deb12u15
+908ca1b35125f49125ae56945a72bc11ce0fcec85a8d980d10d83bb3a610f518  base-passwd=3.6.1
+82130bb6a560cd2a7234d8018baf73f188f5dd56413d5aa0accc987b2197a6a1  bash=5.2.15-2+b13
+83c3e20b53e1fbd84d764c3ba27d26a0376e361ae5d7fb37120196934dd87424  binutils=2.40-2
+ab314134f43a0891a48f69a9bc33d825da748fa5e0ba2bebb7a5c491b026f1a0  binutils-common=2.40-2
+2d7ea8a570d768224d7f2424abbe6f373d2154865a1fa7f56c80d43ecf492521  binutils-x86-64-linux-gnu=2.40-2
+2bb15378c26a9f49594838ce8cfa060716db686ad5c2f19948544885d4c1e4f0  bsdutils=1:2.38.1-5+deb12u4
+b9f76b5271a7ac373fd5e7e1b5b826a71ddd702b42a0d104955ecb1acfffc94b  ca-certificates=20250419~deb12u2
+61038f857e346e8500adf53a2a0a20859f4d3a3b51570cc876b153a2d51a3091  coreutils=9.1-1
+fedbb98e877adde83c983c6071537ea25ac52b277ac6e4637d85025949ca1454  cpp-12=12.2.0-14+deb12u1
+33ea40061da2f1a861ec46212b2b6a34f0776a049b1a3f0abce2fb8cb994258f  dash=0.5.12-2
+74ab14194a3762b2fc717917dcfda42929ab98e3c59295a063344dc551cd7cc8  debconf=1.5.82
+f699e2f88dca05212f2a452b58475f2993cb6993dfbafb1d0205a3291eb8b4b8  debian-archive-keyring=2023.3+deb12u2
+55f951359670eb3236c9e2ccd5fac9ccb3db734f5a22aff21589e7a30aee48c9  debianutils=5.7-0.5~deb12u1
+8bdfedc14c1035e3750e9f055ac9c1ecd9b5d05d9e6dc6466c4e9237eef407dd  diffutils=1:3.8-4
+f89e9f8d1a4a50ade44be3ed59a6ec55460fce205d2f8520c5c492137c5b609b  dpkg=1.21.23
+fedd424691c08ef0739729026be298e7be8236337bf8e031b3c7ec66794e6fc2  e2fsprogs=1.47.0-2+b2
+5dd86bd0af4aa73f067dfd6b8339dd868f2dd84056aa79db29d1206d4fbc5e04  findutils=4.9.0-4
+b46f33cc2ec245e435e043807038cecf4b201ef004800e9dfc1455240360e49d  gcc-12=12.2.0-14+deb12u1
+1896a2aacf4ad681ff5eacc24a5b0ca4d5d9c9b9c9e4b6de5197bc1e116ea619  gcc-12-base=12.2.0-14+deb12u1
+2966dc0a0b89caa65c3b4a386fa4ed0b6ca2239cd51ec40e6920507aedcdb14a  gpgv=2.2.40-1.1+deb12u2
+3264acea728df3c48a54f20e9291b965130e306b9d00adac76647049da7196df  grep=3.8-5
+eabec1dde2834f72540d7b93fc5df2625f52611c06d93d61f5cdb12480e0e6a3  gzip=1.12-1
+17d9a2f3c05004499d80e180d2440fd716f84c32b65f09d96c9a024af4d1d0e7  hostname=3.23+nmu1
+afab482524c64e4e256eb5cab43c1a96dc493ec476d94f19f1a5ec3de5fa0fef  init-system-helpers=1.65.2+deb12u1
+8be9df5795114bfe90e2be3d208ef47a5edd3fc7b3e20d387a597486d444e5e2  libacl1=2.3.1-3
+d1476e4beab3d85f8a7d31de94c27472711ed3ef399ce70708e24b259426125b  libaio1=0.3.113-4
+023a7017b75295fc7037c7a4352847f9516a36a82cc5e1650d6832d238860913  libapt-pkg6.0=2.6.2
+e7ac5d797d7d438a130674a8e463530f06aa02ecf919ca054d75eaa2f7849ec7  libasan8=12.2.0-14+deb12u1
+fbd4e154a6b444229ea002cc209df099209c0adc09102e5fd21239a3d2b55e2d  libatomic1=12.2.0-14+deb12u1
+c4945123d66d0503ba42e2fc0585abc76d0838978c6d277b9cc37a4da25d1a34  libattr1=1:2.5.1-4
+17d0341ca6ce604ce59c296780ac2c2a24141a769823c50669af942c025e6591  libaudit-common=1:3.0.9-1
+30954df4b5a7c505661ba8ae5e6ea94f5805e408899fb400783bb166eb5ff306  libaudit1=1:3.0.9-1
+fcf55b99e5f8a78f3c8ce9b6957f1024f394cf20c196b100d308a57e43547710  libbinutils=2.40-2
+20d0e4391f05a7223e446cc119ef32d5c94c8de0428ce670f46596bf21f7cc32  libblkid1=2.38.1-5+deb12u4
+54149da3f44b22d523b26b692033b84503d822cc5122fed606ea69cc83ca5aeb  libbz2-1.0=1.0.8-5+b1
+3459e7cff90df2252857d38839cd19260b770e92dacca5696a8be4833a726a5f  libc-bin=2.36-9+deb12u15
+53ffb0ceb1c5fd3c3337c7226a416ae8e7ac27482e822df5e17a7f00834fe405  libc-dev-bin=2.36-9+deb12u15
+292f3899f35d62b04d97a519d099ed474bcf8208b4c2a367a80ed577810c2064  libc6=2.36-9+deb12u15
+0101ea7f485cbdb2e3ef5053052489746be5982212258113a0fbf5aff3732c61  libc6-dev=2.36-9+deb12u15
+b4b54769c77e4a71c8b33aee4d600ba28a9994a1c6f60d55d4ebe7fc44882e07  libcap-ng0=0.8.3-1+b3
+8d684c673e7483802a5c447834b0df6fce006eb3a7109e1be412f5ad425bb24f  libcap2=1:2.66-4+deb12u3+b1
+4ee6009633003f47de98333ea7f7d8835ec563ae2ac4f30251dbfee04d75d46b  libcc1-0=12.2.0-14+deb12u1
+a2bac7015e78fbc0c504df3e441f3a22292f1d2d77f9ccda760057f3690e22f2  libcom-err2=1.47.0-2+b2
+81ccd29130f75a9e3adabc80e61921abff42f76761e1f792fa2d1bb69af7f52f  libcrypt-dev=1:4.4.33-2
+f5f60a5cdfd4e4eaa9438ade5078a57741a7a78d659fcb0c701204f523e8bd29  libcrypt1=1:4.4.33-2
+ef1dfcf22de41ea90ebd3d505447ccccd999e96b85aa777a1d7d981dc3b347aa  libctf-nobfd0=2.40-2
+3fb7b6f326be3fae4a87a3d33b9269bd06c1e4346a24bd737f265067e3b7427f  libctf0=2.40-2
+7dc5127b8dd0da80e992ba594954c005ae4359d839a24eb65d0d8129b5235c84  libdb5.3=5.3.28+dfsg2-1
+7d2b2b700bae0ba67a13655fabba6a98da3f6ce7dee43d1ee0ac433b7ca1d947  libdebconfclient0=0.270
+ab185e13e7c2d81f727424f3d9df1437ddf514ecff897783f02d736d98979ee6  libexpat1=2.5.0-1+deb12u6
+554f3c260e8735dd558aeb8ad95c0f8e7c3825004fcb6cc58d7ae6cf4215e879  libexpat1-dev=2.5.0-1+deb12u6
+dff731f2318df99da4b8bf5f330f415f95b94c609bac29e7b2edba0a38f22a98  libext2fs2=1.47.0-2+b2
+6d9f6c25c30efccce6d4bceaa48ea86c329a3432abb360a141f76ac223a4c34a  libffi8=3.4.4-1
+d720259380a84f2ffc6fe516eff5cbe9c8a005138e8d6a5748747ba4b3404a82  libgcc-12-dev=12.2.0-14+deb12u1
+3016e62cb4b7cd8038822870601f5ed131befe942774d0f745622cc77d8a88f7  libgcc-s1=12.2.0-14+deb12u1
+e7a56552139c693904a6f9712234c05fe918353273a7cbdb5e62f423ad71bb97  libgcrypt20=1.10.1-3+deb12u1
+187aedef2ed763f425c1e523753b9719677633c7eede660401739e9c893482bd  libgmp10=2:6.2.1+dfsg1-1.1
+30abec8c824feb1d2d7e9000a34083cccd19d139625e1b21547e3ac53b922f8e  libgnutls30=3.7.9-2+deb12u7
+48fec46bda7f5b1638b9e959889bfbc20491247d402d120bb152687eb48143d7  libgomp1=12.2.0-14+deb12u1
+89944ee11d7370ce6ef46fc52f094c4a6512eff8943ec4c6ebefeae6360ceada  libgpg-error0=1.46-1
+a3c4092d84f19d13caf90f3c96eec53db8819f0e3a5247434944d71ed75fa53d  libgprofng0=2.40-2
+d8b87aea91b956b416c01a28c44ff6228315ae3b73de40acddac3dc5043607d2  libgssapi-krb5-2=1.20.1-2+deb12u5
+ed8185c28b2cb519744a5a462dcd720d3b332c9b88a1d0002eac06dc8550cb94  libhogweed6=3.8.1-2
+d50716d5824083d667427817d506b45d3f59dc77e1ca52de000f3f62d4918afa  libidn2-0=2.3.3-1+b1
+ebff0b2f8b220c74224197523019366e97ee4770d464bebc48e4865114e4da0e  libisl23=0.25-1.1
+0ed5b35dfd1346cccbf065408ec789db6c44c1d0a16ae84533411dea09632979  libitm1=12.2.0-14+deb12u1
+3fc9742f9f1a37bcb9931df6074b4d1483419ef832ad5349f47323e75fc27864  libjansson4=2.14-2
+7b6e47d15c5c9cdcd456137533d8308aeba608a54cec73b28bd59bfc4b54cf06  libk5crypto3=1.20.1-2+deb12u5
+cfac89e6a7a54ff3c6a4f843310e25efeddaa771baeae470bd98bd588c373563  libkeyutils1=1.6.3-2
+c90801be09701af221b54dd502a59cb378b7284ff31e480738baca317d2f7653  libkrb5-3=1.20.1-2+deb12u5
+8b9c05f2d8d461a10d657b118f572af5bf8fd6c8f93dcef81e852c5ab0f428ab  libkrb5support0=1.20.1-2+deb12u5
+d234ab339c0ba31a4fb44e2334cf5a8d15b87f2c2f9e74fadfaa877f92dcf22a  liblsan0=12.2.0-14+deb12u1
+64cde86cef1deaf828bd60297839b59710b5cd8dc50efd4f12643caaee9389d3  liblz4-1=1.9.4-1
+3d8c29c8c21ec6007635e1b2591edf98b771c9572a085968f47452b33040f384  liblzma5=5.4.1-1+deb12u2
+03539fd30c509e27101d13a56e52eda9062bdf1aefe337c07ab56def25a13eab  libmd0=1.0.4-2
+95d66e64efcc91e3fb727d566e6e2c5d4eff03384bf9d18ccd64b21488e4d0cb  libmount1=2.38.1-5+deb12u4
+d7f79544790e44f9b0c8cb9034a18c58d37f8702a15f32539050718679e52f80  libmpc3=1.3.1-1
+37b7a2b4e78890b6a074777f27b96c84f58e81558ba08410c2b6c0ca4a4ad77b  libmpfr6=4.2.0-1
+98fa7a53dc565a38b65fb70422ad08001bf5361d8fbc74255280c329996a6bec  libncursesw6=6.4-4
+45922e6e289ffd92f0f92d2bb9159e84236ff202d552a461bf10e5335b3f0261  libnettle8=3.8.1-2
+bb81a188c119cd7fdebae723cbc95887b6c549b2fe4fb7e268a9c8846444da99  libnsl-dev=1.3.0-2
+c0d83437fdb016cb289436f49f28a36be44b3e8f1f2498c7e3a095f709c0d6f8  libnsl2=1.3.0-2
+251330faddbf013f060fcdb41f4b0c037c8a6e89ba7c09b04bfcc4e3f0807b22  libp11-kit0=0.24.1-2
+70df6c0f65623896680c3b1199b980fdac9f2274bdfcb24685eca1100644db1d  libpam-modules=1.5.2-6+deb12u3
+085074025fc11242d320d0aea861f614e075cf80a273024666b950ffe0411f51  libpam-modules-bin=1.5.2-6+deb12u3
+7781327aaebee1fc215eeb280385385122a424b964169ca48763f26390aba509  libpam-runtime=1.5.2-6+deb12u3
+2cc3411d70739d7f09ee8f1dd145903320294e36bf6bda3cb56dd25eb9a8505f  libpam0g=1.5.2-6+deb12u3
+d2f7edfcc7689b9e0761c2742cc824ac86a20768bc5e8057818dc6875291fe76  libpcre2-8-0=10.42-1+deb12u2
+4e58891d5c951a1e360ed9eaa814413cb5e84deadce3f08e801ac680434c786e  libpython3-stdlib=3.11.2-1+b1
+5737023cb469c012203bc6f4e6f522459d7561be499a69139df278785ec62129  libpython3.11=3.11.2-6+deb12u9
+e9b4cc9172df9536f6bd637a69886ccccd18e7c648a89bed565a748affeef6d6  libpython3.11-dev=3.11.2-6+deb12u9
+69f41cfa3f4ba17284e538f843069d7529c53c207d2ae17a5b02785944870e33  libpython3.11-minimal=3.11.2-6+deb12u9
+10f13e000ee757f5f2d2d3569f9e30546214a0c850acd78695feae373bfa3e53  libpython3.11-stdlib=3.11.2-6+deb12u9
+3f0c9a4c730da2fdab001cae596625438598fd2996d29d888feeb4c1cdc9011f  libquadmath0=12.2.0-14+deb12u1
+e02ebbd3701cf468dbf98d6d917fbe0325e881f07fe8b316150c8d2a64486e66  libreadline8=8.2-1.3
+108fe67957ca7cf9ba51d801118a1b37d404bea7b6e365025cd00779e9eca38d  libseccomp2=2.5.4-1+deb12u1
+2b07f5287b9105f40158b56e4d70cc1652dac56a408f3507b4ab3d061eed425f  libselinux1=3.4-1+b6
+835f806c21ae25e39053bd3057051640341b0cf08e1db9746fd82e370d82fa30  libsemanage-common=3.4-1
+fd36d0972866adde5a52269a309fcecd76a8e45e557dd0ecd33aa221cabc2a8c  libsemanage2=3.4-1+b5
+b998946bb9818a97b387a962826caae33bc7fdcb6d706b2782c0470510be6b48  libsepol2=3.4-2.1
+ddfca769625cfe74ff5f5ee7382caba0c9818e5a207b8cf36f6a242b537a806e  libsmartcols1=2.38.1-5+deb12u4
+a8d78b40e9b4e422224aeebfe0e4dfc243f6acf3532490b0c05480d4283d41e2  libsqlite3-0=3.40.1-2+deb12u2
+24115749c09b4e259acff1f799faccd1748ff322bd638b09d820729cb3b24579  libss2=1.47.0-2+b2
+cb4784740daa9b3b0eaea2b444bbefa686794afbbf3d678d238c1fd9875f2efd  libssl3=3.0.22-1~deb12u2
+5cd3171216d4ab0fc911cfe9c35509bf2dd8f47761c43b7f6a4296701551a24d  libstdc++6=12.2.0-14+deb12u1
+013c07514a9e4933b2d5c098018695a6aa42d085dbc483ce2c094a954c8a1b0a  libsystemd0=252.39-1~deb12u2
+2c27c613b69be248d09432839ea3d3382f6ee27fabaa65987aa2d884cd00afda  libtasn1-6=4.19.0-2+deb12u1
+072d908f38f51090ca28ca5afa3b46b2957dc61fe35094c0b851426859a49a51  libtinfo6=6.4-4
+3e3ef129b4bf61513144236e15e1b4ec57fa5ae3dc8a72137abdbefb7a63af85  libtirpc-common=1.3.3+ds-1
+03326473eed54ffa27efae19aa5d6aeb402930968f869f318445513093691d55  libtirpc-dev=1.3.3+ds-1
+2a46d5a5e9486da11ffeff5740931740d6deae4f92cd6098df060dc5dff1e1c7  libtirpc3=1.3.3+ds-1
+06906663d644a75a1a836382ecd80b61461129c06f02935ce408b25809f6c958  libtsan2=12.2.0-14+deb12u1
+744f52adf00ffd45d44806b1c7e802a36bd27e479c9bc8457128fde357faa530  libubsan1=12.2.0-14+deb12u1
+6f7e08f11c4809d2e5998c775f7b423ab5ec2ce0309494b4a2615037052245e2  libudev1=252.39-1~deb12u2
+d466bbfe011d764d793c1d9d777cad9c7cf65b938e11598f27408171ad95a951  libunistring2=1.0-2
+315500f13c5e74bffd953a7aa4ee5a524dfc3e01f385556953f68eac2f5d13eb  libuuid1=2.38.1-5+deb12u4
+6c19a5d18c8350744581fbd25d5d29e2b7101053e25aafa4e1ffcc2b505b2f1c  libxxhash0=0.8.1-1
+67dc1ee693e5c22b1a2be2bb70d8244b040836ce3f5dd79e006f7806bc3d9f1c  libzstd1=1.5.4+dfsg2-5+deb12u1
+e2dd66e58a10e9596a62698c6ada0b7b8ed37f81ea251448524b1c0c091651cb  linux-libc-dev=6.1.195-1
+ac9301a38a247104e733d1237de1bf335f7a3c17d390dac7205552e6e5deca58  login=1:4.13.1+dfsg1-0+deb12u1
+12e051fb0d931c510d464ba93e87b937aa41a08f286735e0538d9f9e73efa3d0  logsave=1.47.0-2+b2
+bcbc83f391854ea9d50ce2a4101aacf330de3b8b71d81a798faadba14a157f78  mawk=1.3.4.20200120-3.1
+aaa46dcb3b39948ae2e0fdb72cfcb2f48c0b59f19785a3da8045c05eb19955dd  media-types=10.0.0
+ffb73d361b2761e273051eac749c924740f5c8023d2fefa18382ebc3be05f823  mount=2.38.1-5+deb12u4
+bfd1d89f833c09a28b062ee916495cf69649ca2bf529532476c7b69d75d24909  ncurses-base=6.4-4
+396d6e453aee6d71b7141f0bfb333a6c08a44c64f77632bdf52894ccd123db46  ncurses-bin=6.4-4
+5cdf0b735b1c8a96ae0bf83ed328c83c2170f8320dedb035e98705b60b2d0cfe  openssl=3.0.22-1~deb12u2
+f20781e7c046a253514c16d0d3ef2acf7961151952cf3d1e3b44f6d05a6f27f9  passwd=1:4.13.1+dfsg1-0+deb12u1
+d7d1943aec9597629bf73075efcc5ef6dc9bda96d78e80d843156ecd448478b8  perl-base=5.36.0-7+deb12u4
+33f6dafbd1a6902d9063172ec7dbd4b2225e12009e0d7ec5c933a72c2f5f3b74  python3=3.11.2-1+b1
+a620b555f301860a08e30534c7e6f7d79818e5e1977bfec39a612e7003074318  python3-distutils=3.11.2-3
+4e7f5e01e49a0622d10db3d0995666a6ead6a369cd127a996e9a4f9e91696a51  python3-lib2to3=3.11.2-3
+30f9618670e686d781afbfc713eb0830c29d2819e9cb2a0488800dad6bb99faa  python3-minimal=3.11.2-1+b1
+cc373690a1cb469fb301b9fe0125048e3102f2e365d1b2d27cab091ec89fccdc  python3-pip-whl=23.0.1+dfsg-1
+0eb54da9f3d47e42a1be5dd8285def8bbc6e2556131b9c4ce3bd781dfc4b425a  python3-setuptools-whl=66.1.1-1+deb12u2
+4facf334e0e0830a87013852f8c3a1cfee11ad702f72f240adf9ad5b9a334e7c  python3.11=3.11.2-6+deb12u9
+f222beb47ebc306c00c5ed1cb1e6db246b4bfb908770299eba46a0309c186944  python3.11-dev=3.11.2-6+deb12u9
+b5f855ab922dfcd5d1a3223b2118c3dae13ffc7751b0cd5dc24740386323a33a  python3.11-minimal=3.11.2-6+deb12u9
+b4d34b92e980d27480f05d91d9571f5d4bd920baeb22d2e64630fe99156b2b68  python3.11-venv=3.11.2-6+deb12u9
+69317523fe56429aa361545416ad339d138c1500e5a604856a80dd9074b4e35c  readline-common=8.2-1.3
+32ac0692694f8a34cc90c895f4fc739680fb2ef0e2d4870a68833682bf1c81a3  rpcsvc-proto=1.4.3-1
+fd557efeee8aae4619c2cb7f68aadccb804322ad4a99ab048aaae5901d253885  sed=4.9-1+deb12u1
+11790842108768ec52432ea22e7b4f057232813b7c27ef6dfe1aba776a5cb90e  sysvinit-utils=3.06-4
+24fb92e98c2969171f81a8b589263d705f6b1670f95d121cd74c810d4605acc3  tar=1.34+dfsg-1.2+deb12u1
+3254eb870c8a949518214805aee5e4276af7699988ea8b9a3a583cd0f1eab31c  tzdata=2026f-0+deb12u1
+908b80730d99afe6f59ed7f449827b7047ceeeaa7637c368c03e4912e0a6de99  usr-is-merged=37~deb12u1
+8ebae6da0fee123e5204defcf0726459b8b7780eebe51a2d9c0c7d7389674485  util-linux=2.38.1-5+deb12u4
+21b3b3e3cab69fa0eb0a0d7ff77845b66e0fc3aa7a685c289ad003e8077b0178  util-linux-extra=2.38.1-5+deb12u4
+ad9f1ea0537a32c9eaecc619563a9db596a5dee33afce8393b1083f22d301e1d  zlib1g=1:1.2.13.dfsg-1+deb12u1
+99de052172986373ee8489feb360fc94aaccf800758884546236a90e70e8c12c  zlib1g-dev=1:1.2.13.dfsg-1+deb12u1
+END_OF_FILE
+    cat >"$prefix"/steps/python.sh <<'END_OF_FILE'
+#!/bin/bash
+# Rendered by dsrecipe. Edit the recipe, not this file.
+# python.sh PYTHON GCC PINS: a virtual environment, with the locked uv and C compiler on its PATH.
+# shellcheck source=lib.sh
+source "$(dirname "$0")/lib.sh"
+
+"/usr/bin/python$1" -m venv "$VIRTUAL_ENV"
+share_python_index
+python -m pip install --quiet --require-hashes --no-deps --only-binary :all: --requirement "$steps/$3"
+
+# Triton looks for these names when it compiles a kernel's launcher.
+for name in cc gcc; do
+    ln -sf "/usr/bin/gcc-$2" "$VIRTUAL_ENV/bin/$name"
+done
+END_OF_FILE
+    cat >"$prefix"/steps/installer.txt <<'END_OF_FILE'
+# Rendered by dsrecipe. Edit the recipe, not this file.
+uv==0.13.15 --hash=sha256:58264a947daa2a6da71cd7d63542c0cb3369e70aec905fa13d936d7c67c93b28
+END_OF_FILE
+    cat >"$prefix"/steps/packages.sh <<'END_OF_FILE'
+#!/bin/bash
+# Rendered by dsrecipe. Edit the recipe, not this file.
+# packages.sh WHEELS [SDISTS]: Python packages.
+# shellcheck source=lib.sh
+source "$(dirname "$0")/lib.sh"
+
+# Without bytecode, every new container would spend seconds compiling torch's.
+install_pins "$1" --compile-bytecode --only-binary :all:
+if (($# > 1)); then
+    # An isolated build would download build tools that the lock knows nothing of.
+    install_pins "$2" --compile-bytecode --no-build-isolation
+fi
+END_OF_FILE
+    cat >"$prefix"/steps/stack.txt <<'END_OF_FILE'
+# Rendered by dsrecipe. Edit the recipe, not this file.
+annotated-types==0.8.0 --hash=sha256:f072f4d804ea359e4eaf198b1af7a8b0943881a87f31bb764f8bf219bb9419e0
+cuda-bindings==13.5.1 --hash=sha256:004b615a69fd07eca12f3dcf8a934bbbbd77bb76c5c3b2c3b938b87e13c88676
+cuda-pathfinder==1.10.2 --hash=sha256:8852df4715c81592b3eda8aa51dc5c1303116507eda5f4e0250305628ae8c8af
+cuda-toolkit==13.2.2 --hash=sha256:d12edc1aad1356236a2ee10c0d794b1aff5d3e79bfeca54867c3bb8e5afd87b0
+einops==0.8.2 --hash=sha256:54058201ac7087911181bfec4af6091bb59380360f069276601256a76af08193
+filelock==4.7.0 --hash=sha256:4683ff145006a0a568ae9ebcacedab5b7c36974ff1852beb8d24eb543b68769b
+fsspec==2026.9.0 --hash=sha256:8dd6e646e99ea382bd85f97a45e6b526a442d79423a7dc673f1e2756d05fcb5f
+hjson==3.1.0 --hash=sha256:65713cdcf13214fb554eb8b4ef803419733f4f5e551047c9b711098ab7186b89
+jinja2==3.1.6 --hash=sha256:85ece4451f492d0c13c5dd7c13a64681a86afae63a5f347908daf103ce6d2f67
+markupsafe==3.0.4 --hash=sha256:6da83a088f8ef93b2d483a8232a4dbf4d69d3d8496b568a03c56becac43e1808
+mpmath==1.3.0 --hash=sha256:a0b2b9fe80bbcd81a6647ff13108738cfb482d481d826cc0e02f5b35e5c88d2c
+msgpack==1.2.4 --hash=sha256:a45ceb5f199d5e388f28b550ba881096a3740d4bda10e661d77f59d9a2e8187a
+networkx==3.6.1 --hash=sha256:d47fbf302e7d9cbbb9e2555a0d267983d2aa476bac30e90dfbe5669bd57f3762
+ninja==1.13.2 --hash=sha256:65a24341b5ac09fcadcc37082660be40a94174e51a937fabf6e2cae26225fa2c
+numpy==2.4.6 --hash=sha256:89cd468399cfd2504718f0ba50e410dca55a170b61a02ad92bb18c8a65186e93
+nvidia-cublas==13.4.3.11 --hash=sha256:56682374ec2a1c386b20308a834ebb346c438db29db143e6e75b70b1b0009eea
+nvidia-cuda-cccl==13.3.5.0.6 --hash=sha256:d5230098fa2df5021e1a00c0c4eee41797671a91119d31e892463e5ccf3ee326
+nvidia-cuda-cupti==13.2.86 --hash=sha256:8fa29f15dd8336181f961764d9d95236fc6b931dd0c8fcf8cd70aab0c310b586
+nvidia-cuda-nvrtc==13.2.86 --hash=sha256:8111c5130e967b78222ea2124145f8efe9ce201b752b2579a2513100a53be1c5
+nvidia-cuda-runtime==13.2.86 --hash=sha256:3498247680dfddce31bad102af7e3e26fc795342a3cac64722bb0fa95e7f60f0
+nvidia-cudnn-cu13==9.28.1.4 --hash=sha256:a54f205b1db1f2895d99f398754db1369816f0569dd459731f925635cf7b65ec
+nvidia-cufft==12.2.0.57 --hash=sha256:34da27fadf3979b0b042c43823f0530be8408b86df31ee0108e1ca0b621d4ef6
+nvidia-cufile==1.17.1.22 --hash=sha256:87feaf8c3ad20d3d03a01933181801ff6892bace5c8f0b1e4b48f319d3e62d36
+nvidia-curand==10.4.2.66 --hash=sha256:9bb3796a2f6223454b2e326e3d7572c1500cfa4d629de827676b4eeecd30ab0c
+nvidia-cusolver==12.2.0.11 --hash=sha256:fab5778f6769947389a1a6abc07e635576825a08c0ffc68c3ae7f1392c794b42
+nvidia-cusparse==12.7.10.12 --hash=sha256:25907c75e4db1581685f06f61cc6cdecc04611765516a52373e0a18ebd69fa00
+nvidia-cusparselt-cu13==0.8.1.post1 --hash=sha256:0dd8522d704f8181f5fa60b14e350495096bc53990749b7685e82262ac53b48c
+nvidia-ml-py==13.620.70 --hash=sha256:fc0f62c93a180e6b19ab3f95942aca08d6139ed4208968c95863af499605d201
+nvidia-nccl-cu13==2.32.3 --hash=sha256:1459723080ac889d73a26edfa3e04383a7928ab31ac8f0ec43b3ea9548b04ff3
+nvidia-nvjitlink==13.5.79 --hash=sha256:a5921ccc7a3b110952e60bfac6b4886d296f526d51c07beeef7e51113651dcf0
+nvidia-nvshmem-cu13==3.8.0 --hash=sha256:81a4d1f666543e6d34df6d2ff940c7da1435e34e186aab6f3c2b48861b64ef38
+nvidia-nvtx==13.2.86 --hash=sha256:968ce72baee2a01791c7d3254000eac81f24677b0b91c62d21b449a1f309c245
+packaging==26.4 --hash=sha256:81383611a09c1bc0b08b76e0fd5829d7c6824c65b27a6aee339da133f4233ea2
+psutil==7.2.2 --hash=sha256:076a2d2f923fd4821644f5ba89f059523da90dc9014e85f8e45a5774ca5bc6f9
+py-cpuinfo==9.0.0 --hash=sha256:859625bc251f64e21f077d099d4162689c762b5d6a4c3c97553d56241c9674d5
+pydantic==2.14.4 --hash=sha256:653a2ad9f6d8858529c77c72717d0ea991d6c6837fe683246b2f4b2bbfc3fadc
+pydantic-core==2.50.5 --hash=sha256:488319076ec92908b91fc6265ce761f1d78748f69f85518564fd16bf333e1b70
+setuptools==84.2.1 --hash=sha256:ca140b45d5325a9478f880e351484f62fef15f336462e449ca0c03c873d589c2
+sympy==1.14.0 --hash=sha256:e091cc3e99d2141a0ba2847328f5479b05d94a6635cb96148ccb3f34671bd8f5
+torch==2.16.0 --hash=sha256:0e50a896653ab77ee572147f240692a7917c12ee4834c94c83592ef5767cce55
+tqdm==4.70.2 --hash=sha256:5420da0446299e28e4ffacbf567e78f76c304202c830ce2d8333284137ec592e
+triton==3.9.0 --hash=sha256:1622118a038b0c6e16fa4a0305da62c8b3c15904ee1cc4d4e65846a25969e41e
+typing-extensions==4.16.0 --hash=sha256:481caa481374e813c1b176ada14e97f1f67a4539ce9cfeb3f350d78d6370c2e8
+typing-inspection==0.4.5 --hash=sha256:bc210535442b39e1bf2805e0c7a17dfd6a4ace760c84c7f7d16245d23a6b1c39
+END_OF_FILE
+    cat >"$prefix"/steps/compiler.txt <<'END_OF_FILE'
+# Rendered by dsrecipe. Edit the recipe, not this file.
+68b182badae4ace7d472f1393c559d3532a95a2d70817498b10bb481d2627251  g++-12=12.2.0-14+deb12u1
+2d5a31e04e7471e71288832e004a8f8db78c2017ba11fa202f3e36e3ea21b2eb  libaio-dev=0.3.113-4
+d28def6c23630432b57cb38a4c2fd67a79d4e0484027386ca6e8d6005c3d7a73  libstdc++-12-dev=12.2.0-14+deb12u1
+END_OF_FILE
+    cat >"$prefix"/steps/toolkit.sh <<'END_OF_FILE'
+#!/bin/bash
+# Rendered by dsrecipe. Edit the recipe, not this file.
+# toolkit.sh GCC PINS: a CUDA_HOME made from NVIDIA's wheels, and the C++ compiler to go with it.
+# shellcheck source=lib.sh
+source "$(dirname "$0")/lib.sh"
+
+for name in c++ g++; do
+    ln -sf "/usr/bin/g++-$1" "$VIRTUAL_ENV/bin/$name"
+done
+rm -rf "$prefix/cuda" "$prefix/cuda-wheels"
+install_pins "$2" --only-binary :all: --target "$prefix/cuda-wheels"
+CC=gcc python "$steps/cuda_home.py" "$prefix/cuda-wheels" "$prefix/cuda"
+rm -rf "$prefix/cuda-wheels"
+"$prefix/cuda/bin/nvcc" --version | grep release
+END_OF_FILE
+    cat >"$prefix"/steps/toolkit.txt <<'END_OF_FILE'
+# Rendered by dsrecipe. Edit the recipe, not this file.
+cuda-toolkit==13.2.2 --hash=sha256:d12edc1aad1356236a2ee10c0d794b1aff5d3e79bfeca54867c3bb8e5afd87b0
+nvidia-cuda-cccl==13.2.86 --hash=sha256:35da671cf0cecd3539da214a11bb8e7634366c9e950da9c5feecf6c490a65b20
+nvidia-cuda-crt==13.2.86 --hash=sha256:e3ab08801bf9b1e6dc979275d25e816bb5000521b648e19c324d5eef0c79f1da
+nvidia-cuda-nvcc==13.2.86 --hash=sha256:7d3f56c8d705bad35bbba69eb0470d90856fd5d4dc48c6a6173aaf1e9f887cf5
+nvidia-cuda-profiler-api==13.2.86 --hash=sha256:8a99fd469c743e47997062f9c8d3cea691769abee07f83f5e57fbcaf03439317
+nvidia-cuda-runtime==13.2.86 --hash=sha256:3498247680dfddce31bad102af7e3e26fc795342a3cac64722bb0fa95e7f60f0
+nvidia-nvvm==13.2.86 --hash=sha256:a9244f3209922d655612c11ebb4117ea1f80983cb2b215c9cccded127282cebc
+END_OF_FILE
+    cat >"$prefix"/steps/cuda_home.py <<'END_OF_FILE'
+# Rendered by dsrecipe. Edit the recipe, not this file.
+"""Turn NVIDIA's toolkit wheels into a CUDA_HOME that nvcc, torch and DeepSpeed accept.
+
+The wheels bring the compiler and the runtime's headers. The math libraries are
+torch's own copies, linked in, so that none is on disk twice.
+"""
+
+from __future__ import annotations
+
+import argparse
+import os
+import re
+import subprocess
+import sysconfig
+from pathlib import Path
+
+
+def link_missing(source: Path, into: Path) -> None:
+    for entry in sorted(source.iterdir()) if source.is_dir() else []:
+        if not os.path.lexists(into / entry.name):
+            (into / entry.name).symlink_to(entry)
+
+
+def add_linker_names(lib: Path) -> None:
+    """The wheels ship libcudart.so.13, and -lcudart looks for libcudart.so."""
+    for library in sorted(lib.glob("*.so.*")):
+        name = lib / (library.name.partition(".so.")[0] + ".so")
+        if not os.path.lexists(name):
+            name.symlink_to(library.name)
+
+
+def write_driver_stub(home: Path) -> None:
+    """Something for -lcuda to link against. It must never be on the loader's path."""
+    compiler = os.environ.get("CC", "cc")
+    header = subprocess.check_output([compiler, "-E", "-P", home / "include/cuda.h"], text=True)
+    functions = sorted(set(re.findall(r"CUresult\s+(cu[A-Z]\w*)\s*\(", header)))
+    stub_library_error = 34
+    source = "".join(f"int {name}(void) {{ return {stub_library_error}; }}\n" for name in functions)
+    stub = home / "lib/stubs/libcuda.so"
+    stub.parent.mkdir(exist_ok=True)
+    command = [compiler, "-shared", "-fPIC", "-Wl,-soname,libcuda.so.1", "-x", "c", "-", "-o", str(stub)]
+    subprocess.run(command, input=source, text=True, check=True)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("wheels", type=Path, help="the folder that the toolkit wheels were installed into")
+    parser.add_argument("home", type=Path, help="the CUDA_HOME to make")
+    options = parser.parse_args()
+    home: Path = options.home
+
+    (nvcc,) = options.wheels.glob("nvidia/*/bin/nvcc")
+    nvcc.parent.parent.rename(home)
+    for package in sorted(Path(sysconfig.get_path("platlib")).glob("nvidia/*")):
+        link_missing(package / "include", home / "include")
+        link_missing(package / "lib", home / "lib")
+    (home / "lib64").symlink_to("lib")
+    add_linker_names(home / "lib")
+    write_driver_stub(home)
+
+
+if __name__ == "__main__":
+    main()
+END_OF_FILE
+    cat >"$prefix"/steps/ops.sh <<'END_OF_FILE'
+#!/bin/bash
+# Rendered by dsrecipe. Edit the recipe, not this file.
+# ops.sh SDIST BUILD_TOOLS BUILD_OPS_OPTION...: a DeepSpeed wheel with its ops compiled in.
+# shellcheck source=lib.sh
+source "$(dirname "$0")/lib.sh"
+
+# This machine's own choice of ops and flags must not reach the wheel.
+unset "${!DS_@}" CFLAGS CXXFLAGS CPPFLAGS LDFLAGS NVCC_PREPEND_FLAGS NVCC_APPEND_FLAGS LD_LIBRARY_PATH
+export CUDA_HOME=$prefix/cuda PATH=$prefix/cuda/bin:$scratch/tools/bin:$PATH
+export CC=gcc CXX=g++ LIBRARY_PATH=$prefix/cuda/lib/stubs
+install_pins "$2" --only-binary :all: --target "$scratch/tools"
+export PYTHONPATH=$scratch/tools
+
+# uv has no way to download without building.
+DS_ACCELERATOR=cpu python -m pip download --quiet --require-hashes --no-deps --no-binary :all: \
+    --no-build-isolation --requirement "$steps/$1" --dest "$scratch"
+mkdir "$scratch/source"
+tar --extract --file "$scratch"/deepspeed-*.tar.gz --directory "$scratch/source" --strip-components 1 --no-same-owner
+
+rm -rf "$prefix/wheels"
+python "$steps/build_ops.py" "$scratch/source" "$prefix/wheels" "${@:3}"
+cp "$CUDA_HOME/lib/stubs/libcuda.so" "$prefix/wheels/driver-stub"
+END_OF_FILE
+    cat >"$prefix"/steps/deepspeed.txt <<'END_OF_FILE'
+# Rendered by dsrecipe. Edit the recipe, not this file.
+deepspeed==0.20.3 --hash=sha256:b6a69c34d728f1dca755a55607147f3a27704bc1016d6fdb377c6ee4dcfb6130
+END_OF_FILE
+    cat >"$prefix"/steps/build.txt <<'END_OF_FILE'
+# Rendered by dsrecipe. Edit the recipe, not this file.
+wheel==0.48.0 --hash=sha256:3217dcc807155e45db462d7ef2431f5ddda0d7273b700d05a67b271ceb1287ab
+END_OF_FILE
+    cat >"$prefix"/steps/build_ops.py <<'END_OF_FILE'
+# Rendered by dsrecipe. Edit the recipe, not this file.
+"""Build a DeepSpeed wheel that holds exactly the given ops, with no GPU at hand.
+
+DeepSpeed's setup.py, under DS_BUILD_OPS=1, says what to compile and with which
+flags. Its commands are written down instead of run, retargeted from this
+machine's CPU to the wanted one, and then run together as one ninja graph.
+"""
+
+from __future__ import annotations
+
+import argparse
+import importlib
+import logging
+import os
+import re
+import runpy
+import shlex
+import subprocess
+import sys
+import sysconfig
+import warnings
+import zipfile
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+# The largest units peak near 2 GiB.
+MEMORY_PER_JOB = 2 << 30
+SIMD_MACRO = re.compile(r"-D__(AVX512|AVX256|SVE|NEON|SCALAR)__")
+
+
+@dataclass
+class Command:
+    op: str
+    argv: list[str]
+
+    @property
+    def output(self) -> str:
+        return self.argv[self.argv.index("-o") + 1]
+
+    @property
+    def source(self) -> str | None:
+        """The file that is compiled, or None for a link."""
+        return self.argv[self.argv.index("-o") - 1] if "-c" in self.argv else None
+
+
+def cgroup_numbers(*names: str) -> list[int]:
+    """The numbers in these cgroup files. "No limit" reads as none."""
+    paths = [Path("/sys/fs/cgroup", name) for name in names]
+    words = [word for path in paths if path.is_file() for word in path.read_text().split()]
+    return [int(word) for word in words] if all(word.isdigit() for word in words) else []
+
+
+def job_count() -> int:
+    """As many jobs as cores and memory allow: a container sees all of its host's."""
+    if os.environ.get("MAX_JOBS"):
+        return int(os.environ["MAX_JOBS"])
+    cores = len(os.sched_getaffinity(0))
+    quota = cgroup_numbers("cpu.max") or cgroup_numbers("cpu/cpu.cfs_quota_us", "cpu/cpu.cfs_period_us")
+    if len(quota) == 2:
+        cores = min(cores, -(-quota[0] // quota[1]))
+    physical = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
+    memory = min([physical, *cgroup_numbers("memory.max"), *cgroup_numbers("memory/memory.limit_in_bytes")])
+    return max(1, min(cores, memory // MEMORY_PER_JOB))
+
+
+def retarget(argv: list[str], march: str, simd: str) -> list[str]:
+    """Swap the builder's CPU for the wanted one. Drop debug information, and the hundreds of warnings."""
+
+    def swap(arg: str) -> str:
+        if march == "native":
+            return arg
+        if arg in ("-march=native", "-mcpu=native"):
+            return f"-march={march}"
+        return f"-D{simd}" if SIMD_MACRO.fullmatch(arg) else arg
+
+    return [swap(arg) for arg in argv if arg != "-g"] + ["-w"]
+
+
+def run_path_flags(module: str, site_packages: Path) -> list[str]:
+    """Let a module find torch's and NVIDIA's libraries without LD_LIBRARY_PATH."""
+    up = "/".join([".."] * module.count("."))
+    folders = [site_packages / "torch/lib", *sorted(site_packages.glob("nvidia/*/lib"))]
+    return [f"-Wl,-rpath,$ORIGIN/{up}/{folder.relative_to(site_packages)}" for folder in folders]
+
+
+def ninja_graph(commands: list[Command]) -> str:
+    def path(text: str) -> str:
+        return re.sub(r"([$ :])", r"$\1", text)
+
+    lines = ["rule run", "  command = $argv", "  description = $what"]
+    for command in commands:
+        objects = [] if command.source else [arg for arg in command.argv if arg.endswith(".o")]
+        lines += [
+            f"build {path(command.output)}: run {' '.join(map(path, objects))}",
+            f"  argv = {shlex.join(command.argv).replace('$', '$$')}",
+            f"  what = {command.op}: {path(Path(command.source).name) if command.source else 'link'}",
+        ]
+    return "\n".join(lines) + "\n"
+
+
+def as_one_graph(stock: Any, ops: dict[str, str], options: argparse.Namespace) -> type:
+    """DeepSpeed's build_ext command, changed to compile all ops side by side."""
+    site_packages = Path(importlib.import_module("torch").__path__[0]).parent
+    commands: list[Command] = []
+
+    class OneGraph(stock):  # type: ignore[misc]
+        def build_extension(self, extension: Any) -> None:
+            op = ops[extension.name]
+
+            def record(argv: list[str], **_: object) -> None:
+                commands.append(Command(op, retarget(list(map(str, argv)), options.march, options.simd)))
+
+            # Ops share sources but not flags, so each gets its own objects.
+            self.build_temp = f"build/objects/{op}"
+            extension.extra_link_args += run_path_flags(extension.name, site_packages)
+            self.compiler.spawn = self.compiler.call = record
+            super().build_extension(extension)
+
+        def build_extensions(self) -> None:
+            super().build_extensions()
+            Path("build.ninja").write_text(ninja_graph(commands))
+            jobs = job_count()
+            print(f"compiling {len(ops)} ops in {len(commands)} units, {jobs} at a time", flush=True)
+            if subprocess.run(["ninja", f"-j{jobs}"], check=False).returncode != 0:
+                sys.exit("error: an op did not compile; the cause is above")
+
+    return OneGraph
+
+
+def select_ops(wanted: list[str]) -> dict[str, str]:
+    """Switch off every op but the wanted ones, and map their modules to their names."""
+    builders = importlib.import_module("op_builder.all_ops").ALL_OPS
+    if unknown := sorted(set(wanted) - set(builders)):
+        sys.exit(f"error: this DeepSpeed has no op called {', '.join(unknown)}")
+    for name, builder in builders.items():
+        if hasattr(builder, "BUILD_VAR"):
+            os.environ[builder.BUILD_VAR] = "1" if name in wanted else "0"
+    # setup.py would skip these in silence, and that would show only after the others had compiled.
+    if unfit := [name for name in wanted if not builders[name].is_compatible(True)]:
+        sys.exit(f"error: DeepSpeed refuses to build {', '.join(unfit)} here; its reasons are above")
+    return {builders[name].absolute_name(): name for name in wanted}
+
+
+def run_setup(ops: dict[str, str], options: argparse.Namespace) -> None:
+    setuptools: Any = importlib.import_module("setuptools")
+    stock_setup = setuptools.setup
+
+    def setup(**arguments: Any) -> None:
+        if extra := sorted({extension.name for extension in arguments["ext_modules"]} - set(ops)):
+            sys.exit(f"error: setup.py wants to build more than was asked for: {', '.join(extra)}")
+        arguments["cmdclass"]["build_ext"] = as_one_graph(arguments["cmdclass"]["build_ext"], ops, options)
+        stock_setup(**arguments)
+
+    setuptools.setup = setup
+    sys.argv = ["setup.py", "--quiet", "bdist_wheel", "--dist-dir", str(options.output)]
+    runpy.run_path("setup.py", run_name="__main__")
+
+
+def missing_from_wheel(wheel: Path, ops: dict[str, str]) -> list[str]:
+    suffix = sysconfig.get_config_var("EXT_SUFFIX")
+    with zipfile.ZipFile(wheel) as archive:
+        files = set(archive.namelist())
+    return [name for module, name in ops.items() if module.replace(".", "/") + suffix not in files]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("source", type=Path, help="the unpacked DeepSpeed sdist")
+    parser.add_argument("output", type=lambda text: Path(text).absolute(), help="an empty folder for the wheel")
+    parser.add_argument("--gpu-archs", required=True, help="compute capabilities, such as '8.0;9.0'")
+    parser.add_argument("--march", required=True, help="gcc's name for the CPU, or 'native'")
+    parser.add_argument("--simd", help="DeepSpeed's macro for that CPU, such as __AVX256__")
+    parser.add_argument("--skip-cuda-check", action="store_true", help="let nvcc's version differ from torch's CUDA")
+    parser.add_argument("--ops", nargs="*", default=[])
+    options = parser.parse_args()
+
+    # Left to itself, DeepSpeed finds no GPU and builds for its CPU accelerator.
+    os.environ.update(DS_BUILD_OPS="1", DS_ACCELERATOR="cuda", DS_NVCC_THREADS="1", DS_ENABLE_NINJA="")
+    os.environ["TORCH_CUDA_ARCH_LIST"] = options.gpu_archs
+    os.environ["DS_SKIP_CUDA_CHECK"] = str(int(options.skip_cuda_check))
+    os.chdir(options.source)
+    sys.path.insert(0, os.getcwd())
+
+    # setuptools has some 1,700 lines to say on DeepSpeed's packaging, which would bury a real error.
+    warnings.simplefilter("ignore")
+    logging.disable(logging.WARNING)
+
+    ops = select_ops(options.ops)
+    run_setup(ops, options)
+    (wheel,) = options.output.glob("deepspeed-*.whl")
+    if missing := missing_from_wheel(wheel, ops):
+        wheel.unlink()
+        sys.exit(f"error: the wheel lacks these ops: {', '.join(missing)}")
+
+
+if __name__ == "__main__":
+    main()
+END_OF_FILE
+    cat >"$prefix"/steps/deepspeed.sh <<'END_OF_FILE'
+#!/bin/bash
+# Rendered by dsrecipe. Edit the recipe, not this file.
+# Installs the wheel that ops.sh built. It stays, to be installed again should pip ever replace it.
+# shellcheck source=lib.sh
+source "$(dirname "$0")/lib.sh"
+
+uv pip install --python "$VIRTUAL_ENV/bin/python" --no-index --no-deps --reinstall --compile-bytecode \
+    "$prefix"/wheels/deepspeed-*.whl
+# For the op test where there is no driver. Under this name no loader will ever find it.
+install -D --mode 644 --target-directory "$VIRTUAL_ENV/share/dsrecipe" "$prefix/wheels/driver-stub"
+END_OF_FILE
+    cat >"$prefix"/steps/activate.sh <<'END_OF_FILE'
+#!/bin/bash
+# Rendered by dsrecipe. Edit the recipe, not this file.
+# activate.sh GPU_ARCHS: the activation file, and the op test as a command.
+# shellcheck source=lib.sh
+source "$(dirname "$0")/lib.sh"
+
+share=$VIRTUAL_ENV/share/dsrecipe
+install -D --mode 644 --target-directory "$share" "$steps/manifest.json" "$steps/optest.py"
+printf '#!/bin/bash\nexec %q %q "$@"\n' "$VIRTUAL_ENV/bin/python" "$share/optest.py" >"$VIRTUAL_ENV/bin/dsrecipe-optest"
+chmod 755 "$VIRTUAL_ENV/bin/dsrecipe-optest"
+
+{
+    printf 'export VIRTUAL_ENV=%q TORCH_CUDA_ARCH_LIST=%q\n' "$VIRTUAL_ENV" "$1"
+    if [[ -d $prefix/cuda ]]; then
+        printf 'export CUDA_HOME=%q\n' "$prefix/cuda"
+        cat <<'JIT'
+# Only the linker reads these two. They let an op that is compiled on first use link and load.
+export LIBRARY_PATH="$CUDA_HOME/lib/stubs${LIBRARY_PATH:+:$LIBRARY_PATH}" LD_RUN_PATH="$CUDA_HOME/lib"
+export PATH="$CUDA_HOME/bin:$PATH"
+JIT
+    fi
+    echo "export PATH=\"\$VIRTUAL_ENV/bin:\$PATH\""
+} >"$prefix/activate"
+END_OF_FILE
+    cat >"$prefix"/steps/optest.py <<'END_OF_FILE'
+# Rendered by dsrecipe. Edit the recipe, not this file.
+"""Prove that this environment's prebuilt DeepSpeed ops work. Run it on every new machine.
+
+Nothing can be compiled while it runs, so what passes is what was prebuilt.
+An op has "passed" only if it ran and its numbers agree with torch's.
+Exit status: 0 if all is well, 1 if not.
+"""
+
+from __future__ import annotations
+
+import argparse
+import ctypes
+import functools
+import importlib
+import json
+import logging
+import os
+import sys
+import tempfile
+from collections.abc import Callable
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any, NoReturn
+
+MANIFEST = Path(sys.prefix, "share/dsrecipe/manifest.json")
+DRIVER_STUB = MANIFEST.with_name("driver-stub")
+ADAM_STEPS = 5
+# Five fp32 steps round to about 1e-6. A wrong or skipped step is off by the learning rate, 1e-2.
+ADAM_TOLERANCE = 1e-5
+
+
+@dataclass
+class OpResult:
+    name: str
+    status: str  # passed, loaded or failed
+    reason: str
+
+
+@dataclass
+class Finding:
+    id: str
+    cause: str
+    fix: str
+
+
+@dataclass
+class Report:
+    gpu: str | None = None
+    versions: dict[str, str] = field(default_factory=dict)
+    ops: list[OpResult] = field(default_factory=list)
+    findings: list[Finding] = field(default_factory=list)
+
+    @property
+    def ok(self) -> bool:
+        return not self.findings and all(op.status != "failed" for op in self.ops)
+
+
+class Unusable(Exception):
+    """The environment is too broken to try any op. The arguments are a Finding's."""
+
+
+def describe(error: BaseException) -> str:
+    return f"{type(error).__name__}: {' '.join(str(error).split())}"
+
+
+def require(module: str) -> Any:
+    try:
+        return importlib.import_module(module)
+    except Exception as error:
+        raise Unusable(
+            f"{module}-unusable", f"{module} can't be imported: {describe(error)}", "Build the environment again."
+        ) from error
+
+
+def compare_adam(optimizer_class: str, device: str) -> str:
+    """Step one of DeepSpeed's Adams beside torch's, on the same gradients."""
+    torch = require("torch")
+    torch.manual_seed(0)
+    # The odd size reaches both the vector loops and their scalar tail.
+    start = [torch.randn(size, device=device) for size in (70_001, 512, 3)]
+    ours, theirs = ([torch.nn.Parameter(tensor.clone()) for tensor in start] for _ in range(2))
+    settings = {"lr": 1e-2, "betas": (0.9, 0.999), "eps": 1e-8, "weight_decay": 0.1}
+    optimizers = [
+        getattr(require("deepspeed.ops.adam"), optimizer_class)(ours, **settings),
+        torch.optim.AdamW(theirs, **settings),
+    ]
+    for _ in range(ADAM_STEPS):
+        for mine, reference in zip(ours, theirs):
+            mine.grad = torch.randn_like(mine)
+            reference.grad = mine.grad.clone()
+        for optimizer in optimizers:
+            optimizer.step()
+    difference = (torch.cat(ours) - torch.cat(theirs)).abs().max().item()
+    if not difference <= ADAM_TOLERANCE:  # so that NaN fails too
+        raise ArithmeticError(f"differs from torch.optim.AdamW by {difference:.1e}, over {ADAM_TOLERANCE:.0e}")
+    return f"{ADAM_STEPS} steps within {difference:.1e} of torch.optim.AdamW"
+
+
+@dataclass
+class Case:
+    needs_gpu: bool
+    run: Callable[[], str]
+
+
+CASES = {
+    "cpu_adam": Case(False, functools.partial(compare_adam, "DeepSpeedCPUAdam", "cpu")),
+    "fused_adam": Case(True, functools.partial(compare_adam, "FusedAdam", "cuda")),
+}
+
+
+def forbid_jit() -> None:
+    def refuse(*_: object, **__: object) -> NoReturn:
+        raise RuntimeError("the op is not prebuilt, and DeepSpeed tried to compile it")
+
+    extension = require("torch.utils.cpp_extension")
+    extension.load = extension.load_inline = refuse
+    builders = require("deepspeed.ops.op_builder.builder")
+    builders.OpBuilder.jit_load = builders.CUDAOpBuilder.jit_load = refuse
+
+
+def load_op(name: str, has_gpu: bool) -> None:
+    """Through its builder, which first loads any op that it takes symbols from."""
+    builder = require("deepspeed.ops.op_builder.all_ops").ALL_OPS[name]
+    try:
+        builder.load(verbose=False)
+    except ImportError as error:
+        if has_gpu or "libcuda.so.1" not in str(error) or not DRIVER_STUB.exists():
+            raise
+        # It links the driver's library, which comes with the GPU. The stub serves this process alone.
+        ctypes.CDLL(str(DRIVER_STUB))
+        builder.load(verbose=False)
+
+
+def try_op(name: str, has_gpu: bool) -> OpResult:
+    try:
+        load_op(name, has_gpu)
+        case = CASES.get(name)
+        if case is None:
+            return OpResult(name, "loaded", "not run: the test has no case for it")
+        if case.needs_gpu and not has_gpu:
+            return OpResult(name, "loaded", "not run: no GPU")
+        return OpResult(name, "passed", case.run())
+    except Exception as error:
+        return OpResult(name, "failed", describe(error))
+
+
+def check_cpu(manifest: dict[str, Any]) -> None:
+    """Say so in words, where an op would die of an illegal instruction."""
+    present = set(Path("/proc/cpuinfo").read_text().split())
+    if lacking := [flag for flag in manifest.get("cpu_flags", []) if flag not in present]:
+        raise Unusable(
+            "cpu-too-old",
+            f"The ops were built for a CPU with {', '.join(lacking)}, which this one lacks.",
+            "Use a newer machine, or set another `cpu:` in the recipe and build again.",
+        )
+
+
+def find_gpu(torch: Any, report: Report) -> None:
+    if not torch.cuda.is_available():
+        if os.path.exists("/dev/nvidiactl") and os.environ.get("CUDA_VISIBLE_DEVICES") not in ("", "-1"):
+            cause = f"This machine has an NVIDIA driver, but torch {torch.__version__} can't use a GPU through it."
+            report.findings.append(Finding("gpu-unusable", cause, "Hold nvidia-smi against `dsrecipe solve`."))
+        return
+    major, minor = torch.cuda.get_device_capability()
+    report.gpu = f"{torch.cuda.get_device_name()} ({major}.{minor})"
+    try:
+        if (torch.arange(4, device="cuda") * 2).sum().item() != 12:
+            raise ArithmeticError("a sum came out wrong")
+    except Exception as error:
+        cause = f"torch can't compute on {report.gpu}: {describe(error)}"
+        raise Unusable("gpu-unusable", cause, "Add this GPU to `gpus:` in the recipe and build again.") from error
+
+
+def import_pinned(module: str, manifest: dict[str, Any], report: Report) -> Any:
+    imported = require(module)
+    found = report.versions[module] = str(imported.__version__)
+    locked = manifest.get(module)
+    if locked and found.partition("+")[0] != locked:
+        cause = f"{module} {found} is installed, but the lock has {locked}."
+        report.findings.append(Finding("version-drift", cause, "Build the environment again."))
+    return imported
+
+
+def examine(manifest: dict[str, Any], report: Report) -> None:
+    """With no manifest, the environment is held to what its own DeepSpeed claims."""
+    find_gpu(import_pinned("torch", manifest, report), report)
+    if manifest and not manifest["deepspeed"]:
+        return
+    check_cpu(manifest)
+    if report.gpu is None:
+        # Or DeepSpeed would choose its CPU accelerator, and ignore the prebuilt ops.
+        os.environ["DS_ACCELERATOR"] = "cuda"
+    import_pinned("deepspeed", manifest, report)
+    forbid_jit()
+    claimed = [name for name, built in require("deepspeed.git_version_info").installed_ops.items() if built]
+    report.ops = [try_op(name, report.gpu is not None) for name in manifest.get("ops", claimed)]
+
+
+def as_text(report: Report) -> str:
+    versions = [f"{name} {version}" for name, version in report.versions.items()]
+    lines = [", ".join([*versions, report.gpu or "no GPU"])]
+    width = max((len(op.name) for op in report.ops), default=0)
+    marks = {"passed": "OK", "loaded": "loaded", "failed": "FAILED"}
+    lines += [f"{op.name + ' ' + marks[op.status]:{width + 9}}{op.reason}" for op in report.ops]
+    lines += [f"FAILED: {finding.cause}\n  fix: {finding.fix}" for finding in report.findings]
+    count = {status: sum(op.status == status for op in report.ops) for status in marks}
+    lines.append("ops: {passed} passed, {loaded} loaded and not run, {failed} failed".format(**count))
+    if report.gpu is None and count["loaded"]:
+        lines.append("With no GPU here, the CUDA ops were loaded and not run. Run dsrecipe-optest on the GPU machine.")
+    return "\n".join(lines)
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(prog="dsrecipe-optest", description=__doc__)
+    parser.add_argument("--require-gpu", action="store_true", help="fail where there is no GPU")
+    parser.add_argument("--json", action="store_true", help="print the report as JSON")
+    parser.add_argument("--manifest", type=Path, default=MANIFEST, help="what the environment should hold")
+    options = parser.parse_args()
+
+    # DeepSpeed and its ops chatter on standard output, which is the report's alone.
+    output = os.fdopen(os.dup(1), "w")
+    os.dup2(2, 1)
+    # A folder called deepspeed in the working directory must not stand in for the installed one.
+    sys.path[:] = [entry for entry in sys.path if entry]
+
+    # Such as "No CUDA runtime is found", which only misleads where none is needed.
+    logging.disable(logging.WARNING)
+
+    report = Report()
+    with tempfile.TemporaryDirectory() as scratch:
+        os.environ.update(TRITON_CACHE_DIR=scratch, TORCH_EXTENSIONS_DIR=scratch, TORCHINDUCTOR_CACHE_DIR=scratch)
+        try:
+            examine(json.loads(options.manifest.read_text()) if options.manifest.exists() else {}, report)
+        except Unusable as error:
+            report.findings.append(Finding(*error.args))
+    if options.require_gpu and report.gpu is None:
+        fix = "Run on a GPU machine; a container needs --gpus all, and a Slurm job --gres=gpu:1."
+        report.findings.append(Finding("no-gpu", "A GPU is required, and torch sees none.", fix))
+
+    text = as_text(report)
+    with output:
+        print(json.dumps({"ok": report.ok, **asdict(report), "text": text}) if options.json else text, file=output)
+    return 0 if report.ok else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())
+END_OF_FILE
+    cat >"$prefix"/steps/manifest.json <<'END_OF_FILE'
+{
+  "origin": "Rendered by dsrecipe",
+  "torch": "2.16.0",
+  "deepspeed": "0.20.3",
+  "ops": [
+    "async_io",
+    "cpu_adagrad",
+    "cpu_adam",
+    "cpu_lion",
+    "custom_collective",
+    "dc",
+    "fp_quantizer",
+    "fused_adam",
+    "fused_glu",
+    "fused_lamb",
+    "fused_lion",
+    "gds",
+    "inference_core_ops",
+    "pin_memory",
+    "quantizer",
+    "ragged_ops",
+    "random_ltd",
+    "reflow_cpu_adam",
+    "reflow_cpu_lion",
+    "spatial_inference",
+    "stochastic_transformer",
+    "transformer",
+    "transformer_inference",
+    "utils"
+  ],
+  "cpu_flags": [
+    "avx2",
+    "bmi2",
+    "f16c",
+    "fma"
+  ]
+}
+END_OF_FILE
+}
+
+# On the last line, so that a download that was cut short does nothing.
+main "$@"

@@ -1,0 +1,113 @@
+"""Stand-ins for PyPI and for Debian's archive, with tiny packages, for the real uv and apt to resolve against.
+
+archives.py FOLDER            publishes the first state of both
+archives.py FOLDER --later    publishes newer releases as well
+"""
+
+import hashlib
+import io
+import subprocess
+import sys
+import tarfile
+import zipfile
+from email.utils import formatdate
+from pathlib import Path
+
+root = Path(sys.argv[1])
+later = "--later" in sys.argv
+
+EXTRAS = {"nvcc": "nvidia-cuda-nvcc==13.0.1", "curand": "nvidia-curand==10.1"}
+WHEELS = [
+    ("torch", "2.11.0", ["fsspec", "cuda-toolkit==13.0.2"]),
+    ("cuda-toolkit", "13.0.2", [f"{need}; extra == '{extra}'" for extra, need in EXTRAS.items()]),
+    ("nvidia-cuda-nvcc", "13.0.1", []),
+    ("nvidia-curand", "10.1", []),
+    ("fsspec", "1.0", []),
+    ("fsspec", "2.0", []),
+    ("datasets", "1.0", ["fsspec<2"]),
+    ("trainer", "1.0", ["deepspeed"]),
+    *((name, "1.0", []) for name in ("uv", "setuptools", "wheel", "ninja", "nvidia-ml-py", "tqdm")),
+]
+SDISTS = [("deepspeed", "0.19.9", ["torch", "tqdm", "ninja"]), ("source-only", "1.0", [])]
+DEBS = [
+    ("base-files", "1", "Essential: yes\nDepends: libc6"),
+    ("libc6", "2.36-1", ""),
+    ("libssl3", "3.0-1", ""),
+    ("git", "1:2.39-1", "Depends: libc6\nRecommends: less"),
+    ("mawk", "1", "Priority: required"),
+    ("apt", "1", "Depends: libssl3"),
+    ("g++-12", "12", "Depends: gcc-12"),
+    *(
+        (name, "1", "")
+        for name in "usr-is-merged ca-certificates python3.11-venv python3.11-dev gcc-12 libc6-dev less".split()  # noqa: SIM905
+    ),
+    ("libaio1", "1", ""),
+    ("libaio-dev", "1", ""),
+]
+if later:
+    WHEELS += [("torch", "2.12.0", WHEELS[0][2]), ("tqdm", "2.0", []), ("ninja", "2.0", [])]
+    DEBS += [("libc6", "2.36-2", ""), ("libssl3", "3.0-2", ""), ("libssl-dev", "3.0-2", "Depends: libssl3 (= 3.0-2)")]
+
+
+def sha256(content):
+    return hashlib.sha256(content).hexdigest()
+
+
+def metadata(name, version, requires):
+    lines = ["Metadata-Version: 2.4", f"Name: {name}", f"Version: {version}"]
+    lines += [f"Provides-Extra: {extra}" for extra in EXTRAS] + [f"Requires-Dist: {need}" for need in requires]
+    return "\n".join(lines) + "\n"
+
+
+def wheel(name, version, requires):
+    stem, content = f"{name.replace('-', '_')}-{version}", io.BytesIO()
+    with zipfile.ZipFile(content, "w") as archive:
+        archive.writestr(zipfile.ZipInfo(f"{stem}.dist-info/METADATA"), metadata(name, version, requires))
+    return f"{stem}-py3-none-any.whl", content.getvalue()
+
+
+def sdist(name, version, requires):
+    stem, content = f"{name.replace('-', '_')}-{version}", io.BytesIO()
+    text = metadata(name, version, requires).encode()
+    with tarfile.open(fileobj=content, mode="w:gz") as archive:
+        member = tarfile.TarInfo(f"{stem}/PKG-INFO")
+        member.size = len(text)
+        archive.addfile(member, io.BytesIO(text))
+    return f"{stem}.tar.gz", content.getvalue()
+
+
+def publish_python():
+    for make, packages in ((wheel, WHEELS), (sdist, SDISTS)):
+        for package in packages:
+            folder = root / "simple" / package[0]
+            folder.mkdir(parents=True, exist_ok=True)
+            name, content = make(*package)
+            if not (folder / name).exists():
+                (folder / name).write_bytes(content)
+                with open(folder / "index.html", "a") as page:
+                    page.write(f'<a href="{name}#sha256={sha256(content)}">{name}</a>\n')
+
+
+def publish_debs():
+    listing = ""
+    for name, version, fields in DEBS:
+        path = root / "debian/pool" / f"{name}_{version.split(':')[-1]}_all.deb"
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(path.name)
+        listing += f"Package: {name}\nVersion: {version}\nArchitecture: all\nFilename: pool/{path.name}\n"
+        listing += f"Size: {len(path.name)}\nSHA256: {sha256(path.read_bytes())}\n{fields}".rstrip() + "\n\n"
+    for suite, packages in (("bookworm", listing), ("bookworm-updates", "")):
+        folder = root / "debian/dists" / suite
+        release = f"Codename: {suite}\nDate: {formatdate(usegmt=True)}\nComponents: main\n"
+        release += "Architectures: amd64 arm64\nSHA256:\n"
+        for arch in ("amd64", "arm64"):
+            path = folder / f"main/binary-{arch}/Packages"
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_text(packages)
+            release += f" {sha256(packages.encode())} {len(packages)} {path.relative_to(folder)}\n"
+        sign = ["gpg", "--batch", "--yes", "--clearsign", "--output", folder / "InRelease"]
+        subprocess.run(sign, input=release, text=True, check=True)
+
+
+publish_python()
+publish_debs()

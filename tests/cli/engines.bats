@@ -1,0 +1,73 @@
+#!/usr/bin/env bats
+# How engines are chosen and driven, against stand-ins. tests/e2e uses real ones.
+load helpers
+
+GOOD='{"ok": true, "gpu": null, "findings": [], "text": "all is well",
+       "ops": [{"name": "a<b", "status": "passed"}, {"name": "c", "status": "loaded", "reason": "no GPU"}]}'
+
+# An engine that fails as in a sandbox: until it is given limits that it may set.
+picky_podman() {
+    use_archives "$FIRST"
+    stand_in docker 'echo "Cannot connect to the Docker daemon" >&2; exit 1'
+    stand_in buildah 'exit 1'
+    stand_in mmdebstrap 'echo tar'
+    stand_in podman "
+        [[ \$1 == rmi || \$* == *--ulimit=nofile=* ]] || { echo 'setrlimit: not permitted' >&2; exit 125; }
+        echo \"\${*:1:20}\" | head -1 >>'$PWD/calls'
+        for word; do [[ \$word != --secret=id=network,* ]] || cp \"\${word#*src=}\" '$PWD/secret'; done
+        [[ \$* != *--tag=* ]] || { echo 'fetching http://me:hunter2@localhost/x'; exit \${BUILD_STATUS:-0}; }
+        [[ \$* != *--json* ]] || echo '${GOOD//$'\n'/}'"
+    dsrecipe init quickstart
+}
+
+@test "build finds an engine and settings that work, keeps a log, and checks the image" {
+    picky_podman
+    run -0 dsrecipe build -t mine:1
+    says "building mine:1 with podman --ulimit=nofile="
+    says "all is well"
+    grep -q '^run --network=none .* mine:1 python3' calls
+    grep -qF 'fetching http://****@localhost/x' images/quickstart/build.log
+}
+
+@test "mirrors and proxies go as a secret, and into no file or argument" {
+    picky_podman
+    UV_DEFAULT_INDEX="http://me:hunter2@localhost/simple" https_proxy="http://it's:hunter2@localhost" dsrecipe build
+    # shellcheck disable=SC2016
+    [ "$(env -i bash -c 'source secret; echo "$PIP_INDEX_URL $https_proxy"')" = \
+        "http://me:hunter2@localhost/simple http://it's:hunter2@localhost" ]
+    run -1 grep -r hunter2 images calls
+    [ -z "$(ls -A "$TMPDIR")" ]
+}
+
+@test "a build that fails is a no, and an engine that can't start is an error" {
+    picky_podman
+    BUILD_STATUS=7 run -1 dsrecipe build
+    says "failed with status 7; the log is images/quickstart/build.log"
+    run -2 dsrecipe build --engine docker
+    says "Cannot connect to the Docker daemon"
+    run -2 env PATH=/nowhere HOME=/nowhere "$ROOT/build/sanitized/dsrecipe" build
+    says "apt-get install podman"
+}
+
+@test "check gives JSON, and JUnit in which what did not run is skipped" {
+    picky_podman
+    dsrecipe check --json --junit report.xml | jq -e '.ok and .gpu == null and (.ops | length) == 2 and (has("text") | not)'
+    /usr/bin/python3 -c '
+from xml.etree.ElementTree import parse
+suite = parse("report.xml").getroot()
+assert [case.get("name") for case in suite] == ["a<b", "c"]
+assert (suite.get("skipped"), suite.get("failures")) == ("1", "0")'
+}
+
+@test "an environment with no torch fails" {
+    /usr/bin/python3 -m venv --without-pip bare
+    run -1 dsrecipe check --python bare/bin/python --json
+    jq -e '.ok == false and .findings[0].id == "torch-unusable"' <<<"$output"
+    run -2 dsrecipe check --python nowhere/python
+}
+
+@test "a test that dies is a failure, even after a good report" {
+    stand_in dying "echo '${GOOD//$'\n'/}'; kill -ILL \$\$"
+    run -1 dsrecipe check --python dying
+    says "Illegal instruction"
+}

@@ -1,0 +1,97 @@
+#!/usr/bin/env bats
+# The image that `make quickstart` built, in a real engine.
+# shellcheck disable=SC2016
+load helpers
+
+SITE=/opt/dsrecipe/env/lib/python3.11/site-packages
+
+inside() {
+    contain run --rm --network=none "$IMAGE" bash -ec "$1"
+}
+
+# damaged SCRIPT: the op test, after the script has had its way with the container.
+damaged() {
+    inside "cd $SITE; $1; cd /; dsrecipe-optest"
+}
+
+copy_quickstart() {
+    cp -r "$QUICKSTART"/. .
+}
+
+@test "the op test ships in the image, and runs as any user with a read-only root" {
+    run -0 contain run --rm --network=none --read-only --tmpfs /tmp --user 12345 "$IMAGE" dsrecipe-optest
+    says "cpu_adam OK"
+    says "fused_adam loaded  not run: no GPU"
+}
+
+@test "--require-gpu fails where there is none" {
+    run -1 --separate-stderr dsrecipe check "$IMAGE" --require-gpu --json
+    jq -e '.ok == false and .gpu == null and [.findings[].id] == ["no-gpu"]
+           and [.ops[] | [.name, .status]] == [["cpu_adam", "passed"], ["fused_adam", "loaded"]]' <<<"$output"
+}
+
+@test "an op that is missing fails the test" {
+    run -1 damaged 'rm deepspeed/ops/adam/fused_adam_op*.so'
+    says "fused_adam FAILED"
+}
+
+@test "an op that would be left to JIT fails the test" {
+    run -1 damaged "sed -i \"s/'cpu_adam': 1/'cpu_adam': False/\" deepspeed/git_version_info_installed.py"
+    says "the op is not prebuilt"
+}
+
+@test "wrong numbers fail the test" {
+    run -1 damaged "sed -i \"s/group\['weight_decay'\]/0.0/\" deepspeed/ops/adam/cpu_adam.py"
+    says "differs from torch.optim.AdamW"
+}
+
+@test "the runtime image has a C compiler, and no nvcc, g++, driver or second CUDA library" {
+    inside 'echo "#include <Python.h>" | gcc -I/usr/include/python3.11 -shared -x c - -o /tmp/a.so'
+    run -0 inside 'find / -xdev \( -name nvcc -o -name "g++*" -type f -o -name "libcuda.so*" -o -name "libcublas.so*" \)'
+    [ "$output" = "$SITE/nvidia/cu13/lib/libcublas.so.13" ]
+}
+
+@test "the image has exactly the locked debs" {
+    diff <(inside 'dpkg-query --show --showformat="\${Package}=\${Version}\n"' | sort) \
+        <(awk '!/^#/ { print $2 }' "$QUICKSTART/images/quickstart/steps/system.txt" | sort)
+}
+
+@test "the ops have code for each GPU, and none for the builder's CPU" {
+    run -0 inside "grep -aoE -- '-arch sm_[0-9]+' $SITE/deepspeed/ops/adam/fused_adam_op*.so | sort -u | xargs -d '\n'"
+    [ "$output" = "-arch sm_100 -arch sm_120 -arch sm_80 -arch sm_90" ]
+    inside "objdump -d $SITE/deepspeed/ops/adam/cpu_adam_op*.so >/tmp/code; grep -q %ymm /tmp/code; ! grep -q %zmm /tmp/code"
+}
+
+@test "a change of packages compiles nothing, and the network's settings leave no trace" {
+    copy_quickstart
+    printf 'packages: [six, "fsspec<2026"]\nsystem_packages: [ed]\n' >>recipe.yaml
+    dsrecipe lock
+    no_proxy=${no_proxy:+$no_proxy,}tracer.invalid run -0 dsrecipe build -t dsrecipe-e2e
+    [[ $output != *"compiling 2 ops"* ]]
+    says "cpu_adam OK"
+    IMAGE=dsrecipe-e2e
+    inside 'ed --version; python -c "import six, fsspec; assert fsspec.__version__ < \"2026\""'
+    run -1 inside 'grep -rl tracer.invalid /etc /root /run /tmp /var /opt/dsrecipe/steps /opt/dsrecipe/activate'
+    [ -z "$(inside 'find /tmp /root/.cache /var/lib/apt/lists /usr/local/share/ca-certificates -type f 2>/dev/null || true')" ]
+    run -1 grep tracer.invalid < <(engine inspect dsrecipe-e2e)
+}
+
+@test "a wheel or a deb that differs from the lock stops the build" {
+    copy_quickstart
+    printf 'packages: [six]\nsystem_packages: [ed]\n' >>recipe.yaml
+    dsrecipe lock
+    cp recipe.lock true.lock
+    sed -E 's/( six-.*whl: ).{8}/\100000000/' true.lock >recipe.lock
+    run -1 dsrecipe build -t dsrecipe-e2e
+    says "Hash mismatch"
+    sed -E 's/( ed_.*deb: ).{8}/\100000000/' true.lock >recipe.lock
+    run -1 dsrecipe build -t dsrecipe-e2e
+    says "does not match its SHA-256 in the lock"
+    sed -E 's/( sed_.*deb: ).{8}/\100000000/' true.lock >recipe.lock
+    run -1 dsrecipe build -t dsrecipe-e2e
+    says "not in the lock: "
+}
+
+teardown_file() {
+    engine rmi dsrecipe-e2e || true
+}

@@ -1,0 +1,33 @@
+#!/bin/bash
+# pack.sh ARCHIVE: all that run.sh needs on an offline GPU machine that has torch 2.11.0+cu130,
+# Python 3.12 with its headers, nvcc 13.0 and g++.
+set -euo pipefail
+archive=$(realpath "$1")
+cd "$(dirname "$0")/../.."
+work=$(mktemp -d)
+trap 'rm -rf "$work"' EXIT
+kit=$work/gpu-kit
+mkdir "$kit"
+export UV_SYSTEM_CERTS=1 UV_PYTHON_DOWNLOADS=never
+[[ ! ${PIP_INDEX_URL:-} ]] || export UV_DEFAULT_INDEX=${UV_DEFAULT_INDEX:-$PIP_INDEX_URL}
+
+cp templates/steps/{build_ops,optest}.py tests/gpu-kit/run.sh "$kit"
+build/dsrecipe solve --json -f tests/gpu-kit/recipe.yaml >"$kit/stack.json"
+deepspeed=deepspeed==$(jq -r .deepspeed.version "$kit/stack.json")
+
+uv venv --quiet --seed "$work/pip"
+"$work/pip/bin/pip" download --quiet --no-deps --no-binary deepspeed --dest "$kit" "$deepspeed"
+
+# What DeepSpeed needs, less what the machine's torch has brought with it.
+target=(--quiet --python-version 3.12 --python-platform x86_64-manylinux_2_28)
+printf '%s\n' "$deepspeed" nvidia-ml-py setuptools |
+    uv pip compile - "${target[@]}" --excludes <(echo torch) --no-emit-package deepspeed >"$work/requirements.txt"
+uv pip install "${target[@]}" --only-binary :all: --no-deps --target "$kit/site" --requirements "$work/requirements.txt"
+
+tar --create --gzip --file "$archive" --directory "$work" gpu-kit
+size=$(stat --format %s "$archive")
+echo "$1: $((size / 1000000)) MB. On the GPU machine:  tar xf ${1##*/} && bash gpu-kit/run.sh"
+((size < 60000000)) || {
+    echo "error: the kit must stay under 60 MB" >&2
+    exit 1
+}

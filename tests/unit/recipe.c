@@ -1,0 +1,102 @@
+#include "unit.h"
+
+TEST(a_bad_recipe_names_its_place_and_cause)
+{
+    static const char *const cases[][2] = {
+        {"name: a\ntroch: 2.11", "r.yaml:2:1: unknown key 'troch'; did you mean 'torch'?"},
+        {"deepspeed: {opps: all}", "r.yaml:1:13: unknown key 'opps'; did you mean 'ops'?"},
+        {"ops: all", "r.yaml:1:1: 'ops' belongs under 'deepspeed:'"},
+        {"gpus: [a100, h1000]", "r.yaml:1:14: unknown GPU 'h1000'; did you mean 'h100'?"},
+        {"gpus: 9.9", "r.yaml:1:7: unknown GPU '9.9'"},
+        {"deepspeed: {ops: [fused_adm]}", "r.yaml:1:19: unknown op 'fused_adm'; did you mean 'fused_adam'?"},
+        {"torch: newest", "r.yaml:1:8: 'newest' is not a version or a range"},
+        {"torch: [2.11]", "r.yaml:1:8: expected a single value, found a list"},
+        {"python: 3.11.4", "write 3.11, not 3.11.4"},
+        {"name: ../up", "r.yaml:1:7: a name is up to 64 letters"},
+        {"packages: [--pre]", "r.yaml:1:12: '--pre' is not a pip requirement"},
+        {"packages: [six --no-deps]", "is not a pip requirement"},
+        {"packages: [\"six\\n-e .\"]", "is not a pip requirement"},
+        {"packages: ['a @ http://localhost/a.whl']", "is a URL or a path"},
+        {"system_packages: [bash-]", "'bash-' is not the name of a distro package"},
+        {"system_packages: [-oDebug]", "is not the name of a distro package"},
+        {"base: 'x; y'", "neither 'bootstrap' nor an image reference"},
+        {"base: x@sha256:12", "neither 'bootstrap' nor an image reference"},
+        {"arch: aarch64\ncpu: x86-64-v4", "r.yaml:2:6: unknown aarch64 CPU"},
+        {"flavor: runtime\ndeepspeed: {ops: []}", "needs `flavor: devel`"},
+        {"deepspeed: {version: none, ops: all}", "no ops without DeepSpeed"},
+        {"- a list", "r.yaml:1:1: expected `key: value` pairs"},
+    };
+    for (size_t i = 0; i < COUNT(cases); i++) {
+        Error err = {0};
+        assert_null(recipe_parse(cases[i][0], "r.yaml", test_catalog(), &err));
+        assert_contains(err.message, cases[i][1]);
+        assert_false(err.is_refusal);
+    }
+}
+
+static bool mean_the_same(const char *a, const char *b)
+{
+    return json_equal(recipe_meaning(recipe_from(a)), recipe_meaning(recipe_from(b)));
+}
+
+TEST(spelling_order_and_defaults_dont_change_a_recipes_meaning)
+{
+    assert_true(mean_the_same("", "# hi\ndistro: bookworm\narch: amd64\nflavor: runtime\ncpu: portable\ntorch:\n"));
+    assert_true(mean_the_same("", "deepspeed: {ops: all}\npackages: []\naccelerator: cuda"));
+    assert_true(mean_the_same("gpus: [4090, a100]", "gpus: [p4d.24xlarge, NVIDIA GeForce RTX 4090, rtx-4090]"));
+    assert_true(mean_the_same("gpus: 8.9", "gpus: [sm_89]"));
+    assert_true(mean_the_same("toolkit: 13.0\ntorch: 2.11.0", "torch: ==2.11.0\ntoolkit: {version: '13.0'}"));
+}
+
+TEST(every_key_counts_towards_a_recipes_meaning)
+{
+    static const char *const values[KEY_COUNT] = {
+        [KEY_NAME] = "x",
+        [KEY_DISTRO] = "debian-13",
+        [KEY_GPUS] = "t4",
+        [KEY_ARCH] = "aarch64",
+        [KEY_DRIVER] = "580",
+        [KEY_COMPAT] = "minor",
+        [KEY_PYTHON] = "3.10",
+        [KEY_TORCH] = "2.11",
+        [KEY_CUDA] = "13",
+        [KEY_TOOLKIT_VERSION] = "13",
+        [KEY_TOOLKIT_SOURCE] = "wheels",
+        [KEY_DEEPSPEED_VERSION] = "none",
+        [KEY_DEEPSPEED_OPS] = "utils",
+        [KEY_SKIP_CUDA_CHECK] = "true",
+        [KEY_PACKAGES] = "six",
+        [KEY_SYSTEM_PACKAGES] = "git",
+        [KEY_BASE] = "bootstrap",
+        [KEY_FLAVOR] = "devel",
+        [KEY_CPU] = "native",
+    };
+    for (Key key = 0; key < KEY_COUNT; key++) {
+        if (key == KEY_ACCELERATOR) /* it has one value only */
+            continue;
+        assert_non_null(values[key]);
+        const Recipe *changed = recipe_with(recipe_from(""), key, node_of_text(values[key]));
+        assert_non_null(json_object_get(recipe_meaning(changed), key_name(key)));
+    }
+}
+
+TEST(every_name_of_a_gpu_leads_to_that_gpu)
+{
+    vec_each (gpu, test_catalog()->gpus) {
+        assert_ptr_equal(catalog_gpu(test_catalog(), gpu->fact.id), gpu);
+        vec_each (alias, gpu->aliases)
+            assert_ptr_equal(catalog_gpu(test_catalog(), *alias), gpu);
+        vec_each (pattern, gpu->instances)
+            assert_ptr_equal(catalog_gpu(test_catalog(), replaced(*pattern, "*", "8")), gpu);
+    }
+}
+
+TEST(the_catalog_names_only_ops_that_it_has)
+{
+    vec_each (limit, test_catalog()->limits)
+        vec_each (op, limit->ops)
+            assert_non_null(catalog_op(test_catalog(), *op));
+    vec_each (op, test_catalog()->ops)
+        vec_each (other, op->with)
+            assert_non_null(catalog_op(test_catalog(), *other));
+}

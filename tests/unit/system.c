@@ -1,0 +1,81 @@
+#include <unistd.h>
+
+#include "base/file.h"
+#include "base/process.h"
+#include "base/sha256.h"
+#include "unit.h"
+
+static Process shell(const char *script)
+{
+    return (Process){.argv = STRINGS("sh", "-c", script)};
+}
+
+TEST(a_process_gives_its_status_and_both_streams)
+{
+    Process process = shell("echo $ONE$HOME; head -c 200000 /dev/zero | tr '\\0' x >&2; exit 3");
+    process.environment = STRINGS("ONE=1", "HOME");
+    assert_true(process_run(&process, &(Error){0}));
+    assert_int_equal(process.status, 3);
+    assert_string_equal(process.output, "1\n");
+    assert_int_equal(strlen(process.errors), 200000);
+}
+
+static void collect(const char *line, void *lines)
+{
+    vec_push((Strings *)lines, format("%s", line));
+}
+
+TEST(lines_come_in_order_and_the_last_needs_no_newline)
+{
+    Strings lines = {0};
+    Process process = shell("echo a; echo b >&2; printf c");
+    process.on_line = collect;
+    process.context = &lines;
+    assert_true(process_run(&process, &(Error){0}));
+    assert_string_equal(join(lines, "|"), "a|b|c");
+}
+
+TEST(a_missing_program_is_named)
+{
+    Error err;
+    assert_false(process_run(&(Process){.argv = STRINGS("no-such-program")}, &err));
+    assert_string_equal(err.message, "can't run no-such-program: No such file or directory");
+}
+
+TEST(a_process_past_its_time_is_ended_with_its_children)
+{
+    Error err;
+    Process process = shell("sleep 60 & echo $!; wait");
+    process.time_limit = 1;
+    assert_false(process_run(&process, &err));
+    assert_string_equal(err.message, "sh did not finish in 1 s");
+    const char *path = format("/proc/%s/stat", trimmed(process.output)), *stat = "";
+    for (int tries = 0; tries < 500 && (stat = file_read(path, NULL, &err)) && !strstr(stat, ") Z "); tries++)
+        usleep(10000);
+    assert_true(!stat || strstr(stat, ") Z "));
+}
+
+TEST(credentials_are_hidden)
+{
+    assert_string_equal(without_credentials("get http://me:p@ss@localhost/a@b and ftp://localhost/ x@y"),
+                        "get http://****@localhost/a@b and ftp://localhost/ x@y");
+}
+
+TEST(files_are_replaced_whole_and_never_created_twice)
+{
+    Error err;
+    SCRATCH folder = scratch_make(&err);
+    const char *path = path_join(folder, "a/b/file");
+    assert_true(file_create(path, "one", &err));
+    assert_false(file_create(path, "two", &err));
+    assert_true(file_holds(path, "one"));
+    assert_true(file_write(path, "three", 0666, &err));
+    assert_true(file_holds(path, "three"));
+    assert_false(file_write(path_folder(path), "over a folder", 0666, &err));
+    assert_string_equal(join(folder_list(path_join(folder, "a")), " "), "b");
+}
+
+TEST(sha256_gives_the_standards_example)
+{
+    assert_string_equal(sha256_hex("abc"), "ba7816bf8f01cfea414140de5dae2223b00361a396177a9cb410ff61f20015ad");
+}
