@@ -137,9 +137,10 @@ static bool finish_torch(void *entry, const Node *id, const Node *map, Error *er
         if (!node_expect(arch->value, NODE_MAP, err))
             return false;
         vec_each (listed, arch->value->entries) {
-            TorchBuild build = {.arch = arch->key->text, .on_pypi = pypi && same(pypi->text, listed->key->text)};
+            TorchBuild build = {.arch = arch->key->text};
             if (!read_torch_build(listed, &build, err))
                 return false;
+            build.on_pypi = pypi && same(pypi->text, build.name);
             vec_push(&torch->builds, build);
         }
     }

@@ -12,11 +12,13 @@ static const char *shown(const json_t *value)
 static Strings object_changes(json_t *old, json_t *new)
 {
     Strings keys = {0}, changes = {0};
-    json_t *both = json_copy(new), *value;
-    json_object_update_missing(both, old);
+    json_t *value;
     const char *name;
-    json_object_foreach (both, name, value)
+    json_object_foreach (new, name, value)
         vec_push(&keys, name);
+    json_object_foreach (old, name, value)
+        if (!json_object_get(new, name))
+            vec_push(&keys, name);
     vec_each (key, keys) {
         const json_t *was = json_object_get(old, *key), *is = json_object_get(new, *key);
         if (!json_equal(was, is))
