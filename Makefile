@@ -25,7 +25,7 @@ ifeq ($(filter clean,$(MAKECMDGOALS)),)
 MAKEFLAGS += --jobs=$(shell nproc)
 endif
 
-.PHONY: all setup test lint format quickstart e2e e2e-script gpu-kit presets install clean
+.PHONY: all setup test lint format quickstart e2e e2e-script bench gpu-kit presets docs install clean
 .DELETE_ON_ERROR:
 
 all: build/dsrecipe
@@ -38,6 +38,9 @@ build/sanitized/dsrecipe: $(call objects,sanitized,src/main.c $(SOURCES))
 
 build/sanitized/unit: $(call objects,sanitized,$(UNIT_TESTS) $(SOURCES))
 	@$(CC) $(SANITIZE) -o $@ $^ $(LDLIBS) -lcmocka
+
+build/bench-solve: $(call objects,release,tests/bench/solve.c tests/unit/random_recipe.c $(SOURCES))
+	@$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LDLIBS)
 
 # Where `setup` is among the goals, it comes first even under -j.
 AFTER_SETUP := $(filter setup,$(MAKECMDGOALS))
@@ -90,12 +93,19 @@ e2e: quickstart
 e2e-script: quickstart
 	@tests/run tests/e2e/script.bats
 
+bench: build/bench-solve build/dsrecipe
+	@$^
+
 gpu-kit: build/dsrecipe
 	tests/gpu-kit/pack.sh build/gpu-kit.tar.gz
 
 # Renders the presets again. RELOCK=--upgrade first moves their locks to today's packages.
 presets: build/dsrecipe
 	for recipe in $(PRESETS); do $(if $(RELOCK),$< lock $(RELOCK) -f $$recipe &&) $< render -f $$recipe || exit; done
+
+# The page's own introduction stays, and its tables are written again.
+docs: build/dsrecipe
+	sed -i '/^## /,$$d' docs/compatibility.md && $< catalog --markdown >>docs/compatibility.md
 
 install: build/dsrecipe
 	install -D -m 755 $< "$(DESTDIR)$(PREFIX)/bin/dsrecipe"

@@ -37,13 +37,13 @@ main() {
         debs.sh compiler.txt g++-12 libaio-dev
     step toolkit 9ecec42911817ad3 'CUDA toolkit 13.2' \
         toolkit.sh 12 toolkit.txt
-    step ops 8412d450e5f1280c 'Compiling the ops, with DS_BUILD_OPS=1' \
+    step ops 2658d8ff6dafd80e 'Compiling the ops, with DS_BUILD_OPS=1' \
         ops.sh deepspeed.txt build.txt --gpu-archs '8.0;9.0' --march x86-64-v3 --simd __AVX256__ --ops async_io cpu_adagrad cpu_adam cpu_lion custom_collective dc fp_quantizer fused_adam fused_glu fused_lamb fused_lion gds inference_core_ops pin_memory quantizer ragged_ops random_ltd reflow_cpu_adam reflow_cpu_lion spatial_inference stochastic_transformer transformer transformer_inference utils
-    step deepspeed 638ab43dd225cec2 'DeepSpeed 0.20.3' \
+    step deepspeed 816e17660c904f15 'DeepSpeed 0.20.3' \
         deepspeed.sh
-    step activate 4a263c5dd154aa33 'The activation file and the op test' \
+    step activate 68adad71504a05c0 'The activation file and the op test' \
         activate.sh '8.0;9.0'
-    step packages 6ee60c460e2e4dcb 'The recipe'\''s Python packages' \
+    step packages f55667f982113654 'The recipe'\''s Python packages' \
         packages.sh stack.txt
 
     echo "==> The op test"
@@ -613,7 +613,8 @@ import warnings
 import zipfile
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, Callable
+from unittest import mock
 
 # The largest units peak near 2 GiB.
 MEMORY_PER_JOB = 2 << 30
@@ -719,6 +720,16 @@ def as_one_graph(stock: Any, ops: dict[str, str], options: argparse.Namespace) -
     return OneGraph
 
 
+def keeping_arch_list(make_extension: Callable[[], Any]) -> Callable[[], Any]:
+    """In 0.19 a builder overwrites the list with the GPUs that it supports, which the next op would inherit."""
+
+    def wrapped() -> Any:
+        with mock.patch.dict(os.environ):
+            return make_extension()
+
+    return wrapped
+
+
 def select_ops(wanted: list[str]) -> dict[str, str]:
     """Switch off every op but the wanted ones, and map their modules to their names."""
     builders = importlib.import_module("op_builder.all_ops").ALL_OPS
@@ -730,6 +741,8 @@ def select_ops(wanted: list[str]) -> dict[str, str]:
     # setup.py would skip these in silence, and that would show only after the others had compiled.
     if unfit := [name for name in wanted if not builders[name].is_compatible(True)]:
         sys.exit(f"error: DeepSpeed refuses to build {', '.join(unfit)} here; its reasons are above")
+    for name in wanted:
+        builders[name].builder = keeping_arch_list(builders[name].builder)
     return {builders[name].absolute_name(): name for name in wanted}
 
 

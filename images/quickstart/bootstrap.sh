@@ -37,13 +37,13 @@ main() {
         debs.sh compiler.txt g++-12
     step toolkit 41e71fda11029a76 'CUDA toolkit 13.2' \
         toolkit.sh 12 toolkit.txt
-    step ops c218500d74f3a625 'Compiling the ops, with DS_BUILD_OPS=1' \
+    step ops c1c2399b9c391a77 'Compiling the ops, with DS_BUILD_OPS=1' \
         ops.sh deepspeed.txt build.txt --gpu-archs '8.0;9.0;10.0;12.0' --march x86-64-v3 --simd __AVX256__ --ops cpu_adam fused_adam
-    step deepspeed fcf20a5be6bbf107 'DeepSpeed 0.20.3' \
+    step deepspeed 469fc85169cfa6ad 'DeepSpeed 0.20.3' \
         deepspeed.sh
-    step activate 681f68946439ec72 'The activation file and the op test' \
+    step activate 7a779f065a5585cc 'The activation file and the op test' \
         activate.sh '8.0;9.0;10.0;12.0'
-    step packages e508e168c879cbe9 'The recipe'\''s Python packages' \
+    step packages f4cb7f610ade6ac2 'The recipe'\''s Python packages' \
         packages.sh stack.txt
 
     echo "==> The op test"
@@ -611,7 +611,8 @@ import warnings
 import zipfile
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, Callable
+from unittest import mock
 
 # The largest units peak near 2 GiB.
 MEMORY_PER_JOB = 2 << 30
@@ -717,6 +718,16 @@ def as_one_graph(stock: Any, ops: dict[str, str], options: argparse.Namespace) -
     return OneGraph
 
 
+def keeping_arch_list(make_extension: Callable[[], Any]) -> Callable[[], Any]:
+    """In 0.19 a builder overwrites the list with the GPUs that it supports, which the next op would inherit."""
+
+    def wrapped() -> Any:
+        with mock.patch.dict(os.environ):
+            return make_extension()
+
+    return wrapped
+
+
 def select_ops(wanted: list[str]) -> dict[str, str]:
     """Switch off every op but the wanted ones, and map their modules to their names."""
     builders = importlib.import_module("op_builder.all_ops").ALL_OPS
@@ -728,6 +739,8 @@ def select_ops(wanted: list[str]) -> dict[str, str]:
     # setup.py would skip these in silence, and that would show only after the others had compiled.
     if unfit := [name for name in wanted if not builders[name].is_compatible(True)]:
         sys.exit(f"error: DeepSpeed refuses to build {', '.join(unfit)} here; its reasons are above")
+    for name in wanted:
+        builders[name].builder = keeping_arch_list(builders[name].builder)
     return {builders[name].absolute_name(): name for name in wanted}
 
 

@@ -10,6 +10,10 @@ void *arena_copy(const void *bytes, size_t size) __attribute__((returns_nonnull)
 #define arena_new(Type) ((Type *)arena_alloc(sizeof(Type)))
 
 /* For long loops: arena_release frees all that was allocated since the mark. */
-typedef struct ArenaBlock *ArenaMark;
+typedef struct {
+    struct ArenaChunk *chunk;
+    size_t used;
+} ArenaMark;
+
 ArenaMark arena_mark(void);
 void arena_release(ArenaMark mark);

@@ -4,6 +4,7 @@
 enum {
     MAX_FILE_BYTES = 16 << 20,
     MAX_CHILD_OUTPUT_BYTES = 64 << 20,
+    MAX_PAGE_BYTES = 64 << 20,
     MAX_NESTING = 32,
     MAX_NODES = 500000, /* in one document, counting an alias as all that it stands for */
     MAX_MAP_KEYS = 10000,

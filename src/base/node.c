@@ -156,3 +156,13 @@ bool read_fields(const Node *map, const Field *fields, void *into, Error *err)
     }
     return true;
 }
+
+bool read_choice(const Node *node, Strings choices, size_t *index, Error *err)
+{
+    if (!node_expect(node, NODE_TEXT, err))
+        return false;
+    for (*index = 0; *index < choices.len; ++*index)
+        if (same(lowercase(node->text), choices.at[*index]))
+            return true;
+    return fail_at(node, err, "%s", unknown_word("value", node->text, choices));
+}

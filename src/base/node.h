@@ -42,6 +42,8 @@ NodeReader read_versions; /* Versions */
 NodeReader read_range;    /* Range */
 NodeReader read_node;     /* const Node *, left for the caller to read */
 
+/* Sets `index` to the place of the node's word among the choices. */
+bool read_choice(const Node *node, Strings choices, size_t *index, Error *err);
 bool node_expect(const Node *node, NodeKind kind, Error *err);
 /* The items of a list, or a lone scalar as a list of one. */
 const Node *node_as_list(const Node *node);

@@ -67,6 +67,7 @@ typedef struct {
     Range python;
     VEC(TorchBuild) builds;
     Strings pins;
+    const char *assumed_like; /* for a patch release that is newer than the catalog, whose facts it took */
 } Torch;
 
 typedef struct {
@@ -74,6 +75,7 @@ typedef struct {
     Version version;
     Range accepts_mismatch;
     Strings requires;
+    const char *assumed_like;
 } DeepSpeed;
 
 typedef struct {
@@ -87,13 +89,26 @@ typedef struct {
 typedef enum { AXIS_TORCH, AXIS_CUDA, AXIS_DEEPSPEED, AXIS_TOOLKIT, AXIS_PYTHON, AXIS_GPU, AXIS_COUNT } Axis;
 extern const char *const axis_names[AXIS_COUNT + 1];
 
+typedef enum { EFFECT_FORBID, EFFECT_LEAVE_OUT, EFFECT_CONSTRAIN, EFFECT_KEEP_NVCC, EFFECT_NOTE, EFFECT_COUNT } Effect;
+extern const char *const effect_names[EFFECT_COUNT + 1];
+
 typedef struct {
     Fact fact;
+    Effect effect;
     Range when[AXIS_COUNT];
     const char *arch;
     Strings ops, constraints;
     const char *because;
 } Limit;
+
+typedef struct {
+    Range releases, torch;
+} TorchNeed;
+
+typedef struct {
+    Fact fact;
+    VEC(TorchNeed) needs;
+} Companion;
 
 /* A value for each machine architecture that has one. */
 typedef struct {
@@ -118,7 +133,7 @@ typedef struct {
 } Distro;
 
 typedef struct {
-    const char *distro, *arch;
+    const char *distro, *arch, *pytorch_index;
     Versions gpus, conda_gcc, conda_python;
     Strings toolkit_extras, runtime_extras, build_requires;
 } Defaults;
@@ -134,6 +149,7 @@ typedef struct {
     TABLE(DeepSpeed) deepspeeds;
     TABLE(Op) ops;
     TABLE(Limit) limits;
+    TABLE(Companion) companions;
     TABLE(Distro) distros;
 } Catalog;
 
@@ -148,6 +164,7 @@ const Op *catalog_op(const Catalog *catalog, const char *name);
 const Toolkit *catalog_toolkit(const Catalog *catalog, Version version);
 /* A card's name, a cloud instance type, or a compute capability. */
 const Gpu *catalog_gpu(const Catalog *catalog, const char *name);
+const Companion *catalog_companion(const Catalog *catalog, const char *name);
 const char *unknown_gpu_advice(const Catalog *catalog, const char *name);
 const ForArch *for_arch(ByArch values, const Arch *arch);
 

@@ -5,6 +5,7 @@
 #include "catalog/table.h"
 
 const char *const toolkit_source_names[] = {"wheels", "nvidia-repo", "conda", "system", NULL};
+const char *const effect_names[] = {"forbid", "leave-out", "constrain", "keep-nvcc", "note", NULL};
 const char *const axis_names[] = {"torch", "cuda", "deepspeed", "toolkit", "python", "gpu", NULL};
 
 #define READ_TABLE(into, node, fields, finish) \
@@ -15,6 +16,12 @@ typedef struct {
     Fact fact;
     Version version;
 } Release;
+
+_Static_assert(offsetof(Driver, branch) == offsetof(Release, version) &&
+                   offsetof(Toolkit, version) == offsetof(Release, version) &&
+                   offsetof(Torch, version) == offsetof(Release, version) &&
+                   offsetof(DeepSpeed, version) == offsetof(Release, version),
+               "these are Releases");
 
 static bool finish_release(void *entry, const Node *id, const Node *map, Error *err)
 {
@@ -32,6 +39,7 @@ static int newest_first(const void *a, const void *b)
 static const Field default_fields[] = {
     FIELD(Defaults, distro, read_text),
     FIELD(Defaults, arch, read_text),
+    FIELD(Defaults, pytorch_index, read_text),
     FIELD(Defaults, gpus, read_versions),
     FIELD(Defaults, conda_gcc, read_versions),
     FIELD(Defaults, conda_python, read_versions),
@@ -178,8 +186,37 @@ static const Field limit_fields[] = {
     OPTIONAL_FIELD(Limit, ops, read_strings),
     OPTIONAL_FIELD(Limit, constraints, read_strings),
     FIELD(Limit, because, read_text),
+    {.key = "effect"},
     {0},
 };
+
+static bool finish_limit(void *entry, const Node *id, const Node *map, Error *err)
+{
+    (void)id;
+    Limit *limit = entry;
+    const Node *effect = node_get(map, "effect");
+    size_t index = limit->ops.len ? EFFECT_LEAVE_OUT : limit->constraints.len ? EFFECT_CONSTRAIN : EFFECT_FORBID;
+    if (effect && !read_choice(effect, strings_from(effect_names), &index, err))
+        return false;
+    limit->effect = (Effect)index;
+    return true;
+}
+
+static bool read_torch_needs(const Node *node, void *into, Error *err)
+{
+    Companion *companion = into;
+    if (!node_expect(node, NODE_MAP, err))
+        return false;
+    vec_each (entry, node->entries) {
+        TorchNeed need;
+        if (!read_range(entry->key, &need.releases, err) || !read_range(entry->value, &need.torch, err))
+            return false;
+        vec_push(&companion->needs, need);
+    }
+    return true;
+}
+
+static const Field companion_fields[] = {FACT_FIELDS, {"torch", read_torch_needs, 0, true}, {0}};
 
 static bool read_text_by_arch(const Node *node, void *into, Error *err)
 {
@@ -255,7 +292,8 @@ static bool read_catalog(Catalog *catalog, const char *overlay, Error *err)
           LOAD(toolkits, "toolkits", toolkit_fields, finish_release) &&
           LOAD(torches, "torch", torch_fields, finish_torch) &&
           LOAD(deepspeeds, "deepspeed", deepspeed_fields, finish_release) && LOAD(ops, "ops", op_fields, NULL) &&
-          LOAD(limits, "limits", limit_fields, NULL) && LOAD(distros, "distros", distro_fields, NULL)))
+          LOAD(limits, "limits", limit_fields, finish_limit) &&
+          LOAD(companions, "companions", companion_fields, NULL) && LOAD(distros, "distros", distro_fields, NULL)))
         return false;
 #undef LOAD
     vec_sort(&catalog->drivers, newest_first);

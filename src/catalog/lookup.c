@@ -65,6 +65,14 @@ const Op *catalog_op(const Catalog *catalog, const char *name)
     return NULL;
 }
 
+const Companion *catalog_companion(const Catalog *catalog, const char *name)
+{
+    vec_each (companion, catalog->companions)
+        if (same(companion->fact.id, name))
+            return companion;
+    return NULL;
+}
+
 const Toolkit *catalog_toolkit(const Catalog *catalog, Version version)
 {
     vec_each (toolkit, catalog->toolkits)

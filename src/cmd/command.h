@@ -14,7 +14,7 @@ typedef struct {
     const char *operand;
     const char *file, *catalog, *output, *tag, *engine, *python, *junit;
     Strings gpus, targets, upgraded;
-    bool json, check, upgrade, detect, require_gpu;
+    bool json, markdown, check, upgrade, detect, require_gpu;
 } Arguments;
 
 typedef enum { FLAG_SWITCH, FLAG_TEXT, FLAG_LIST } FlagKind;
@@ -51,7 +51,8 @@ typedef struct {
     Status (*run)(const Arguments *arguments);
 } Command;
 
-extern const Command init_command, solve_command, lock_command, render_command, build_command, check_command;
+extern const Command init_command, solve_command, lock_command, render_command, build_command, check_command,
+    catalog_command;
 
 int command_line_run(int argc, char **argv);
 

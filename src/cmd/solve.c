@@ -19,13 +19,15 @@ static void print_stack(const Stack *stack)
     print_row("gcc", pick->gcc.version.text, reasons[CHOICE_GCC]);
     print_row("distro", format("%s on %s", pick->recipe->distro->fact.id, pick->recipe->arch->fact.id), NULL);
     print_row("gpu archs", join(versions_text(stack->gpu_archs), " "), NULL);
-    print_row("driver", format("%s or later", stack->driver.text), NULL);
+    bool has_leeway = stack->driver_floor.part[0] < stack->driver.part[0];
+    print_row("driver", format("%s or later", stack->driver.text),
+              has_leeway ? format("%s or later by minor-version compatibility", stack->driver_floor.text) : NULL);
     if (pick->deepspeed)
         print_row("ops", stack->ops.len ? join(stack->ops, " ") : "none; each is compiled on first use", NULL);
     vec_each (op, stack->left_out)
         print_row("left out", format("%s: %s", op->name, op->reason), NULL);
     if (stack->constraints.len)
-        print_row("limits", join(stack->constraints, " "), NULL);
+        print_row("holds", join(stack->constraints, " "), NULL);
     vec_each (note, stack->notes)
         print_row("note", *note, NULL);
 }

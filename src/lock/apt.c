@@ -161,16 +161,16 @@ static void request_packages(PinSet *sets, const Stack *stack)
     sets[DEBS_EXTRA].requested = strings_as_set(recipe->system_packages);
 }
 
-static bool resolve_sets(Apt *apt, PinSet *sets, const Recipe *recipe, Error *err)
+static bool resolve_sets(Apt *apt, PinSet *sets, const Stack *stack, Error *err)
 {
-    if (!apt_closure(apt, recipe->distro->packages.base, (Pins){0}, &sets[DEBS_BASE].pins, err))
+    if (!apt_closure(apt, stack->pick.recipe->distro->packages.base, (Pins){0}, &sets[DEBS_BASE].pins, err))
         return false;
     Pins image = sets[DEBS_BASE].pins;
     for (SetId id = DEBS_RUNTIME; id <= DEBS_EXTRA; id++) {
         if (sets[id].requested.len && !apt_closure(apt, sets[id].requested, image, &sets[id].pins, err))
             return false;
         /* A runtime image leaves the compiler behind in the stage that builds the ops. */
-        if (id != DEBS_COMPILER || recipe->devel)
+        if (id != DEBS_COMPILER || stack->devel)
             image = pins_overlay(image, sets[id].pins);
     }
     return true;
@@ -186,7 +186,7 @@ bool lock_debs(Lock *lock, const Stack *stack, Pins kept, Error *err)
     request_packages(lock->sets, stack);
     /* A new package may need newer versions of old ones. Let go of those that apt names, and of no others. */
     while (apt_prefer(&apt, kept, err)) {
-        if (resolve_sets(&apt, lock->sets, stack->pick.recipe, err))
+        if (resolve_sets(&apt, lock->sets, stack, err))
             return true;
         Pins fewer = err->is_refusal ? pins_except(kept, split(apt.complaint, BLANKS ":()")) : kept;
         if (fewer.len == kept.len)

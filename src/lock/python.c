@@ -62,14 +62,34 @@ static bool lock_beyond(PinSet *set, const Uv *uv, const Stack *stack, Resolutio
     return true;
 }
 
-static bool lock_user_packages(Lock *lock, const Uv *uv, const Stack *stack, Pins environment, Pins kept, Error *err)
+static Strings user_packages(const Recipe *recipe)
 {
     Strings packages = {0};
-    vec_each (package, stack->pick.recipe->packages)
+    vec_each (package, recipe->packages)
         vec_push(&packages, package->text);
+    return strings_as_set(packages);
+}
+
+/* With torch pinned, uv would rather go back to some ancient release of a package than fail. So it is asked without. */
+const char *torch_for_packages(const Uv *uv, const Stack *stack, Pins kept)
+{
+    const Candidate *pick = &stack->pick;
+    Resolution unpinned = {.requirements = user_packages(pick->recipe), .allows_sdists = true};
+    vec_push(&unpinned.preferred, (Pin){.name = "torch", .version = pick->torch->version.text});
+    unpinned.preferred = joined(unpinned.preferred, kept);
+    Pins pins;
+    if (!unpinned.requirements.len || !uv_resolve(uv, pick, unpinned, &pins, &(Error){0}))
+        return NULL;
+    const Pin *torch = pins_find(pins, "torch");
+    return torch && !same(torch->version, pick->torch->version.text) ? torch->version : NULL;
+}
+
+static bool lock_user_packages(Lock *lock, const Uv *uv, const Stack *stack, Pins environment, Pins kept, Error *err)
+{
+    Strings packages = user_packages(stack->pick.recipe);
     if (!packages.len)
         return true;
-    Resolution resolution = stack_resolution(stack, strings_as_set(packages), kept);
+    Resolution resolution = stack_resolution(stack, packages, kept);
     resolution.allows_sdists = true;
     PinSet *set = &lock->sets[PYTHON_PACKAGES];
     if (!lock_beyond(set, uv, stack, resolution, environment, err))

@@ -87,7 +87,7 @@ static LockedStack locked_stack(const Stack *stack)
         .codename = recipe->distro->codename,
         .arch = recipe->arch->fact.id,
         .deb_arch = recipe->arch->deb,
-        .flavor = recipe->devel ? "devel" : "runtime",
+        .flavor = stack->devel ? "devel" : "runtime",
         .python = pick->python.version.text,
         .gcc = pick->gcc.version.text,
         .torch = pick->torch->version.text,
@@ -106,7 +106,25 @@ static LockedStack locked_stack(const Stack *stack)
     };
 }
 
-/* Solves and resolves the Python side, again and again while the solver's pick is not on the index. */
+/* Where the packages need another torch and a stack with that one exists, the hints get that need. */
+static bool follow_packages(const Uv *uv, const Stack *stack, Pins kept, Hints *hints)
+{
+    const char *needed = hints->torch_needed.len ? NULL : torch_for_packages(uv, stack, kept);
+    Hints following = *hints;
+    if (!needed || !range_parse(needed, &following.torch_needed))
+        return false;
+    if (!is_solvable(stack->pick.recipe, following)) {
+        progress("the newest of the recipe's packages need torch %s, which does not fit the recipe; looking for "
+                 "releases that take torch %s",
+                 needed, stack->pick.torch->version.text);
+        return false;
+    }
+    progress("the recipe's packages need torch %s; solving again for that", needed);
+    *hints = following;
+    return true;
+}
+
+/* Solves and resolves the Python side, and solves again when that shows the pick to be a bad one. */
 static bool lock_stack(Lock *lock, Stack *stack, const Recipe *recipe, const Lock *old, const Pins kept[SET_COUNT],
                        Error *err)
 {
@@ -120,6 +138,8 @@ static bool lock_stack(Lock *lock, Stack *stack, const Recipe *recipe, const Loc
         if (!check_lockable(stack, err) || !choose_base(recipe, old, &lock->stack.base, err) ||
             (!uv.program && !uv_open(&uv, folder, err)))
             return false;
+        if (follow_packages(&uv, stack, kept[PYTHON_PACKAGES], &hints))
+            continue;
         if (lock_python(lock, &uv, stack, kept, err))
             return true;
         const char *missing = err->is_refusal ? unpublished_part(&uv, stack) : NULL;

@@ -5,17 +5,6 @@
 #include "base/file.h"
 #include "base/sha256.h"
 
-/* Sets `index` to the place of the node's word among the choices. */
-static bool read_choice(const Node *node, Strings choices, size_t *index, Error *err)
-{
-    if (!node_expect(node, NODE_TEXT, err))
-        return false;
-    for (*index = 0; *index < choices.len; ++*index)
-        if (same(lowercase(node->text), choices.at[*index]))
-            return true;
-    return fail_at(node, err, "%s", unknown_word("value", node->text, choices));
-}
-
 static bool unknown(const Node *node, const char *what, Strings choices, Error *err)
 {
     return fail_at(node, err, "%s", unknown_word(what, node->text, choices));

@@ -1,8 +1,8 @@
 #include "solve/conflict.h"
 
-#include "solve/search.h"
+#include "solve/blame.h"
 
-enum { MOST_FACTS = 4 };
+enum { MOST_LINES = 12 };
 
 static const Node *list_without(const Node *list, size_t index)
 {
@@ -24,51 +24,112 @@ static bool still_conflicts(const Recipe **core, Key key, const Node *value, Hin
     return true;
 }
 
-static bool shrink_key(const Recipe **core, Key key, Hints hints)
+/* Without such a line its default comes in, which is no looser and may have conflicts of its own. */
+static bool is_setting(const Recipe *recipe, Key key)
 {
-    if (!(*core)->given[key])
-        return false;
-    if (still_conflicts(core, key, NULL, hints))
-        return true;
-    bool shrank = false;
+    return key == KEY_DISTRO || key == KEY_ARCH || key == KEY_SKIP_CUDA_CHECK ||
+           (key == KEY_TOOLKIT_SOURCE && recipe->toolkit_source == SOURCE_SYSTEM) ||
+           (key == KEY_DEEPSPEED_VERSION && !recipe->wants_deepspeed);
+}
+
+static void shrink_key(const Recipe **core, Key key, Hints hints)
+{
+    if (!(*core)->given[key] || is_setting(*core, key) || still_conflicts(core, key, NULL, hints))
+        return;
     for (size_t i = (*core)->given[key]->entries.len; i-- > 0 && (*core)->given[key]->entries.len > 1;)
-        shrank |= still_conflicts(core, key, list_without((*core)->given[key], i), hints);
-    return shrank;
+        still_conflicts(core, key, list_without((*core)->given[key], i), hints);
 }
 
-/* A key that goes brings in its default, which may clash in its turn: hence more than one pass. */
-const Recipe *conflict_core(const Recipe *recipe, Hints hints)
+Cause conflict_cause(const Recipe *recipe, Hints hints)
 {
-    for (bool shrank = true; shrank;) {
-        shrank = false;
-        for (Key key = KEY_COUNT; key-- > 0;)
-            shrank |= shrink_key(&recipe, key, hints);
+    /* The arch may follow from a GPU, and must outlast that GPU's removal. */
+    Cause cause = {
+        .core = recipe->given[KEY_ARCH] ? recipe : recipe_with(recipe, KEY_ARCH, node_of_text(recipe->arch->fact.id))};
+    for (Key key = KEY_COUNT; key-- > 0;)
+        shrink_key(&cause.core, key, hints);
+    for (Key key = 0; key < KEY_COUNT; key++)
+        cause.blamed[key] = recipe->given[key] && cause.core->given[key] &&
+                            (!is_setting(cause.core, key) || change_one_key(cause.core, key, hints));
+    /* Then it is the GPU that led to an arch on which the other lines fail. */
+    if (!recipe->given[KEY_ARCH] && !cause.blamed[KEY_GPUS] &&
+        !same(recipe->arch->fact.id, recipe->catalog->defaults.arch) && change_one_key(cause.core, KEY_ARCH, hints)) {
+        cause.core = recipe_with(cause.core, KEY_GPUS, recipe->given[KEY_GPUS]);
+        cause.blamed[KEY_GPUS] = true;
     }
-    return recipe;
+    return cause;
 }
 
-/* Where the search got furthest, its failures say the most. They are told in the order they were met. */
-static Strings deciding_facts(Clashes clashes)
+static Strings facts_of(const Cause *cause, Hints hints)
 {
-    Strings kept = {0}, facts = {0};
-    for (Choice choice = CHOICE_COUNT; choice-- > 0;)
-        vec_each (clash, clashes)
-            if (clash->choice == choice && kept.len < MOST_FACTS && !strings_have(kept, clash->text))
-                vec_push(&kept, clash->text);
-    vec_each (clash, clashes)
-        if (strings_have(kept, clash->text) && !strings_have(facts, clash->text))
-            vec_push(&facts, clash->text);
+    Search search = search_prepare(cause->core, hints);
+    Clashes clashes = blame_failure(&search);
+    Strings facts = {0};
+    vec_each (clash, clashes) {
+        bool is_one_of_many = clash->builds > 1 && clash->check && (clash->check->reads & CHOICE_BIT(CHOICE_TORCH));
+        int others = clash->builds - 1;
+        vec_push(&facts, is_one_of_many
+                             ? format("%s (likewise %d other build%s)", clash->text, others, others > 1 ? "s" : "")
+                             : clash->text);
+    }
     return facts;
+}
+
+/* A heading, and the user's own. */
+static size_t lines_before_facts(const Cause *cause)
+{
+    size_t lines = 1;
+    for (Key key = 0; key < KEY_COUNT; key++)
+        lines += cause->blamed[key];
+    return lines;
+}
+
+/* What the user would run into next, after giving up one line of the first cause. */
+static bool find_second_cause(const Recipe *recipe, const Cause *first, Hints hints, Cause *second)
+{
+    for (Key key = 0; key < KEY_COUNT; key++) {
+        const Recipe *rest = first->blamed[key] && !is_setting(recipe, key) ? recipe_with(recipe, key, NULL) : NULL;
+        if (rest && !is_solvable(rest, hints)) {
+            *second = conflict_cause(rest, hints);
+            second->facts = facts_of(second, hints);
+            return true;
+        }
+    }
+    return false;
+}
+
+/* The core may leave torch open, but the facts should speak of the versions that the user had in mind. */
+static Hints favouring_users_versions(const Recipe *recipe, Hints hints)
+{
+    Options options = options_for(recipe, hints);
+    if (options.deepspeeds.len && options.deepspeeds.at[0])
+        hints.deepspeed = options.deepspeeds.at[0]->version;
+    vec_each (option, options.torches) {
+        if (range_admits(recipe->cuda, option->build->cuda)) {
+            hints.torch = option->torch->version;
+            hints.build = option->build->name;
+            break;
+        }
+    }
+    return hints;
 }
 
 Conflict conflict_analyse(const Recipe *recipe, Hints hints)
 {
-    Conflict conflict = {.core = conflict_core(recipe, hints)};
-    Clashes clashes = {0};
-    Search search = search_prepare(conflict.core, hints);
-    search.clashes = &clashes;
-    search_run(&search);
-    conflict.facts = deciding_facts(clashes);
+    Conflict conflict = {0};
+    vec_push(&conflict.causes, conflict_cause(recipe, hints));
     conflict_find_fixes(&conflict, recipe, hints);
+
+    hints = favouring_users_versions(recipe, hints);
+    Cause *first = conflict.causes.at;
+    first->facts = facts_of(first, hints);
+    size_t used = conflict.fixes.len + lines_before_facts(first), room = used < MOST_LINES ? MOST_LINES - used : 1;
+    if (first->facts.len >= room) {
+        first->facts.len = room;
+        return conflict;
+    }
+    Cause second;
+    if (find_second_cause(recipe, first, hints, &second) &&
+        first->facts.len + lines_before_facts(&second) + second.facts.len <= room)
+        vec_push(&conflict.causes, second);
     return conflict;
 }

@@ -5,7 +5,10 @@
 
 Conflict conflict_analyse(const Recipe *recipe, Hints hints);
 
-/* The recipe with every line, and every item of a list, taken out that the conflict survives without. */
-const Recipe *conflict_core(const Recipe *recipe, Hints hints);
-/* Adds up to three fixes to a conflict whose core is known. */
+/* The recipe with every line, and every item of a list, taken out that the conflict survives without.
+ * The facts are left empty. */
+Cause conflict_cause(const Recipe *recipe, Hints hints);
+/* Adds up to three fixes to a conflict whose causes are known. */
 void conflict_find_fixes(Conflict *conflict, const Recipe *recipe, Hints hints);
+/* The recipe with the key changed so that it solves, or NULL. */
+const Recipe *change_one_key(const Recipe *recipe, Key key, Hints hints);

@@ -57,6 +57,15 @@ static Strings other_distros(const Recipe *recipe)
     return kin;
 }
 
+/* Nobody wants a CUDA version for its own sake, so the solver's own pick is better than the nearest. */
+static Strings solvers_cuda(const Recipe *recipe, Key key, Hints hints)
+{
+    Search search = search_prepare(recipe_with(recipe, key, NULL), hints);
+    if (!search_run(&search))
+        return (Strings){0};
+    return STRINGS(key == KEY_CUDA ? search.candidate.build->cuda.text : search.candidate.toolkit->version.text);
+}
+
 /* The values to try for a key that holds a single one, best first. */
 static Strings alternatives(const Recipe *recipe, Key key)
 {
@@ -66,10 +75,6 @@ static Strings alternatives(const Recipe *recipe, Key key)
         return STRINGS("minor");
     case KEY_TOOLKIT_SOURCE:
         return strings_from(toolkit_source_names);
-    case KEY_TOOLKIT_VERSION:
-        return outward_from(first_bound(recipe->toolkit), catalog_ids(catalog->toolkits));
-    case KEY_CUDA:
-        return outward_from(first_bound(recipe->cuda), catalog_ids(catalog->toolkits));
     case KEY_DEEPSPEED_VERSION:
         return outward_from(first_bound(recipe->deepspeed), catalog_ids(catalog->deepspeeds));
     case KEY_TORCH:
@@ -115,35 +120,35 @@ static const Node *nearest_value(const Recipe *recipe, const Recipe *wanted, Key
         const Node *items = node_as_list(wanted->given[key]);
         return take_fitting_items(recipe, key, &items, hints);
     }
-    if (wanted->given[key] && is_solvable(recipe_with(recipe, key, wanted->given[key]), hints))
+    if (wanted != recipe && is_solvable(recipe_with(recipe, key, wanted->given[key]), hints))
         return wanted->given[key];
-    Strings values = alternatives(wanted, key);
+    Strings values =
+        key == KEY_CUDA || key == KEY_TOOLKIT_VERSION ? solvers_cuda(recipe, key, hints) : alternatives(wanted, key);
     vec_each (value, values)
         if (is_solvable(recipe_with(recipe, key, node_of_text(*value)), hints))
             return node_of_text(*value);
     return NULL;
 }
 
-static bool remove_easiest(const Recipe **recipe, const Recipe *core, Key spared)
+static const Recipe *without_easiest_line(const Recipe *recipe, const Cause *cause, Key spared)
 {
     for (size_t i = 0; i < COUNT(easiest_first); i++) {
         Key key = easiest_first[i];
-        const Recipe *looser = core->given[key] && key != spared ? recipe_with(*recipe, key, NULL) : NULL;
-        if (looser) {
-            *recipe = looser;
-            return true;
-        }
+        const Recipe *looser = cause->blamed[key] && key != spared ? recipe_with(recipe, key, NULL) : NULL;
+        if (looser)
+            return looser;
     }
-    return false;
+    return NULL;
 }
 
 /* For a recipe with several conflicts: takes lines out until it solves, then puts back what it can. */
 static const Recipe *loosen_until_solved(const Recipe *wanted, Key first, Hints hints)
 {
     const Recipe *recipe = recipe_with(wanted, first, NULL);
-    while (recipe && !is_solvable(recipe, hints))
-        if (!remove_easiest(&recipe, conflict_core(recipe, hints), first))
-            return NULL;
+    while (recipe && !is_solvable(recipe, hints)) {
+        Cause cause = conflict_cause(recipe, hints);
+        recipe = without_easiest_line(recipe, &cause, first);
+    }
     for (size_t i = COUNT(easiest_first); recipe && i-- > 0;) {
         Key key = easiest_first[i];
         if (wanted->given[key] && !recipe->given[key])
@@ -200,7 +205,7 @@ static void add_fix(Conflict *conflict, const Recipe *wanted, const Recipe *fixe
     vec_push(&conflict->fixes, fix);
 }
 
-static const Recipe *change_one_key(const Recipe *recipe, Key key, Hints hints)
+const Recipe *change_one_key(const Recipe *recipe, Key key, Hints hints)
 {
     /* Most keys mean "anything" when left out, so if that doesn't help, no value will. */
     bool frees_when_absent = key != KEY_TOOLKIT_SOURCE && key != KEY_DISTRO && key != KEY_ARCH && key != KEY_GPUS;
@@ -214,7 +219,7 @@ static const Recipe *change_one_key(const Recipe *recipe, Key key, Hints hints)
 
 void conflict_find_fixes(Conflict *conflict, const Recipe *recipe, Hints hints)
 {
-    const Node *const *blamed = conflict->core->given;
+    const bool *blamed = conflict->causes.at->blamed;
     for (size_t i = 0; i < COUNT(easiest_first) && conflict->fixes.len < MOST_FIXES; i++)
         if (blamed[easiest_first[i]])
             add_fix(conflict, recipe, change_one_key(recipe, easiest_first[i], hints), hints);

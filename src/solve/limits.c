@@ -83,7 +83,7 @@ static void add_checks(Checks *checks, const Recipe *recipe, Check check)
 {
     const Limit *limit = check.limit;
     check.holds = stack_is_within_limit;
-    if (limit_forbids_stack(limit))
+    if (limit->effect == EFFECT_FORBID)
         vec_push(checks, check);
 
     check.holds = op_is_within_limit;

@@ -8,10 +8,5 @@ Choices limit_reads(const Limit *limit);
 bool limit_applies(const Limit *limit, const Candidate *candidate, const Gpu *gpu);
 const char *limit_reason(const Limit *limit, const Candidate *candidate, const Gpu *gpu);
 
-static inline bool limit_forbids_stack(const Limit *limit)
-{
-    return !limit->ops.len && !limit->constraints.len;
-}
-
 /* Adds a check for each limit, and for each GPU, op and package of the recipe that it touches. */
 void add_limit_checks(Checks *checks, const Recipe *recipe);

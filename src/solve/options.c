@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "base/arena.h"
+
 #define move_to_front(vec, item)                                                     \
     do {                                                                             \
         __typeof__(*(item)) moved = *(item);                                         \
@@ -14,16 +16,50 @@ static bool is_published(Hints hints, const char *name, Version version)
     return !hints.unpublished.len || !strings_have(hints.unpublished, format("%s==%s", name, version.text));
 }
 
+/* The exact release that the range names, if that is a later patch of this one. */
+static bool names_later_patch(Range wanted, Version release, Version *patch)
+{
+    if (wanted.len != 1 || wanted.at->kind != BOUND_SERIES || wanted.at->version.length != 3)
+        return false;
+    *patch = wanted.at->version;
+    return version_less(release, *patch) &&
+           version_in_series(*patch, (Version){.part = {release.part[0], release.part[1]}, .length = 2});
+}
+
+static void add_torch(Options *options, const Torch *torch, const Recipe *recipe, Hints hints)
+{
+    if (range_admits(hints.torch_needed, torch->version) && is_published(hints, "torch", torch->version))
+        vec_each (build, torch->builds)
+            if (same(build->arch, recipe->arch->fact.id))
+                vec_push(&options->torches, (TorchOption){torch, build});
+}
+
 static void list_torches(Options *options, const Recipe *recipe, Hints hints)
 {
-    vec_each (torch, recipe->catalog->torches)
-        if (range_admits(recipe->torch, torch->version) && is_published(hints, "torch", torch->version))
-            vec_each (build, torch->builds)
-                if (same(build->arch, recipe->arch->fact.id))
-                    vec_push(&options->torches, (TorchOption){torch, build});
+    bool is_known = false;
+    vec_each (torch, recipe->catalog->torches) {
+        Version patch;
+        if (range_admits(recipe->torch, torch->version)) {
+            add_torch(options, torch, recipe, hints);
+            is_known = true;
+        } else if (!is_known && names_later_patch(recipe->torch, torch->version, &patch)) {
+            Torch *assumed = arena_copy(torch, sizeof *torch);
+            assumed->version = patch;
+            assumed->assumed_like = torch->fact.id;
+            assumed->pins = (Strings){0}; /* a patch release may move them */
+            add_torch(options, assumed, recipe, hints);
+            break;
+        }
+    }
     vec_each (option, options->torches)
         if (version_equal(option->torch->version, hints.torch) && same(option->build->name, hints.build))
             move_to_front(options->torches, option);
+}
+
+static void add_deepspeed(Options *options, const DeepSpeed *release, Hints hints)
+{
+    if (is_published(hints, "deepspeed", release->version))
+        vec_push(&options->deepspeeds, release);
 }
 
 static void list_deepspeeds(Options *options, const Recipe *recipe, Hints hints)
@@ -32,9 +68,20 @@ static void list_deepspeeds(Options *options, const Recipe *recipe, Hints hints)
         vec_push(&options->deepspeeds, NULL);
         return;
     }
-    vec_each (release, recipe->catalog->deepspeeds)
-        if (range_admits(recipe->deepspeed, release->version) && is_published(hints, "deepspeed", release->version))
-            vec_push(&options->deepspeeds, release);
+    bool is_known = false;
+    vec_each (release, recipe->catalog->deepspeeds) {
+        Version patch;
+        if (range_admits(recipe->deepspeed, release->version)) {
+            add_deepspeed(options, release, hints);
+            is_known = true;
+        } else if (!is_known && names_later_patch(recipe->deepspeed, release->version, &patch)) {
+            DeepSpeed *assumed = arena_copy(release, sizeof *release);
+            assumed->version = patch;
+            assumed->assumed_like = release->fact.id;
+            add_deepspeed(options, assumed, hints);
+            break;
+        }
+    }
     vec_each (option, options->deepspeeds)
         if (version_equal((*option)->version, hints.deepspeed))
             move_to_front(options->deepspeeds, option);
@@ -139,10 +186,16 @@ Choices options_depend_on(Choice choice)
     return choice == CHOICE_PYTHON || choice == CHOICE_GCC ? CHOICE_BIT(CHOICE_SOURCE) : 0;
 }
 
-static const char *not_in_catalog(const char *what, Range wanted, Strings newest_first)
+static const char *not_in_catalog(const char *what, const char *table, Range wanted, Strings newest_first)
 {
-    return format("the catalog has no %s %s that can be had; it knows %s to %s", what, range_text(wanted),
-                  newest_first.at[newest_first.len - 1], newest_first.at[0]);
+    const char *newest = newest_first.at[0];
+    const char *reason = format("nothing among the catalog's %s releases is %s and can be had; they go from %s to %s",
+                                what, range_text(wanted), newest_first.at[newest_first.len - 1], newest);
+    Version known;
+    if (!wanted.len || !version_parse(newest, &known) || !version_less(known, wanted.at->version))
+        return reason;
+    return format("%s. To try a newer one, put `\"%s\": {like: \"%s\"}` in DIR/%s.yaml and pass --catalog DIR", reason,
+                  version_cut(wanted.at->version, known.length).text, newest, table);
 }
 
 const char *no_option_reason(const Recipe *recipe, Choice choice)
@@ -157,11 +210,11 @@ const char *no_option_reason(const Recipe *recipe, Choice choice)
             if (!is_built && range_admits(recipe->torch, torch->version))
                 return format("torch %s has no CUDA build for %s", torch->version.text, recipe->arch->fact.id);
         }
-        return not_in_catalog("torch", recipe->torch, catalog_ids(catalog->torches));
+        return not_in_catalog("torch", "torch", recipe->torch, catalog_ids(catalog->torches));
     case CHOICE_DEEPSPEED:
-        return not_in_catalog("DeepSpeed", recipe->deepspeed, catalog_ids(catalog->deepspeeds));
+        return not_in_catalog("DeepSpeed", "deepspeed", recipe->deepspeed, catalog_ids(catalog->deepspeeds));
     case CHOICE_TOOLKIT:
-        return not_in_catalog("toolkit", recipe->toolkit, catalog_ids(catalog->toolkits));
+        return not_in_catalog("CUDA", "toolkits", recipe->toolkit, catalog_ids(catalog->toolkits));
     case CHOICE_PYTHON:
         return format("neither %s nor conda-forge has a Python %s that torch supports", recipe->distro->fact.id,
                       range_text(recipe->python));

@@ -1,5 +1,7 @@
 #include "solve/reasons.h"
 
+#include "solve/blame.h"
+
 static const char *as_asked(const Recipe *recipe, Key key, const char *otherwise)
 {
     return recipe->given[key] ? format("the recipe asks for %s", value_text(recipe->given[key])) : otherwise;
@@ -8,7 +10,7 @@ static const char *as_asked(const Recipe *recipe, Key key, const char *otherwise
 /* `usual` where the most preferred value was taken, and else what stood against that one. */
 static const char *unless_held_back(const Search *search, Choice choice, const char *usual, const char *instead)
 {
-    const char *objection = search->taken[choice] ? search_objection(search, choice, 0) : NULL;
+    const char *objection = search->taken[choice] ? blame_option(search, choice, 0) : NULL;
     return objection ? format("%s: %s", instead, objection) : usual;
 }
 
@@ -26,7 +28,7 @@ static const char *torch_reason(const Search *search)
         return format("%s; PyPI's default build", version);
     if (pick->recipe->given[KEY_CUDA])
         return format("%s; the build for the recipe's CUDA", version);
-    const char *objection = search_objection(search, CHOICE_TORCH, first_build);
+    const char *objection = blame_option(search, CHOICE_TORCH, first_build);
     return objection && !first_build ? format("%s; from PyTorch's index, as %s", version, objection)
                                      : format("%s; from PyTorch's index", version);
 }
@@ -80,11 +82,21 @@ static void note_driver(Stack *stack, Hints hints)
                                        recipe->driver_cuda.text, torch_label(&relaxed.candidate)));
 }
 
+static void note_assumption(Stack *stack, const char *what, Version version, const char *assumed_like)
+{
+    if (assumed_like)
+        vec_push(&stack->notes, format("%s %s is newer than the catalog, so it is taken to be like %s", what,
+                                       version.text, assumed_like));
+}
+
 void explain_stack(Stack *stack, const Search *search, Hints hints)
 {
     const Recipe *recipe = stack->pick.recipe;
     give_reasons(stack, search);
     note_driver(stack, hints);
+    note_assumption(stack, "torch", stack->pick.torch->version, stack->pick.torch->assumed_like);
+    if (stack->pick.deepspeed)
+        note_assumption(stack, "DeepSpeed", stack->pick.deepspeed->version, stack->pick.deepspeed->assumed_like);
     if (stack->skips_cuda_check)
         vec_push(&stack->notes,
                  format("DeepSpeed would refuse toolkit %s for torch's CUDA %s; the recipe skips that check",

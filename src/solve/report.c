@@ -37,21 +37,29 @@ json_t *stack_json(const Stack *stack)
     // clang-format on
 }
 
-const char *conflict_message(const Conflict *conflict)
+static void add_cause(Strings *message, const Cause *cause)
 {
-    const Recipe *core = conflict->core;
+    const Recipe *core = cause->core;
     Strings lines = {0};
     for (Key key = 0; key < KEY_COUNT; key++)
-        if (core->given[key])
+        if (cause->blamed[key])
             vec_push(&lines, format("  %s:%d: %s: %s", core->path, core->given[key]->line, key_name(key),
                                     value_text(core->given[key])));
-    Buffer message = {0};
-    buffer_add(&message, lines.len > 1 ? "these lines can't hold together:" : "no stack fits:");
-    vec_each (line, lines)
-        buffer_printf(&message, "\n%s", *line);
-    vec_each (fact, conflict->facts)
-        buffer_printf(&message, "\n%s %s", fact == conflict->facts.at ? "because" : "    and", *fact);
-    return buffer_text(&message);
+    const char *heading = lines.len > 1 ? "these lines can't hold together:"
+                          : lines.len   ? "no stack fits this line:"
+                                        : "no stack fits:";
+    vec_push(message, format("%s%s", message->len ? "besides, " : "", heading));
+    strings_extend(message, lines);
+    vec_each (fact, cause->facts)
+        vec_push(message, format("%s %s", fact == cause->facts.at ? "because" : "    and", *fact));
+}
+
+const char *conflict_message(const Conflict *conflict)
+{
+    Strings message = {0};
+    vec_each (cause, conflict->causes)
+        add_cause(&message, cause);
+    return join(message, "\n");
 }
 
 const char *conflict_text(const Conflict *conflict)

@@ -167,18 +167,27 @@ RULE(deepspeed_accepts_toolkit)
                   range_text(c->deepspeed->accepts_mismatch));
 }
 
-RULE(source_has_toolkit)
+RULE(wheels_have_nvcc)
 {
-    const Distro *distro = c->recipe->distro;
-    const char *source = toolkit_source_names[c->source], *version = c->toolkit->version.text;
-    if (c->source == SOURCE_NVIDIA_REPO) {
-        const ForArch *repo = for_arch(distro->nvidia_repo, c->recipe->arch);
-        return (repo && range_admits(repo->range, c->toolkit->version)) ||
-               broken(why, "NVIDIA's repository for %s on %s has no toolkit %s", distro->fact.id,
-                      c->recipe->arch->fact.id, version);
-    }
-    return c->source == SOURCE_SYSTEM || strings_have(c->toolkit->published_as, source) ||
-           broken(why, "there is no nvcc %s from %s", version, c->source == SOURCE_WHEELS ? "NVIDIA's wheels" : source);
+    return c->source != SOURCE_WHEELS || strings_have(c->toolkit->published_as, "wheels") ||
+           broken(why, "NVIDIA's wheels have no nvcc %s", c->toolkit->version.text);
+}
+
+RULE(nvidia_repo_has_toolkit)
+{
+    if (c->source != SOURCE_NVIDIA_REPO)
+        return true;
+    const Recipe *recipe = c->recipe;
+    const ForArch *repo = for_arch(recipe->distro->nvidia_repo, recipe->arch);
+    return (repo && range_admits(repo->range, c->toolkit->version)) ||
+           broken(why, "NVIDIA's repository for %s on %s has no toolkit %s", recipe->distro->fact.id,
+                  recipe->arch->fact.id, c->toolkit->version.text);
+}
+
+RULE(conda_has_nvcc)
+{
+    return c->source != SOURCE_CONDA || strings_have(c->toolkit->published_as, "conda") ||
+           broken(why, "conda-forge has no nvcc %s", c->toolkit->version.text);
 }
 
 /* conda-forge's compiler brings the headers of an old glibc with it. */
@@ -235,6 +244,21 @@ RULE(package_fits_torch)
     return true;
 }
 
+/* Releases that the catalog does not know are left to `lock`. */
+RULE(companion_accepts_torch)
+{
+    const TorchNeed *newest = NULL;
+    vec_each (need, check->companion->needs) {
+        if (!ranges_overlap(need->releases, check->package->range))
+            continue;
+        if (range_admits(need->torch, c->torch->version))
+            return true;
+        newest = need;
+    }
+    return !newest || c->torch->assumed_like ||
+           broken(why, "%s needs torch %s, not %s", check->package->text, range_text(newest->torch), c->torch->version.text);
+}
+
 RULE(package_fits_deepspeed)
 {
     const Requirement *package = check->package;
@@ -255,13 +279,15 @@ enum {
 
 /* `reads` must name every choice that the rule looks at: the search relies on it. */
 static const Check stack_rules[] = {
-    {.holds = torch_has_wanted_cuda, .reads = TORCH},
+    {.holds = torch_has_wanted_cuda, .reads = TORCH, .is_obvious = true},
     {.holds = driver_runs_torch, .reads = TORCH},
     {.holds = glibc_loads_torch, .reads = TORCH},
     {.holds = toolkit_has_torchs_major, .reads = TORCH | TOOLKIT},
     {.holds = driver_runs_ops, .reads = TOOLKIT},
     {.holds = deepspeed_accepts_toolkit, .reads = TORCH | DEEPSPEED | TOOLKIT},
-    {.holds = source_has_toolkit, .reads = TOOLKIT | SOURCE},
+    {.holds = wheels_have_nvcc, .reads = TOOLKIT | SOURCE},
+    {.holds = nvidia_repo_has_toolkit, .reads = TOOLKIT | SOURCE},
+    {.holds = conda_has_nvcc, .reads = TOOLKIT | SOURCE},
     {.holds = toolkit_headers_fit_glibc, .reads = TOOLKIT | SOURCE},
     {.holds = torch_has_wheels_for_python, .reads = TORCH | PYTHON},
     {.holds = nvcc_accepts_gcc, .reads = TOOLKIT | GCC},
@@ -287,6 +313,11 @@ Checks checks_for(const Recipe *recipe)
         vec_push(&checks, (Check){.holds = deepspeed_has_op, .reads = DEEPSPEED, .op = *op});
     vec_each (package, recipe->packages) {
         vec_push(&checks, (Check){.holds = package_fits_torch, .reads = TORCH, .package = package});
+        const Companion *companion = catalog_companion(recipe->catalog, package->name);
+        if (companion)
+            vec_push(
+                &checks,
+                (Check){.holds = companion_accepts_torch, .reads = TORCH, .package = package, .companion = companion});
         if (same(package->name, "deepspeed"))
             vec_push(&checks, (Check){.holds = package_fits_deepspeed, .reads = DEEPSPEED, .package = package});
     }
@@ -297,7 +328,7 @@ Checks checks_for(const Recipe *recipe)
 bool supports_gpu(const Candidate *candidate, const Gpu *gpu)
 {
     vec_each (limit, candidate->recipe->catalog->limits)
-        if (limit_forbids_stack(limit) && limit_applies(limit, candidate, gpu))
+        if (limit->effect == EFFECT_FORBID && limit_applies(limit, candidate, gpu))
             return false;
     return best_cubin(candidate->build->cubins, gpu).length && target_for(candidate->toolkit, gpu).length;
 }

@@ -20,6 +20,9 @@ struct Check {
     const Op *op;
     const Limit *limit;
     const Requirement *package;
+    const Companion *companion;
+    bool is_obvious; /* it only repeats the recipe, so it is told only if nothing else is wrong */
+    bool is_waived;
 };
 typedef VEC(Check) Checks;
 

@@ -21,14 +21,19 @@ Search search_prepare(const Recipe *recipe, Hints hints)
     return search;
 }
 
-static void note_clash(Search *search, Choice choice, const Check *check)
+static void note_clash(Search *search, Choice choice, Check *check)
 {
     if (!search->clashes)
         return;
-    vec_each (noted, *search->clashes)
-        if (noted->check == check && noted->choice == choice)
+    const TorchBuild *build = search->candidate.build;
+    vec_each (noted, *search->clashes) {
+        if (noted->check == check && noted->choice == choice) {
+            noted->builds += noted->last_build != build;
+            noted->last_build = build;
             return;
-    Clash clash = {check, choice, NULL};
+        }
+    }
+    Clash clash = {.check = check, .choice = choice, .last_build = build, .builds = 1};
     if (check)
         check->holds(&search->candidate, check, &clash.text);
     else
@@ -42,7 +47,7 @@ static bool decide(Search *search, Choice choice, Choices *blame);
 static bool follow(Search *search, Choice choice, Choices *blame)
 {
     vec_each (check, search->checks[choice]) {
-        if (!check->holds(&search->candidate, check, NULL)) {
+        if (!check->is_waived && !check->holds(&search->candidate, check, NULL)) {
             note_clash(search, choice, check);
             *blame = check->reads;
             return false;
@@ -84,17 +89,10 @@ bool search_run(Search *search)
     return decide(search, 0, &blame);
 }
 
-const char *search_objection(const Search *search, Choice choice, size_t index)
+bool search_run_from(Search *search, Choice choice, size_t index)
 {
-    Clashes clashes = {0};
-    Search trial = *search;
-    trial.clashes = &clashes;
-    /* The trial re-sorts the toolkits, and the caller's order must stand. */
-    trial.options.toolkits.at = arena_copy(trial.options.toolkits.at, trial.options.toolkits.len * sizeof(Toolkit *));
     Choices blame;
-    if (!option_take(&trial.options, choice, index, &trial.candidate) || follow(&trial, choice, &blame))
-        return NULL;
-    return clashes.len ? clashes.at[0].text : NULL;
+    return option_take(&search->options, choice, index, &search->candidate) && follow(search, choice, &blame);
 }
 
 bool is_solvable(const Recipe *recipe, Hints hints)

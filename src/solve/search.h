@@ -5,9 +5,11 @@
 
 /* The first time that a check failed. */
 typedef struct {
-    const Check *check; /* NULL where a choice had no value at all */
+    Check *check; /* NULL where a choice had no value at all */
     Choice choice;
     const char *text;
+    const TorchBuild *last_build;
+    int builds; /* how many it has failed for */
 } Clash;
 typedef VEC(Clash) Clashes;
 
@@ -22,7 +24,5 @@ typedef struct {
 Search search_prepare(const Recipe *recipe, Hints hints);
 /* On success the candidate is whole. Applies the recipe's `compat`. */
 bool search_run(Search *search);
-/* After a success: what keeps this value of a choice from joining the choices before it. */
-const char *search_objection(const Search *search, Choice choice, size_t index);
-
-bool is_solvable(const Recipe *recipe, Hints hints);
+/* The same for one value of a choice, with the choices before it as they stand in the candidate. */
+bool search_run_from(Search *search, Choice choice, size_t index);

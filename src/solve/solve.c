@@ -26,9 +26,16 @@ static void find_oldest_driver(Stack *stack)
 {
     const Candidate *pick = &stack->pick;
     const Toolkit *newest = catalog_toolkit(pick->recipe->catalog, later(pick->build->cuda, pick->toolkit->version));
-    stack->driver = pick->minor_compat ? newest->driver_floor : version_cut(newest->driver, 1);
-    vec_each (gpu, pick->recipe->gpus)
+    bool relies_on_floor = pick->minor_compat;
+    stack->driver = version_cut(newest->driver, 1);
+    stack->driver_floor = newest->driver_floor;
+    vec_each (gpu, pick->recipe->gpus) {
+        relies_on_floor |= (*gpu)->max_driver.length && version_less((*gpu)->max_driver, stack->driver);
         stack->driver = later(stack->driver, (*gpu)->min_driver);
+        stack->driver_floor = later(stack->driver_floor, (*gpu)->min_driver);
+    }
+    if (relies_on_floor)
+        stack->driver = stack->driver_floor;
 }
 
 /* Whether the limit applies to the stack as such or to one of its GPUs, and if so why. */
@@ -67,7 +74,7 @@ static void choose_ops(Stack *stack)
         if (!range_admits(op->deepspeed, pick->deepspeed->version))
             continue;
         /* With a compiler in the image, any op may be built later. */
-        stack->needs_libaio |= op->libaio && pick->recipe->devel;
+        stack->needs_libaio |= op->libaio && stack->devel;
         if (!is_wanted(op, pick->recipe))
             continue;
         const char *reason = why_op_cant_work(op, pick);
@@ -80,14 +87,23 @@ static void choose_ops(Stack *stack)
     }
 }
 
-static void gather_constraints(Stack *stack)
+/* The limits that shape the stack, and rule nothing out. */
+static void apply_limits(Stack *stack)
 {
-    Strings constraints = {0};
-    strings_extend(&constraints, stack->pick.torch->pins);
-    vec_each (limit, stack->pick.recipe->catalog->limits)
-        if (limit->constraints.len && limit_in_force(limit, &stack->pick))
-            strings_extend(&constraints, limit->constraints);
-    stack->constraints = strings_as_set(constraints);
+    strings_extend(&stack->constraints, stack->pick.torch->pins);
+    vec_each (limit, stack->pick.recipe->catalog->limits) {
+        const char *reason = limit_in_force(limit, &stack->pick);
+        if (!reason)
+            continue;
+        strings_extend(&stack->constraints, limit->constraints);
+        if (limit->effect == EFFECT_NOTE)
+            vec_push(&stack->notes, reason);
+        if (limit->effect == EFFECT_KEEP_NVCC && !stack->devel) {
+            stack->devel = true;
+            vec_push(&stack->notes, format("the image is `flavor: devel`, as %s", reason));
+        }
+    }
+    stack->constraints = strings_as_set(stack->constraints);
 }
 
 bool solve(const Recipe *recipe, Hints hints, Stack *stack, Conflict *conflict)
@@ -98,12 +114,13 @@ bool solve(const Recipe *recipe, Hints hints, Stack *stack, Conflict *conflict)
         return false;
     }
     *stack = (Stack){.pick = search.candidate, .skips_cuda_check = !cuda_check_passes(&search.candidate)};
-    stack->needs_toolchain = recipe->wants_deepspeed || recipe->devel;
+    stack->devel = recipe->devel;
+    apply_limits(stack);
+    stack->needs_toolchain = recipe->wants_deepspeed || stack->devel;
     choose_gpu_archs(stack);
     find_oldest_driver(stack);
     if (stack->pick.deepspeed)
         choose_ops(stack);
-    gather_constraints(stack);
     explain_stack(stack, &search, hints);
     return true;
 }

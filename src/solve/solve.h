@@ -40,9 +40,11 @@ typedef struct {
     Candidate pick;
     const char *reasons[CHOICE_COUNT];
     Versions gpu_archs;
-    Version driver; /* the oldest that runs it */
+    Version driver;       /* the oldest that runs it */
+    Version driver_floor; /* the same, by minor-version compatibility */
     Strings ops;
     VEC(LeftOut) left_out;
+    bool devel; /* the toolchain stays in the image */
     bool needs_toolchain, needs_libaio;
     bool skips_cuda_check;
     Strings constraints, notes;
@@ -59,20 +61,29 @@ typedef struct {
 } Fix;
 
 typedef struct {
-    const Recipe *core; /* the recipe, cut down to lines that can't hold together */
+    const Recipe *core;     /* the recipe, cut down as far as it still conflicts */
+    bool blamed[KEY_COUNT]; /* the core's lines, less those that are only the setting */
     Strings facts;
-    VEC(Fix) fixes; /* each makes the whole recipe solve */
+} Cause;
+
+typedef struct {
+    VEC(Cause) causes; /* one or two */
+    VEC(Fix) fixes;    /* each makes the whole recipe solve */
 } Conflict;
 
 /* What `lock` knows beyond the recipe. Zeroed, it says nothing. */
 typedef struct {
     Version torch, deepspeed; /* kept from the old lock, if they still fit */
     const char *build;
+    Range torch_needed;  /* by the recipe's packages */
     Strings unpublished; /* such as "torch==2.15.0" */
 } Hints;
 
 /* Fills in the stack and returns true, or fills in the conflict and returns false. */
 bool solve(const Recipe *recipe, Hints hints, Stack *stack, Conflict *conflict);
+
+/* The answer alone, which is much quicker where it is no. False for a NULL recipe. */
+bool is_solvable(const Recipe *recipe, Hints hints);
 
 json_t *stack_json(const Stack *stack);
 json_t *conflict_json(const Conflict *conflict);

@@ -25,6 +25,8 @@ WHEELS = [
     ("fsspec", "1.0", []),
     ("fsspec", "2.0", []),
     ("datasets", "1.0", ["fsspec<2"]),
+    ("engine", "0.1", ["torch"]),
+    ("engine", "1.0", ["torch==2.11.0"]),
     ("trainer", "1.0", ["deepspeed"]),
     *((name, "1.0", []) for name in ("uv", "setuptools", "wheel", "ninja", "nvidia-ml-py", "tqdm")),
 ]

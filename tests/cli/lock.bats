@@ -110,6 +110,27 @@ unchanged() {
     unchanged
 }
 
+@test "a package that dictates torch gets it, and is not traded for an ancient release" {
+    use_archives "$LATER"
+    run -0 lock_with 'packages: engine'
+    says "packages need torch 2.11.0; solving again"
+    grep -qx '  torch: 2.11.0' recipe.lock
+    grep -q engine-1.0- recipe.lock
+    run -0 dsrecipe lock
+    says "is up to date"
+}
+
+@test "where the recipe forbids that torch, an older release is taken or the conflict is told" {
+    use_archives "$LATER"
+    echo '{torch: 2.12.0, deepspeed: 0.19.9, packages: engine}' >recipe.yaml
+    run -0 dsrecipe lock
+    says "need torch 2.11.0, which does not fit the recipe"
+    grep -q engine-0.1- recipe.lock
+    echo '{torch: 2.12.0, deepspeed: 0.19.9, packages: engine>=1}' >recipe.yaml
+    run -1 dsrecipe lock
+    says "torch==2.11.0"
+}
+
 @test "a comment stales no lock, a change does, and render and build refuse it" {
     from_first_lock
     stand_in uv 'exit 1'

@@ -1,3 +1,4 @@
+import os
 import sysconfig
 import tempfile
 import unittest
@@ -25,6 +26,11 @@ class BuildOps(unittest.TestCase):
             Path(folder, "nvidia/cu13/lib").mkdir(parents=True)
             flags = build_ops.run_path_flags("deepspeed.ops.utils_op", Path(folder))
         self.assertEqual(flags, ["-Wl,-rpath,$ORIGIN/../../torch/lib", "-Wl,-rpath,$ORIGIN/../../nvidia/cu13/lib"])
+
+    def test_one_ops_list_of_gpus_does_not_reach_the_next(self):
+        os.environ["TORCH_CUDA_ARCH_LIST"] = "7.5;8.0"
+        build_ops.keeping_arch_list(lambda: os.environ.update(TORCH_CUDA_ARCH_LIST="8.0"))()
+        self.assertEqual(os.environ["TORCH_CUDA_ARCH_LIST"], "7.5;8.0")
 
     def test_an_op_that_is_not_in_the_wheel_is_named(self):
         with tempfile.NamedTemporaryFile() as wheel:

@@ -1,13 +1,12 @@
 #include "unit.h"
 
 static VEC(struct CMUnitTest) tests;
-static uint64_t random_state;
 static const Catalog *catalog;
 
 static int reseed(void **state)
 {
     (void)state;
-    random_state = 0x5eed;
+    random_seed(0x5eed);
     return 0;
 }
 
@@ -20,12 +19,6 @@ void check_contains(const char *text, const char *part, const char *file, int li
 {
     if (!text || !strstr(text, part))
         _assert_string_equal(text ? text : "(null)", format("...%s...", part), file, line);
-}
-
-size_t random_below(size_t limit)
-{
-    random_state = random_state * 6364136223846793005U + 1442695040888963407U;
-    return (size_t)(random_state >> 33) % limit;
 }
 
 const Catalog *test_catalog(void)

@@ -1,4 +1,5 @@
-/* cmocka, with tests that register themselves:  TEST(what_it_shows) { ... } */
+/* cmocka, with tests that register themselves:  TEST(what_it_shows) { ... }
+ * Each starts from the same random seed. */
 #pragma once
 
 #include <setjmp.h>
@@ -9,6 +10,7 @@
 #include <cmocka.h>
 #undef fail /* base/error.h has its own */
 
+#include "random_recipe.h"
 #include "recipe/recipe.h"
 
 void register_test(const char *name, CMUnitTestFunction run);
@@ -23,9 +25,6 @@ void register_test(const char *name, CMUnitTestFunction run);
 
 #define assert_contains(text, part) check_contains(text, part, __FILE__, __LINE__)
 void check_contains(const char *text, const char *part, const char *file, int line);
-
-/* The same sequence in every run: each test starts from one seed. */
-size_t random_below(size_t limit);
 
 const Catalog *test_catalog(void);
 const Recipe *recipe_from(const char *text);

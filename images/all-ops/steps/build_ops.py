@@ -22,7 +22,8 @@ import warnings
 import zipfile
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, Callable
+from unittest import mock
 
 # The largest units peak near 2 GiB.
 MEMORY_PER_JOB = 2 << 30
@@ -128,6 +129,16 @@ def as_one_graph(stock: Any, ops: dict[str, str], options: argparse.Namespace) -
     return OneGraph
 
 
+def keeping_arch_list(make_extension: Callable[[], Any]) -> Callable[[], Any]:
+    """In 0.19 a builder overwrites the list with the GPUs that it supports, which the next op would inherit."""
+
+    def wrapped() -> Any:
+        with mock.patch.dict(os.environ):
+            return make_extension()
+
+    return wrapped
+
+
 def select_ops(wanted: list[str]) -> dict[str, str]:
     """Switch off every op but the wanted ones, and map their modules to their names."""
     builders = importlib.import_module("op_builder.all_ops").ALL_OPS
@@ -139,6 +150,8 @@ def select_ops(wanted: list[str]) -> dict[str, str]:
     # setup.py would skip these in silence, and that would show only after the others had compiled.
     if unfit := [name for name in wanted if not builders[name].is_compatible(True)]:
         sys.exit(f"error: DeepSpeed refuses to build {', '.join(unfit)} here; its reasons are above")
+    for name in wanted:
+        builders[name].builder = keeping_arch_list(builders[name].builder)
     return {builders[name].absolute_name(): name for name in wanted}
 
 

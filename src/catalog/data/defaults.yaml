@@ -5,6 +5,8 @@ arch: x86_64
 # Those of these that the stack supports. Together they cover Ampere onward.
 gpus: [8.0, 9.0, 10.0, 12.0]
 
+pytorch_index: https://download.pytorch.org/whl
+
 # What conda-forge packages, most preferred first. The newest Pythons come late
 # because other projects' wheels lag behind them.
 conda_gcc: [14, 13, 12, 11, 15, 10, 9]

@@ -40,3 +40,133 @@ debian-13:
     <<: *apt_packages
     base: ["?essential", "?priority(required)", apt]
     libaio: [libaio1t64]
+
+ubuntu-20.04:
+  family: ubuntu
+  codename: focal
+  glibc: 2.31
+  gcc: [9, 10, 8, 7]
+  python: [3.8, 3.9]
+  image: docker.io/library/ubuntu:focal-20250404
+  nvidia_repo: {x86_64: "<=12.9", aarch64: "<=12.9"}
+  source: &ubuntu actions/runner-images; mayeut/pep600_compliance; docker-library/repo-info; CUDA Installation Guide for Linux
+  unconfirmed: [gcc, python, nvidia_repo]
+
+# Its python3.11 is a release candidate, and is left out.
+ubuntu-22.04:
+  family: ubuntu
+  codename: jammy
+  glibc: 2.35
+  gcc: [11, 12, 10, 9]
+  python: [3.10]
+  image: docker.io/library/ubuntu:jammy-20261114.1
+  digest:
+    x86_64: sha256:b682e31336cc8e0a73ed91ab32b7a95e32591c5ff09994490a20accf9b3600f9
+    aarch64: sha256:2926e8e6ef0b816e19849e33ccc728c72b921a428286e6595d52fa92c5716626
+  nvidia_repo: {x86_64: ">=11.7", aarch64: ">=11.7"}
+  source: *ubuntu
+  unconfirmed: [gcc 9, nvidia_repo]
+
+ubuntu-24.04:
+  family: ubuntu
+  codename: noble
+  glibc: 2.39
+  gcc: [13, 14, 12, 11, 10, 9]
+  python: [3.12]
+  image: docker.io/library/ubuntu:noble-20261110.1
+  digest:
+    x86_64: sha256:9a04f13b3f80ef056361e30868593b1cfd2279fe19e4081cb93a90bf56819d6a
+    aarch64: sha256:cd04f18ea6639206fcecf4c148bde909cd08098e1d0569117c2af59242059558
+  nvidia_repo: {x86_64: ">=12.5", aarch64: ">=12.5"}
+  source: *ubuntu
+  unconfirmed: [gcc 9 to 11, nvidia_repo]
+
+ubuntu-26.04:
+  family: ubuntu
+  codename: resolute
+  glibc: 2.43
+  gcc: [15, 14, 13, 12, 11, 16]
+  python: [3.14]
+  image: docker.io/library/ubuntu:resolute-20261105.1
+  digest:
+    x86_64: sha256:0d5255be560e2d2ddcfbfda88549e9e815ef29e7cd7fc62183d5709e6e2963c6
+    aarch64: sha256:7e7957462d7b6db141de67623f46135d82a6bc131bc2ff369aedfccfa91c0a1b
+  nvidia_repo: {x86_64: ">=13.3", aarch64: ">=13.3"}
+  source: *ubuntu
+  unconfirmed: [gcc 16, nvidia_repo]
+
+# Other compilers than the first are gcc-toolset packages.
+rocky-8:
+  family: rhel
+  aliases: [rockylinux-8]
+  glibc: 2.28
+  gcc: [8, 13, 14, 12, 11, 10, 9, 15]
+  python: [3.6, 3.12, 3.11, 3.9, 3.8]
+  image: docker.io/library/rockylinux:8.10.20240528
+  digest:
+    x86_64: sha256:d4eb7e54a7d6ca9b6409975c94fea6f03b351f9da7806808601f548b2a881d5b
+    aarch64: sha256:4b688b12e955d25067b5c6830420e7cf62fb103b05df6fda48fa1b44d671655a
+  nvidia_repo: {x86_64: ">=11.8", aarch64: ">=11.8"}
+  source: mayeut/pep600_compliance; docker-library/repo-info; CUDA Installation Guide for Linux; reports
+  unconfirmed: [gcc, python, nvidia_repo]
+
+rocky-9:
+  like: rocky-8
+  aliases: [rockylinux-9]
+  glibc: 2.34
+  gcc: [11, 14, 13, 12, 15, 16]
+  python: [3.9, 3.12, 3.11, 3.14]
+  image: docker.io/library/rockylinux:9.9.20261112
+  digest:
+    x86_64: sha256:99ce36ba9fd0abe9237a7afe2f7f5f2d9dc2ec400197f568b2848bf183ba616f
+    aarch64: sha256:e465af8e22d33db47bb0fa3978b45bf626620521fa876dfcf45550c9315fbc9e
+
+rocky-10:
+  like: rocky-8
+  aliases: [rockylinux-10]
+  glibc: 2.39
+  gcc: [14, 15, 16]
+  python: [3.12, 3.14]
+  image: docker.io/library/rockylinux:10.3.20261112
+  digest:
+    x86_64: sha256:aec7b43ad559a9374e65e18a201a3e837a77073e4cdc514b086b3cc717488e80
+    aarch64: sha256:887e8d47e5c45a70fbde37c41fd9f998efbe09f91b48cc7cb017d9964a2ddbcd
+  nvidia_repo: {x86_64: ">=13.0", aarch64: ">=13.0"}
+
+almalinux-8:
+  like: rocky-8
+  aliases: [alma-8]
+  image: docker.io/library/almalinux:8.10-20261114
+  digest:
+    x86_64: sha256:974135fa35c47f8406ae9f81e8479fe0c372bdd64244a48770848466ceb694ce
+    aarch64: sha256:34a85f19e05e28243249d45dd3842621741a43b110865ca80575c9b4e083cc29
+
+almalinux-9:
+  like: rocky-9
+  aliases: [alma-9]
+  image: docker.io/library/almalinux:9.9-20261116
+  digest:
+    x86_64: sha256:1a53e1f464e0c45e33fa151792506425d07daed052ede38b106a3926f1a73019
+    aarch64: sha256:bdf7eb2a14ecc124e9266dce40c2dcbb6aab8da0e4ef5eaa0f99b580d63b2f38
+
+almalinux-10:
+  like: rocky-10
+  aliases: [alma-10]
+  image: docker.io/library/almalinux:10.3-20261116
+  digest:
+    x86_64: sha256:c2c2bc66b35d7c160d5f36a2fdb101a14f1ef826fe484bc71ad2a913ce8fdc03
+    aarch64: sha256:0a0fb6c430781df2201960e844e07d00195f9f5afad494e1f8aa05d8d984313c
+
+amazonlinux-2023:
+  family: amazon
+  aliases: [amzn-2023, al2023]
+  glibc: 2.34
+  gcc: [11, 14]
+  python: [3.9, 3.12, 3.13, 3.11, 3.14]
+  image: docker.io/library/amazonlinux:2023.12.20261120.0
+  digest:
+    x86_64: sha256:8ba7eb1e9aa2747ad5206f5f53ad1dfc03fa9f5fb69b7a7dcd95cbc2ade3bd97
+    aarch64: sha256:0b351e142de84cbc34b918e072a7faaca3b1d3d100393d1743be1612985e1c5f
+  nvidia_repo: {x86_64: ">=12.5", aarch64: ">=12.5"}
+  source: Amazon Linux 2023 User Guide and release notes; docker-library/repo-info
+  unconfirmed: [python, nvidia_repo]

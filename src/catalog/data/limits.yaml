@@ -1,9 +1,100 @@
 # Combinations that don't work, though nothing declares it. A limit applies where all of
 # `when` holds (ranges of torch, cuda, deepspeed, toolkit, python and gpu) and, if given, `arch`.
 # It then rules out the whole stack, or else
-#   ops          only these ops, or
-#   constraints  only other versions of these packages.
-# In `because`, {torch} and its like stand for the values at hand.
+#   ops                only these ops
+#   constraints        only other versions of these packages
+#   effect: keep-nvcc  nothing, but the image must keep the toolkit
+#   effect: note       nothing, but the user is told
+# In `because`, {torch} and its like stand for the values at hand, for those that `when` names.
+
+# DeepSpeed against torch, Python and the GPU
+
+elastic-agent:
+  when: {deepspeed: "<=0.14.3", torch: ">=2.4"}
+  because: DeepSpeed {deepspeed} imports a function of torch's elastic agent that torch {torch} no longer has; 0.14.4 mends it
+  source: importing 0.14.3 and 0.14.4 beside torch 2.4.1; torch 2.3.1's elastic/agent/server/api.py
+
+amp-and-custom-op:
+  when: {deepspeed: ">=0.18.7", torch: "<2.4"}
+  because: DeepSpeed {deepspeed} uses torch.amp.custom_fwd or torch.library.custom_op, which torch {torch} lacks; they came in 2.4
+  source: importing 0.18.8 and 0.18.9 beside torch 2.3.1; later releases' source, which from 0.19.9 fails on use, not on import
+
+custom-op-list-int:
+  when: {deepspeed: "0.19.6", torch: "<2.7"}
+  because: DeepSpeed {deepspeed} has a custom op that takes list[int], which torch {torch} rejects; 0.19.7 mends it
+  source: importing 0.19.6 and 0.19.7 beside torch 2.4.1; pytorch issue 146594
+
+compiles-at-import:
+  when: {deepspeed: "0.18.6", torch: "2.3", python: "3.12"}
+  because: DeepSpeed {deepspeed} calls torch.compile on import, which torch {torch} can't do on Python {python}
+  source: DeepSpeed PR 7875
+
+host-gets-cxx17:
+  when: {deepspeed: "<=0.19.4", torch: ">=2.13"}
+  because: DeepSpeed {deepspeed} compiles its ops as C++17, and torch {torch} needs C++20; 0.19.5 mends it
+  source: op_builder/builder.py (cxx_args); DeepSpeed PR 8238
+  unconfirmed: [that torch 2.12 still compiles as C++17]
+
+annotations-of-python-3-14:
+  when: {deepspeed: "<=0.18.5", python: ">=3.14"}
+  because: DeepSpeed {deepspeed} reads annotations in a way that Python {python} no longer allows; 0.18.6 mends it
+  source: DeepSpeed PR 7831
+
+subscripted-builtins:
+  when: {deepspeed: ">=0.19.2", python: "<3.9"}
+  because: DeepSpeed {deepspeed} subscripts built-in types, which Python {python} can't
+  source: importing 0.18.9 and 0.19.5 on Python 3.8; deepspeed/runtime/base_optimizer.py
+
+two-digit-capability:
+  when: {deepspeed: "<0.16.4", gpu: ">=10"}
+  because: DeepSpeed {deepspeed} turns the capability of {gpu} into a flag that nvcc rejects; 0.16.4 mends it
+  source: op_builder/builder.py (compute_capability_args)
+
+import-runs-nvcc:
+  when: {deepspeed: ">=0.14.1,<0.19.5"}
+  effect: keep-nvcc
+  because: DeepSpeed {deepspeed} runs nvcc when it is imported on a GPU machine
+  source: deepspeed/git_version_info.py and the builders' is_compatible
+
+bf16-off:
+  when: {deepspeed: "<0.20", gpu: "<8.0"}
+  effect: note
+  because: with {gpu} among the GPUs, DeepSpeed {deepspeed} builds no bf16 kernels, not even for newer ones
+  source: op_builder/builder.py (enable_bf16)
+
+bf16-off-with-early-nvcc:
+  when: {deepspeed: ">=0.20", toolkit: "<12.2", gpu: "<8.0"}
+  effect: note
+  because: with {gpu} among the GPUs and toolkit {toolkit}, no bf16 kernels are built, not even for newer ones
+  source: op_builder/builder.py (enable_bf16)
+
+# Other packages
+
+numpy-bufsize:
+  when: {deepspeed: "<=0.14.3"}
+  constraints: [numpy<2]
+  because: DeepSpeed {deepspeed} imports numpy.BUFSIZE, which NumPy 2 removed
+  source: deepspeed/autotuning/scheduler.py
+
+numpy-1-abi:
+  when: {torch: "<2.3"}
+  constraints: [numpy<2]
+  because: torch {torch} was compiled against NumPy 1
+  source: spack/spack-packages py_torch/package.py
+
+pkg-resources:
+  when: {torch: "<2.2"}
+  constraints: [setuptools<70]
+  because: torch {torch} imports pkg_resources.packaging to build extensions, which setuptools 70 removed
+  source: torch/utils/cpp_extension.py in 2.1.2 and 2.2.2
+
+pydantic-2:
+  when: {deepspeed: ">=0.15"}
+  constraints: [pydantic>=2]
+  because: DeepSpeed {deepspeed} is written for pydantic 2; 0.14.5 is the last for pydantic 1
+  source: requirements/requirements.txt
+
+# Ops
 
 nvcc-13-gets-cxx17:
   when: {deepspeed: "<=0.19.6", torch: ">=2.13", toolkit: ">=13"}
@@ -34,11 +125,36 @@ cutlass:
   because: it needs CUTLASS's headers, which dsrecipe does not lock
   source: op_builder/evoformer_attn.py
 
-fp-quantizer-triton:
-  when: {deepspeed: "<=0.19.6", torch: ">=2.7"}
+fp-quantizer-before-triton-2-3:
+  when: {deepspeed: ">=0.14.5,<=0.19.6", torch: "<2.3"}
   ops: [fp_quantizer]
-  because: DeepSpeed {deepspeed} builds it only beside triton 2.3 to 3.2, and torch {torch} brings a later one
-  source: op_builder/fp_quantizer.py
+  because: &other_triton DeepSpeed {deepspeed} refuses to build it beside the triton that torch {torch} brings
+  source: &fp_quantizer op_builder/fp_quantizer.py
+fp-quantizer-triton-3-0:
+  {when: {deepspeed: ">=0.14.5,<=0.15.0", torch: ">=2.4"}, ops: [fp_quantizer], because: *other_triton, source: *fp_quantizer}
+fp-quantizer-triton-3-1:
+  {when: {deepspeed: ">=0.15.1,<=0.16.7", torch: ">=2.5"}, ops: [fp_quantizer], because: *other_triton, source: *fp_quantizer}
+fp-quantizer-triton-3-3:
+  {when: {deepspeed: ">=0.16.8,<=0.19.6", torch: ">=2.7"}, ops: [fp_quantizer], because: *other_triton, source: *fp_quantizer}
+
+deepcompile-floor:
+  when: {torch: "<2.6"}
+  ops: [dc]
+  because: DeepCompile needs torch 2.6, and this is torch {torch}
+  source: &deepcompile deepspeed/compile/util.py
+deepcompile-to-2-7:
+  when: {deepspeed: "<=0.18.3", torch: ">=2.8"}
+  ops: [dc]
+  because: &no_deepcompile DeepSpeed {deepspeed} turns DeepCompile off beside torch {torch}
+  source: *deepcompile
+deepcompile-to-2-9:
+  {when: {deepspeed: ">=0.18.4,<0.19", torch: ">=2.10"}, ops: [dc], because: *no_deepcompile, source: *deepcompile}
+
+pascal-kernels:
+  when: {gpu: "<6.0"}
+  ops: [inference_core_ops, ragged_ops, transformer_inference]
+  because: its kernels need compute capability 6.0, and {gpu} is older
+  source: the builders' filter_ccs
 
 ampere-kernels:
   when: {gpu: "<8.0"}

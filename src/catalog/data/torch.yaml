@@ -3,26 +3,85 @@
 #   gcc            the oldest that compiles an extension
 #   pypi           the build that PyPI serves; the others are on PyTorch's own index
 #   builds         the GPU code in each build
-#   pins           packages that only work with this torch at these versions
+#   pins           what it requires of packages that a recipe might pin too
 
-2.10.0:
-  python: ">=3.10,<=3.14"
-  glibc: 2.28
+2.1.0:
+  python: ">=3.8,<=3.11"
+  glibc: 2.17
   gcc: 9
-  pypi: {x86_64: cu128, aarch64: cpu}
+  pypi: {x86_64: cu121}
   builds:
     x86_64:
-      cu126: &maxwell_to_hopper [5.0, 6.0, 7.0, 7.5, 8.0, 8.6, 9.0]
-      cu128: [7.0, 7.5, 8.0, 8.6, 9.0, 10.0, 12.0]
-      cu129: [7.0, 7.5, 8.0, 8.6, 9.0, 10.0, 12.0+PTX]
-      cu130: [7.5, 8.0, 8.6, 9.0, 10.0, 12.0+PTX]
+      cu118: &kepler_to_hopper [3.7, 5.0, 6.0, 7.0, 7.5, 8.0, 8.6, 9.0]
+      cu121: &maxwell_to_hopper [5.0, 6.0, 7.0, 7.5, 8.0, 8.6, 9.0]
+  pins: [triton==2.1.0]
+  source: the wheels' metadata on PyPI; pytorch/test-infra generate_binary_build_matrix.py; the release's build_cuda.sh
+  unconfirmed: [glibc, gcc]
+2.1.1: {like: 2.1.0}
+2.1.2: {like: 2.1.0}
+2.2.0: {like: 2.1.0, python: ">=3.8,<=3.12", pins: [triton==2.2.0]}
+2.2.1: {like: 2.2.0}
+2.2.2: {like: 2.2.0, unconfirmed: [glibc]}
+2.3.0: {like: 2.2.2, pins: [triton==2.3.0]}
+2.3.1: {like: 2.3.0, pins: [triton==2.3.1]}
+
+2.4.0:
+  like: 2.3.1
+  builds:
+    x86_64: {cu118: *kepler_to_hopper, cu121: *maxwell_to_hopper, cu124: *maxwell_to_hopper}
+    aarch64: {cu124: [9.0]}
+  pins: [triton==3.0.0]
+  unconfirmed: [glibc, aarch64]
+2.4.1: {like: 2.4.0}
+2.5.0: {like: 2.4.0, python: ">=3.9,<=3.12", pypi: {x86_64: cu124}, pins: [triton==3.1.0]}
+2.5.1: {like: 2.5.0}
+
+2.6.0:
+  like: 2.5.0
+  python: ">=3.9,<=3.13"
+  glibc: 2.28
+  builds:
+    x86_64: {cu118: *kepler_to_hopper, cu124: *maxwell_to_hopper, cu126: *maxwell_to_hopper}
+    aarch64: {cu126: &ampere_and_hopper [8.0, 9.0]}
+  pins: [triton==3.2.0]
+  unconfirmed: [GPU code, aarch64]
+
+2.7.0:
+  like: 2.6.0
+  pypi: {x86_64: cu126}
+  builds:
+    x86_64: {cu118: *kepler_to_hopper, cu126: *maxwell_to_hopper, cu128: &turing_on_ptx [7.5, 8.0, 8.6, 9.0, 10.0, 12.0+PTX]}
+    aarch64: {cu128: [9.0, 10.0, 12.0+PTX]}
+  pins: [triton==3.3.0]
+  unconfirmed: [GPU code but for x86_64's cu128]
+2.7.1: {like: 2.7.0, pins: [triton==3.3.1]}
+
+2.8.0:
+  like: 2.7.0
+  pypi: {x86_64: cu128}
+  builds:
+    x86_64:
+      cu126: *maxwell_to_hopper
+      cu128: &volta_on [7.0, 7.5, 8.0, 8.6, 9.0, 10.0, 12.0]
+      cu129: &volta_on_ptx [7.0, 7.5, 8.0, 8.6, 9.0, 10.0, 12.0+PTX]
+    aarch64: {cu129: &arm_12_ptx [8.0, 9.0, 10.0, 12.0+PTX]}
+  pins: [triton==3.4.0]
+  unconfirmed: [GPU code]
+
+2.9.0:
+  like: 2.8.0
+  python: ">=3.10,<=3.14"
+  builds:
+    x86_64: {cu126: *maxwell_to_hopper, cu128: *volta_on, cu129: *volta_on_ptx, cu130: *turing_on_ptx}
     aarch64:
-      cu126: [8.0, 9.0]
+      cu126: *ampere_and_hopper
       cu128: &arm_12 [8.0, 9.0, 10.0, 12.0]
-      cu129: [8.0, 9.0, 10.0, 12.0+PTX]
+      cu129: *arm_12_ptx
       cu130: [8.0, 9.0, 10.0, 11.0, 12.0+PTX]
-  pins: [triton==3.6.0, torchvision==0.25.0, torchaudio==2.10.0]
-  source: the wheels' metadata; pytorch/test-infra generate_binary_build_matrix.py; pytorch .ci/manywheel/build_cuda.sh
+  pins: [triton==3.5.0]
+  unconfirmed: [cu129, aarch64's GPU code]
+2.9.1: {like: 2.9.0, pins: [triton==3.5.1], unconfirmed: [aarch64's GPU code]}
+2.10.0: {like: 2.9.0, pins: [triton==3.6.0], unconfirmed: []}
 
 2.11.0:
   like: 2.10.0
@@ -31,34 +90,29 @@
     x86_64:
       cu126: *maxwell_to_hopper
       cu128: &turing_on [7.5, 8.0, 8.6, 9.0, 10.0, 12.0]
-      cu129: [7.5, 8.0, 8.6, 9.0, 10.0, 12.0+PTX]
+      cu129: *turing_on_ptx
       cu130: *turing_on
-    aarch64:
-      cu126: [8.0, 9.0]
-      cu128: *arm_12
-      cu129: [8.0, 9.0, 10.0, 12.0+PTX]
-      cu130: &arm_13 [8.0, 9.0, 10.0, 11.0, 12.0]
-  pins: [triton==3.6.0, torchvision==0.26.0, torchaudio==2.11.0]
+    aarch64: {cu126: *ampere_and_hopper, cu128: *arm_12, cu129: *arm_12_ptx, cu130: &arm_13 [8.0, 9.0, 10.0, 11.0, 12.0]}
+  pins: [triton==3.6.0, setuptools<82]
 
 2.12.0:
   like: 2.11.0
   gcc: 11
   builds: &three_builds
     x86_64: {cu126: *maxwell_to_hopper, cu130: *turing_on, cu132: *turing_on}
-    aarch64: {cu126: [8.0, 9.0], cu130: *arm_13, cu132: *arm_13}
-  pins: [triton==3.7.0, torchvision==0.27.0, torchaudio>=2.11]
+    aarch64: {cu126: *ampere_and_hopper, cu130: *arm_13, cu132: *arm_13}
+  pins: [triton==3.7.0, setuptools<82]
   unconfirmed: [gcc]
 
 2.12.1:
   like: 2.12.0
   builds:
     x86_64: {cu126: *maxwell_to_hopper, cu129: *turing_on, cu130: *turing_on, cu132: *turing_on}
-    aarch64: {cu126: [8.0, 9.0], cu129: *arm_12, cu130: *arm_13, cu132: *arm_13}
-  pins: [triton==3.7.1, torchvision==0.27.1, torchaudio>=2.11]
-
-2.13.0: {like: 2.12.1, pins: [triton==3.7.1, torchvision==0.28.0, torchaudio>=2.11]}
-2.14.0: {like: 2.13.0, builds: *three_builds, pins: [triton==3.8.*, torchvision==0.29.*, torchaudio>=2.11]}
-2.14.1: {like: 2.14.0, unconfirmed: [gcc, aarch64 builds]}
+    aarch64: {cu126: *ampere_and_hopper, cu129: *arm_12, cu130: *arm_13, cu132: *arm_13}
+  pins: [triton==3.7.1, setuptools<82]
+2.13.0: {like: 2.12.1, pins: [triton==3.7.1, setuptools>=77.0.3]}
+2.14.0: {like: 2.13.0, builds: *three_builds, pins: [triton==3.8.*, setuptools>=77.0.3]}
+2.14.1: {like: 2.14.0, unconfirmed: [gcc, aarch64 builds beyond PyPI's]}
 
 2.15.0:
   like: 2.14.0
@@ -67,7 +121,7 @@
   builds:
     x86_64: {cu132: *turing_on, cu134: *turing_on}
     aarch64: {cu132: *arm_13, cu134: *arm_13}
-  pins: [triton==3.9.*, torchvision==0.29.*, torchaudio>=2.11]
+  pins: [triton==3.9.*, setuptools>=77.0.3]
   unconfirmed: [gcc, cu134's GPU code]
 
 2.16.0:
@@ -75,6 +129,5 @@
   builds:
     x86_64: {cu132: *turing_on}
     aarch64: {cu132: *arm_13}
-  pins: [triton==3.9.*, torchaudio>=2.11]
-  source: the x86_64 wheel on PyPI (metadata, version.py and its list of archs)
+  source: the wheels on PyPI; x86_64's version.py and list of archs
   unconfirmed: [gcc, aarch64's GPU code, builds beyond PyPI's]

@@ -1,0 +1,6 @@
+#pragma once
+
+#include "base/error.h"
+
+/* The body of a page, following redirects. Honours the proxy variables and SSL_CERT_FILE. */
+const char *http_get(const char *url, Error *err);
