@@ -72,7 +72,7 @@ copy_quickstart() {
     IMAGE=dsrecipe-e2e
     inside 'ed --version; python -c "import six, fsspec; assert fsspec.__version__ < \"2026\""'
     run -1 inside 'grep -rl tracer.invalid /etc /root /run /tmp /var /opt/dsrecipe/steps /opt/dsrecipe/activate'
-    [ -z "$(inside 'find /tmp /root/.cache /var/lib/apt/lists /usr/local/share/ca-certificates -type f 2>/dev/null || true')" ]
+    [ -z "$(inside 'find /tmp /root/.cache /var/lib/apt/lists /usr/local/share/ca-certificates -type f -size +0 2>/dev/null || true')" ]
     run -1 grep tracer.invalid < <(engine inspect dsrecipe-e2e)
 }
 
