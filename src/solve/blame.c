@@ -25,7 +25,7 @@ static bool succeeds(Trial *trial, Clashes *clashes)
 {
     trial->search.clashes = clashes;
     if (!trial->prefix)
-        return search_run(&trial->search);
+        return search_finds_any(&trial->search);
     trial->search.candidate = *trial->prefix;
     return search_run_from(&trial->search, trial->choice, trial->index);
 }

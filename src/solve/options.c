@@ -89,9 +89,13 @@ static void list_deepspeeds(Options *options, const Recipe *recipe, Hints hints)
 
 static void add_tools(Tools *tools, Versions versions, Range wanted, bool from_conda)
 {
-    vec_each (version, versions)
-        if (range_admits(wanted, *version))
+    vec_each (version, versions) {
+        bool is_listed = false;
+        vec_each (tool, *tools)
+            is_listed |= version_equal(tool->version, *version);
+        if (!is_listed && range_admits(wanted, *version))
             vec_push(tools, (Tool){*version, from_conda});
+    }
 }
 
 /* conda-forge's versions, with the distro's default first so that the source changes little. */
@@ -111,10 +115,8 @@ static void list_tools(Options *options, const Recipe *recipe)
 {
     const Defaults *defaults = &recipe->catalog->defaults;
     const Distro *distro = recipe->distro;
-    Versions conda_python = conda_versions(defaults->conda_python, distro->python);
-    add_tools(&options->pythons[false], distro->python, recipe->python, false);
-    add_tools(&options->pythons[false], conda_python, recipe->python, true);
-    add_tools(&options->pythons[true], conda_python, recipe->python, true);
+    add_tools(&options->pythons, distro->python, recipe->python, false);
+    add_tools(&options->pythons, defaults->conda_python, recipe->python, true);
     add_tools(&options->gccs[false], distro->gcc, (Range){0}, false);
     add_tools(&options->gccs[true], conda_versions(defaults->conda_gcc, distro->gcc), (Range){0}, true);
 }
@@ -175,15 +177,25 @@ bool option_take(Options *options, Choice choice, size_t index, Candidate *candi
     case CHOICE_SOURCE:
         return TAKE(candidate->source, options->sources);
     case CHOICE_PYTHON:
-        return TAKE(candidate->python, options->pythons[candidate->source == SOURCE_CONDA]);
+        if (!TAKE(candidate->python, options->pythons))
+            return false;
+        candidate->python.from_conda |= candidate->source == SOURCE_CONDA;
+        return true;
     default:
         return TAKE(candidate->gcc, options->gccs[candidate->source == SOURCE_CONDA]);
     }
 }
 
+uint64_t option_bit(Choice choice, size_t index, const Candidate *candidate)
+{
+    if (choice == CHOICE_TOOLKIT) /* their order changes with torch's build */
+        index = (size_t)(candidate->toolkit - candidate->recipe->catalog->toolkits.at);
+    return index < 64 && !options_depend_on(choice) ? UINT64_C(1) << index : 0;
+}
+
 Choices options_depend_on(Choice choice)
 {
-    return choice == CHOICE_PYTHON || choice == CHOICE_GCC ? CHOICE_BIT(CHOICE_SOURCE) : 0;
+    return choice == CHOICE_GCC ? CHOICE_BIT(CHOICE_SOURCE) : 0;
 }
 
 static const char *not_in_catalog(const char *what, const char *table, Range wanted, Strings newest_first)

@@ -1,6 +1,8 @@
 /* The values that each choice may take, most preferred first. */
 #pragma once
 
+#include <stdint.h>
+
 #include "solve/rules.h"
 
 typedef struct {
@@ -17,13 +19,16 @@ typedef struct {
     VEC(const Toolkit *) toolkits;
     Version toolkits_sorted_for;
     VEC(ToolkitSource) sources;
-    Tools pythons[2], gccs[2]; /* indexed by whether the toolkit is conda-forge's */
+    Tools pythons;
+    Tools gccs[2]; /* indexed by whether the toolkit is conda-forge's */
 } Options;
 
 Options options_for(const Recipe *recipe, Hints hints);
 
 /* Sets the choice to its index-th value, given the choices before it. False past the last. */
 bool option_take(Options *options, Choice choice, size_t index, Candidate *candidate);
+/* A bit that stands for the value just taken, whatever the earlier choices are; 0 if there is none to spare. */
+uint64_t option_bit(Choice choice, size_t index, const Candidate *candidate);
 /* The earlier choices that decide which values a choice has. */
 Choices options_depend_on(Choice choice);
 /* Why a choice has no value at all. */

@@ -1,5 +1,6 @@
 #include "solve/rules.h"
 
+#include "base/arena.h"
 #include "solve/limits.h"
 
 #define RULE(name) static bool name(const Candidate *c, __attribute__((unused)) const Check *check, Why why)
@@ -142,6 +143,12 @@ RULE(torch_has_wheels_for_python)
                   c->python.version.text, range_text(c->torch->python));
 }
 
+RULE(conda_has_python)
+{
+    return !c->python.from_conda || versions_have(c->recipe->catalog->defaults.conda_python, c->python.version) ||
+           broken(why, "conda-forge has no Python %s to go with its toolkit", c->python.version.text);
+}
+
 /* The toolkit */
 
 bool cuda_check_passes(const Candidate *c)
@@ -244,19 +251,16 @@ RULE(package_fits_torch)
     return true;
 }
 
-/* Releases that the catalog does not know are left to `lock`. */
+/* `companion` has only the releases that the recipe admits, the newest last. */
 RULE(companion_accepts_torch)
 {
-    const TorchNeed *newest = NULL;
-    vec_each (need, check->companion->needs) {
-        if (!ranges_overlap(need->releases, check->package->range))
-            continue;
+    const Companion *companion = check->companion;
+    vec_each (need, companion->needs)
         if (range_admits(need->torch, c->torch->version))
             return true;
-        newest = need;
-    }
-    return !newest || c->torch->assumed_like ||
-           broken(why, "%s needs torch %s, not %s", check->package->text, range_text(newest->torch), c->torch->version.text);
+    return c->torch->assumed_like ||
+           broken(why, "%s needs torch %s, not %s", check->package->text,
+                  range_text(companion->needs.at[companion->needs.len - 1].torch), c->torch->version.text);
 }
 
 RULE(package_fits_deepspeed)
@@ -281,17 +285,18 @@ enum {
 static const Check stack_rules[] = {
     {.holds = torch_has_wanted_cuda, .reads = TORCH, .is_obvious = true},
     {.holds = driver_runs_torch, .reads = TORCH},
-    {.holds = glibc_loads_torch, .reads = TORCH},
+    {.holds = glibc_loads_torch, .reads = TORCH, .is_about_distro = true},
     {.holds = toolkit_has_torchs_major, .reads = TORCH | TOOLKIT},
     {.holds = driver_runs_ops, .reads = TOOLKIT},
     {.holds = deepspeed_accepts_toolkit, .reads = TORCH | DEEPSPEED | TOOLKIT},
     {.holds = wheels_have_nvcc, .reads = TOOLKIT | SOURCE},
-    {.holds = nvidia_repo_has_toolkit, .reads = TOOLKIT | SOURCE},
+    {.holds = nvidia_repo_has_toolkit, .reads = TOOLKIT | SOURCE, .is_about_distro = true},
     {.holds = conda_has_nvcc, .reads = TOOLKIT | SOURCE},
-    {.holds = toolkit_headers_fit_glibc, .reads = TOOLKIT | SOURCE},
+    {.holds = toolkit_headers_fit_glibc, .reads = TOOLKIT | SOURCE, .is_about_distro = true},
     {.holds = torch_has_wheels_for_python, .reads = TORCH | PYTHON},
-    {.holds = nvcc_accepts_gcc, .reads = TOOLKIT | GCC},
-    {.holds = gcc_compiles_torch_headers, .reads = TORCH | GCC},
+    {.holds = conda_has_python, .reads = SOURCE | PYTHON},
+    {.holds = nvcc_accepts_gcc, .reads = TOOLKIT | GCC, .is_about_distro = true},
+    {.holds = gcc_compiles_torch_headers, .reads = TORCH | GCC, .is_about_distro = true},
 };
 
 static const Check gpu_rules[] = {
@@ -300,6 +305,19 @@ static const Check gpu_rules[] = {
     {.holds = torch_has_kernels_for_gpu, .reads = TORCH},
     {.holds = nvcc_targets_gpu, .reads = TOOLKIT},
 };
+
+/* NULL where the catalog knows none of them, which leaves the matter to `lock`. */
+static const Companion *wanted_releases(const Catalog *catalog, const Requirement *package)
+{
+    const Companion *all = catalog_companion(catalog, package->name);
+    if (!all)
+        return NULL;
+    Companion *wanted = arena_new(Companion);
+    vec_each (need, all->needs)
+        if (ranges_overlap(need->releases, package->range))
+            vec_push(&wanted->needs, *need);
+    return wanted->needs.len ? wanted : NULL;
+}
 
 Checks checks_for(const Recipe *recipe)
 {
@@ -313,7 +331,7 @@ Checks checks_for(const Recipe *recipe)
         vec_push(&checks, (Check){.holds = deepspeed_has_op, .reads = DEEPSPEED, .op = *op});
     vec_each (package, recipe->packages) {
         vec_push(&checks, (Check){.holds = package_fits_torch, .reads = TORCH, .package = package});
-        const Companion *companion = catalog_companion(recipe->catalog, package->name);
+        const Companion *companion = wanted_releases(recipe->catalog, package);
         if (companion)
             vec_push(
                 &checks,

@@ -22,6 +22,7 @@ struct Check {
     const Requirement *package;
     const Companion *companion;
     bool is_obvious; /* it only repeats the recipe, so it is told only if nothing else is wrong */
+    bool is_about_distro;
     bool is_waived;
 };
 typedef VEC(Check) Checks;

@@ -1,5 +1,6 @@
 /* Depth-first, with conflict-directed backjumping: a dead end reports which choices are to
- * blame, and the search tries no other value of a choice that is not among them. */
+ * blame, and the search tries no other value of a choice that is not among them. A value that is
+ * to blame all by itself is never tried again. */
 #include "solve/search.h"
 
 #include "base/arena.h"
@@ -61,11 +62,16 @@ static bool decide(Search *search, Choice choice, Choices *blame)
     Choices all_blamed = options_depend_on(choice);
     size_t index = 0;
     for (; option_take(&search->options, choice, index, &search->candidate); index++) {
+        uint64_t value = option_bit(choice, index, &search->candidate);
+        if (search->hopeless[choice] & value)
+            continue;
         search->taken[choice] = index;
         if (follow(search, choice, blame))
             return true;
         if (!(*blame & CHOICE_BIT(choice)))
             return false;
+        if (*blame == CHOICE_BIT(choice))
+            search->hopeless[choice] |= value;
         all_blamed |= *blame;
     }
     if (index == 0)
@@ -74,24 +80,30 @@ static bool decide(Search *search, Choice choice, Choices *blame)
     return false;
 }
 
+static bool run_under(Search *search, bool minor_compat)
+{
+    Choices blame;
+    search->candidate.minor_compat = minor_compat;
+    memset(search->hopeless, 0, sizeof search->hopeless);
+    return decide(search, 0, &blame);
+}
+
+bool search_finds_any(Search *search)
+{
+    return run_under(search, search->candidate.recipe->compat != COMPAT_STRICT);
+}
+
 bool search_run(Search *search)
 {
     const Recipe *recipe = search->candidate.recipe;
-    Choices blame;
-    search->candidate.minor_compat = recipe->compat == COMPAT_MINOR;
-    if (decide(search, 0, &blame))
-        return true;
-    if (recipe->compat != COMPAT_AUTO || !recipe->driver.length)
-        return false;
-    if (search->clashes)
-        search->clashes->len = 0;
-    search->candidate.minor_compat = true;
-    return decide(search, 0, &blame);
+    return run_under(search, recipe->compat == COMPAT_MINOR) ||
+           (recipe->compat == COMPAT_AUTO && recipe->driver.length && run_under(search, true));
 }
 
 bool search_run_from(Search *search, Choice choice, size_t index)
 {
     Choices blame;
+    memset(search->hopeless, 0, sizeof search->hopeless);
     return option_take(&search->options, choice, index, &search->candidate) && follow(search, choice, &blame);
 }
 
@@ -101,7 +113,7 @@ bool is_solvable(const Recipe *recipe, Hints hints)
         return false;
     ArenaMark mark = arena_mark();
     Search search = search_prepare(recipe, hints);
-    bool solved = search_run(&search);
+    bool solved = search_finds_any(&search);
     arena_release(mark);
     return solved;
 }

@@ -16,13 +16,16 @@ typedef VEC(Clash) Clashes;
 typedef struct {
     Candidate candidate;
     Options options;
-    Checks checks[CHOICE_COUNT]; /* each under the last choice that it reads */
-    size_t taken[CHOICE_COUNT];  /* the index of each choice's value */
-    Clashes *clashes;            /* where to note failures, or NULL */
+    Checks checks[CHOICE_COUNT];     /* each under the last choice that it reads */
+    size_t taken[CHOICE_COUNT];      /* the index of each choice's value */
+    uint64_t hopeless[CHOICE_COUNT]; /* values that fail whatever else is chosen, by option_bit */
+    Clashes *clashes;                /* where to note failures, or NULL */
 } Search;
 
 Search search_prepare(const Recipe *recipe, Hints hints);
 /* On success the candidate is whole. Applies the recipe's `compat`. */
 bool search_run(Search *search);
+/* Whether there is any stack at all; the candidate need not be the preferred one. */
+bool search_finds_any(Search *search);
 /* The same for one value of a choice, with the choices before it as they stand in the candidate. */
 bool search_run_from(Search *search, Choice choice, size_t index);
