@@ -1,7 +1,7 @@
 # Rendered by dsrecipe. Edit the recipe, not this file.
 # DeepSpeed 0.20.3, torch 2.16.0+cu132, Python 3.11, debian-12, for GPUs 8.0 9.0 and driver 595 or later
 #
-#   bash base.sh && docker build --tag dsrecipe-all-ops .
+#   bash base.sh && docker build --platform linux/amd64 --tag dsrecipe-all-ops .
 #   docker run --rm --gpus all dsrecipe-all-ops dsrecipe-optest
 #
 # Two optional secrets reach the steps and no layer:

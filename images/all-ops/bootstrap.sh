@@ -41,9 +41,9 @@ main() {
         ops.sh deepspeed.txt build.txt --gpu-archs '8.0;9.0' --march x86-64-v3 --simd __AVX256__ --ops async_io cpu_adagrad cpu_adam cpu_lion custom_collective dc fp_quantizer fused_adam fused_glu fused_lamb fused_lion gds inference_core_ops pin_memory quantizer ragged_ops random_ltd reflow_cpu_adam reflow_cpu_lion spatial_inference stochastic_transformer transformer transformer_inference utils
     step deepspeed 816e17660c904f15 'DeepSpeed 0.20.3' \
         deepspeed.sh
-    step activate 68adad71504a05c0 'The activation file and the op test' \
+    step activate 45e5831ddefb398d 'The activation file and the op test' \
         activate.sh '8.0;9.0'
-    step packages f55667f982113654 'The recipe'\''s Python packages' \
+    step packages 974c252f811100cb 'The recipe'\''s Python packages' \
         packages.sh stack.txt
 
     echo "==> The op test"
@@ -909,7 +909,7 @@ def require(module: str) -> Any:
         return importlib.import_module(module)
     except Exception as error:
         raise Unusable(
-            f"{module}-unusable", f"{module} can't be imported: {describe(error)}", "Build the environment again."
+            f"{module}-unusable", f"{module} can't be imported: {describe(error)}", "Install it, or build again."
         ) from error
 
 

@@ -41,9 +41,9 @@ main() {
         ops.sh deepspeed.txt build.txt --gpu-archs '8.0;9.0;10.0;12.0' --march x86-64-v3 --simd __AVX256__ --ops cpu_adam fused_adam
     step deepspeed 469fc85169cfa6ad 'DeepSpeed 0.20.3' \
         deepspeed.sh
-    step activate 7a779f065a5585cc 'The activation file and the op test' \
+    step activate f770dc898dbfc3cc 'The activation file and the op test' \
         activate.sh '8.0;9.0;10.0;12.0'
-    step packages f4cb7f610ade6ac2 'The recipe'\''s Python packages' \
+    step packages 000d7e8c405f5c6a 'The recipe'\''s Python packages' \
         packages.sh stack.txt
 
     echo "==> The op test"
@@ -907,7 +907,7 @@ def require(module: str) -> Any:
         return importlib.import_module(module)
     except Exception as error:
         raise Unusable(
-            f"{module}-unusable", f"{module} can't be imported: {describe(error)}", "Build the environment again."
+            f"{module}-unusable", f"{module} can't be imported: {describe(error)}", "Install it, or build again."
         ) from error
 
 

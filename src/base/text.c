@@ -171,6 +171,13 @@ static size_t edit_distance(const char *a, const char *b)
     return cost[rows][columns];
 }
 
+/* An RTX 3080 is no slip for an RTX 2080. */
+static bool is_another_number(const char *a, const char *b)
+{
+    const char *left = join(split(a, LOWER " ._-"), ""), *right = join(split(b, LOWER " ._-"), "");
+    return strlen(left) == strlen(right) && !same(left, right);
+}
+
 const char *nearest(const char *word, Strings choices)
 {
     const char *best = NULL, *lower = lowercase(word);
@@ -178,7 +185,7 @@ const char *nearest(const char *word, Strings choices)
     vec_each (choice, choices) {
         /* Between equals, the first letter decides: it is the one that people get right. */
         size_t distance = 2 * edit_distance(lower, *choice) + (*lower != **choice);
-        if (distance < too_far) {
+        if (distance < too_far && !is_another_number(lower, *choice)) {
             too_far = distance;
             best = *choice;
         }

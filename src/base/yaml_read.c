@@ -51,7 +51,7 @@ static const char *syntax_hint(const yaml_parser_t *parser)
         return "; put a range in quotes, as in \">=2.8\"";
     if (strstr(parser->problem, "cannot start any token") || strstr(parser->problem, "tab character"))
         return "; indent with spaces, and put odd values in quotes";
-    return "";
+    return same(parser->context, "while parsing a flow sequence") ? "; an item with brackets needs quotes" : "";
 }
 
 static bool advance(Reader *reader)

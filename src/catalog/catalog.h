@@ -168,6 +168,9 @@ const Companion *catalog_companion(const Catalog *catalog, const char *name);
 const char *unknown_gpu_advice(const Catalog *catalog, const char *name);
 const ForArch *for_arch(ByArch values, const Arch *arch);
 
+/* cu128 is the build for CUDA 12.8. */
+bool build_name_parse(const char *name, Version *cuda);
+
 /* The ids of a table's entries. */
 #define catalog_ids(table) fact_ids((table).at, (table).len, sizeof *(table).at)
 Strings fact_ids(const void *entries, size_t count, size_t entry_size);

@@ -11,11 +11,6 @@ typedef struct {
 } Wheel;
 typedef VEC(Wheel) Wheels;
 
-static bool is_cuda_build(const char *name)
-{
-    return starts_with(name, "cu") && made_of(name + 2, DIGITS);
-}
-
 /* .../cu130/torch-2.13.0%2Bcu130-cp312-cp312-manylinux_2_28_x86_64.whl#sha256=...
  * Early Arm wheels lack the +cu130, and only their folder tells the build. */
 static bool read_link(const Catalog *catalog, const char *link, Wheel *wheel)
@@ -29,7 +24,8 @@ static bool read_link(const Catalog *catalog, const char *link, Wheel *wheel)
     vec_each (arch, catalog->arches)
         if (ends_with(path, format("_%s.whl", arch->fact.id)))
             wheel->arch = arch->fact.id;
-    return wheel->arch && is_cuda_build(wheel->build) && version_parse(before(parts.at[1], "+"), &wheel->version);
+    return wheel->arch && build_name_parse(wheel->build, &(Version){0}) &&
+           version_parse(before(parts.at[1], "+"), &wheel->version);
 }
 
 static Wheels read_page(const Catalog *catalog, const char *page)

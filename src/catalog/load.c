@@ -106,11 +106,9 @@ static const Field torch_fields[] = {
 /* cu128: [7.5, 8.0, 12.0+PTX] */
 static bool read_torch_build(const Entry *entry, TorchBuild *build, Error *err)
 {
-    const char *name = build->name = entry->key->text;
-    size_t length = strlen(name);
-    if (!starts_with(name, "cu") || length < 4 ||
-        !version_parse(format("%.*s.%s", (int)length - 3, name + 2, name + length - 1), &build->cuda))
-        return fail_at(entry->key, err, "'%s' is not the name of a CUDA build, such as cu128", name);
+    build->name = entry->key->text;
+    if (!build_name_parse(build->name, &build->cuda))
+        return fail_at(entry->key, err, "'%s' is not the name of a CUDA build, such as cu128", build->name);
     Strings targets = {0};
     if (!read_strings(entry->value, &targets, err))
         return false;

@@ -98,13 +98,24 @@ static const char *without_brands(const char *name)
     return name;
 }
 
+/* 128 is 12.8. */
+static bool parse_dotless(const char *digits, Version *version)
+{
+    int major = (int)strlen(digits) - 1;
+    return major > 0 && made_of(digits, DIGITS) &&
+           version_parse(format("%.*s.%s", major, digits, digits + major), version);
+}
+
+bool build_name_parse(const char *name, Version *cuda)
+{
+    return starts_with(name, "cu") && parse_dotless(name + 2, cuda);
+}
+
 /* 8.6, sm_86 or sm86. */
 static bool parse_capability(const char *name, Version *capability)
 {
-    const char *digits = strncasecmp(name, "sm", 2) == 0 ? skip_punctuation(name + 2) : "";
-    int length = (int)strlen(digits);
-    if (length > 1 && made_of(digits, DIGITS))
-        name = format("%.*s.%s", length - 1, digits, digits + length - 1);
+    if (strncasecmp(name, "sm", 2) == 0)
+        return parse_dotless(skip_punctuation(name + 2), capability);
     return version_parse(name, capability) && capability->length == 2;
 }
 
@@ -145,6 +156,14 @@ const Gpu *catalog_gpu(const Catalog *catalog, const char *name)
 
 const char *unknown_gpu_advice(const Catalog *catalog, const char *name)
 {
+    if (strchr(name, ','))
+        return format("'%.200s' is more than one GPU; write a list, as in [a100, h100]", name);
+    if (parse_capability(name, &(Version){0})) {
+        Versions known = {0};
+        vec_each (gpu, catalog->gpus)
+            vec_push(&known, gpu->capability);
+        return unknown_word("compute capability", name, versions_text(versions_as_set(known)));
+    }
     Strings names = {0};
     vec_each (gpu, catalog->gpus) {
         vec_push(&names, replaced(lowercase(without_brands(gpu->fact.id)), " ", "-"));

@@ -54,7 +54,7 @@ static bool write_lock(const Arguments *arguments, Error *err)
     const char *path = lock_path_for(arguments->file);
     const Lock *old = file_exists(path) ? lock_load(path, err) : NULL;
     if (!old && file_exists(path) && !arguments->upgrade)
-        return fail(err, "%s\nRestore it, or start afresh with `dsrecipe lock --upgrade`.", err->message);
+        return false;
 
     const Lock *lock = lock_resolve(recipe, (Relock){arguments->upgrade ? NULL : old, arguments->upgraded}, err);
     if (!lock || !process_uninterrupted(err))

@@ -56,10 +56,30 @@ static bool starts_image(const Engine *engine, void *context, Error *err)
            (result.status == 0 || fail(err, "%s:\n%s", engine_names[engine->kind], process_complaint(&result)));
 }
 
+static Engines those_with_image(Engines candidates, const char *image)
+{
+    Engines holders = {0};
+    bool has_it = false;
+    vec_each (engine, candidates) {
+        if (engine == candidates.at || engine[-1].kind != engine->kind) {
+            Process inspect = engine_command(engine, STRINGS("inspect", "--type=image", image));
+            inspect.time_limit = PROBE_SECONDS;
+            has_it = process_succeed(&inspect, &(Error){0});
+        }
+        if (has_it)
+            vec_push(&holders, *engine);
+    }
+    return holders;
+}
+
 bool container_find_engine(Engines candidates, Container *container, Engine *engine, Error *err)
 {
     if (!*container->image || *container->image == '-')
         return fail(err, "'%s' is not the name of an image", container->image);
+    candidates = those_with_image(candidates, container->image);
+    if (!candidates.len)
+        return fail(err, "no engine that is running here has the image %s; `dsrecipe build` it, or pull it",
+                    container->image);
     container->with_gpus = file_exists("/dev/nvidiactl") || file_exists("/dev/dxg");
     if (container->with_gpus && engine_choose(candidates, starts_image, container, engine, err))
         return true;

@@ -172,6 +172,28 @@ static json_t *set_json(const PinSet *set)
                      pins);
 }
 
+static bool pins_stack_version(const Lock *lock, SetId id, const char *name, const char *version)
+{
+    const Pin *pin = pins_find(lock->sets[id].pins, name);
+    return same(pin ? pin->version : NULL, version);
+}
+
+/* A merge of two locks may be valid YAML and still be neither. */
+static bool check_agreement(const Node *root, const Lock *lock, Error *err)
+{
+    const Node *stack = node_get(root, "stack");
+    if (!pins_stack_version(lock, PYTHON_STACK, "torch", lock->stack.torch) ||
+        !pins_stack_version(lock, PYTHON_DEEPSPEED, "deepspeed", lock->stack.deepspeed))
+        return fail_at(stack, err, "the stack's torch or DeepSpeed is not the one that is pinned below");
+    const json_t *ops = json_object_get(lock->recipe, key_name(KEY_DEEPSPEED_OPS));
+    for (size_t i = 0; i < json_array_size(ops); i++) {
+        const char *op = json_string_value(json_array_get(ops, i));
+        if (!same(op, "all") && !strings_have(lock->stack.ops, op))
+            return fail_at(stack, err, "the stack lacks the op %s, which the recipe asks for", op);
+    }
+    return true;
+}
+
 static bool read_lock(const Node *root, Lock *lock, Error *err)
 {
     const Node *version = node_get(root, "format");
@@ -190,7 +212,7 @@ static bool read_lock(const Node *root, Lock *lock, Error *err)
     };
     for (SetId id = 0; id < SET_COUNT; id++)
         fields[4 + id] = (Field){set_names[id], read_set, offsetof(Lock, sets) + id * sizeof(PinSet), false};
-    return read_fields(root, fields, lock, err);
+    return read_fields(root, fields, lock, err) && check_agreement(root, lock, err);
 }
 
 static const Lock *from_document(const Node *root, Error *err)
@@ -201,7 +223,10 @@ static const Lock *from_document(const Node *root, Error *err)
 
 const Lock *lock_load(const char *path, Error *err)
 {
-    return from_document(yaml_load(path, err), err);
+    const Lock *lock = from_document(yaml_load(path, err), err);
+    if (!lock)
+        err->message = format("%s\nRestore the lock, or start afresh with `dsrecipe lock --upgrade`.", err->message);
+    return lock;
 }
 
 const Lock *lock_parse(const char *text, const char *path, Error *err)

@@ -51,8 +51,9 @@ static bool check_lockable(const Stack *stack, Error *err)
     if (pick->python.from_conda)
         vec_push(&needs, format("Python %s from conda-forge", pick->python.version.text));
     return !needs.len || fail(err,
-                              "this stack needs %s, and `lock` can only pin Debian's packages and PyPI's. "
-                              "`dsrecipe solve` says what led to each choice",
+                              "this stack needs %s, which `lock` can't pin. `dsrecipe solve` says what led to it.\n"
+                              "It pins Debian with its own Python, and the builds for CUDA 13 that `dsrecipe catalog "
+                              "torch` lists on PyPI.",
                               join_words(needs, "and"));
 }
 
@@ -174,6 +175,27 @@ static bool hold_to_old_files(Pin *pin, const Pin *old, Error *err)
     return true;
 }
 
+static void note_if_kept(const char *name, Version kept, Version newest)
+{
+    if (!version_equal(kept, newest))
+        progress("note: %s stays at %s, as in the old lock; `--upgrade-package %s` tries %s", name, kept.text, name,
+                 newest.text);
+}
+
+static void give_notes(const Stack *stack, Hints old)
+{
+    const Candidate *pick = &stack->pick;
+    vec_each (note, stack->notes)
+        progress("note: %s", *note);
+    Stack fresh;
+    if (!solve(pick->recipe, (Hints){0}, &fresh, &(Conflict){0}))
+        return;
+    if (version_equal(old.torch, pick->torch->version))
+        note_if_kept("torch", old.torch, fresh.pick.torch->version);
+    if (pick->deepspeed && version_equal(old.deepspeed, pick->deepspeed->version))
+        note_if_kept("deepspeed", old.deepspeed, fresh.pick.deepspeed->version);
+}
+
 static bool resolve(Lock *lock, const Recipe *recipe, Relock relock, Error *err)
 {
     Pins kept[SET_COUNT] = {0}, kept_debs = {0};
@@ -188,8 +210,7 @@ static bool resolve(Lock *lock, const Recipe *recipe, Relock relock, Error *err)
         vec_each (pin, lock->sets[id].pins)
             if (!hold_to_old_files(pin, pins_find(kept[id], pin->name), err))
                 return false;
-    vec_each (note, stack.notes)
-        progress("note: %s", *note);
+    give_notes(&stack, hints_from(relock.old, kept));
     /* What the clients said is held to the reader's rules before it replaces anything. */
     return lock_parse(lock_text(lock), "the new lock", err);
 }

@@ -49,8 +49,10 @@ static bool read_gpu(Recipe *recipe, const Node *node, Error *err)
     if (!gpu)
         return fail_at(node, err, "%s", unknown_gpu_advice(recipe->catalog, node->text));
     vec_push(&recipe->gpus, gpu);
-    if (gpu->arch)
-        recipe->arch = catalog_arch(recipe->catalog, gpu->arch);
+    /* GPUs that are only sold with one arch imply it, if they all agree. */
+    const Catalog *catalog = recipe->catalog;
+    bool agrees = gpu->arch && (recipe->gpus.len == 1 || same(gpu->arch, recipe->arch->fact.id));
+    recipe->arch = catalog_arch(catalog, agrees ? gpu->arch : catalog->defaults.arch);
     return true;
 }
 
@@ -95,12 +97,18 @@ static bool read_python(Recipe *recipe, const Node *node, Error *err)
 
 static bool read_torch(Recipe *recipe, const Node *node, Error *err)
 {
+    const char *build = strchr(node->text, '+');
+    if (build)
+        return fail_at(node, err, "give the build apart, as `torch: %s` and `cuda: %s`", before(node->text, "+"),
+                       build + 1);
     return read_range(node, &recipe->torch, err);
 }
 
 static bool read_cuda(Recipe *recipe, const Node *node, Error *err)
 {
-    return read_minor_range(node, &recipe->cuda, err);
+    Version cuda;
+    return build_name_parse(node->text, &cuda) ? range_parse(cuda.text, &recipe->cuda)
+                                               : read_minor_range(node, &recipe->cuda, err);
 }
 
 static bool read_toolkit_version(Recipe *recipe, const Node *node, Error *err)
@@ -120,7 +128,8 @@ static bool read_toolkit_source(Recipe *recipe, const Node *node, Error *err)
 static bool read_deepspeed_version(Recipe *recipe, const Node *node, Error *err)
 {
     recipe->wants_deepspeed = !same(lowercase(node->text), "none");
-    return !recipe->wants_deepspeed || read_range(node, &recipe->deepspeed, err);
+    return !recipe->wants_deepspeed || range_parse(node->text, &recipe->deepspeed) ||
+           fail_at(node, err, "'%s' is not a version, a range such as \">=0.18\", or none", node->text);
 }
 
 static bool read_op(Recipe *recipe, const Node *node, Error *err)
@@ -146,6 +155,9 @@ static bool read_package(Recipe *recipe, const Node *node, Error *err)
         return fail_at(node, err, "'%s' is a URL or a path; only packages from an index can be locked", text);
     if (!made_of(text, ALNUM " ._-[],<>=!~*+;'\"()") || !strchr(ALNUM, *text) || strstr(text, " -"))
         return fail_at(node, err, "'%s' is not a pip requirement, such as \"accelerate>=1\"", text);
+    const char *after_name = trimmed(text + strspn(text, ALNUM "._-"));
+    if (!strchr("[(<>=!~;", *after_name))
+        return fail_at(node, err, "'%s' is more than one package; write a list, as in [peft, trl]", text);
     vec_push(&recipe->packages, requirement_parse(text));
     return true;
 }

@@ -2,6 +2,8 @@
 
 #include "base/arena.h"
 
+enum { MOST_OBJECTIONS = 2 };
+
 /* A private copy of a search, and the part of it to run: all, or one value of one choice. */
 typedef struct {
     Search search;
@@ -70,5 +72,9 @@ const char *blame_option(const Search *search, Choice choice, size_t index)
     trial.choice = choice;
     trial.index = index;
     Clashes clashes = necessary_clashes(&trial);
-    return clashes.len ? clashes.at[0].text : NULL;
+    Strings texts = {0};
+    vec_each (clash, clashes)
+        if (texts.len < MOST_OBJECTIONS)
+            vec_push(&texts, clash->text);
+    return texts.len ? join(texts, ", and ") : NULL;
 }

@@ -76,7 +76,8 @@ static Strings alternatives(const Recipe *recipe, Key key)
     case KEY_TOOLKIT_SOURCE:
         return strings_from(toolkit_source_names);
     case KEY_DEEPSPEED_VERSION:
-        return outward_from(first_bound(recipe->deepspeed), catalog_ids(catalog->deepspeeds));
+        return recipe->wants_deepspeed ? outward_from(first_bound(recipe->deepspeed), catalog_ids(catalog->deepspeeds))
+                                       : (Strings){0};
     case KEY_TORCH:
         return outward_from(first_bound(recipe->torch), catalog_ids(catalog->torches));
     case KEY_PYTHON:

@@ -14,7 +14,10 @@ const char *gpu_label(const Gpu *gpu)
 
 const char *torch_label(const Candidate *candidate)
 {
-    return format("torch %s+%s", candidate->torch->version.text, candidate->build->name);
+    const TorchBuild *build = candidate->build;
+    bool is_usual_arch = same(build->arch, candidate->recipe->catalog->defaults.arch);
+    return format("torch %s+%s%s", candidate->torch->version.text, build->name,
+                  is_usual_arch ? "" : format(" on %s", build->arch));
 }
 
 static const char *driver_label(const Recipe *recipe)
@@ -87,28 +90,32 @@ RULE(nvcc_targets_gpu)
 
 /* The driver */
 
-static bool driver_runs(const Candidate *c, const Toolkit *cuda, bool is_torch, Why why)
+static bool driver_has_minor(const Candidate *c, Version cuda)
 {
-    const Recipe *recipe = c->recipe;
-    if (!recipe->driver.length)
-        return true;
-    const char *what = !why ? NULL : is_torch ? torch_label(c) : format("what nvcc %s compiles", cuda->version.text);
-    if (driver_is_below(recipe, cuda->driver_floor))
-        return broken(why, "%s is too old for CUDA %d: %s needs driver %s or later", driver_label(recipe),
-                      cuda->version.part[0], what, cuda->driver_floor.text);
-    return c->minor_compat || !version_less(recipe->driver_cuda, cuda->version) ||
-           broken(why, "%s caps CUDA at %s, and %s needs %s", driver_label(recipe), recipe->driver_cuda.text, what,
-                  cuda->version.text);
+    return !c->recipe->driver.length || c->minor_compat || !version_less(c->recipe->driver_cuda, cuda);
 }
 
-RULE(driver_runs_torch)
+/* The ops need no such rule: their toolkit has the same major version. */
+RULE(driver_runs_torchs_major)
 {
-    return driver_runs(c, catalog_toolkit(c->recipe->catalog, c->build->cuda), true, why);
+    const Toolkit *cuda = catalog_toolkit(c->recipe->catalog, c->build->cuda);
+    return !c->recipe->driver.length || !driver_is_below(c->recipe, cuda->driver_floor) ||
+           broken(why, "%s is too old for CUDA %d: %s needs driver %s or later", driver_label(c->recipe),
+                  cuda->version.part[0], torch_label(c), cuda->driver_floor.text);
 }
 
-RULE(driver_runs_ops)
+RULE(driver_is_as_new_as_torch)
 {
-    return driver_runs(c, c->toolkit, false, why);
+    return driver_has_minor(c, c->build->cuda) ||
+           broken(why, "%s caps CUDA at %s, and %s needs %s", driver_label(c->recipe), c->recipe->driver_cuda.text,
+                  torch_label(c), c->build->cuda.text);
+}
+
+RULE(driver_is_as_new_as_toolkit)
+{
+    return driver_has_minor(c, c->toolkit->version) ||
+           broken(why, "%s caps CUDA at %s, and the toolkit is %s", driver_label(c->recipe),
+                  c->recipe->driver_cuda.text, c->toolkit->version.text);
 }
 
 /* torch */
@@ -125,7 +132,8 @@ static const char *builds_of(const Candidate *c)
 RULE(torch_has_wanted_cuda)
 {
     return range_admits(c->recipe->cuda, c->build->cuda) ||
-           broken(why, "torch %s is built for CUDA %s on %s", c->torch->version.text, builds_of(c), c->build->arch);
+           broken(why, "torch %s has no %s build for that CUDA, only for %s", c->torch->version.text, c->build->arch,
+                  builds_of(c));
 }
 
 RULE(glibc_loads_torch)
@@ -258,9 +266,9 @@ RULE(companion_accepts_torch)
     vec_each (need, companion->needs)
         if (range_admits(need->torch, c->torch->version))
             return true;
-    return c->torch->assumed_like ||
-           broken(why, "%s needs torch %s, not %s", check->package->text,
-                  range_text(companion->needs.at[companion->needs.len - 1].torch), c->torch->version.text);
+    Range newest = companion->needs.at[companion->needs.len - 1].torch;
+    return c->torch->assumed_like || broken(why, "no release of %s takes torch %s; the latest needs %s",
+                                            check->package->text, c->torch->version.text, range_text(newest));
 }
 
 RULE(package_fits_deepspeed)
@@ -284,10 +292,11 @@ enum {
 /* `reads` must name every choice that the rule looks at: the search relies on it. */
 static const Check stack_rules[] = {
     {.holds = torch_has_wanted_cuda, .reads = TORCH, .is_obvious = true},
-    {.holds = driver_runs_torch, .reads = TORCH},
+    {.holds = driver_runs_torchs_major, .reads = TORCH},
+    {.holds = driver_is_as_new_as_torch, .reads = TORCH},
     {.holds = glibc_loads_torch, .reads = TORCH, .is_about_distro = true},
     {.holds = toolkit_has_torchs_major, .reads = TORCH | TOOLKIT},
-    {.holds = driver_runs_ops, .reads = TOOLKIT},
+    {.holds = driver_is_as_new_as_toolkit, .reads = TOOLKIT},
     {.holds = deepspeed_accepts_toolkit, .reads = TORCH | DEEPSPEED | TOOLKIT},
     {.holds = wheels_have_nvcc, .reads = TOOLKIT | SOURCE},
     {.holds = nvidia_repo_has_toolkit, .reads = TOOLKIT | SOURCE, .is_about_distro = true},

@@ -12,6 +12,7 @@ picky_podman() {
     stand_in buildah 'exit 1'
     stand_in mmdebstrap 'echo tar'
     stand_in podman "
+        [[ \$1 != inspect ]] || exit \${IMAGE_STATUS:-0}
         [[ \$1 == rmi || \$* == *--ulimit=nofile=* ]] || { echo 'setrlimit: not permitted' >&2; exit 125; }
         echo \"\${*:1:20}\" | head -1 >>'$PWD/calls'
         for word; do [[ \$word != --secret=id=network,* ]] || cp \"\${word#*src=}\" '$PWD/secret'; done
@@ -57,6 +58,13 @@ from xml.etree.ElementTree import parse
 suite = parse("report.xml").getroot()
 assert [case.get("name") for case in suite] == ["a<b", "c"]
 assert (suite.get("skipped"), suite.get("failures")) == ("1", "0")'
+}
+
+@test "an image that is not here is named, and not pulled" {
+    picky_podman
+    IMAGE_STATUS=125 run -2 dsrecipe check
+    says "has the image dsrecipe-quickstart"
+    [ ! -e calls ]
 }
 
 @test "an environment with no torch fails" {

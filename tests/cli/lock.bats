@@ -60,6 +60,7 @@ unchanged() {
     use_archives "$LATER"
     run -0 dsrecipe lock
     says "recipe.lock is up to date"
+    says "torch stays at 2.11.0"
     unchanged
 }
 

@@ -7,7 +7,11 @@ TEST(a_bad_recipe_names_its_place_and_cause)
         {"deepspeed: {opps: all}", "r.yaml:1:13: unknown key 'opps'; did you mean 'ops'?"},
         {"ops: all", "r.yaml:1:1: 'ops' belongs under 'deepspeed:'"},
         {"gpus: [a100, h1000]", "r.yaml:1:14: unknown GPU 'h1000'; did you mean 'h100'?"},
-        {"gpus: 9.9", "r.yaml:1:7: unknown GPU '9.9'"},
+        {"gpus: 9.9", "r.yaml:1:7: unknown compute capability '9.9'; expected 3.7, "},
+        {"gpus: rtx-7080-ti", "unknown GPU 'rtx-7080-ti'\nGive its compute capability"},
+        {"gpus: a100, h100", "write a list"},
+        {"packages: peft trl", "write a list"},
+        {"torch: 2.8.0+cu128", "as `torch: 2.8.0` and `cuda: cu128`"},
         {"deepspeed: {ops: [fused_adm]}", "r.yaml:1:19: unknown op 'fused_adm'; did you mean 'fused_adam'?"},
         {"torch: newest", "r.yaml:1:8: 'newest' is not a version or a range"},
         {"torch: [2.11]", "r.yaml:1:8: expected a single value, found a list"},
@@ -44,6 +48,7 @@ TEST(spelling_order_and_defaults_dont_change_a_recipes_meaning)
     assert_true(mean_the_same("", "# hi\ndistro: bookworm\narch: amd64\nflavor: runtime\ncpu: portable\ntorch:\n"));
     assert_true(mean_the_same("", "deepspeed: {ops: all}\npackages: []\naccelerator: cuda"));
     assert_true(mean_the_same("gpus: [4090, a100]", "gpus: [p4d.24xlarge, NVIDIA GeForce RTX 4090, rtx-4090]"));
+    assert_true(mean_the_same("cuda: cu128", "cuda: 12.8"));
     assert_true(mean_the_same("gpus: 8.9", "gpus: [sm_89]"));
     assert_true(mean_the_same("toolkit: 13.0\ntorch: 2.11.0", "torch: ==2.11.0\ntoolkit: {version: '13.0'}"));
 }

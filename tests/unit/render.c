@@ -75,6 +75,8 @@ TEST(an_edited_lock_cant_smuggle_text_into_what_is_rendered)
         {"stack:\n  name: quickstart", "stack:\n  name: ../x", "is not a recipe's name"},
         {"  base: bootstrap\n  flavor", "  base: \"x\\nRUN y\"\n  flavor", "is not a name or a version"},
         {"    torch:\n", "    --pre:\n", "is not a name or a version"},
+        {"\n  torch: 2", "\n  torch: 1", "is not the one that is pinned"},
+        {"\n  ops: [cpu_adam, ", "\n  ops: [", "lacks the op cpu_adam"},
         {".whl: ", ".whl: x", "not a SHA-256"},
     };
     for (size_t i = 0; i < COUNT(edits); i++) {

@@ -68,7 +68,7 @@ def require(module: str) -> Any:
         return importlib.import_module(module)
     except Exception as error:
         raise Unusable(
-            f"{module}-unusable", f"{module} can't be imported: {describe(error)}", "Build the environment again."
+            f"{module}-unusable", f"{module} can't be imported: {describe(error)}", "Install it, or build again."
         ) from error
 
 

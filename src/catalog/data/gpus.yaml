@@ -211,3 +211,31 @@ NVIDIA RTX PRO 6000 Blackwell Server Edition:
   instances: [g7e.*, g4-*]
   source: *lists
 NVIDIA GB10: {capability: 12.1, aliases: [dgx-spark], min_driver: 580, arch: aarch64, source: *lists}
+
+# Cards on the same chips as one above, and with its capability.
+NVIDIA GeForce GTX 1070:
+  {like: NVIDIA GeForce GTX 1080 Ti, aliases: [1070], unconfirmed: [all], source: &kin its siblings}
+NVIDIA GeForce GTX 1080:
+  {like: NVIDIA GeForce GTX 1080 Ti, aliases: [1080], unconfirmed: [all], source: *kin}
+NVIDIA GeForce RTX 2060:
+  {like: NVIDIA GeForce RTX 2080 Ti, aliases: [2060], unconfirmed: [all], source: *kin}
+NVIDIA GeForce RTX 2070:
+  {like: NVIDIA GeForce RTX 2080 Ti, aliases: [2070], unconfirmed: [all], source: *kin}
+NVIDIA GeForce RTX 2080:
+  {like: NVIDIA GeForce RTX 2080 Ti, aliases: [2080], unconfirmed: [all], source: *kin}
+NVIDIA GeForce RTX 3060 Ti:
+  {like: NVIDIA GeForce RTX 3070, aliases: [3060ti], unconfirmed: [all], source: *kin}
+NVIDIA GeForce RTX 3070 Ti:
+  {like: NVIDIA GeForce RTX 3070, aliases: [3070ti], unconfirmed: [all], source: *kin}
+NVIDIA GeForce RTX 3080 Ti:
+  {like: NVIDIA GeForce RTX 3070, aliases: [3080ti], unconfirmed: [all], source: *kin}
+NVIDIA GeForce RTX 4060:
+  {like: NVIDIA GeForce RTX 4070, aliases: [4060], unconfirmed: [all], source: *kin}
+NVIDIA GeForce RTX 4070 Ti:
+  {like: NVIDIA GeForce RTX 4070, aliases: [4070ti], unconfirmed: [all], source: *kin}
+NVIDIA GeForce RTX 4070 SUPER:
+  {like: NVIDIA GeForce RTX 4080 SUPER, aliases: [4070super], unconfirmed: [all], source: *kin}
+NVIDIA GeForce RTX 4070 Ti SUPER:
+  {like: NVIDIA GeForce RTX 4080 SUPER, aliases: [4070tisuper], unconfirmed: [all], source: *kin}
+NVIDIA GeForce RTX 5060:
+  {like: NVIDIA GeForce RTX 5060 Ti, aliases: [5060], unconfirmed: [all], source: *kin}
