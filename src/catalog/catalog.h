@@ -66,7 +66,7 @@ typedef struct {
     Version version, glibc, gcc;
     Range python;
     VEC(TorchBuild) builds;
-    Strings pins;
+    Strings other_builds, pins;
     const char *assumed_like; /* for a patch release that is newer than the catalog, whose facts it took */
 } Torch;
 

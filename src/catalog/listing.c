@@ -41,6 +41,15 @@ static json_t *torch_rows(const Catalog *catalog)
     return rows;
 }
 
+static json_t *other_build_rows(const Catalog *catalog)
+{
+    json_t *rows = json_array();
+    vec_each (torch, catalog->torches)
+        add_row(rows, &torch->fact,
+                json_pack("{s:s, s:o}", "version", torch->fact.id, "builds", json_strings(torch->other_builds)));
+    return rows;
+}
+
 static json_t *toolkit_rows(const Catalog *catalog)
 {
     json_t *rows = json_array();
@@ -100,7 +109,7 @@ static json_t *limit_rows(const Catalog *catalog)
 
 json_t *catalog_listing(const Catalog *catalog)
 {
-    return json_pack("{s:o, s:o, s:o, s:o, s:o, s:o}", "gpus", gpu_rows(catalog), "torch", torch_rows(catalog),
-                     "toolkits", toolkit_rows(catalog), "deepspeed", deepspeed_rows(catalog), "distros",
-                     distro_rows(catalog), "limits", limit_rows(catalog));
+    return json_pack("{s:o, s:o, s:o, s:o, s:o, s:o, s:o}", "gpus", gpu_rows(catalog), "torch", torch_rows(catalog),
+                     "torch-without-cuda", other_build_rows(catalog), "toolkits", toolkit_rows(catalog), "deepspeed",
+                     deepspeed_rows(catalog), "distros", distro_rows(catalog), "limits", limit_rows(catalog));
 }

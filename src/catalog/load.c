@@ -97,6 +97,7 @@ static const Field torch_fields[] = {
     FIELD(Torch, python, read_range),
     FIELD(Torch, glibc, read_version),
     FIELD(Torch, gcc, read_version),
+    OPTIONAL_FIELD(Torch, other_builds, read_strings),
     OPTIONAL_FIELD(Torch, pins, read_strings),
     {.key = "pypi", .required = true},
     {.key = "builds", .required = true},

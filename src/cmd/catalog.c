@@ -111,5 +111,5 @@ static const Flag flags[] = {
     {0},
 };
 
-const Command catalog_command = {"catalog", "List gpus, torch, toolkits, deepspeed, distros and limits.", "TABLE",
+const Command catalog_command = {"catalog", "List what the solver knows: gpus, torch, toolkits and more.", "TABLE",
                                  flags, run};

@@ -9,15 +9,9 @@ index_page() {
 
 serve_index() {
     mkdir -p whl/torch
-    /usr/bin/python3 -u -m http.server --bind 127.0.0.1 0 >server.log 2>&1 3>&- &
-    server=$!
-    until grep -q ' port ' server.log; do kill -0 "$server" && sleep 0.05; done
-    DSRECIPE_PYTORCH_INDEX=http://127.0.0.1:$(awk '/ port / { print $6 }' server.log)/whl
-    export DSRECIPE_PYTORCH_INDEX no_proxy=127.0.0.1
-}
-
-teardown() {
-    [[ ! ${server:-} ]] || kill "$server"
+    serve_folder
+    # shellcheck disable=SC2154
+    export DSRECIPE_PYTORCH_INDEX=http://$address/whl
 }
 
 @test "docs/compatibility.md is what the catalog says" {

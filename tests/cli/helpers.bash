@@ -37,3 +37,19 @@ use_archives() {
     export UV_NO_CONFIG=1 UV_NO_CACHE=1 UV_PYTHON_SEARCH_PATH=/usr/bin UV_DEFAULT_INDEX=file://$1/simple
     export DSRECIPE_DEBIAN_MIRROR=copy:$1/debian DSRECIPE_DEBIAN_KEYRING=$BATS_SUITE_TMPDIR/key.gpg
 }
+
+# Serves the working folder on loopback until the test ends, and sets `address`.
+serve_folder() {
+    /usr/bin/python3 -u -m http.server --bind 127.0.0.1 0 >server.log 2>&1 3>&- &
+    server=$!
+    until grep -qs ' port ' server.log; do
+        kill -0 "$server"
+        sleep 0.05
+    done
+    address=127.0.0.1:$(awk '/ port / { print $6 }' server.log)
+    export address no_proxy=${no_proxy:+$no_proxy,}127.0.0.1
+}
+
+teardown() {
+    [[ ! ${server:-} ]] || kill "$server"
+}

@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # The image that `make quickstart` built, in a real engine.
-# shellcheck disable=SC2016
+# shellcheck disable=SC2016,SC2154
 load helpers
 
 SITE=/opt/dsrecipe/env/lib/python3.11/site-packages
@@ -62,18 +62,32 @@ copy_quickstart() {
     inside "objdump -d $SITE/deepspeed/ops/adam/cpu_adam_op*.so >/tmp/code; grep -q %ymm /tmp/code; ! grep -q %zmm /tmp/code"
 }
 
-@test "a change of packages compiles nothing, and the network's settings leave no trace" {
+# An index on loopback, with one wheel that is nowhere else.
+serve_private_index() {
+    mkdir -p simple/in-house in_house-1.dist-info
+    printf 'Metadata-Version: 2.1\nName: in-house\nVersion: 1\n' >in_house-1.dist-info/METADATA
+    printf 'Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n' >in_house-1.dist-info/WHEEL
+    touch in_house.py in_house-1.dist-info/RECORD
+    local wheel=in_house-1-py3-none-any.whl
+    /usr/bin/python3 -m zipfile --create "simple/in-house/$wheel" in_house.py in_house-1.dist-info
+    echo "<a href=\"$wheel#sha256=$(sha256sum <"simple/in-house/$wheel" | cut -c-64)\">$wheel</a>" >simple/in-house/index.html
+    serve_folder
+    export UV_INDEX=http://me:hunter2@$address/simple
+}
+
+@test "a change of packages compiles nothing, and a private index reaches the build and leaves no trace" {
     copy_quickstart
-    printf 'packages: [six, "fsspec<2026"]\nsystem_packages: [ed]\n' >>recipe.yaml
+    serve_private_index
+    printf 'packages: [in-house, "fsspec<2026"]\nsystem_packages: [ed]\n' >>recipe.yaml
     dsrecipe lock
-    no_proxy=${no_proxy:+$no_proxy,}tracer.invalid run -0 dsrecipe build -t dsrecipe-e2e
+    run -0 dsrecipe build -t dsrecipe-e2e
     [[ $output != *"compiling 2 ops"* ]]
     says "cpu_adam OK"
     IMAGE=dsrecipe-e2e
-    inside 'ed --version; python -c "import six, fsspec; assert fsspec.__version__ < \"2026\""'
-    run -1 inside 'grep -rl tracer.invalid /etc /root /run /tmp /var /opt/dsrecipe/steps /opt/dsrecipe/activate'
-    [ -z "$(inside 'find /tmp /root/.cache /var/lib/apt/lists /usr/local/share/ca-certificates -type f -size +0 2>/dev/null || true')" ]
-    run -1 grep tracer.invalid < <(engine inspect dsrecipe-e2e)
+    inside 'ed --version; python -c "import in_house, fsspec; assert fsspec.__version__ < \"2026\""'
+    run -1 inside "grep -rlF -e hunter2 -e $address /etc /root /run /tmp /var /opt/dsrecipe/steps $SITE/in_house*"
+    run -1 grep -rF -e hunter2 -e "$address" recipe.lock images <(engine inspect "$IMAGE")
+    [ -z "$(inside 'find /tmp /var/lib/apt/lists /usr/local/share/ca-certificates -type f -size +0; ls -A /root/.cache || true' 2>/dev/null)" ]
 }
 
 @test "a wheel or a deb that differs from the lock stops the build" {

@@ -35,7 +35,7 @@ on_host() {
 @test "after activation the op test is a command, and another op compiles on first use" {
     run -1 on_host 'source /srv/train/activate; dsrecipe-optest --require-gpu'
     says "A GPU is required"
-    on_host 'source /srv/train/activate; nvcc --version; DS_ACCELERATOR=cuda python -c "
-from deepspeed.ops.op_builder import UtilsBuilder
-UtilsBuilder().load().flatten"'
+    on_host 'source /srv/train/activate; DS_ACCELERATOR=cuda TORCH_CUDA_ARCH_LIST=9.0 python -c "
+from deepspeed.ops.op_builder import FusedLionBuilder
+FusedLionBuilder().load().multi_tensor_lion"'
 }

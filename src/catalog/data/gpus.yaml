@@ -28,21 +28,21 @@ Tesla P40: {capability: 6.1, max_driver: 580, unconfirmed: [name], source: *list
 NVIDIA GeForce GTX 1080 Ti: {capability: 6.1, aliases: [1080ti], max_driver: 580, unconfirmed: [name], source: *lists}
 Tesla V100-SXM2-16GB:
   capability: 7.0
-  aliases: [v100, v100-16]
+  aliases: [v100, v100-16, v100-16gb, v100-sxm2]
   max_driver: 580
   instances: [p3.*]
   unconfirmed: [name, instances]
   source: *lists
 Tesla V100-SXM2-32GB:
   capability: 7.0
-  aliases: [v100-32]
+  aliases: [v100-32, v100-32gb]
   max_driver: 580
   instances: [p3dn.*, Standard_ND40rs_v2]
   unconfirmed: [name]
   source: *lists
 Tesla V100-PCIE-16GB:
   capability: 7.0
-  aliases: [v100-pcie]
+  aliases: [v100-pcie, v100-pcie-32gb, v100s, v100s-pcie-32gb]
   max_driver: 580
   instances: [Standard_NC*s_v3]
   unconfirmed: [name]
@@ -62,14 +62,14 @@ Quadro RTX 6000: {capability: 7.5, aliases: [quadro6000], source: *lists}
 Quadro RTX 8000: {capability: 7.5, aliases: [quadro8000], source: *lists}
 NVIDIA A100-SXM4-40GB:
   capability: 8.0
-  aliases: [a100, a100-40]
+  aliases: [a100, a100-40, a100-40gb, a100-sxm, a100-sxm4]
   min_driver: 450
   instances: [p4d.*, a2-highgpu-*, Standard_ND96asr_*v4]
   unconfirmed: [min_driver, instances]
   source: *lists
 NVIDIA A100-SXM4-80GB:
   capability: 8.0
-  aliases: [a100-80]
+  aliases: [a100-80, a100-80gb]
   min_driver: 450
   instances: [p4de.*, a2-ultragpu-*, Standard_ND96amsr_A100_v4]
   unconfirmed: [min_driver, instances]
@@ -148,7 +148,7 @@ NVIDIA GeForce RTX 4090 D:
   source: *lists
 NVIDIA H100 80GB HBM3:
   capability: 9.0
-  aliases: [h100, h100-sxm]
+  aliases: [h100, h100-sxm, h100-sxm5, h100-80, h100-80gb]
   min_driver: 525
   instances: [p5.*, a3-highgpu-*, a3-megagpu-*, Standard_ND*_H100_v5]
   unconfirmed: [instances]

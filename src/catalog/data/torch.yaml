@@ -3,6 +3,7 @@
 #   gcc            the oldest that compiles an extension
 #   pypi           the build that PyPI serves; the others are on PyTorch's own index
 #   builds         the GPU code in each build
+#   other_builds   those for no GPU or another maker's, which are listed and never picked
 #   pins           what it requires of packages that a recipe might pin too
 
 2.1.0:
@@ -14,15 +15,23 @@
     x86_64:
       cu118: &kepler_to_hopper [3.7, 5.0, 6.0, 7.0, 7.5, 8.0, 8.6, 9.0]
       cu121: &maxwell_to_hopper [5.0, 6.0, 7.0, 7.5, 8.0, 8.6, 9.0]
+  other_builds: [cpu, rocm5.5, rocm5.6]
   pins: [triton==2.1.0]
   source: the wheels' metadata on PyPI; pytorch/test-infra generate_binary_build_matrix.py; the release's build_cuda.sh
   unconfirmed: [glibc, gcc]
 2.1.1: {like: 2.1.0}
 2.1.2: {like: 2.1.0}
-2.2.0: {like: 2.1.0, python: ">=3.8,<=3.12", pins: [triton==2.2.0]}
+2.2.0:
+  like: 2.1.0
+  python: ">=3.8,<=3.12"
+  pins: [triton==2.2.0]
+  other_builds: [cpu, rocm5.6, rocm5.7]
 2.2.1: {like: 2.2.0}
 2.2.2: {like: 2.2.0, unconfirmed: [glibc]}
-2.3.0: {like: 2.2.2, pins: [triton==2.3.0]}
+2.3.0:
+  like: 2.2.2
+  pins: [triton==2.3.0]
+  other_builds: [cpu, rocm5.7, rocm6.0]
 2.3.1: {like: 2.3.0, pins: [triton==2.3.1]}
 
 2.4.0:
@@ -30,10 +39,16 @@
   builds:
     x86_64: {cu118: *kepler_to_hopper, cu121: *maxwell_to_hopper, cu124: *maxwell_to_hopper}
     aarch64: {cu124: [9.0]}
+  other_builds: [cpu, rocm6.0, rocm6.1]
   pins: [triton==3.0.0]
   unconfirmed: [glibc, aarch64]
 2.4.1: {like: 2.4.0}
-2.5.0: {like: 2.4.0, python: ">=3.9,<=3.12", pypi: {x86_64: cu124}, pins: [triton==3.1.0]}
+2.5.0:
+  like: 2.4.0
+  python: ">=3.9,<=3.12"
+  pypi: {x86_64: cu124}
+  pins: [triton==3.1.0]
+  other_builds: [cpu, rocm6.1, rocm6.2]
 2.5.1: {like: 2.5.0}
 
 2.6.0:
@@ -43,6 +58,7 @@
   builds:
     x86_64: {cu118: *kepler_to_hopper, cu124: *maxwell_to_hopper, cu126: *maxwell_to_hopper}
     aarch64: {cu126: &ampere_and_hopper [8.0, 9.0]}
+  other_builds: [cpu, rocm6.1, rocm6.2.4, xpu]
   pins: [triton==3.2.0]
   unconfirmed: [GPU code, aarch64]
 
@@ -52,8 +68,9 @@
   builds:
     x86_64: {cu118: *kepler_to_hopper, cu126: *maxwell_to_hopper, cu128: &turing_on_ptx [7.5, 8.0, 8.6, 9.0, 10.0, 12.0+PTX]}
     aarch64: {cu128: [9.0, 10.0, 12.0+PTX]}
+  other_builds: [cpu, rocm6.2.4, rocm6.3, xpu]
   pins: [triton==3.3.0]
-  unconfirmed: [GPU code but for x86_64's cu128]
+  unconfirmed: [GPU code but for x86_64's cu128, xpu]
 2.7.1: {like: 2.7.0, pins: [triton==3.3.1]}
 
 2.8.0:
@@ -65,8 +82,9 @@
       cu128: &volta_on [7.0, 7.5, 8.0, 8.6, 9.0, 10.0, 12.0]
       cu129: &volta_on_ptx [7.0, 7.5, 8.0, 8.6, 9.0, 10.0, 12.0+PTX]
     aarch64: {cu129: &arm_12_ptx [8.0, 9.0, 10.0, 12.0+PTX]}
+  other_builds: [cpu, rocm6.3, rocm6.4, xpu]
   pins: [triton==3.4.0]
-  unconfirmed: [GPU code]
+  unconfirmed: [GPU code, xpu]
 
 2.9.0:
   like: 2.8.0
@@ -81,7 +99,11 @@
   pins: [triton==3.5.0]
   unconfirmed: [cu129, aarch64's GPU code]
 2.9.1: {like: 2.9.0, pins: [triton==3.5.1], unconfirmed: [aarch64's GPU code]}
-2.10.0: {like: 2.9.0, pins: [triton==3.6.0], unconfirmed: []}
+2.10.0:
+  like: 2.9.0
+  pins: [triton==3.6.0]
+  unconfirmed: []
+  other_builds: [cpu, rocm7.0, rocm7.1, xpu]
 
 2.11.0:
   like: 2.10.0
@@ -93,6 +115,7 @@
       cu129: *turing_on_ptx
       cu130: *turing_on
     aarch64: {cu126: *ampere_and_hopper, cu128: *arm_12, cu129: *arm_12_ptx, cu130: &arm_13 [8.0, 9.0, 10.0, 11.0, 12.0]}
+  other_builds: [cpu, rocm7.1, rocm7.2, xpu]
   pins: [triton==3.6.0, setuptools<82]
 
 2.12.0:
@@ -111,8 +134,13 @@
     aarch64: {cu126: *ampere_and_hopper, cu129: *arm_12, cu130: *arm_13, cu132: *arm_13}
   pins: [triton==3.7.1, setuptools<82]
 2.13.0: {like: 2.12.1, pins: [triton==3.7.1, setuptools>=77.0.3]}
-2.14.0: {like: 2.13.0, builds: *three_builds, pins: [triton==3.8.*, setuptools>=77.0.3]}
-2.14.1: {like: 2.14.0, unconfirmed: [gcc, aarch64 builds beyond PyPI's]}
+2.14.0:
+  like: 2.13.0
+  builds: *three_builds
+  pins: [triton==3.8.*, setuptools>=77.0.3]
+  other_builds: [cpu, rocm7.2, rocm7.14, xpu]
+  unconfirmed: [gcc, rocm7.14]
+2.14.1: {like: 2.14.0, unconfirmed: [gcc, aarch64 builds beyond PyPI's, other_builds]}
 
 2.15.0:
   like: 2.14.0
@@ -121,13 +149,15 @@
   builds:
     x86_64: {cu132: *turing_on, cu134: *turing_on}
     aarch64: {cu132: *arm_13, cu134: *arm_13}
+  other_builds: [cpu, rocm10.0, xpu]
   pins: [triton==3.9.*, setuptools>=77.0.3]
-  unconfirmed: [gcc, cu134's GPU code]
+  unconfirmed: [gcc, cu134's GPU code, other_builds]
 
 2.16.0:
   like: 2.15.0
   builds:
     x86_64: {cu132: *turing_on}
     aarch64: {cu132: *arm_13}
+  other_builds: [cpu]
   source: the wheels on PyPI; x86_64's version.py and list of archs
   unconfirmed: [gcc, aarch64's GPU code, builds beyond PyPI's]
