@@ -169,11 +169,15 @@ static bool follow(const Process *process, pid_t child, Stream *output, Stream *
     return false;
 }
 
+/* The whole group gets time: an engine's helpers have containers to end after the engine itself has gone. */
 static void stop(pid_t child)
 {
     kill(-child, SIGTERM);
-    for (double start = clock_seconds(); !has_exited(child) && clock_seconds() - start < SECONDS_TO_STOP;)
-        poll(NULL, 0, 10);
+    for (double start = clock_seconds(); clock_seconds() - start < SECONDS_TO_STOP; poll(NULL, 0, 10)) {
+        waitpid(child, NULL, WNOHANG);
+        if (kill(-child, 0) != 0)
+            return;
+    }
     kill(-child, SIGKILL);
 }
 

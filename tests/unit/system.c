@@ -55,6 +55,17 @@ TEST(a_process_past_its_time_is_ended_with_its_children)
     assert_true(!stat || strstr(stat, ") Z "));
 }
 
+TEST(a_helper_that_outlives_its_parent_gets_time_to_clean_up)
+{
+    Error err;
+    SCRATCH folder = scratch_make(&err);
+    Process process = shell("(trap 'sleep 0.2; touch cleaned; exit' TERM; sleep 60 & wait) & wait");
+    process.folder = folder;
+    process.time_limit = 1;
+    assert_false(process_run(&process, &err));
+    assert_true(file_exists(path_join(folder, "cleaned")));
+}
+
 TEST(credentials_are_hidden)
 {
     assert_string_equal(without_credentials("get http://me:p@ss@localhost/a@b and ftp://localhost/ x@y"),
