@@ -32,8 +32,7 @@ compiles-at-import:
 host-gets-cxx17:
   when: {deepspeed: "<=0.19.4", torch: ">=2.13"}
   because: DeepSpeed {deepspeed} compiles its ops as C++17, and torch {torch} needs C++20; 0.19.5 mends it
-  source: op_builder/builder.py (cxx_args); DeepSpeed PR 8238
-  unconfirmed: [that torch 2.12 still compiles as C++17]
+  source: op_builder/builder.py (cxx_args); DeepSpeed PR 8238; building cpu_adam of 0.18.9 beside torch 2.12.1
 
 annotations-of-python-3-14:
   when: {deepspeed: "<=0.18.5", python: ">=3.14"}
