@@ -15,12 +15,12 @@ typedef const char **Why;
 typedef struct Check Check;
 struct Check {
     bool (*holds)(const Candidate *candidate, const Check *check, Why why);
-    Choices reads;
     const Gpu *gpu;
     const Op *op;
     const Limit *limit;
     const Requirement *package;
     const Companion *companion;
+    Choices reads;
     bool is_obvious; /* it only repeats the recipe, so it is told only if nothing else is wrong */
     bool is_about_distro;
     bool is_waived;

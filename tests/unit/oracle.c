@@ -190,36 +190,51 @@ static bool any_gcc(Candidate *c)
     return false;
 }
 
-static bool any_deepspeed(Candidate *c, Limits limits)
+static bool any_source(Candidate *c)
 {
-    const Catalog *catalog = c->recipe->catalog;
-    for (size_t i = 0; i <= catalog->deepspeeds.len; i++) {
-        c->deepspeed = i < catalog->deepspeeds.len ? &catalog->deepspeeds.at[i] : NULL;
-        if (deepspeed_is_good(c) && is_within(limits, c))
+    for (c->source = 0; c->source < SOURCE_COUNT; c->source++)
+        if (python_is_good(c) && source_is_good(c) && any_gcc(c))
             return true;
-    }
     return false;
 }
 
-static bool any_python(Candidate *c, Limits limits)
+static Versions good_pythons(Candidate *c)
 {
+    Versions good = {0};
     for (int minor = 6; minor <= 16; minor++) {
         c->python.version = (Version){.part = {3, minor}, .length = 2};
-        if (python_is_good(c) && any_deepspeed(c, limits))
-            return true;
+        if (any_source(c))
+            vec_push(&good, c->python.version);
+    }
+    return good;
+}
+
+static bool any_deepspeed(Candidate *c, Versions pythons, Limits limits)
+{
+    const Catalog *catalog = c->recipe->catalog;
+    for (size_t i = 0; pythons.len && i <= catalog->deepspeeds.len; i++) {
+        c->deepspeed = i < catalog->deepspeeds.len ? &catalog->deepspeeds.at[i] : NULL;
+        if (!deepspeed_is_good(c))
+            continue;
+        vec_each (python, pythons) {
+            c->python.version = *python;
+            if (is_within(limits, c))
+                return true;
+        }
     }
     return false;
 }
 
 static bool any_toolkit(Candidate *c, Limits limits)
 {
+    Limits for_this_torch = {0};
+    vec_each (limit, limits)
+        if (range_admits((*limit)->when[AXIS_TORCH], c->torch->version))
+            vec_push(&for_this_torch, *limit);
     vec_each (toolkit, c->recipe->catalog->toolkits) {
         c->toolkit = toolkit;
-        if (!toolkit_is_good(c))
-            continue;
-        for (c->source = 0; c->source < SOURCE_COUNT; c->source++)
-            if (source_is_good(c) && any_gcc(c) && any_python(c, limits))
-                return true;
+        if (toolkit_is_good(c) && any_deepspeed(c, good_pythons(c), for_this_torch))
+            return true;
     }
     return false;
 }
