@@ -37,13 +37,13 @@ main() {
         debs.sh compiler.txt g++-12 libaio-dev
     step toolkit 9ecec42911817ad3 'CUDA toolkit 13.2' \
         toolkit.sh 12 toolkit.txt
-    step ops 2658d8ff6dafd80e 'Compiling the ops, with DS_BUILD_OPS=1' \
+    step ops cfd6911890f58222 'Compiling the ops, with DS_BUILD_OPS=1' \
         ops.sh deepspeed.txt build.txt --gpu-archs '8.0;9.0' --march x86-64-v3 --simd __AVX256__ --ops async_io cpu_adagrad cpu_adam cpu_lion custom_collective dc fp_quantizer fused_adam fused_glu fused_lamb fused_lion gds inference_core_ops pin_memory quantizer ragged_ops random_ltd reflow_cpu_adam reflow_cpu_lion spatial_inference stochastic_transformer transformer transformer_inference utils
-    step deepspeed 816e17660c904f15 'DeepSpeed 0.20.3' \
+    step deepspeed 6c32cf9e4d9fe2cd 'DeepSpeed 0.20.3' \
         deepspeed.sh
-    step activate 45e5831ddefb398d 'The activation file and the op test' \
+    step activate e1878459f1230f76 'The activation file and the op test' \
         activate.sh '8.0;9.0'
-    step packages 974c252f811100cb 'The recipe'\''s Python packages' \
+    step packages 55de4ff883b90e54 'The recipe'\''s Python packages' \
         packages.sh stack.txt
 
     echo "==> The op test"
@@ -756,9 +756,14 @@ def run_setup(ops: dict[str, str], options: argparse.Namespace) -> None:
         arguments["cmdclass"]["build_ext"] = as_one_graph(arguments["cmdclass"]["build_ext"], ops, options)
         stock_setup(**arguments)
 
+    def print_briefly(*words: object, **how: Any) -> None:
+        # Its lists of extensions and requirements run to several screens each.
+        if sum(len(str(word)) for word in words) < 500:
+            print(*words, **how)
+
     setuptools.setup = setup
     sys.argv = ["setup.py", "--quiet", "bdist_wheel", "--dist-dir", str(options.output)]
-    runpy.run_path("setup.py", run_name="__main__")
+    runpy.run_path("setup.py", init_globals={"print": print_briefly}, run_name="__main__")
 
 
 def missing_from_wheel(wheel: Path, ops: dict[str, str]) -> list[str]:

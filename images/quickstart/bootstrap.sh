@@ -37,13 +37,13 @@ main() {
         debs.sh compiler.txt g++-12
     step toolkit 41e71fda11029a76 'CUDA toolkit 13.2' \
         toolkit.sh 12 toolkit.txt
-    step ops c1c2399b9c391a77 'Compiling the ops, with DS_BUILD_OPS=1' \
+    step ops 21f07b701164fa64 'Compiling the ops, with DS_BUILD_OPS=1' \
         ops.sh deepspeed.txt build.txt --gpu-archs '8.0;9.0;10.0;12.0' --march x86-64-v3 --simd __AVX256__ --ops cpu_adam fused_adam
-    step deepspeed 469fc85169cfa6ad 'DeepSpeed 0.20.3' \
+    step deepspeed 7d166874755571a3 'DeepSpeed 0.20.3' \
         deepspeed.sh
-    step activate f770dc898dbfc3cc 'The activation file and the op test' \
+    step activate b06481a31a4149e7 'The activation file and the op test' \
         activate.sh '8.0;9.0;10.0;12.0'
-    step packages 000d7e8c405f5c6a 'The recipe'\''s Python packages' \
+    step packages 65b4cc58c2e067e4 'The recipe'\''s Python packages' \
         packages.sh stack.txt
 
     echo "==> The op test"
@@ -754,9 +754,14 @@ def run_setup(ops: dict[str, str], options: argparse.Namespace) -> None:
         arguments["cmdclass"]["build_ext"] = as_one_graph(arguments["cmdclass"]["build_ext"], ops, options)
         stock_setup(**arguments)
 
+    def print_briefly(*words: object, **how: Any) -> None:
+        # Its lists of extensions and requirements run to several screens each.
+        if sum(len(str(word)) for word in words) < 500:
+            print(*words, **how)
+
     setuptools.setup = setup
     sys.argv = ["setup.py", "--quiet", "bdist_wheel", "--dist-dir", str(options.output)]
-    runpy.run_path("setup.py", run_name="__main__")
+    runpy.run_path("setup.py", init_globals={"print": print_briefly}, run_name="__main__")
 
 
 def missing_from_wheel(wheel: Path, ops: dict[str, str]) -> list[str]:

@@ -165,9 +165,14 @@ def run_setup(ops: dict[str, str], options: argparse.Namespace) -> None:
         arguments["cmdclass"]["build_ext"] = as_one_graph(arguments["cmdclass"]["build_ext"], ops, options)
         stock_setup(**arguments)
 
+    def print_briefly(*words: object, **how: Any) -> None:
+        # Its lists of extensions and requirements run to several screens each.
+        if sum(len(str(word)) for word in words) < 500:
+            print(*words, **how)
+
     setuptools.setup = setup
     sys.argv = ["setup.py", "--quiet", "bdist_wheel", "--dist-dir", str(options.output)]
-    runpy.run_path("setup.py", run_name="__main__")
+    runpy.run_path("setup.py", init_globals={"print": print_briefly}, run_name="__main__")
 
 
 def missing_from_wheel(wheel: Path, ops: dict[str, str]) -> list[str]:
