@@ -10,7 +10,10 @@ static const struct {
     const char *name, *advice;
 } ways_to_install[] = {
     {"uv", "install it with: pipx install uv   (or run `make setup` in dsrecipe's source)"},
-    {"apt-get", "lock on Debian or Ubuntu, or install it with: sudo dnf install apt"},
+    {"apt-get", "install it with: sudo dnf install apt"},
+    {"dnf", "install it with: sudo apt-get install dnf"},
+    {"gpg", "install it with: sudo apt-get install gpg   (or: sudo dnf install gnupg2)"},
+    {"apptainer", "install it with: micromamba create -n apptainer -c conda-forge apptainer"},
     {"docker", "install it with: sudo apt-get install docker.io"},
     {"podman", "install it with: sudo apt-get install podman runc"},
     {"buildah", "install it with: sudo apt-get install buildah runc"},

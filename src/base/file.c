@@ -94,6 +94,12 @@ bool file_write(const char *path, const char *text, mode_t mode, Error *err)
     return false;
 }
 
+bool file_write_bytes(const char *path, const char *bytes, size_t size, Error *err)
+{
+    SCOPED_FD fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
+    return (fd >= 0 && write_all(fd, bytes, size)) || fail_errno(err, "can't write %s", path);
+}
+
 bool file_create(const char *path, const char *text, Error *err)
 {
     if (!folder_make(path_folder(path), err))

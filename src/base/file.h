@@ -14,6 +14,8 @@ bool file_holds(const char *path, const char *text);
 bool file_write(const char *path, const char *text, mode_t mode, Error *err);
 /* Like file_write, but fails if the path is taken. */
 bool file_create(const char *path, const char *text, Error *err);
+/* For a scratch folder: any bytes, readable by us alone. */
+bool file_write_bytes(const char *path, const char *bytes, size_t size, Error *err);
 bool write_all(int fd, const char *bytes, size_t size);
 
 bool folder_make(const char *path, Error *err);

@@ -65,8 +65,12 @@ static bool download(const char *url, Buffer *body, Error *err)
     return result == CURLE_OK || fail(err, "can't get %s: %s", without_credentials(url), cause);
 }
 
-const char *http_get(const char *url, Error *err)
+const char *http_get(const char *url, size_t *size, Error *err)
 {
     Buffer body = {0};
-    return load_curl(err) && download(url, &body, err) ? buffer_text(&body) : NULL;
+    if (!load_curl(err) || !download(url, &body, err))
+        return NULL;
+    if (size)
+        *size = body.len;
+    return buffer_text(&body);
 }

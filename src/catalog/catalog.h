@@ -26,7 +26,7 @@ typedef struct {
 typedef struct {
     Fact fact;
     Strings aliases;
-    const char *deb;
+    const char *deb, *conda, *nvidia;
     TABLE(Cpu) cpus;
 } Arch;
 
@@ -117,25 +117,51 @@ typedef struct {
 } ForArch;
 typedef VEC(ForArch) ByArch;
 
-/* The names of a distro's packages, in which {python} and {gcc} stand for the versions. */
 typedef struct {
-    Strings base, runtime, compiler, libaio, libaio_headers;
+    Fact fact;
+    const char *url, *key, *version;
+    ByArch url_on, sha256;
+    Strings parts;
+} Repository;
+
+/* In the names of packages, {python}, {gcc} and {cuda} stand for the versions. */
+typedef struct {
+    Strings c, cxx;
+    const char *path; /* in which {tool} is gcc or g++ */
+} CompilerPackages;
+
+typedef struct {
+    Strings base, python, libaio, libaio_headers, toolkit;
+    CompilerPackages gcc, other_gcc;
 } SystemPackages;
 
 typedef struct {
+    Strings python, c, cxx, libaio, toolkit;
+} CondaPackages;
+
+typedef struct {
+    const char *folder, *key;
+    Strings signed_by;
+} NvidiaRepo;
+
+typedef struct {
     Fact fact;
-    const char *family, *codename, *image;
-    Strings aliases;
+    const char *packager, *release, *image;
+    const char *archive; /* a repository; NULL for Debian's */
+    Strings aliases, signed_by;
     Version glibc;
     Versions gcc, python;
     ByArch digest, nvidia_repo;
+    NvidiaRepo nvidia;
     SystemPackages packages;
 } Distro;
 
 typedef struct {
-    const char *distro, *arch, *pytorch_index;
+    const char *distro, *arch;
+    Version conda_glibc;
     Versions gpus, conda_gcc, conda_python;
-    Strings toolkit_extras, runtime_extras, build_requires;
+    CondaPackages conda_packages;
+    Strings torch_packages, driver_packages, toolkit_extras, runtime_extras, build_requires;
 } Defaults;
 
 /* Tables of releases are sorted, newest first. */
@@ -151,6 +177,7 @@ typedef struct {
     TABLE(Limit) limits;
     TABLE(Companion) companions;
     TABLE(Distro) distros;
+    TABLE(Repository) repositories;
 } Catalog;
 
 /* The embedded catalog. Files of the same names in `overlay`, which may be NULL, add and replace entries. */
@@ -165,8 +192,14 @@ const Toolkit *catalog_toolkit(const Catalog *catalog, Version version);
 /* A card's name, a cloud instance type, or a compute capability. */
 const Gpu *catalog_gpu(const Catalog *catalog, const char *name);
 const Companion *catalog_companion(const Catalog *catalog, const char *name);
+const Repository *catalog_repository(const Catalog *catalog, const char *name);
 const char *unknown_gpu_advice(const Catalog *catalog, const char *name);
 const ForArch *for_arch(ByArch values, const Arch *arch);
+
+/* The value of DSRECIPE_<ID>_<WHAT>, such as DSRECIPE_UBUNTU_MIRROR, or NULL. */
+const char *repository_setting(const Repository *repository, const char *what);
+/* The mirror, if one is set. `arch` may be NULL. */
+const char *repository_url(const Repository *repository, const Arch *arch);
 
 /* cu128 is the build for CUDA 12.8. */
 bool build_name_parse(const char *name, Version *cuda);

@@ -68,9 +68,8 @@ static void compare_build(const Catalog *catalog, const Torch *torch, const Torc
 
 bool catalog_drift(const Catalog *catalog, Strings *drift, Error *err)
 {
-    const char *mirror = setting("DSRECIPE_PYTORCH_INDEX");
-    const char *url = path_join(mirror ? mirror : catalog->defaults.pytorch_index, "torch/"),
-               *page = http_get(url, err);
+    const char *url = path_join(repository_url(catalog_repository(catalog, "pytorch"), NULL), "torch/"),
+               *page = http_get(url, NULL, err);
     if (!page)
         return false;
     Wheels wheels = read_page(catalog, page);

@@ -36,10 +36,23 @@ static int newest_first(const void *a, const void *b)
     return version_compare(*right, *left);
 }
 
+static bool read_conda_packages(const Node *node, void *into, Error *err)
+{
+    static const Field fields[] = {
+        FIELD(CondaPackages, python, read_strings),  FIELD(CondaPackages, c, read_strings),
+        FIELD(CondaPackages, cxx, read_strings),     FIELD(CondaPackages, libaio, read_strings),
+        FIELD(CondaPackages, toolkit, read_strings), {0},
+    };
+    return read_fields(node, fields, into, err);
+}
+
 static const Field default_fields[] = {
     FIELD(Defaults, distro, read_text),
     FIELD(Defaults, arch, read_text),
-    FIELD(Defaults, pytorch_index, read_text),
+    FIELD(Defaults, torch_packages, read_strings),
+    FIELD(Defaults, driver_packages, read_strings),
+    FIELD(Defaults, conda_glibc, read_version),
+    FIELD(Defaults, conda_packages, read_conda_packages),
     FIELD(Defaults, gpus, read_versions),
     FIELD(Defaults, conda_gcc, read_versions),
     FIELD(Defaults, conda_python, read_versions),
@@ -57,7 +70,7 @@ static const Field cpu_fields[] = {
 };
 
 static const Field arch_fields[] = {
-    FACT_FIELDS, FIELD(Arch, aliases, read_strings), FIELD(Arch, deb, read_text), {.key = "cpus", .required = true},
+    FACT_FIELDS, FIELD(Arch, aliases, read_strings), FIELD(Arch, deb, read_text), FIELD(Arch, conda, read_text), FIELD(Arch, nvidia, read_text), {.key = "cpus", .required = true},
     {0},
 };
 
@@ -240,20 +253,67 @@ static bool read_range_by_arch(const Node *node, void *into, Error *err)
     return true;
 }
 
+static bool read_compiler_packages(const Node *node, void *into, Error *err)
+{
+    static const Field fields[] = {
+        FIELD(CompilerPackages, c, read_strings),
+        FIELD(CompilerPackages, cxx, read_strings),
+        FIELD(CompilerPackages, path, read_text),
+        {0},
+    };
+    return read_fields(node, fields, into, err);
+}
+
 static bool read_system_packages(const Node *node, void *into, Error *err)
 {
     static const Field fields[] = {
-        FIELD(SystemPackages, base, read_strings),           FIELD(SystemPackages, runtime, read_strings),
-        FIELD(SystemPackages, compiler, read_strings),       FIELD(SystemPackages, libaio, read_strings),
-        FIELD(SystemPackages, libaio_headers, read_strings), {0},
+        FIELD(SystemPackages, base, read_strings),
+        FIELD(SystemPackages, python, read_strings),
+        FIELD(SystemPackages, gcc, read_compiler_packages),
+        OPTIONAL_FIELD(SystemPackages, other_gcc, read_compiler_packages),
+        FIELD(SystemPackages, libaio, read_strings),
+        FIELD(SystemPackages, libaio_headers, read_strings),
+        FIELD(SystemPackages, toolkit, read_strings),
+        {0},
+    };
+    return read_fields(node, fields, into, err);
+}
+
+static bool read_packager(const Node *node, void *into, Error *err)
+{
+    return read_choice(node, STRINGS("apt", "dnf"), &(size_t){0}, err) && read_text(node, into, err);
+}
+
+/* A key's short id is easy to forge. */
+static bool read_fingerprints(const Node *node, void *into, Error *err)
+{
+    enum { FINGERPRINT_DIGITS = 40 };
+    if (!read_strings(node, into, err))
+        return false;
+    vec_each (text, *(Strings *)into)
+        if (strlen(*text) != FINGERPRINT_DIGITS || !made_of(*text, DIGITS "ABCDEF"))
+            return fail_at(node, err, "'%s' is not a key's fingerprint, in 40 capital hex digits", *text);
+    return true;
+}
+
+static bool read_nvidia_repo(const Node *node, void *into, Error *err)
+{
+    static const Field fields[] = {
+        FIELD(NvidiaRepo, folder, read_text),
+        FIELD(NvidiaRepo, key, read_text),
+        OPTIONAL_FIELD(NvidiaRepo, signed_by, read_fingerprints),
+        {0},
     };
     return read_fields(node, fields, into, err);
 }
 
 static const Field distro_fields[] = {
     FACT_FIELDS,
-    FIELD(Distro, family, read_text),
-    OPTIONAL_FIELD(Distro, codename, read_text),
+    FIELD(Distro, packager, read_packager),
+    FIELD(Distro, release, read_text),
+    OPTIONAL_FIELD(Distro, archive, read_text),
+    OPTIONAL_FIELD(Distro, signed_by, read_fingerprints),
+    OPTIONAL_FIELD(Distro, nvidia, read_nvidia_repo),
     OPTIONAL_FIELD(Distro, aliases, read_strings),
     FIELD(Distro, glibc, read_version),
     FIELD(Distro, gcc, read_versions),
@@ -261,7 +321,18 @@ static const Field distro_fields[] = {
     FIELD(Distro, image, read_text),
     OPTIONAL_FIELD(Distro, digest, read_text_by_arch),
     OPTIONAL_FIELD(Distro, nvidia_repo, read_range_by_arch),
-    OPTIONAL_FIELD(Distro, packages, read_system_packages),
+    FIELD(Distro, packages, read_system_packages),
+    {0},
+};
+
+static const Field repository_fields[] = {
+    FACT_FIELDS,
+    FIELD(Repository, url, read_text),
+    OPTIONAL_FIELD(Repository, url_on, read_text_by_arch),
+    OPTIONAL_FIELD(Repository, parts, read_strings),
+    OPTIONAL_FIELD(Repository, key, read_text),
+    OPTIONAL_FIELD(Repository, version, read_text),
+    OPTIONAL_FIELD(Repository, sha256, read_text_by_arch),
     {0},
 };
 
@@ -292,7 +363,8 @@ static bool read_catalog(Catalog *catalog, const char *overlay, Error *err)
           LOAD(torches, "torch", torch_fields, finish_torch) &&
           LOAD(deepspeeds, "deepspeed", deepspeed_fields, finish_release) && LOAD(ops, "ops", op_fields, NULL) &&
           LOAD(limits, "limits", limit_fields, finish_limit) &&
-          LOAD(companions, "companions", companion_fields, NULL) && LOAD(distros, "distros", distro_fields, NULL)))
+          LOAD(companions, "companions", companion_fields, NULL) && LOAD(distros, "distros", distro_fields, NULL) &&
+ LOAD(repositories, "repositories", repository_fields, NULL)))
         return false;
 #undef LOAD
     vec_sort(&catalog->drivers, newest_first);
@@ -309,6 +381,12 @@ static bool check_references(const Catalog *catalog, Error *err)
     vec_each (gpu, catalog->gpus)
         if (gpu->arch && !catalog_arch(catalog, gpu->arch))
             return fail(err, "GPU %s: %s", gpu->fact.id, unknown_word("arch", gpu->arch, catalog_ids(catalog->arches)));
+    vec_each (distro, catalog->distros) {
+        const Repository *archive = distro->archive ? catalog_repository(catalog, distro->archive) : NULL;
+        if (distro->archive && !(archive && archive->key && archive->parts.len))
+            return fail(err, "distro %s: repositories.yaml has no '%s' with a key and parts", distro->fact.id,
+                        distro->archive);
+    }
     vec_each (torch, catalog->torches)
         vec_each (build, torch->builds)
             if (!catalog_toolkit(catalog, build->cuda))

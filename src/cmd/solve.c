@@ -7,21 +7,29 @@ static void print_row(const char *label, const char *value, const char *reason)
     printf("%-10s %-*s%s\n", label, reason ? 16 : 0, reason ? format("%s ", value) : value, reason ? reason : "");
 }
 
+static void print_hardware(const Stack *stack)
+{
+    print_row("gpu archs", join(versions_text(stack->gpu_archs), " "), NULL);
+    bool has_leeway = stack->driver_floor.part[0] < stack->driver.part[0];
+    print_row("driver", format("%s or later", stack->driver.text),
+              has_leeway ? format("%s or later by minor-version compatibility", stack->driver_floor.text) : NULL);
+}
+
 static void print_stack(const Stack *stack)
 {
     const Candidate *pick = &stack->pick;
     const char *const *reasons = stack->reasons;
     print_row("torch", format("%s+%s", pick->torch->version.text, pick->build->name), reasons[CHOICE_TORCH]);
     print_row("deepspeed", pick->deepspeed ? pick->deepspeed->version.text : "none", reasons[CHOICE_DEEPSPEED]);
+    if (!pick->recipe->cpu_only) {
     print_row("toolkit", pick->toolkit->version.text, reasons[CHOICE_TOOLKIT]);
     print_row("  from", toolkit_source_names[pick->source], reasons[CHOICE_SOURCE]);
+}
     print_row("python", pick->python.version.text, reasons[CHOICE_PYTHON]);
     print_row("gcc", pick->gcc.version.text, reasons[CHOICE_GCC]);
     print_row("distro", format("%s on %s", pick->recipe->distro->fact.id, pick->recipe->arch->fact.id), NULL);
-    print_row("gpu archs", join(versions_text(stack->gpu_archs), " "), NULL);
-    bool has_leeway = stack->driver_floor.part[0] < stack->driver.part[0];
-    print_row("driver", format("%s or later", stack->driver.text),
-              has_leeway ? format("%s or later by minor-version compatibility", stack->driver_floor.text) : NULL);
+    if (!pick->recipe->cpu_only)
+        print_hardware(stack);
     if (pick->deepspeed)
         print_row("ops", stack->ops.len ? join(stack->ops, " ") : "none; each is compiled on first use", NULL);
     vec_each (op, stack->left_out)

@@ -176,7 +176,9 @@ static bool read_base(Recipe *recipe, const Node *node, Error *err)
     const char *base = recipe->base = node->text, *digest = strstr(base, "@sha256:");
     if (!made_of(base, ALNUM "._-/:@") || !strchr(ALNUM, *base) || (digest && !is_sha256(digest + strlen("@sha256:"))))
         return fail_at(node, err, "'%s' is neither 'bootstrap' nor an image reference", base);
-    return true;
+    return !same(base, "bootstrap") || !recipe->distro->archive ||
+           fail_at(node, err, "only Debian can be bootstrapped; leave `base` out for %s's official image",
+                   recipe->distro->fact.id);
 }
 
 static bool read_flavor(Recipe *recipe, const Node *node, Error *err)
@@ -196,10 +198,36 @@ static bool read_cpu(Recipe *recipe, const Node *node, Error *err)
     return recipe->cpu || unknown(node, format("%s CPU", recipe->arch->fact.id), catalog_ids(recipe->arch->cpus), err);
 }
 
+static bool read_module(Recipe *recipe, const Node *node, Error *err)
+{
+    if (!made_of(node->text, ALNUM "._-+/") || !strchr(ALNUM, *node->text))
+        return fail_at(node, err, "'%s' is not the name of a module, such as openmpi/4.1", node->text);
+    vec_push(&recipe->modules, node->text);
+    return true;
+}
+
+static bool read_gpus_per_node(Recipe *recipe, const Node *node, Error *err)
+{
+    recipe->gpus_per_node = node->text;
+    return (made_of(node->text, DIGITS) && *node->text != '0' && strlen(node->text) <= 2) ||
+           fail_at(node, err, "expected a number of GPUs, from 1 to 99");
+}
+
 static bool read_accelerator(Recipe *recipe, const Node *node, Error *err)
 {
-    (void)recipe;
-    return same(lowercase(node->text), "cuda") || fail_at(node, err, "the only accelerator that is supported is cuda");
+    static const Key for_cuda[] = {KEY_GPUS,           KEY_DRIVER, KEY_CUDA,         KEY_TOOLKIT_VERSION,
+                                   KEY_TOOLKIT_SOURCE, KEY_FLAVOR, KEY_GPUS_PER_NODE};
+    size_t index;
+    if (!read_choice(node, STRINGS("cuda", "cpu"), &index, err))
+        return false;
+    recipe->cpu_only = index;
+    if (recipe->cpu_only && recipe->wants_deepspeed)
+        return fail_at(node, err, "DeepSpeed's ops are built for cuda only; `deepspeed: none` gives torch alone");
+    for (size_t i = 0; recipe->cpu_only && i < COUNT(for_cuda); i++)
+        if (recipe->given[for_cuda[i]])
+            return fail_at(recipe->given[for_cuda[i]], err, "`accelerator: cpu` has no use for %s",
+                           key_name(for_cuda[i]));
+    return true;
 }
 
 /* Keys are read in this order, so a reader may rely on those above it. */
@@ -227,6 +255,8 @@ static const struct {
     [KEY_BASE] = {"base", read_base, false},
     [KEY_FLAVOR] = {"flavor", read_flavor, false},
     [KEY_CPU] = {"cpu", read_cpu, false},
+    [KEY_MODULES] = {"modules", read_module, true},
+    [KEY_GPUS_PER_NODE] = {"gpus_per_node", read_gpus_per_node, false},
     [KEY_ACCELERATOR] = {"accelerator", read_accelerator, false},
 };
 

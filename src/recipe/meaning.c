@@ -51,5 +51,8 @@ json_t *recipe_meaning(const Recipe *recipe)
     put_text(meaning, KEY_BASE, recipe->base, NULL);
     put_text(meaning, KEY_FLAVOR, recipe->devel ? "devel" : NULL, NULL);
     put_text(meaning, KEY_CPU, recipe->cpu->fact.id, recipe->arch->cpus.at->fact.id);
+    put_text(meaning, KEY_MODULES, join(recipe->modules, " "), ""); /* their order counts */
+    put_text(meaning, KEY_GPUS_PER_NODE, recipe->gpus_per_node, NULL);
+    put_text(meaning, KEY_ACCELERATOR, recipe->cpu_only ? "cpu" : NULL, NULL);
     return meaning;
 }

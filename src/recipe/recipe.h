@@ -26,6 +26,8 @@ typedef enum {
     KEY_BASE,
     KEY_FLAVOR,
     KEY_CPU,
+    KEY_MODULES,
+    KEY_GPUS_PER_NODE,
     KEY_ACCELERATOR,
     KEY_COUNT
 } Key;
@@ -52,6 +54,9 @@ typedef struct {
     const char *base; /* "bootstrap", an image reference, or NULL for the official image */
     bool devel;
     const Cpu *cpu;
+    Strings modules;
+    const char *gpus_per_node; /* a number, or NULL */
+    bool cpu_only;
 } Recipe;
 
 const Recipe *recipe_load(const char *path, const Catalog *catalog, Error *err);

@@ -26,9 +26,22 @@ static bool names_later_patch(Range wanted, Version release, Version *patch)
            version_in_series(*patch, (Version){.part = {release.part[0], release.part[1]}, .length = 2});
 }
 
+/* PyPI serves it wherever it serves no CUDA build. */
+static const TorchBuild *cpu_build(const Torch *torch, const Arch *arch)
+{
+    TorchBuild cpu = {.name = "cpu", .arch = arch->fact.id, .on_pypi = true};
+    vec_each (build, torch->builds)
+        cpu.on_pypi &= !(build->on_pypi && same(build->arch, cpu.arch));
+    return arena_copy(&cpu, sizeof cpu);
+}
+
 static void add_torch(Options *options, const Torch *torch, const Recipe *recipe, Hints hints)
 {
-    if (range_admits(hints.torch_needed, torch->version) && is_published(hints, "torch", torch->version))
+    if (!range_admits(hints.torch_needed, torch->version) || !is_published(hints, "torch", torch->version))
+        return;
+    if (recipe->cpu_only)
+        vec_push(&options->torches, (TorchOption){torch, cpu_build(torch, recipe->arch)});
+    else
         vec_each (build, torch->builds)
             if (same(build->arch, recipe->arch->fact.id))
                 vec_push(&options->torches, (TorchOption){torch, build});

@@ -26,6 +26,8 @@ static const char *torch_reason(const Search *search)
         version = unless_held_back(search, CHOICE_TORCH, version, "the newest that fits");
     if (pick->build->on_pypi)
         return format("%s; PyPI's default build", version);
+    if (pick->recipe->cpu_only)
+        return format("%s; from PyTorch's index", version);
     if (pick->recipe->given[KEY_CUDA])
         return format("%s; the build for the recipe's CUDA", version);
     const char *objection = blame_option(search, CHOICE_TORCH, first_build);
@@ -52,15 +54,17 @@ static void give_reasons(Stack *stack, const Search *search)
     reasons[CHOICE_TORCH] = torch_reason(search);
     reasons[CHOICE_DEEPSPEED] = unless_held_back(
         search, CHOICE_DEEPSPEED, as_asked(recipe, KEY_DEEPSPEED_VERSION, "the newest"), "the newest that fits");
+    reasons[CHOICE_PYTHON] =
+        tool_reason(search, CHOICE_PYTHON, pick->python, as_asked(recipe, KEY_PYTHON, distros_own));
+    reasons[CHOICE_GCC] = tool_reason(search, CHOICE_GCC, pick->gcc, distros_own);
+    if (recipe->cpu_only)
+        return;
     reasons[CHOICE_TOOLKIT] =
         unless_held_back(search, CHOICE_TOOLKIT, as_asked(recipe, KEY_TOOLKIT_VERSION, "the same as torch's CUDA"),
                          "the nearest to torch's CUDA that fits");
     reasons[CHOICE_SOURCE] =
         unless_held_back(search, CHOICE_SOURCE, as_asked(recipe, KEY_TOOLKIT_SOURCE, "needs nothing but PyPI"),
                          "the simplest that fits");
-    reasons[CHOICE_PYTHON] =
-        tool_reason(search, CHOICE_PYTHON, pick->python, as_asked(recipe, KEY_PYTHON, distros_own));
-    reasons[CHOICE_GCC] = tool_reason(search, CHOICE_GCC, pick->gcc, distros_own);
 }
 
 static void note_driver(Stack *stack, Hints hints)

@@ -20,10 +20,12 @@ json_t *stack_json(const Stack *stack)
     json_t *reasons = json_object();
     for (Choice choice = 0; choice < CHOICE_COUNT; choice++)
         json_object_set_new(reasons, choice_names[choice], json_string(stack->reasons[choice]));
+    json_t *toolkit =
+        json_pack("{s:s, s:s}", "version", pick->toolkit->version.text, "source", toolkit_source_names[pick->source]);
     // clang-format off
-    return json_pack("{s:{s:s, s:s}, s:{s:s, s:s}, s:i, s:s, s:s, s:s, s:o, s:s, s:o, s:o, s:o, s:o}",
+    return json_pack("{s:{s:s, s:s}, s:o?, s:i, s:s, s:s, s:s, s:o, s:s?, s:o, s:o, s:o, s:o}",
                      "torch", "version", pick->torch->version.text, "build", pick->build->name,
-                     "toolkit", "version", pick->toolkit->version.text, "source", toolkit_source_names[pick->source],
+                     "toolkit", pick->recipe->cpu_only ? NULL : toolkit,
                      "gcc", pick->gcc.version.part[0],
                      "python", pick->python.version.text,
                      "distro", pick->recipe->distro->fact.id,

@@ -332,7 +332,8 @@ Checks checks_for(const Recipe *recipe)
 {
     Checks checks = {0};
     for (size_t i = 0; i < COUNT(stack_rules); i++)
-        vec_push(&checks, stack_rules[i]);
+        if (!recipe->cpu_only || !(stack_rules[i].reads & TOOLKIT))
+            vec_push(&checks, stack_rules[i]);
     for (size_t i = 0; i < COUNT(gpu_rules); i++)
         vec_each (gpu, recipe->gpus)
             vec_push(&checks, (Check){.holds = gpu_rules[i].holds, .reads = gpu_rules[i].reads, .gpu = *gpu});

@@ -117,8 +117,10 @@ bool solve(const Recipe *recipe, Hints hints, Stack *stack, Conflict *conflict)
     stack->devel = recipe->devel;
     apply_limits(stack);
     stack->needs_toolchain = recipe->wants_deepspeed || stack->devel;
-    choose_gpu_archs(stack);
-    find_oldest_driver(stack);
+    if (!recipe->cpu_only) {
+        choose_gpu_archs(stack);
+        find_oldest_driver(stack);
+    }
     if (stack->pick.deepspeed)
         choose_ops(stack);
     explain_stack(stack, &search, hints);

@@ -11,7 +11,7 @@ serve_index() {
     mkdir -p whl/torch
     serve_folder
     # shellcheck disable=SC2154
-    export DSRECIPE_PYTORCH_INDEX=http://$address/whl
+    export DSRECIPE_PYTORCH_MIRROR=http://$address/whl
 }
 
 @test "docs/compatibility.md is what the catalog says" {

@@ -1,4 +1,5 @@
 # Machine architectures, and the values of a recipe's `cpu` on each. The first is the default.
+#   deb, conda, nvidia   what those call it
 #   march   gcc's name for it
 #   simd    DeepSpeed's macro, which must agree with march
 #   flags   what /proc/cpuinfo must list for the ops to run
@@ -6,6 +7,8 @@
 x86_64:
   aliases: [amd64, x64]
   deb: amd64
+  conda: linux-64
+  nvidia: x86_64
   cpus:
     portable: &v3 {march: x86-64-v3, simd: __AVX256__, flags: [avx2, bmi2, f16c, fma]}
     x86-64-v3: *v3
@@ -16,6 +19,8 @@ x86_64:
 aarch64:
   aliases: [arm64]
   deb: arm64
+  conda: linux-aarch64
+  nvidia: sbsa
   cpus:
     portable: {march: armv8-a, simd: __SCALAR__}
     native: {march: native}

@@ -5,17 +5,32 @@ arch: x86_64
 # Those of these that the stack supports. Together they cover Ampere onward.
 gpus: [8.0, 9.0, 10.0, 12.0]
 
-pytorch_index: https://download.pytorch.org/whl
+# What comes from PyTorch's index along with a build that PyPI lacks. All else stays with PyPI.
+torch_packages: [torch, torchvision, torchaudio]
+
+# How the names of NVIDIA's driver packages start. No lock and no script installs one.
+driver_packages:
+  [cuda-drivers, nvidia-driver, nvidia-open, nvidia-kernel, nvidia-dkms, nvidia-headless, nvidia-utils, nvidia-kmod,
+   kmod-nvidia, libnvidia-compute, libnvidia-ml1, libcuda1, linux-modules-nvidia]
 
 # What conda-forge packages, most preferred first. The newest Pythons come late
 # because other projects' wheels lag behind them.
 conda_gcc: [14, 13, 12, 11, 15, 10, 9]
 conda_python: [3.12, 3.13, 3.11, 3.14, 3.10, 3.9, 3.8]
+# The glibc that its compilers build for, and so the oldest Linux that they serve.
+conda_glibc: 2.28
+# {platform} is such as linux-64. The math libraries are torch's own, as with every toolkit.
+conda_packages:
+  python: ["python={python}", pip]
+  c: ["gcc_impl_{platform}={gcc}", "sysroot_{platform}={glibc}", libstdcxx]
+  cxx: ["gxx_impl_{platform}={gcc}"]
+  libaio: [libaio]
+  toolkit: ["cuda-version={cuda}", cuda-nvcc-impl, cuda-profiler-api]
 
 # Extras of NVIDIA's cuda-toolkit package. The compiler's parts don't pin each other,
 # so they are asked for together.
 toolkit_extras: [nvcc, nvvm, crt, cccl, cudart, profiler]
-# Ops link cuRAND, which torch no longer brings from 2.15 on.
-runtime_extras: [curand]
+# What ops include or link. torch brings most, but no cuRAND from 2.15 on, and some old builds have no headers.
+runtime_extras: [cudart, cublas, cusparse, cusolver, curand, cufile]
 # What DeepSpeed's setup.py needs and does not declare.
 build_requires: [setuptools, wheel, ninja]

@@ -2,12 +2,15 @@
 #   gcc, python  the versions that it packages, its own default first
 #   image        its official image, with the digest for each architecture
 #   nvidia_repo  the toolkits in NVIDIA's repository for it
-#   packages     what to install; {python} and {gcc} stand for the versions. Triton compiles C
-#                against Python.h at run time, so `runtime` has a C compiler and the headers.
+#   nvidia       that repository's folder, its key's file, and the key's fingerprint
+#   archive      its entry in repositories.yaml; `release` names it there, and `signed_by` has its keys' fingerprints
+#   packages     what to install; {python}, {gcc} and {cuda} stand for the versions. Triton compiles C
+#                against Python.h at run time, so the headers and a C compiler stay in every image.
+#                `other_gcc` is for any but the distro's default. `toolkit` is in NVIDIA's repository.
 
 debian-12:
-  family: debian
-  codename: bookworm
+  packager: apt
+  release: bookworm
   glibc: 2.36
   gcc: [12, 11]
   python: [3.11]
@@ -16,18 +19,20 @@ debian-12:
     x86_64: sha256:bcaa875e17c4f1b71b5713e1ae5ae9ae71d1c4613ddd356fce7a6f5c27b6a82e
     aarch64: sha256:4184f9eb21de4caff3f5437c44cabdd00732da98610ea65135159cba2d9d31dc
   nvidia_repo: {x86_64: ">=12.3", aarch64: ">=13.0"}
+  nvidia: {folder: debian12, key: 3bf863cc.pub, signed_by: &nvidia_apt EB693B3035CD5710E231E123A4B469963BF863CC}
   packages: &apt_packages
     base: ["?essential", "?priority(required)", apt, usr-is-merged]
-    runtime: [ca-certificates, "python{python}-venv", "python{python}-dev", "gcc-{gcc}", libc6-dev]
-    compiler: ["g++-{gcc}"]
+    python: ["python{python}-venv", "python{python}-dev"]
+    gcc: {c: ["gcc-{gcc}", libc6-dev], cxx: ["g++-{gcc}"], path: "/usr/bin/{tool}-{gcc}"}
     libaio: [libaio1]
     libaio_headers: [libaio-dev]
+    toolkit: ["cuda-nvcc-{cuda}", "cuda-cudart-dev-{cuda}", "cuda-profiler-api-{cuda}"]
   source: Debian's archive; docker-library/repo-info; CUDA Installation Guide for Linux
-  unconfirmed: [nvidia_repo]
+  unconfirmed: [nvidia_repo, nvidia]
 
 debian-13:
   like: debian-12
-  codename: trixie
+  release: trixie
   glibc: 2.41
   gcc: [14, 13, 12]
   python: [3.13]
@@ -36,26 +41,33 @@ debian-13:
     x86_64: sha256:1c2fd3096624441883bc13fd646c376664b3ee8a990fde0f6246e567349512e9
     aarch64: sha256:5f7804931eafcc35b5b18ed000c1858c88a5773ff78e1316e6bb6d10d0615fa0
   nvidia_repo: {x86_64: ">=13.1", aarch64: ">=13.1"}
+  nvidia: {folder: debian13, key: 8793F200.pub, signed_by: 02182E60104FCDC26EAE1B8597A5D4CB8793F200}
   packages:
     <<: *apt_packages
     base: ["?essential", "?priority(required)", apt]
     libaio: [libaio1t64]
 
 ubuntu-20.04:
-  family: ubuntu
-  codename: focal
+  packager: apt
+  archive: ubuntu
+  release: focal
+  signed_by: [F6ECB3762474EDA9D21B7022871920D1991BC93C]
   glibc: 2.31
   gcc: [9, 10, 8, 7]
   python: [3.8, 3.9]
   image: docker.io/library/ubuntu:focal-20250404
   nvidia_repo: {x86_64: "<=12.9", aarch64: "<=12.9"}
-  source: &ubuntu actions/runner-images; mayeut/pep600_compliance; docker-library/repo-info; CUDA Installation Guide for Linux
-  unconfirmed: [gcc, python, nvidia_repo]
+  nvidia: {folder: ubuntu2004, key: 3bf863cc.pub, signed_by: *nvidia_apt}
+  packages: &ubuntu_packages
+    <<: *apt_packages
+    base: ["?essential", "?priority(required)", apt, ubuntu-keyring]
+  source: actions/runner-images; mayeut/pep600_compliance; docker-library/repo-info; CUDA Installation Guide for Linux
+  unconfirmed: [gcc, python, nvidia_repo, nvidia, packages]
 
 # Its python3.11 is a release candidate, and is left out.
 ubuntu-22.04:
-  family: ubuntu
-  codename: jammy
+  like: ubuntu-20.04
+  release: jammy
   glibc: 2.35
   gcc: [11, 12, 10, 9]
   python: [3.10]
@@ -64,12 +76,12 @@ ubuntu-22.04:
     x86_64: sha256:b682e31336cc8e0a73ed91ab32b7a95e32591c5ff09994490a20accf9b3600f9
     aarch64: sha256:2926e8e6ef0b816e19849e33ccc728c72b921a428286e6595d52fa92c5716626
   nvidia_repo: {x86_64: ">=11.7", aarch64: ">=11.7"}
-  source: *ubuntu
-  unconfirmed: [gcc 9, nvidia_repo]
+  nvidia: {folder: ubuntu2204, key: 3bf863cc.pub, signed_by: *nvidia_apt}
+  unconfirmed: [gcc 9, nvidia_repo, packages]
 
 ubuntu-24.04:
-  family: ubuntu
-  codename: noble
+  like: ubuntu-20.04
+  release: noble
   glibc: 2.39
   gcc: [13, 14, 12, 11, 10, 9]
   python: [3.12]
@@ -78,12 +90,13 @@ ubuntu-24.04:
     x86_64: sha256:9a04f13b3f80ef056361e30868593b1cfd2279fe19e4081cb93a90bf56819d6a
     aarch64: sha256:cd04f18ea6639206fcecf4c148bde909cd08098e1d0569117c2af59242059558
   nvidia_repo: {x86_64: ">=12.5", aarch64: ">=12.5"}
-  source: *ubuntu
-  unconfirmed: [gcc 9 to 11, nvidia_repo]
+  nvidia: {folder: ubuntu2404, key: 3bf863cc.pub, signed_by: *nvidia_apt}
+  packages: {<<: *ubuntu_packages, libaio: [libaio1t64]}
+  unconfirmed: [gcc 9 to 11, nvidia_repo, packages]
 
 ubuntu-26.04:
-  family: ubuntu
-  codename: resolute
+  like: ubuntu-24.04
+  release: resolute
   glibc: 2.43
   gcc: [15, 14, 13, 12, 11, 16]
   python: [3.14]
@@ -92,27 +105,45 @@ ubuntu-26.04:
     x86_64: sha256:0d5255be560e2d2ddcfbfda88549e9e815ef29e7cd7fc62183d5709e6e2963c6
     aarch64: sha256:7e7957462d7b6db141de67623f46135d82a6bc131bc2ff369aedfccfa91c0a1b
   nvidia_repo: {x86_64: ">=13.3", aarch64: ">=13.3"}
-  source: *ubuntu
-  unconfirmed: [gcc 16, nvidia_repo]
+  nvidia: {folder: ubuntu2604, key: 60DF8A40.pub, signed_by: 14BAFBC7562AD710CA04E69905FBB6DA60DF8A40}
+  unconfirmed: [gcc 16, nvidia_repo, packages, signed_by]
 
-# Other compilers than the first are gcc-toolset packages.
+# Its Python 3.8 and 3.9 are module streams under other names, and are left out.
 rocky-8:
-  family: rhel
+  packager: dnf
+  archive: rocky
+  release: 8
+  signed_by: [7051C470A929F454CEBE37B715AF5DAC6D745A60]
   aliases: [rockylinux-8]
   glibc: 2.28
   gcc: [8, 13, 14, 12, 11, 10, 9, 15]
-  python: [3.6, 3.12, 3.11, 3.9, 3.8]
+  python: [3.6, 3.12, 3.11]
   image: docker.io/library/rockylinux:8.10.20240528
   digest:
     x86_64: sha256:d4eb7e54a7d6ca9b6409975c94fea6f03b351f9da7806808601f548b2a881d5b
     aarch64: sha256:4b688b12e955d25067b5c6830420e7cf62fb103b05df6fda48fa1b44d671655a
   nvidia_repo: {x86_64: ">=11.8", aarch64: ">=11.8"}
-  source: mayeut/pep600_compliance; docker-library/repo-info; CUDA Installation Guide for Linux; reports
-  unconfirmed: [gcc, python, nvidia_repo]
+  nvidia: {folder: rhel8, key: D42D0685.pub, signed_by: &nvidia_dnf 610C7B14E068A878070DA4E99CD0A493D42D0685}
+  packages: &dnf_packages
+    base: [system-release, dnf, coreutils-single, glibc-minimal-langpack, libcurl-minimal, tar, gzip]
+    python: ["python{python}", "python{python}-devel"]
+    gcc: {c: [gcc], cxx: [gcc-c++], path: "/usr/bin/{tool}"}
+    other_gcc:
+      c: ["gcc-toolset-{gcc}-gcc"]
+      cxx: ["gcc-toolset-{gcc}-gcc-c++"]
+      path: "/opt/rh/gcc-toolset-{gcc}/root/usr/bin/{tool}"
+    libaio: [libaio]
+    libaio_headers: [libaio-devel]
+    toolkit: ["cuda-nvcc-{cuda}", "cuda-cudart-devel-{cuda}", "cuda-profiler-api-{cuda}"]
+  source: mayeut/pep600_compliance; docker-library/repo-info; CUDA Installation Guide for Linux; distribution-gpg-keys; reports
+  unconfirmed: [gcc, python, nvidia_repo, packages]
 
 rocky-9:
   like: rocky-8
   aliases: [rockylinux-9]
+  release: 9
+  signed_by: [21CB256AE16FC54C6E652949702D426D350D275D]
+  nvidia: {folder: rhel9, key: D42D0685.pub, signed_by: *nvidia_dnf}
   glibc: 2.34
   gcc: [11, 14, 13, 12, 15, 16]
   python: [3.9, 3.12, 3.11, 3.14]
@@ -124,6 +155,9 @@ rocky-9:
 rocky-10:
   like: rocky-8
   aliases: [rockylinux-10]
+  release: 10
+  signed_by: [FC226859C0860BF0DDB95B085B106C736FEDFC85]
+  nvidia: {folder: rhel10, key: CDF6BA43.pub} # no source gives this key's fingerprint
   glibc: 2.39
   gcc: [14, 15, 16]
   python: [3.12, 3.14]
@@ -136,6 +170,8 @@ rocky-10:
 almalinux-8:
   like: rocky-8
   aliases: [alma-8]
+  archive: almalinux
+  signed_by: [5E9B8F5617B5066CE92057C3488FCF7C3ABB34F8, BC5EDDCADF502C077F1582882AE81E8ACED7258B]
   image: docker.io/library/almalinux:8.10-20261114
   digest:
     x86_64: sha256:974135fa35c47f8406ae9f81e8479fe0c372bdd64244a48770848466ceb694ce
@@ -144,6 +180,8 @@ almalinux-8:
 almalinux-9:
   like: rocky-9
   aliases: [alma-9]
+  archive: almalinux
+  signed_by: [BF18AC2876178908D6E71267D36CB86CB86B3716]
   image: docker.io/library/almalinux:9.9-20261116
   digest:
     x86_64: sha256:1a53e1f464e0c45e33fa151792506425d07daed052ede38b106a3926f1a73019
@@ -152,13 +190,19 @@ almalinux-9:
 almalinux-10:
   like: rocky-10
   aliases: [alma-10]
+  archive: almalinux
+  signed_by: [EE6DB7B98F5BF5EDD9DA0DE5DEE5C11CC2A1E572]
   image: docker.io/library/almalinux:10.3-20261116
   digest:
     x86_64: sha256:c2c2bc66b35d7c160d5f36a2fdb101a14f1ef826fe484bc71ad2a913ce8fdc03
     aarch64: sha256:0a0fb6c430781df2201960e844e07d00195f9f5afad494e1f8aa05d8d984313c
 
+# Each of its releases has a repository that never changes. This is the image's own.
 amazonlinux-2023:
-  family: amazon
+  packager: dnf
+  archive: amazonlinux
+  release: 2023.12.20261120
+  signed_by: [B21C50FA44A99720EAA72F7FE951904AD832C631]
   aliases: [amzn-2023, al2023]
   glibc: 2.34
   gcc: [11, 14]
@@ -168,5 +212,10 @@ amazonlinux-2023:
     x86_64: sha256:8ba7eb1e9aa2747ad5206f5f53ad1dfc03fa9f5fb69b7a7dcd95cbc2ade3bd97
     aarch64: sha256:0b351e142de84cbc34b918e072a7faaca3b1d3d100393d1743be1612985e1c5f
   nvidia_repo: {x86_64: ">=12.5", aarch64: ">=12.5"}
-  source: Amazon Linux 2023 User Guide and release notes; docker-library/repo-info
-  unconfirmed: [python, nvidia_repo]
+  nvidia: {folder: amzn2023, key: D42D0685.pub, signed_by: *nvidia_dnf}
+  packages:
+    <<: *dnf_packages
+    base: [system-release, dnf, coreutils-single, glibc-minimal-langpack, curl-minimal, libcurl-minimal, gnupg2-minimal, tar, gzip]
+    other_gcc: {c: ["gcc{gcc}"], cxx: ["gcc{gcc}-c++"], path: "/usr/bin/gcc{gcc}-{tool}"}
+  source: Amazon Linux 2023 User Guide and release notes; docker-library/repo-info; distribution-gpg-keys
+  unconfirmed: [python, nvidia_repo, nvidia, packages]

@@ -166,3 +166,9 @@ reflow-needs-avx:
   ops: [reflow_cpu_adam, reflow_cpu_lion]
   because: it is written for x86 CPUs with AVX2
   source: op_builder/cpu/reflow.py
+
+gds-without-cufile:
+  when: {cuda: "<12.6"}
+  ops: [gds]
+  because: it links cuFile, which NVIDIA publishes no wheel of for CUDA {cuda}
+  source: the extras of cuda-toolkit 11.8 to 12.6 on PyPI

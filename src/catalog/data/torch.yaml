@@ -3,7 +3,7 @@
 #   gcc            the oldest that compiles an extension
 #   pypi           the build that PyPI serves; the others are on PyTorch's own index
 #   builds         the GPU code in each build
-#   other_builds   those for no GPU or another maker's, which are listed and never picked
+#   other_builds   those for no GPU, which `accelerator: cpu` picks, or for another maker's, which are only listed
 #   pins           what it requires of packages that a recipe might pin too
 
 2.1.0:

@@ -1,0 +1,50 @@
+# Where packages are, but for Debian's archive, PyPI and conda-forge, which their clients find.
+# DSRECIPE_<ID>_MIRROR, such as DSRECIPE_UBUNTU_MIRROR, takes the place of `url`.
+#   url_on   the address for an architecture that has its own
+#   parts    a distro's apt sources, or its dnf base URLs and mirror lists
+#   key      its signing key, which counts only under the distro's `signed_by`
+#   version, sha256   the one release of a program that is fetched
+
+ubuntu:
+  url: http://archive.ubuntu.com/ubuntu
+  url_on: {aarch64: "http://ports.ubuntu.com/ubuntu-ports"}
+  parts:
+    - "{url} {release} main universe"
+    - "{url} {release}-updates main universe"
+    - "{url} {release}-security main universe"
+  key: "{url}/project/ubuntu-archive-keyring.gpg"
+  source: the sources in Ubuntu's official images
+
+rocky:
+  url: https://dl.rockylinux.org/pub/rocky
+  parts: ["{url}/{release}/BaseOS/{arch}/os", "{url}/{release}/AppStream/{arch}/os"]
+  key: "{url}/RPM-GPG-KEY-Rocky-{release}"
+  source: Rocky Linux's page of release keys; public .repo files
+
+almalinux:
+  like: rocky
+  url: https://repo.almalinux.org/almalinux
+  key: "{url}/RPM-GPG-KEY-AlmaLinux-{release}"
+  source: systemd/mkosi's support for AlmaLinux
+
+amazonlinux:
+  url: https://cdn.amazonlinux.com/al2023
+  parts: ["{url}/core/mirrors/{release}/{arch}/mirror.list"]
+  key: https://raw.githubusercontent.com/rpm-software-management/distribution-gpg-keys/main/keys/amazon-linux/RPM-GPG-KEY-amazon-linux-2023
+  source: public .repo files and dnf logs
+
+nvidia:
+  url: https://developer.download.nvidia.com/compute/cuda/repos
+  source: CUDA Installation Guide for Linux
+
+pytorch:
+  url: https://download.pytorch.org/whl
+  source: pytorch/test-infra s3_management
+
+micromamba:
+  url: https://github.com/mamba-org/micromamba-releases/releases/download
+  version: 2.9.0-0
+  sha256:
+    x86_64: 366cd9cd8be14df1ab8ed50352a82111082a36686b2d389fdb79a92c3fafb3e3
+    aarch64: 9f93b974adcb4d166996af969b6cd371287d1a3e52733704727884d9b74cb7a7
+  source: public pins of that release, which agree; for x86_64 also the program in conda-forge's package
