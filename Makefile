@@ -11,11 +11,11 @@ LDLIBS = $$(pkg-config --libs $(LIBRARIES))
 SOURCES := $(sort $(wildcard src/*/*.c))
 UNIT_TESTS := $(sort $(wildcard tests/unit/*.c))
 EMBEDDED := $(sort $(wildcard src/catalog/data/*.yaml recipes/*.yaml recipes/*.lock \
-                              templates/*.in templates/*/*.in templates/steps/*.sh templates/steps/*.py))
+                              templates/*.in templates/*/*.in templates/*/*.sh templates/steps/*.py))
 objects = $(patsubst %.c,build/$1/%.o,$2 build/embedded.c)
 
 C_FILES := $(wildcard src/*.c src/*/*.[ch] tests/*/*.[ch])
-SHELL_FILES := $(wildcard .ci/* src/*/*.sh templates/steps/*.sh images/*/*.sh tests/run tests/*/*.sh tests/*/*.bash \
+SHELL_FILES := $(wildcard .ci/* src/*/*.sh templates/*/*.sh images/*/*.sh images/*/*.sbatch tests/run tests/*/*.sh tests/*/*.bash \
                           tests/*/*.bats)
 PRESETS := $(wildcard recipes/*.yaml)
 # Where `make setup` puts the linters.

@@ -46,3 +46,12 @@ const char *client_require(const char *name, Error *err)
     error_set(err, false, format("%s is needed and was not found; %s", name, advice));
     return NULL;
 }
+
+const char *certificates_file(void)
+{
+    static const char *const bundles[] = {"/etc/ssl/certs/ca-certificates.crt", "/etc/pki/tls/certs/ca-bundle.crt"};
+    const char *path = setting("SSL_CERT_FILE");
+    for (size_t i = 0; !path && i < COUNT(bundles); i++)
+        path = file_exists(bundles[i]) ? bundles[i] : NULL;
+    return path;
+}

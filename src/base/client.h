@@ -1,4 +1,4 @@
-/* Finding the ecosystems' own clients: uv, apt-get, mmdebstrap and the engines. */
+/* Finding the ecosystems' own clients, such as uv, apt-get and the engines. */
 #pragma once
 
 #include "base/error.h"
@@ -7,3 +7,6 @@
 const char *client_find(const char *name);
 /* The same, with an error that gives the command that installs it. */
 const char *client_require(const char *name, Error *err);
+
+/* SSL_CERT_FILE, or else the system's bundle, in which a company's CA often is. NULL if there is neither. */
+const char *certificates_file(void);

@@ -19,7 +19,7 @@ typedef struct {
 
 typedef struct {
     Fact fact;
-    const char *march, *simd;
+    const char *march, *march_before_gcc_11, *simd;
     Strings flags;
 } Cpu;
 
@@ -196,10 +196,18 @@ const Repository *catalog_repository(const Catalog *catalog, const char *name);
 const char *unknown_gpu_advice(const Catalog *catalog, const char *name);
 const ForArch *for_arch(ByArch values, const Arch *arch);
 
-/* The value of DSRECIPE_<ID>_<WHAT>, such as DSRECIPE_UBUNTU_MIRROR, or NULL. */
-const char *repository_setting(const Repository *repository, const char *what);
+/* DSRECIPE_<ID>_<WHAT>, such as DSRECIPE_UBUNTU_MIRROR. */
+const char *repository_variable(const Repository *repository, const char *what);
 /* The mirror, if one is set. `arch` may be NULL. */
 const char *repository_url(const Repository *repository, const Arch *arch);
+/* One of its `parts`, or its `key`, with the blanks filled in. */
+const char *repository_place(const Repository *repository, const char *pattern, const Distro *distro, const Arch *arch);
+/* For a distro that has an `archive`: its parts, and the same as sections of a .repo file that end with `more`. */
+Strings distro_parts(const Catalog *catalog, const Distro *distro, const Arch *arch);
+const char *dnf_repositories(const Catalog *catalog, const Distro *distro, const Arch *arch, const char *more);
+/* Such as ubuntu2404/x86_64, and its whole address. */
+const char *nvidia_folder(const Distro *distro, const Arch *arch);
+const char *nvidia_url(const Catalog *catalog, const Distro *distro, const Arch *arch);
 
 /* cu128 is the build for CUDA 12.8. */
 bool build_name_parse(const char *name, Version *cuda);

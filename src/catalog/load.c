@@ -64,13 +64,19 @@ static const Field default_fields[] = {
 
 static const Field cpu_fields[] = {
     FIELD(Cpu, march, read_text),
+    OPTIONAL_FIELD(Cpu, march_before_gcc_11, read_text),
     OPTIONAL_FIELD(Cpu, simd, read_text),
     OPTIONAL_FIELD(Cpu, flags, read_strings),
     {0},
 };
 
 static const Field arch_fields[] = {
-    FACT_FIELDS, FIELD(Arch, aliases, read_strings), FIELD(Arch, deb, read_text), FIELD(Arch, conda, read_text), FIELD(Arch, nvidia, read_text), {.key = "cpus", .required = true},
+    FACT_FIELDS,
+    FIELD(Arch, aliases, read_strings),
+    FIELD(Arch, deb, read_text),
+    FIELD(Arch, conda, read_text),
+    FIELD(Arch, nvidia, read_text),
+    {.key = "cpus", .required = true},
     {0},
 };
 
@@ -364,7 +370,7 @@ static bool read_catalog(Catalog *catalog, const char *overlay, Error *err)
           LOAD(deepspeeds, "deepspeed", deepspeed_fields, finish_release) && LOAD(ops, "ops", op_fields, NULL) &&
           LOAD(limits, "limits", limit_fields, finish_limit) &&
           LOAD(companions, "companions", companion_fields, NULL) && LOAD(distros, "distros", distro_fields, NULL) &&
- LOAD(repositories, "repositories", repository_fields, NULL)))
+          LOAD(repositories, "repositories", repository_fields, NULL)))
         return false;
 #undef LOAD
     vec_sort(&catalog->drivers, newest_first);

@@ -52,7 +52,8 @@ const Cpu *catalog_cpu(const Arch *arch, const char *name)
 const Distro *catalog_distro(const Catalog *catalog, const char *name)
 {
     vec_each (distro, catalog->distros)
-        if (answers_to(distro->fact.id, distro->aliases, name) || same(distro->codename, name))
+        if (answers_to(distro->fact.id, distro->aliases, name) ||
+            (same(distro->packager, "apt") && same(distro->release, name)))
             return distro;
     return NULL;
 }

@@ -1,6 +1,8 @@
 #include "check/check.h"
 
+#include "base/client.h"
 #include "base/embedded.h"
+#include "base/file.h"
 #include "base/progress.h"
 #include "image/container.h"
 
@@ -49,6 +51,30 @@ bool check_image(Engines candidates, const char *image, bool require_gpu, Report
         return false;
     progress("checking %s with %s", image, engine_label(&engine));
     if (!container_run(&engine, &container, &test, err))
+        return false;
+    *report = read_report(&test);
+    return true;
+}
+
+bool check_sif(const char *path, bool require_gpu, Report *report, Error *err)
+{
+    const char *program = client_require("apptainer", err);
+    if (!program)
+        return false;
+    if (!file_exists(path))
+        return fail(err, "there is no %s; `dsrecipe build --engine apptainer` makes it", path);
+    /* Apptainer would put the test's text through a shell, and let this machine's variables in. */
+    Process test = {.argv = STRINGS(program, "exec", "--no-eval", "--cleanenv", "--no-home"),
+                    .time_limit = TEST_SECONDS};
+    if (machine_has_gpus())
+        vec_push(&test.argv, "--nv");
+    vec_push(&test.argv, path_absolute(path));
+    Process probe = {.time_limit = TEST_SECONDS};
+    strings_extend(&probe.argv, test.argv);
+    vec_push(&probe.argv, "true");
+    strings_extend(&test.argv, test_command("python3", require_gpu));
+    progress("checking %s with apptainer", path);
+    if (!process_succeed(&probe, err) || !process_run(&test, err))
         return false;
     *report = read_report(&test);
     return true;

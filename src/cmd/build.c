@@ -3,12 +3,26 @@
 #include "base/progress.h"
 #include "cmd/command.h"
 
+static bool build_and_check_sif(const Arguments *arguments, const Build *build, Report *report, Error *err)
+{
+    /* It will be replaced. */
+    if (!ends_with(build->tag, ".sif"))
+        return fail(err, "with apptainer, --tag names the file to write, which must end in .sif");
+    Rendering rendering;
+    return render(build->lock, STRINGS("apptainer"), &rendering, err) &&
+           rendering_write(&rendering, build->folder, err) && sif_build(build, err) &&
+           check_sif(build->tag, arguments->require_gpu, report, err);
+}
+
 static bool build_and_check(const Arguments *arguments, Report *report, Error *err)
 {
     const Lock *lock = open_lock(arguments, err);
     if (!lock)
         return false;
-    Build build = {lock, output_folder(arguments, lock), arguments->tag ? arguments->tag : default_tag(lock)};
+    Build build = {lock, output_folder(arguments, lock),
+                   arguments->tag ? arguments->tag : default_image(arguments, lock)};
+    if (uses_apptainer(arguments))
+        return build_and_check_sif(arguments, &build, report, err);
     if (!made_of(build.tag, ALNUM "._-/:") || !strchr(ALNUM, *build.tag))
         return fail(err, "'%s' is not a tag for an image", build.tag);
     Rendering rendering;

@@ -25,8 +25,10 @@ static bool check(const Arguments *arguments, Report *report, Error *err)
         const Lock *lock = open_lock(arguments, err);
         if (!lock)
             return false;
-        image = default_tag(lock);
+        image = default_image(arguments, lock);
     }
+    if (uses_apptainer(arguments) || ends_with(image, ".sif"))
+        return check_sif(image, arguments->require_gpu, report, err);
     Engines candidates;
     return engine_candidates(arguments->engine, &candidates, err) &&
            check_image(candidates, image, arguments->require_gpu, report, err);

@@ -41,7 +41,8 @@ typedef struct {
     }
 
 #define OUTPUT_FLAG TEXT_FLAG("output", 'o', output, "DIR", "where to render (default: images/NAME)")
-#define ENGINE_FLAG TEXT_FLAG("engine", 0, engine, "NAME", "docker, podman or buildah (default: the first that works)")
+#define ENGINE_FLAG \
+    TEXT_FLAG("engine", 0, engine, "NAME", "docker, podman, buildah (default: the first that works), or apptainer")
 #define REQUIRE_GPU_FLAG SWITCH("require-gpu", require_gpu, "fail the check where there is no GPU")
 
 typedef struct {
@@ -67,6 +68,9 @@ Status give_up(const Error *err);
 const Recipe *open_recipe(const Arguments *arguments, Error *err);
 const Lock *open_lock(const Arguments *arguments, Error *err);
 const char *output_folder(const Arguments *arguments, const Lock *lock);
+bool uses_apptainer(const Arguments *arguments);
+/* A tag, or Apptainer's file. */
+const char *default_image(const Arguments *arguments, const Lock *lock);
 /* Writes the commented recipe for a machine. Never overwrites one. */
 bool write_default_recipe(const char *path, const Catalog *catalog, const Host *host, Error *err);
 Status print_report(const Arguments *arguments, const Report *report);

@@ -22,3 +22,14 @@ const char *output_folder(const Arguments *arguments, const Lock *lock)
 {
     return arguments->output ? arguments->output : path_join("images", lock->stack.name);
 }
+
+bool uses_apptainer(const Arguments *arguments)
+{
+    return same(arguments->engine, "apptainer");
+}
+
+const char *default_image(const Arguments *arguments, const Lock *lock)
+{
+    return uses_apptainer(arguments) ? format("%s/%s.sif", output_folder(arguments, lock), lock->stack.name)
+                                     : default_tag(lock);
+}

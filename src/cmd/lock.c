@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "base/progress.h"
 #include "cmd/command.h"
+#include "image/container.h"
 #include "lock/resolve.h"
 
 static bool check_lock(const Arguments *arguments, Error *err)
@@ -25,8 +26,6 @@ static bool start_with_default_recipe(const Arguments *arguments, Error *err)
     if (!catalog)
         return false;
     Host host = host_detect(catalog);
-    if (host.distro && !can_lock_distro(host.distro))
-        host.distro = NULL;
     if (!write_default_recipe(arguments->file, catalog, &host, err))
         return false;
     progress("there was no recipe, so %s was written, for %s and %s", arguments->file,
@@ -40,10 +39,17 @@ static void print_outcome(const char *path, const Lock *old, const Lock *lock)
     Strings changes = old ? lock_changes(old, lock) : (Strings){0};
     vec_each (change, changes)
         puts(*change);
-    size_t debs = 0, python = 0;
-    for (SetId id = 0; id < SET_COUNT; id++)
-        *(is_deb_set(id) ? &debs : &python) += lock->sets[id].pins.len;
-    printf("wrote %s: %zu debs and %zu Python packages\n%s\n", path, debs, python, lock_summary(lock));
+    Strings counts = {0};
+    size_t count = 0;
+    for (SetId id = 0; id < SET_COUNT; id++) {
+        const char *kind = before(set_names[id], ".");
+        count += lock->sets[id].pins.len;
+        if (count && (id + 1 == SET_COUNT || !starts_with(set_names[id + 1], kind))) {
+            vec_push(&counts, format("%zu %s", count, kind));
+            count = 0;
+        }
+    }
+    printf("wrote %s: %s packages\n%s\n", path, join_words(counts, "and"), lock_summary(lock));
 }
 
 static bool write_lock(const Arguments *arguments, Error *err)
@@ -56,7 +62,8 @@ static bool write_lock(const Arguments *arguments, Error *err)
     if (!old && file_exists(path) && !arguments->upgrade)
         return false;
 
-    const Lock *lock = lock_resolve(recipe, (Relock){arguments->upgrade ? NULL : old, arguments->upgraded}, err);
+    Relock relock = {arguments->upgrade ? NULL : old, arguments->upgraded, container_launcher};
+    const Lock *lock = lock_resolve(recipe, relock, err);
     if (!lock || !process_uninterrupted(err))
         return false;
     const char *text = lock_text(lock);

@@ -34,7 +34,7 @@ static Status run(const Arguments *arguments)
 }
 
 static const Flag flags[] = {
-    LIST_FLAG("target", targets, "LIST", "docker, script, or both (the default)"),
+    LIST_FLAG("target", targets, "LIST", "docker, script, apptainer, slurm (default: docker,script)"),
     OUTPUT_FLAG,
     SWITCH("check", check, "only say whether the files there match the lock"),
     {0},

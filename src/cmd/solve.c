@@ -22,9 +22,9 @@ static void print_stack(const Stack *stack)
     print_row("torch", format("%s+%s", pick->torch->version.text, pick->build->name), reasons[CHOICE_TORCH]);
     print_row("deepspeed", pick->deepspeed ? pick->deepspeed->version.text : "none", reasons[CHOICE_DEEPSPEED]);
     if (!pick->recipe->cpu_only) {
-    print_row("toolkit", pick->toolkit->version.text, reasons[CHOICE_TOOLKIT]);
-    print_row("  from", toolkit_source_names[pick->source], reasons[CHOICE_SOURCE]);
-}
+        print_row("toolkit", pick->toolkit->version.text, reasons[CHOICE_TOOLKIT]);
+        print_row("  from", toolkit_source_names[pick->source], reasons[CHOICE_SOURCE]);
+    }
     print_row("python", pick->python.version.text, reasons[CHOICE_PYTHON]);
     print_row("gcc", pick->gcc.version.text, reasons[CHOICE_GCC]);
     print_row("distro", format("%s on %s", pick->recipe->distro->fact.id, pick->recipe->arch->fact.id), NULL);

@@ -80,17 +80,47 @@ static bool can_build(const Engine *engine, void *context, Error *err)
            process_succeed(&probe, err) && process_run(&discard, err);
 }
 
+static void job_end(Job *job)
+{
+    fd_close(&job->log);
+    scratch_remove(&job->scratch);
+}
+
+#define SCOPED_JOB(name) __attribute__((cleanup(job_end))) Job name = {.log = -1}
+
+/* All that comes before the engine: the log, the secrets and the base. */
+static bool job_start(Job *job, const Build *build, Error *err)
+{
+    job->build = build;
+    job->log_path = path_join(build->folder, "build.log");
+    job->log = open(job->log_path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
+    if (job->log < 0)
+        return fail_errno(err, "can't write %s", job->log_path);
+    job->scratch = scratch_make(err);
+    return job->scratch && network_find(build->lock, job->scratch, &job->network, err) &&
+           network_as_secrets(&job->network, job->scratch, &job->secrets, err) &&
+           (!is_bootstrapped(build) || make_base(job, err));
+}
+
+bool sif_build(const Build *build, Error *err)
+{
+    const char *program = client_require("apptainer", err);
+    SCOPED_JOB(job);
+    if (!program || !job_start(&job, build, err))
+        return false;
+    Process apptainer = {
+        .argv = STRINGS(program, "build", "--force", "--bind", format("%s:/run/secrets", job.scratch),
+                        path_absolute(build->tag), "apptainer.def"),
+        .folder = build->folder,
+    };
+    report_line(format("building %s with apptainer", build->tag), &job);
+    return run_logged(&job, apptainer, "building the image", err);
+}
+
 bool image_build(const Build *build, Engines candidates, Engine *engine, Error *err)
 {
-    const char *log_path = path_join(build->folder, "build.log");
-    SCOPED_FD log = open(log_path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
-    if (log < 0)
-        return fail_errno(err, "can't write %s", log_path);
-    SCRATCH scratch = scratch_make(err);
-    Job job = {.build = build, .scratch = scratch, .log_path = log_path, .log = log};
-    if (!scratch || !network_find(build->lock, scratch, &job.network, err) ||
-        !network_as_secrets(&job.network, scratch, &job.secrets, err) ||
-        (is_bootstrapped(build) && !make_base(&job, err)))
+    SCOPED_JOB(job);
+    if (!job_start(&job, build, err))
         return false;
 
     progress("looking for an engine that can build here");

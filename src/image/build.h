@@ -1,4 +1,4 @@
-/* Handing a rendered Dockerfile to the user's engine. */
+/* Handing a rendered Dockerfile or definition to the user's engine. */
 #pragma once
 
 #include "image/engine.h"
@@ -7,9 +7,10 @@
 typedef struct {
     const Lock *lock;
     const char *folder; /* where it was rendered */
-    const char *tag;
+    const char *tag;    /* for Apptainer, the file to write */
 } Build;
 
 /* Reports the output as progress, and keeps it in the folder's build.log.
  * Refuses if the build ran and failed. `engine` becomes the candidate that was used. */
 bool image_build(const Build *build, Engines candidates, Engine *engine, Error *err);
+bool sif_build(const Build *build, Error *err);

@@ -5,7 +5,7 @@
 #include "base/file.h"
 #include "base/progress.h"
 
-enum { PROBE_SECONDS = 120 };
+enum { PROBE_SECONDS = 120, PULL_SECONDS = 900 };
 
 static const char *gpu_option(const Engine *engine)
 {
@@ -72,6 +72,11 @@ static Engines those_with_image(Engines candidates, const char *image)
     return holders;
 }
 
+bool machine_has_gpus(void)
+{
+    return file_exists("/dev/nvidiactl") || file_exists("/dev/dxg");
+}
+
 bool container_find_engine(Engines candidates, Container *container, Engine *engine, Error *err)
 {
     if (!*container->image || *container->image == '-')
@@ -80,7 +85,7 @@ bool container_find_engine(Engines candidates, Container *container, Engine *eng
     if (!candidates.len)
         return fail(err, "no engine that is running here has the image %s; `dsrecipe build` it, or pull it",
                     container->image);
-    container->with_gpus = file_exists("/dev/nvidiactl") || file_exists("/dev/dxg");
+    container->with_gpus = machine_has_gpus();
     if (container->with_gpus && engine_choose(candidates, starts_image, container, engine, err))
         return true;
     bool has_gpus = container->with_gpus;
@@ -90,5 +95,39 @@ bool container_find_engine(Engines candidates, Container *container, Engine *eng
     if (has_gpus)
         progress("note: %s can't pass this machine's GPUs to a container; that takes NVIDIA's Container Toolkit",
                  engine_names[engine->kind]);
+    return true;
+}
+
+typedef struct {
+    const char *image, *folder;
+    Strings words;
+} Launch;
+
+static bool can_launch(const Engine *engine, void *context, Error *err)
+{
+    Launch *launch = context;
+    if (engine->kind == ENGINE_BUILDAH)
+        return fail(err, "buildah has no one command for it");
+    Process run =
+        engine_command(engine, STRINGS("run", "--rm", "--network=host", "--security-opt=label=disable",
+                                       "--env=LC_ALL=C.UTF-8", "--env=http_proxy", "--env=https_proxy",
+                                       "--env=no_proxy", format("--volume=%s:%s", launch->folder, launch->folder)));
+    strings_extend(&run.argv, engine->options);
+    vec_push(&run.argv, launch->image);
+    launch->words = (Strings){0};
+    strings_extend(&launch->words, run.argv);
+    vec_push(&run.argv, "true");
+    run.time_limit = PULL_SECONDS;
+    return process_succeed(&run, err);
+}
+
+bool container_launcher(const char *image, const char *folder, Strings *words, Error *err)
+{
+    Launch launch = {.image = image, .folder = folder};
+    Engines candidates;
+    if (!engine_candidates(NULL, &candidates, err) ||
+        !engine_choose(candidates, can_launch, &launch, &(Engine){0}, err))
+        return false;
+    *words = launch.words;
     return true;
 }

@@ -1,4 +1,4 @@
-/* Running a command in an image that is on this machine. Nothing is ever pulled. */
+/* Running a command in an image that is on this machine. */
 #pragma once
 
 #include "image/engine.h"
@@ -13,5 +13,11 @@ typedef struct {
 /* Like process_run: `result` has the command's status and output. The container has no network. */
 bool container_run(const Engine *engine, const Container *container, Process *result, Error *err);
 
-/* An engine that has the image and can start it: with this machine's GPUs if it can, and else without. */
+/* An engine that has the image and can start it: with this machine's GPUs if it can, and else without.
+ * Nothing is pulled. */
 bool container_find_engine(Engines candidates, Container *container, Engine *engine, Error *err);
+
+bool machine_has_gpus(void);
+
+/* A Launcher, for `lock`. It pulls the image if need be. */
+bool container_launcher(const char *image, const char *folder, Strings *words, Error *err);

@@ -42,7 +42,7 @@ static void add_variants(Engines *engines, EngineKind kind, const char *program)
 bool engine_candidates(const char *name, Engines *engines, Error *err)
 {
     if (name && !strings_have(strings_from(engine_names), name))
-        return fail(err, "%s", unknown_word("engine", name, strings_from(engine_names)));
+        return fail(err, "%s", unknown_word("engine", name, STRINGS("docker", "podman", "buildah", "apptainer")));
     if (name && !client_require(name, err))
         return false;
     *engines = (Engines){0};

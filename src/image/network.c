@@ -6,33 +6,71 @@
 #include "lock/python_index.h"
 #include "render/quote.h"
 
-static const char *const proxy_variables[] = {
-    "http_proxy", "https_proxy", "all_proxy", "no_proxy", "HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "NO_PROXY",
+static const char *const passed_on[] = {
+    "http_proxy", "https_proxy", "all_proxy",           "no_proxy", "HTTP_PROXY", "HTTPS_PROXY",
+    "ALL_PROXY",  "NO_PROXY",    "CONDA_CHANNEL_ALIAS",
 };
+
+static void pass_on(Network *network, const char *name)
+{
+    if (setting(name))
+        vec_push(&network->variables, format("%s=%s", name, setting(name)));
+}
+
+static void add_apt_sources(Network *network, Strings suites, const char *options)
+{
+    Buffer sources = {0};
+    vec_each (suite, suites)
+        buffer_printf(&sources, "deb %s%s\n", options, *suite);
+    vec_push(&network->variables, format("DSRECIPE_APT_SOURCES=%s", buffer_text(&sources)));
+}
+
+/* An image other than Debian's keeps its own sources, unless there is a mirror. */
+static bool add_archive(Network *network, const Lock *lock, Error *err)
+{
+    const Catalog *catalog = lock->catalog;
+    const Distro *distro = catalog_distro(catalog, lock->stack.distro);
+    const Arch *arch = catalog_arch(catalog, lock->stack.arch);
+    if (!distro || !arch)
+        return fail(err, "the catalog lacks the lock's %s on %s", lock->stack.distro, lock->stack.arch);
+    DebianArchive archive;
+    if (!distro->archive) {
+        if (!debian_archive_find(distro->release, (Strings){0}, &archive, err))
+            return !same(lock->stack.base, "bootstrap");
+        add_apt_sources(network, debian_archive_suites(&archive, distro->release), "[signed-by=" DEBIAN_KEYRING "] ");
+    } else if (!setting(repository_variable(catalog_repository(catalog, distro->archive), "MIRROR"))) {
+        return true;
+    } else if (same(distro->packager, "apt")) {
+        add_apt_sources(network, distro_parts(catalog, distro, arch), "");
+    } else {
+        /* Signatures were checked when locking, and each package is held to the hash that it had then. */
+        vec_push(&network->variables,
+                 format("DSRECIPE_DNF_REPOS=%s", dnf_repositories(catalog, distro, arch, "gpgcheck=0")));
+    }
+    return true;
+}
+
+static void add_condarc(Network *network)
+{
+    const char *path =
+        setting("CONDARC") ? setting("CONDARC") : path_join(setting("HOME") ? setting("HOME") : "/", ".condarc");
+    const char *text = file_read(path, NULL, &(Error){0});
+    if (text)
+        vec_push(&network->variables, format("DSRECIPE_CONDARC=%s", text));
+}
 
 bool network_find(const Lock *lock, const char *empty_folder, Network *network, Error *err)
 {
-    DebianArchive archive;
-    if (!debian_archive_find(lock->stack.codename, &archive, err))
-        return false;
-    Buffer sources = {0};
-    Strings suites = debian_archive_suites(&archive, lock->stack.codename);
-    vec_each (suite, suites)
-        buffer_printf(&sources, "deb [signed-by=" DEBIAN_KEYRING "] %s\n", *suite);
-
     PythonIndex index = python_index_find(client_find("uv"), empty_folder);
-    *network = (Network){.variables = python_index_for_uv(&index), .certificates = index.certificates};
+    *network = (Network){python_index_for_uv(&index), index.certificates ? index.certificates : certificates_file()};
     strings_extend(&network->variables, python_index_for_pip(&index));
-    strings_add(&network->variables, format("DSRECIPE_APT_SOURCES=%s", buffer_text(&sources)),
-                format("DSRECIPE_APT_CONF=%s", host_apt_settings()));
-    for (size_t i = 0; i < COUNT(proxy_variables); i++)
-        if (setting(proxy_variables[i]))
-            vec_push(&network->variables, format("%s=%s", proxy_variables[i], setting(proxy_variables[i])));
-    /* A company's CA is often in the system's bundle, with no variable to tell of it. */
-    static const char system_bundle[] = "/etc/ssl/certs/ca-certificates.crt";
-    if (!network->certificates && file_exists(system_bundle))
-        network->certificates = system_bundle;
-    return true;
+    vec_push(&network->variables, format("DSRECIPE_APT_CONF=%s", host_apt_settings()));
+    add_condarc(network);
+    for (size_t i = 0; i < COUNT(passed_on); i++)
+        pass_on(network, passed_on[i]);
+    vec_each (repository, lock->catalog->repositories)
+        pass_on(network, repository_variable(repository, "MIRROR"));
+    return add_archive(network, lock, err);
 }
 
 static bool add_secret(const char *id, const char *text, const char *folder, Strings *options, Error *err)

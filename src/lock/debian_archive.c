@@ -1,6 +1,7 @@
 #include "lock/debian_archive.h"
 
 #include "base/client.h"
+#include "base/file.h"
 #include "base/os_release.h"
 #include "base/process.h"
 
@@ -30,19 +31,18 @@ static bool read_sources(Strings lines, const char *release, DebianArchive *arch
 }
 
 /* A mirror of one release carries the others too. Ubuntu's mirrors have no use here. */
-static bool from_host(const char *codename, DebianArchive *archive)
+static bool from_host(const char *codename, Strings launcher, DebianArchive *archive)
 {
     Error ignored;
-    Process query = {
-        .argv = STRINGS("apt-get", "indextargets", "--no-release-info", "--format",
-                        "deb $(REPO_URI) $(RELEASE) $(COMPONENT)", "Created-By: Packages"),
-        .time_limit = QUERY_SECONDS,
-    };
+    Process query = {.time_limit = QUERY_SECONDS};
+    strings_extend(&query.argv, launcher);
+    strings_add(&query.argv, "apt-get", "indextargets", "--no-release-info", "--format",
+                "deb $(REPO_URI) $(RELEASE) $(COMPONENT)", "Created-By: Packages");
     if (!process_succeed(&query, &ignored))
         return false;
     Strings lines = split(query.output, "\n");
     const char *id = os_release_value("ID"), *release = os_release_value("VERSION_CODENAME");
-    if (!same(id, "debian"))
+    if (!launcher.len && !same(id, "debian"))
         return false;
     return read_sources(lines, codename, archive) || (release && read_sources(lines, release, archive)) ||
            read_sources(lines, "stable", archive);
@@ -63,12 +63,21 @@ static bool from_mmdebstrap(const char *codename, DebianArchive *archive, Error 
                                             fail(err, "mmdebstrap named no mirror for %s", codename));
 }
 
-bool debian_archive_find(const char *codename, DebianArchive *archive, Error *err)
+const char *debian_keyring(Error *err)
+{
+    const char *own = setting("DSRECIPE_DEBIAN_KEYRING");
+    if (own || file_exists(DEBIAN_KEYRING))
+        return own ? path_absolute(own) : DEBIAN_KEYRING;
+    error_set(err, false, "Debian's keys are not here; install them with: sudo apt-get install debian-archive-keyring");
+    return NULL;
+}
+
+bool debian_archive_find(const char *codename, Strings launcher, DebianArchive *archive, Error *err)
 {
     const char *mirror = setting("DSRECIPE_DEBIAN_MIRROR"), *security = setting("DSRECIPE_DEBIAN_SECURITY_MIRROR");
     if (mirror)
         *archive = (DebianArchive){.mirror = mirror, .has_updates = true};
-    else if (!from_host(codename, archive) && !from_mmdebstrap(codename, archive, err))
+    else if (!from_host(codename, launcher, archive) && !from_mmdebstrap(codename, archive, err))
         return false;
     if (security)
         archive->security_mirror = security;

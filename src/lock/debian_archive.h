@@ -11,8 +11,11 @@ typedef struct {
     bool has_updates;            /* whether the mirror carries CODENAME-updates */
 } DebianArchive;
 
-/* From DSRECIPE_DEBIAN_MIRROR, or else the host's apt sources, or else mmdebstrap's default. */
-bool debian_archive_find(const char *codename, DebianArchive *archive, Error *err);
+/* The file with Debian's keys, or NULL. */
+const char *debian_keyring(Error *err);
+/* From DSRECIPE_DEBIAN_MIRROR, or else the host's apt sources, or else mmdebstrap's default.
+ * With a `launcher`, the host is the Debian image that it starts. */
+bool debian_archive_find(const char *codename, Strings launcher, DebianArchive *archive, Error *err);
 /* As the lines of a sources.list, less the word "deb" and the options. */
 Strings debian_archive_suites(const DebianArchive *archive, const char *codename);
 /* The host's own proxy and validity settings, as apt.conf lines. */

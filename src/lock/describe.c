@@ -41,8 +41,11 @@ const Lock *lock_load_fresh(const Recipe *recipe, Error *err)
         error_set(err, true, format("%s has no lock yet; run `dsrecipe lock`", recipe->path));
         return NULL;
     }
-    const Lock *lock = lock_load(path, err);
-    return lock && check_fresh(recipe, path, lock, err) ? lock : NULL;
+    Lock *lock = lock_load(path, err);
+    if (!lock || !check_fresh(recipe, path, lock, err))
+        return NULL;
+    lock->catalog = recipe->catalog;
+    return lock;
 }
 
 static bool same_files(const Pin *a, const Pin *b)
@@ -81,7 +84,9 @@ Strings lock_changes(const Lock *old, const Lock *new)
 const char *lock_summary(const Lock *lock)
 {
     const LockedStack *stack = &lock->stack;
-    return format("%storch %s+%s, Python %s, %s, for GPUs %s and driver %s or later",
+    const char *hardware =
+        stack->driver ? format("GPUs %s and driver %s or later", join(stack->gpu_archs, " "), stack->driver) : "no GPU";
+    return format("%storch %s+%s, Python %s, %s, for %s",
                   stack->deepspeed ? format("DeepSpeed %s, ", stack->deepspeed) : "", stack->torch, stack->torch_build,
-                  stack->python, stack->distro, join(stack->gpu_archs, " "), stack->driver);
+                  stack->python, stack->distro, hardware);
 }

@@ -8,16 +8,13 @@
 #define FORMAT "1"
 
 const char *const set_names[SET_COUNT] = {
-    [DEBS_BASE] = "debs.base",
-    [DEBS_RUNTIME] = "debs.runtime",
-    [DEBS_COMPILER] = "debs.compiler",
-    [DEBS_EXTRA] = "debs.extra",
-    [PYTHON_INSTALLER] = "python.installer",
-    [PYTHON_STACK] = "python.stack",
-    [PYTHON_TOOLKIT] = "python.toolkit",
-    [PYTHON_BUILD] = "python.build",
-    [PYTHON_DEEPSPEED] = "python.deepspeed",
-    [PYTHON_PACKAGES] = "python.packages",
+    [SYSTEM_BASE] = "system.base",           [SYSTEM_RUNTIME] = "system.runtime",
+    [SYSTEM_COMPILER] = "system.compiler",   [SYSTEM_EXTRA] = "system.extra",
+    [SYSTEM_TOOLKIT] = "system.toolkit",     [CONDA_INSTALLER] = "conda.installer",
+    [CONDA_RUNTIME] = "conda.runtime",       [CONDA_TOOLKIT] = "conda.toolkit",
+    [PYTHON_INSTALLER] = "python.installer", [PYTHON_STACK] = "python.stack",
+    [PYTHON_TOOLKIT] = "python.toolkit",     [PYTHON_BUILD] = "python.build",
+    [PYTHON_DEEPSPEED] = "python.deepspeed", [PYTHON_PACKAGES] = "python.packages",
 };
 
 const char *lock_path_for(const char *recipe_path)
@@ -30,8 +27,9 @@ const char *lock_path_for(const char *recipe_path)
 /* A lock may have been edited, and its words end up in pip's and apt's input. */
 static bool read_word(const Node *node, void *into, Error *err)
 {
-    return read_text(node, into, err) && ((made_of(node->text, ALNUM "._-+~:@/!%") && strchr(ALNUM "_", *node->text)) ||
-                                          fail_at(node, err, "'%s' is not a name or a version", node->text));
+    return read_text(node, into, err) &&
+           ((made_of(node->text, ALNUM "._-+~:@/!%^") && strchr(ALNUM "_/", *node->text)) ||
+            fail_at(node, err, "'%s' is not a name or a version", node->text));
 }
 
 static bool read_words(const Node *node, void *into, Error *err)
@@ -53,6 +51,16 @@ static bool read_name(const Node *node, void *into, Error *err)
            (is_recipe_name(node->text) || fail_at(node, err, "'%s' is not a recipe's name", node->text));
 }
 
+static bool read_packager(const Node *node, void *into, Error *err)
+{
+    return read_choice(node, STRINGS("apt", "dnf"), &(size_t){0}, err) && read_text(node, into, err);
+}
+
+static bool read_count(const Node *node, void *into, Error *err)
+{
+    return read_text(node, into, err) && (made_of(node->text, DIGITS) || fail_at(node, err, "this is not a number"));
+}
+
 /* A map to strings or to lists of them. */
 static bool read_object(const Node *node, void *into, Error *err)
 {
@@ -72,19 +80,25 @@ static bool read_object(const Node *node, void *into, Error *err)
 static const Field stack_fields[] = {
     FIELD(LockedStack, name, read_name),
     FIELD(LockedStack, distro, read_word),
-    FIELD(LockedStack, codename, read_word),
+    FIELD(LockedStack, packager, read_packager),
+    FIELD(LockedStack, release, read_word),
     FIELD(LockedStack, arch, read_word),
     FIELD(LockedStack, deb_arch, read_word),
+    FIELD(LockedStack, glibc, read_word),
     FIELD(LockedStack, base, read_word),
     FIELD(LockedStack, flavor, read_word),
     FIELD(LockedStack, python, read_word),
     FIELD(LockedStack, gcc, read_word),
+    FIELD(LockedStack, cc, read_word),
+    FIELD(LockedStack, cxx, read_word),
     FIELD(LockedStack, torch, read_word),
     FIELD(LockedStack, torch_build, read_word),
-    FIELD(LockedStack, toolkit, read_word),
-    FIELD(LockedStack, toolkit_source, read_word),
-    FIELD(LockedStack, driver, read_word),
-    FIELD(LockedStack, gpu_archs, read_words),
+    OPTIONAL_FIELD(LockedStack, toolkit, read_word),
+    OPTIONAL_FIELD(LockedStack, toolkit_source, read_word),
+    OPTIONAL_FIELD(LockedStack, nvidia_signed_by, read_words),
+    OPTIONAL_FIELD(LockedStack, driver, read_word),
+    OPTIONAL_FIELD(LockedStack, driver_floor, read_word),
+    OPTIONAL_FIELD(LockedStack, gpu_archs, read_words),
     FIELD(LockedStack, march, read_word),
     OPTIONAL_FIELD(LockedStack, simd, read_word),
     OPTIONAL_FIELD(LockedStack, cpu_flags, read_words),
@@ -92,6 +106,8 @@ static const Field stack_fields[] = {
     OPTIONAL_FIELD(LockedStack, ops, read_words),
     OPTIONAL_FIELD(LockedStack, left_out, read_object),
     OPTIONAL_FIELD(LockedStack, skip_cuda_check, read_flag),
+    OPTIONAL_FIELD(LockedStack, modules, read_words),
+    OPTIONAL_FIELD(LockedStack, gpus_per_node, read_count),
     {0},
 };
 
@@ -141,7 +157,8 @@ static bool read_files(const Node *node, void *into, Error *err)
 
 static bool read_pins(const Node *node, void *into, Error *err)
 {
-    static const Field fields[] = {FIELD(Pin, version, read_word), {"sha256", read_files, 0, true}, {0}};
+    static const Field fields[] = {
+        FIELD(Pin, version, read_word), OPTIONAL_FIELD(Pin, from, read_word), {"sha256", read_files, 0, true}, {0}};
     if (!node_expect(node, NODE_MAP, err))
         return false;
     vec_each (entry, node->entries) {
@@ -166,7 +183,8 @@ static json_t *set_json(const PinSet *set)
         json_t *files = json_object();
         vec_each (file, pin->files)
             json_object_set_new(files, file->name, json_string(file->sha256));
-        json_object_set_new(pins, pin->name, json_pack("{s:s, s:o}", "version", pin->version, "sha256", files));
+        json_object_set_new(pins, pin->name,
+                            json_pack("{s:s, s:s*, s:o}", "version", pin->version, "from", pin->from, "sha256", files));
     }
     return json_pack("{s:o*, s:o}", "requested", set->requested.len ? json_strings(set->requested) : NULL, "pins",
                      pins);
@@ -175,7 +193,21 @@ static json_t *set_json(const PinSet *set)
 static bool pins_stack_version(const Lock *lock, SetId id, const char *name, const char *version)
 {
     const Pin *pin = pins_find(lock->sets[id].pins, name);
-    return same(pin ? pin->version : NULL, version);
+    return same(pin ? pin_release(pin) : NULL, version);
+}
+
+static bool is_complete(const Lock *lock)
+{
+    const LockedStack *stack = &lock->stack;
+    const PinSet *sets = lock->sets;
+    const char *source = stack->toolkit_source;
+    bool is_pinned = same(source, "system") || (same(source, "wheels") && sets[PYTHON_TOOLKIT].pins.len) ||
+                     (same(source, "conda") && sets[CONDA_TOOLKIT].pins.len) ||
+                     (same(source, "nvidia-repo") && sets[SYSTEM_TOOLKIT].pins.len);
+    vec_each (pin, sets[SYSTEM_TOOLKIT].pins)
+        is_pinned &= pin->from != NULL;
+    return (stack->toolkit ? is_pinned : !source && !stack->deepspeed) && !stack->driver == !stack->driver_floor &&
+           !sets[CONDA_RUNTIME].pins.len == !sets[CONDA_INSTALLER].pins.len;
 }
 
 /* A merge of two locks may be valid YAML and still be neither. */
@@ -185,6 +217,8 @@ static bool check_agreement(const Node *root, const Lock *lock, Error *err)
     if (!pins_stack_version(lock, PYTHON_STACK, "torch", lock->stack.torch) ||
         !pins_stack_version(lock, PYTHON_DEEPSPEED, "deepspeed", lock->stack.deepspeed))
         return fail_at(stack, err, "the stack's torch or DeepSpeed is not the one that is pinned below");
+    if (!is_complete(lock))
+        return fail_at(stack, err, "the stack's toolkit or driver is given in part, or not pinned below");
     const json_t *ops = json_object_get(lock->recipe, key_name(KEY_DEEPSPEED_OPS));
     for (size_t i = 0; i < json_array_size(ops); i++) {
         const char *op = json_string_value(json_array_get(ops, i));
@@ -215,15 +249,15 @@ static bool read_lock(const Node *root, Lock *lock, Error *err)
     return read_fields(root, fields, lock, err) && check_agreement(root, lock, err);
 }
 
-static const Lock *from_document(const Node *root, Error *err)
+static Lock *from_document(const Node *root, Error *err)
 {
     Lock *lock = arena_new(Lock);
     return root && read_lock(root, lock, err) ? lock : NULL;
 }
 
-const Lock *lock_load(const char *path, Error *err)
+Lock *lock_load(const char *path, Error *err)
 {
-    const Lock *lock = from_document(yaml_load(path, err), err);
+    Lock *lock = from_document(yaml_load(path, err), err);
     if (!lock)
         err->message = format("%s\nRestore the lock, or start afresh with `dsrecipe lock --upgrade`.", err->message);
     return lock;

@@ -7,10 +7,14 @@
 /* Each set is resolved before those that build on it and knows nothing of them,
  * so a change of `packages` or `system_packages` moves nothing under the ops. */
 typedef enum {
-    DEBS_BASE,
-    DEBS_RUNTIME,
-    DEBS_COMPILER,
-    DEBS_EXTRA,
+    SYSTEM_BASE,
+    SYSTEM_RUNTIME,
+    SYSTEM_COMPILER,
+    SYSTEM_EXTRA,
+    SYSTEM_TOOLKIT,
+    CONDA_INSTALLER,
+    CONDA_RUNTIME,
+    CONDA_TOOLKIT,
     PYTHON_INSTALLER,
     PYTHON_STACK,
     PYTHON_TOOLKIT,
@@ -20,12 +24,7 @@ typedef enum {
     SET_COUNT
 } SetId;
 
-static inline bool is_deb_set(SetId id)
-{
-    return id <= DEBS_EXTRA;
-}
-
-/* Such as "debs.base". */
+/* Such as "system.base". */
 extern const char *const set_names[SET_COUNT];
 
 typedef struct {
@@ -34,10 +33,13 @@ typedef struct {
 } PinSet;
 
 typedef struct {
-    const char *name, *distro, *codename, *arch, *deb_arch;
+    const char *name, *distro, *packager, *release, *arch, *deb_arch, *glibc;
     const char *base; /* "bootstrap", or an image reference with its digest */
     const char *flavor;
-    const char *python, *gcc, *torch, *torch_build, *toolkit, *toolkit_source, *driver;
+    const char *python, *gcc, *cc, *cxx, *torch, *torch_build;
+    const char *toolkit, *toolkit_source; /* NULL where nothing is compiled */
+    Strings nvidia_signed_by;
+    const char *driver, *driver_floor; /* NULL for `accelerator: cpu` */
     Strings gpu_archs;
     const char *march, *simd;
     Strings cpu_flags;
@@ -45,18 +47,21 @@ typedef struct {
     Strings ops;
     json_t *left_out;
     bool skip_cuda_check;
+    Strings modules;
+    const char *gpus_per_node;
 } LockedStack;
 
 typedef struct {
     json_t *recipe; /* as recipe_meaning gives it */
     LockedStack stack;
     PinSet sets[SET_COUNT];
+    const Catalog *catalog; /* not stored; lock_load_fresh sets it, for the addresses that the lock leaves out */
 } Lock;
 
 /* x.yaml has x.lock beside it. */
 const char *lock_path_for(const char *recipe_path);
 
-const Lock *lock_load(const char *path, Error *err);
+Lock *lock_load(const char *path, Error *err);
 const Lock *lock_parse(const char *text, const char *path, Error *err);
 const char *lock_text(const Lock *lock);
 json_t *locked_stack_json(const LockedStack *stack);

@@ -50,3 +50,23 @@ bool pin_is_sdist(const Pin *pin)
 {
     return !ends_with(pin->files.at[0].name, ".whl");
 }
+
+const char *pin_release(const Pin *pin)
+{
+    return before(pin->version, "+");
+}
+
+const char *conda_spec(const Pin *pin)
+{
+    return format("%s==%s", pin->name, replaced(pin->version, "-", "="));
+}
+
+bool micromamba_pin(const Catalog *catalog, const Arch *arch, Pin *pin)
+{
+    const Repository *releases = catalog_repository(catalog, "micromamba");
+    const ForArch *sha256 = for_arch(releases->sha256, arch);
+    *pin = (Pin){.name = "micromamba", .version = releases->version};
+    if (sha256)
+        vec_push(&pin->files, (Artifact){format("micromamba-%s", arch->conda), sha256->text});
+    return sha256;
+}

@@ -1,7 +1,7 @@
 /* Packages at exact versions, with the hash of each file that may be installed for them. */
 #pragma once
 
-#include "base/text.h"
+#include "catalog/catalog.h"
 
 typedef struct {
     const char *name, *sha256;
@@ -9,6 +9,7 @@ typedef struct {
 
 typedef struct {
     const char *name, *version;
+    const char *from; /* its folder in PyTorch's index or NVIDIA's repositories, such as cu126; else NULL */
     VEC(Artifact) files;
 } Pin;
 
@@ -22,3 +23,9 @@ Pins pins_overlay(Pins lower, Pins upper);
 Pins pins_except(Pins pins, Strings names);
 /* A Python package with no wheel, which must be built where it is installed. */
 bool pin_is_sdist(const Pin *pin);
+/* A Python package's version without its build: 2.14.1 for 2.14.1+cu126. */
+const char *pin_release(const Pin *pin);
+/* A conda package as its clients name it: NAME==VERSION=BUILD. */
+const char *conda_spec(const Pin *pin);
+/* False if the catalog has none for that architecture. */
+bool micromamba_pin(const Catalog *catalog, const Arch *arch, Pin *pin);

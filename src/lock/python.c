@@ -17,9 +17,6 @@ static Resolution stack_resolution(const Stack *stack, Strings more, Pins prefer
     Strings requirements = headline_requirements(stack);
     if (pick->deepspeed)
         strings_extend(&requirements, pick->deepspeed->requires);
-    /* torch pins cuda-toolkit's version, and that pins the extras'. */
-    if (stack->needs_toolchain)
-        vec_push(&requirements, format("cuda-toolkit[%s]", join(pick->recipe->catalog->defaults.runtime_extras, ",")));
     strings_extend(&requirements, more);
     return (Resolution){.requirements = requirements, .constraints = stack->constraints, .preferred = preferred};
 }
@@ -35,19 +32,27 @@ static Pins joined(Pins first, Pins second)
     return both;
 }
 
-/* The toolkit is installed apart from the environment, so its versions need not agree with those there. */
-static bool lock_toolkit(Lock *lock, const Uv *uv, const Stack *stack, Pins environment, Pins kept, Error *err)
+/* Parts of a CUDA release, through the extras of NVIDIA's cuda-toolkit: of the very update that torch pins, if it does.
+ */
+static bool resolve_cuda_parts(const Uv *uv, const Candidate *pick, Strings extras, Version cuda, Pins environment,
+                               Pins kept, Pins *parts, Error *err)
 {
-    const Candidate *pick = &stack->pick;
-    const Pin *torchs = pins_find(environment, "cuda-toolkit");
-    bool is_torchs = torchs && version_equal(pick->toolkit->version, pick->build->cuda);
-    Resolution resolution = {
-        .requirements =
-            STRINGS(format("cuda-toolkit[%s]==%s", join(pick->recipe->catalog->defaults.toolkit_extras, ","),
-                           is_torchs ? torchs->version : format("%s.*", pick->toolkit->version.text))),
-        .preferred = kept,
-    };
-    return uv_resolve(uv, pick, resolution, &lock->sets[PYTHON_TOOLKIT].pins, err);
+    const Pin *torchs = version_equal(cuda, pick->build->cuda) ? pins_find(environment, "cuda-toolkit") : NULL;
+    const char *version = torchs ? torchs->version : format("%s.*", cuda.text);
+    Resolution resolution = {.requirements = STRINGS(format("cuda-toolkit[%s]==%s", join(extras, ","), version)),
+                             .preferred = kept};
+    return uv_resolve(uv, pick, resolution, parts, err);
+}
+
+/* The libraries that the ops need and this torch does not bring. */
+static bool add_math_libraries(const Uv *uv, const Candidate *pick, Pins *environment, Pins kept, Error *err)
+{
+    Pins libraries;
+    if (!resolve_cuda_parts(uv, pick, pick->recipe->catalog->defaults.runtime_extras, pick->build->cuda, *environment,
+                            kept, &libraries, err))
+        return fail_within(err, "NVIDIA's libraries for CUDA %s", pick->build->cuda.text);
+    *environment = pins_overlay(pins_except(libraries, STRINGS("cuda-toolkit")), *environment);
+    return true;
 }
 
 /* Resolves the stack with more requirements, and keeps what that adds or changes. */
@@ -74,9 +79,10 @@ static Strings user_packages(const Recipe *recipe)
 const char *torch_for_packages(const Uv *uv, const Stack *stack, Pins kept)
 {
     const Candidate *pick = &stack->pick;
-    Resolution unpinned = {.requirements = user_packages(pick->recipe), .allows_sdists = true};
+    Resolution unpinned = {.requirements = user_packages(pick->recipe), .allows_sdists = true, .pypi_only = true};
     vec_push(&unpinned.preferred, (Pin){.name = "torch", .version = pick->torch->version.text});
-    unpinned.preferred = joined(unpinned.preferred, kept);
+    vec_each (pin, kept)
+        vec_push(&unpinned.preferred, (Pin){.name = pin->name, .version = pin_release(pin)});
     Pins pins;
     if (!unpinned.requirements.len || !uv_resolve(uv, pick, unpinned, &pins, &(Error){0}))
         return NULL;
@@ -112,13 +118,18 @@ bool lock_python(Lock *lock, const Uv *uv, const Stack *stack, const Pins kept[S
     Pins environment;
     Resolution installer = {.requirements = STRINGS("uv"), .preferred = kept[PYTHON_INSTALLER]};
     if (!uv_resolve(uv, pick, stack_resolution(stack, (Strings){0}, kept[PYTHON_STACK]), &environment, err) ||
+        (stack->needs_toolchain && !add_math_libraries(uv, pick, &environment, kept[PYTHON_STACK], err)) ||
         !uv_resolve(uv, pick, installer, &sets[PYTHON_INSTALLER].pins, err))
         return false;
     sets[PYTHON_STACK].pins = pins_except(environment, STRINGS("deepspeed"));
     sets[PYTHON_DEEPSPEED].pins = pins_beyond(environment, sets[PYTHON_STACK].pins);
 
-    Resolution build = stack_resolution(stack, pick->recipe->catalog->defaults.build_requires, kept[PYTHON_BUILD]);
-    return (!stack->needs_toolchain || lock_toolkit(lock, uv, stack, environment, kept[PYTHON_TOOLKIT], err)) &&
+    /* The toolkit is installed apart from the environment, so its versions need not agree with those there. */
+    const Defaults *defaults = &pick->recipe->catalog->defaults;
+    Resolution build = stack_resolution(stack, defaults->build_requires, kept[PYTHON_BUILD]);
+    return (!stack->needs_toolchain || pick->source != SOURCE_WHEELS ||
+            resolve_cuda_parts(uv, pick, defaults->toolkit_extras, pick->toolkit->version, environment,
+                               kept[PYTHON_TOOLKIT], &sets[PYTHON_TOOLKIT].pins, err)) &&
            (!pick->deepspeed || lock_beyond(&sets[PYTHON_BUILD], uv, stack, build, environment, err)) &&
            lock_user_packages(lock, uv, stack, environment, kept[PYTHON_PACKAGES], err);
 }

@@ -3,17 +3,25 @@
 #include "base/arena.h"
 #include "base/file.h"
 #include "base/progress.h"
-#include "lock/apt.h"
 #include "lock/python.h"
+#include "lock/system.h"
+
+/* Python packages have the same versions everywhere. The others belong to an architecture, or to a distro too. */
+static bool still_applies(SetId id, const LockedStack *old, const Recipe *recipe)
+{
+    return id >= PYTHON_INSTALLER || (same(old->arch, recipe->arch->fact.id) &&
+                                      (id >= CONDA_INSTALLER || same(old->distro, recipe->distro->fact.id)));
+}
 
 /* The old pins that the user did not ask to move. */
-static bool find_kept(Relock relock, Pins kept[SET_COUNT], Error *err)
+static bool find_kept(const Recipe *recipe, Relock relock, Pins kept[SET_COUNT], Error *err)
 {
     Strings upgraded = {0}, locked = {0};
     vec_each (name, relock.upgraded)
         strings_add(&upgraded, *name, package_name_normal(*name));
     for (SetId id = 0; relock.old && id < SET_COUNT; id++) {
-        kept[id] = pins_except(relock.old->sets[id].pins, upgraded);
+        if (still_applies(id, &relock.old->stack, recipe))
+            kept[id] = pins_except(relock.old->sets[id].pins, upgraded);
         vec_each (pin, relock.old->sets[id].pins)
             vec_push(&locked, pin->name);
     }
@@ -33,30 +41,6 @@ static Hints hints_from(const Lock *old, const Pins kept[SET_COUNT])
     return hints;
 }
 
-bool can_lock_distro(const Distro *distro)
-{
-    return same(distro->family, "debian");
-}
-
-static bool check_lockable(const Stack *stack, Error *err)
-{
-    const Candidate *pick = &stack->pick;
-    Strings needs = {0};
-    if (!can_lock_distro(pick->recipe->distro))
-        vec_push(&needs, format("the packages of %s", pick->recipe->distro->fact.id));
-    if (!pick->build->on_pypi)
-        vec_push(&needs, format("torch %s+%s from PyTorch's index", pick->torch->version.text, pick->build->name));
-    if (stack->needs_toolchain && pick->source != SOURCE_WHEELS)
-        vec_push(&needs, format("toolkit %s from %s", pick->toolkit->version.text, toolkit_source_names[pick->source]));
-    if (pick->python.from_conda)
-        vec_push(&needs, format("Python %s from conda-forge", pick->python.version.text));
-    return !needs.len || fail(err,
-                              "this stack needs %s, which `lock` can't pin. `dsrecipe solve` says what led to it.\n"
-                              "It pins Debian with its own Python, and the builds for CUDA 13 that `dsrecipe catalog "
-                              "torch` lists on PyPI.",
-                              join_words(needs, "and"));
-}
-
 static bool choose_base(const Recipe *recipe, const Lock *old, const char **base, Error *err)
 {
     const Distro *distro = recipe->distro;
@@ -73,8 +57,9 @@ static bool choose_base(const Recipe *recipe, const Lock *old, const char **base
     }
     const ForArch *digest = for_arch(distro->digest, recipe->arch);
     if (!digest)
-        return fail(err, "the catalog has no digest for %s on %s; set `base`", distro->image, recipe->arch->fact.id);
-    *base = format("%s@%s", distro->image, digest->text);
+        progress("note: the catalog has no digest for %s, so only its tag names it; `base` can give one",
+                 distro->image);
+    *base = digest ? format("%s@%s", distro->image, digest->text) : distro->image;
     return true;
 }
 
@@ -82,28 +67,38 @@ static LockedStack locked_stack(const Stack *stack)
 {
     const Candidate *pick = &stack->pick;
     const Recipe *recipe = pick->recipe;
+    const Cpu *cpu = recipe->cpu;
+    bool has_toolkit = stack->needs_toolchain, from_nvidia = has_toolkit && pick->source == SOURCE_NVIDIA_REPO;
     return (LockedStack){
         .name = recipe->name,
         .distro = recipe->distro->fact.id,
-        .codename = recipe->distro->codename,
+        .packager = recipe->distro->packager,
+        .release = recipe->distro->release,
         .arch = recipe->arch->fact.id,
         .deb_arch = recipe->arch->deb,
+        .glibc = oldest_glibc(pick).text,
         .flavor = stack->devel ? "devel" : "runtime",
         .python = pick->python.version.text,
         .gcc = pick->gcc.version.text,
+        .cc = compiler_path(pick, "gcc"),
+        .cxx = compiler_path(pick, "g++"),
         .torch = pick->torch->version.text,
         .torch_build = pick->build->name,
-        .toolkit = pick->toolkit->version.text,
-        .toolkit_source = toolkit_source_names[pick->source],
+        .toolkit = has_toolkit ? pick->toolkit->version.text : NULL,
+        .toolkit_source = has_toolkit ? toolkit_source_names[pick->source] : NULL,
+        .nvidia_signed_by = from_nvidia ? recipe->distro->nvidia.signed_by : (Strings){0},
         .driver = stack->driver.text,
+        .driver_floor = recipe->compat == COMPAT_STRICT ? stack->driver.text : stack->driver_floor.text,
         .gpu_archs = versions_text(stack->gpu_archs),
-        .march = recipe->cpu->march,
-        .simd = recipe->cpu->simd,
-        .cpu_flags = recipe->cpu->flags,
+        .march = pick->gcc.version.part[0] < 11 && cpu->march_before_gcc_11 ? cpu->march_before_gcc_11 : cpu->march,
+        .simd = cpu->simd,
+        .cpu_flags = cpu->flags,
         .deepspeed = pick->deepspeed ? pick->deepspeed->version.text : NULL,
         .ops = stack->ops,
         .left_out = json_object_get(json_object_get(stack_json(stack), "deepspeed"), "left_out"),
         .skip_cuda_check = stack->skips_cuda_check,
+        .modules = recipe->modules,
+        .gpus_per_node = recipe->gpus_per_node,
     };
 }
 
@@ -136,8 +131,7 @@ static bool lock_stack(Lock *lock, Stack *stack, const Recipe *recipe, const Loc
         if (!solve(recipe, hints, stack, &conflict))
             return refuse(err, "%s", conflict_text(&conflict));
         *lock = (Lock){.recipe = recipe_meaning(recipe), .stack = locked_stack(stack)};
-        if (!check_lockable(stack, err) || !choose_base(recipe, old, &lock->stack.base, err) ||
-            (!uv.program && !uv_open(&uv, folder, err)))
+        if (!uv.program && !uv_open(&uv, folder, err))
             return false;
         if (follow_packages(&uv, stack, kept[PYTHON_PACKAGES], &hints))
             continue;
@@ -155,7 +149,7 @@ static bool lock_stack(Lock *lock, Stack *stack, const Recipe *recipe, const Loc
 /* A published file never changes. A wheel that is added to an old release is not taken up. */
 static bool hold_to_old_files(Pin *pin, const Pin *old, Error *err)
 {
-    if (!old || !same(old->version, pin->version))
+    if (!old || !same(old->version, pin->version) || !same(old->from, pin->from))
         return true;
     size_t still_there = 0;
     vec_each (was, old->files) {
@@ -198,13 +192,14 @@ static void give_notes(const Stack *stack, Hints old)
 
 static bool resolve(Lock *lock, const Recipe *recipe, Relock relock, Error *err)
 {
-    Pins kept[SET_COUNT] = {0}, kept_debs = {0};
+    Pins kept[SET_COUNT] = {0};
     Stack stack;
-    if (!find_kept(relock, kept, err) || !lock_stack(lock, &stack, recipe, relock.old, kept, err))
+    const char *base;
+    if (!find_kept(recipe, relock, kept, err) || !choose_base(recipe, relock.old, &base, err) ||
+        !lock_stack(lock, &stack, recipe, relock.old, kept, err))
         return false;
-    for (SetId id = 0; is_deb_set(id); id++)
-        kept_debs = pins_overlay(kept_debs, kept[id]);
-    if (!lock_debs(lock, &stack, kept_debs, err))
+    lock->stack.base = base;
+    if (!lock_system(lock, &stack, kept, relock.launcher, err) || !lock_conda(lock, &stack, kept, err))
         return false;
     for (SetId id = 0; id < SET_COUNT; id++)
         vec_each (pin, lock->sets[id].pins)

@@ -3,12 +3,14 @@
 
 #include "lock/lock.h"
 
-typedef struct {
-    const Lock *old;  /* whose pins stay where they fit; NULL to take the newest of everything */
-    Strings upgraded; /* but for these packages' */
-} Relock;
+/* Gives the words that run a command in that image, with the network and with `folder` at its own path. */
+typedef bool Launcher(const char *image, const char *folder, Strings *words, Error *err);
 
-bool can_lock_distro(const Distro *distro);
+typedef struct {
+    const Lock *old;    /* whose pins stay where they fit; NULL to take the newest of everything */
+    Strings upgraded;   /* but for these packages' */
+    Launcher *launcher; /* for a distro's client that this machine lacks */
+} Relock;
 
 /* Refuses a recipe that can't be met, with the reason. */
 const Lock *lock_resolve(const Recipe *recipe, Relock relock, Error *err);

@@ -28,10 +28,10 @@ bool uv_open(Uv *uv, const char *folder, Error *err)
     return true;
 }
 
-static const char *platform_of(const Recipe *recipe)
+static const char *platform_of(const Candidate *target)
 {
-    int glibc_minor = recipe->distro->glibc.part[1];
-    return format("%s-manylinux_2_%d", recipe->arch->fact.id,
+    int glibc_minor = oldest_glibc(target).part[1];
+    return format("%s-manylinux_2_%d", target->recipe->arch->fact.id,
                   glibc_minor < NEWEST_MANYLINUX_IN_UV ? glibc_minor : NEWEST_MANYLINUX_IN_UV);
 }
 
@@ -46,17 +46,41 @@ static const char *as_pylock(Pins pins)
     return buffer_text(&text);
 }
 
-bool uv_resolve(const Uv *uv, const Candidate *target, Resolution resolution, Pins *pins, Error *err)
+static bool takes_pytorch_index(const Candidate *target, Resolution resolution)
+{
+    return !target->build->on_pypi && !resolution.pypi_only;
+}
+
+/* Only in a project can an index be tied to some packages. PyTorch's has stale copies of many others. */
+static const char *as_project(const Candidate *target, Resolution resolution)
+{
+    Buffer text = {0};
+    buffer_printf(&text, "[project]\nname = \"dsrecipe-lock\"\nversion = \"0\"\ndependencies = %s\n",
+                  json_dumps(json_strings(resolution.requirements), 0));
+    if (!takes_pytorch_index(target, resolution))
+        return buffer_text(&text);
+    const Catalog *catalog = target->recipe->catalog;
+    const char *url = path_join(repository_url(catalog_repository(catalog, "pytorch"), NULL), target->build->name);
+    buffer_printf(&text,
+                  "[[tool.uv.index]]\nname = \"pytorch\"\nurl = %s\nexplicit = true\nignore-error-codes = [403]\n",
+                  json_dumps(json_string(url), JSON_ENCODE_ANY));
+    buffer_add(&text, "[tool.uv.sources]\n");
+    vec_each (name, catalog->defaults.torch_packages)
+        buffer_printf(&text, "%s = {index = \"pytorch\"}\n", *name);
+    return buffer_text(&text);
+}
+
+static bool compile(const Uv *uv, const Candidate *target, Resolution resolution, Pins *pins, Error *err)
 {
     const char *output = path_join(uv->folder, "pylock.toml");
-    if (!file_write(path_join(uv->folder, "requirements.in"), join(resolution.requirements, "\n"), 0600, err) ||
+    if (!file_write(path_join(uv->folder, "pyproject.toml"), as_project(target, resolution), 0600, err) ||
         !file_write(path_join(uv->folder, "constraints.txt"), join(resolution.constraints, "\n"), 0600, err) ||
         !file_write(output, as_pylock(resolution.preferred), 0600, err))
         return false;
     Process compile = {
-        .argv = STRINGS(uv->program, "pip", "compile", "requirements.in", "--constraints", "constraints.txt",
+        .argv = STRINGS(uv->program, "pip", "compile", "pyproject.toml", "--constraints", "constraints.txt",
                         "--output-file", "pylock.toml", "--python-version", target->python.version.text,
-                        "--python-platform", platform_of(target->recipe), "--no-python-downloads", "--quiet"),
+                        "--python-platform", platform_of(target), "--no-python-downloads", "--quiet"),
         .environment = uv->environment,
         .folder = uv->folder,
         .time_limit = UV_SECONDS,
@@ -73,4 +97,33 @@ bool uv_resolve(const Uv *uv, const Candidate *target, Resolution resolution, Pi
     const char *text = file_read(output, NULL, err);
     return text && pylock_parse(text, pins, err) &&
            (pins->len || fail(err, "uv listed no packages for %s", join(resolution.requirements, ", ")));
+}
+
+static bool is_required(Strings requirements, const char *name)
+{
+    vec_each (requirement, requirements)
+        if (same(package_name_normal(slice(*requirement, strspn(*requirement, ALNUM "._-"))), name))
+            return true;
+    return false;
+}
+
+bool uv_resolve(const Uv *uv, const Candidate *target, Resolution resolution, Pins *pins, Error *err)
+{
+    if (!compile(uv, target, resolution, pins, err))
+        return false;
+    if (!takes_pytorch_index(target, resolution))
+        return true;
+    /* The tie holds only for what is asked for by name, so a torchvision that came along is asked for too. */
+    Strings required = {0};
+    strings_extend(&required, resolution.requirements);
+    vec_each (pin, *pins) {
+        if (!strings_have(target->recipe->catalog->defaults.torch_packages, pin->name))
+            continue;
+        pin->from = target->build->name;
+        if (!is_required(required, pin->name))
+            vec_push(&required, pin->name);
+    }
+    bool is_settled = required.len == resolution.requirements.len;
+    resolution.requirements = required;
+    return is_settled || uv_resolve(uv, target, resolution, pins, err);
 }

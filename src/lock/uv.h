@@ -14,6 +14,7 @@ typedef struct {
     Strings requirements, constraints;
     Pins preferred;     /* kept where they fit */
     bool allows_sdists; /* for any package; DeepSpeed's is always allowed */
+    bool pypi_only;     /* even for a build of torch that is not there */
     bool alone;         /* without dependencies */
 } Resolution;
 

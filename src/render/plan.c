@@ -1,6 +1,18 @@
 #include "render/plan.h"
 
 #include "base/embedded.h"
+#include "render/pin_files.h"
+
+/* Megabytes of disk at the peak of a step, rounded up from the largest that were measured. */
+enum {
+    DISK_SMALL = 200,
+    DISK_CONDA = 1500,
+    DISK_TOOLKIT = 600,
+    DISK_OPS = 1000,
+    DISK_CPU_TORCH = 1500,
+    DISK_CUDA_TORCH = 8000,
+    DISK_PER_PACKAGE = 20,
+};
 
 const char *marked(const char *text)
 {
@@ -13,41 +25,32 @@ static File program(const char *name)
     return (File){name, marked(embedded_text(format("templates/steps/%s", name)))};
 }
 
-static File deb_pins(const char *name, Pins pins)
+/* Never a mirror: the steps look for that where they run. */
+static const char *home_of(const Plan *plan, const char *repository)
 {
-    Buffer text = {0};
-    vec_each (pin, pins)
-        buffer_printf(&text, "%s  %s=%s\n", pin->files.at[0].sha256, pin->name, pin->version);
-    return (File){name, marked(buffer_text(&text))};
-}
-
-static File requirements(const char *name, Pins pins)
-{
-    Buffer text = {0};
-    vec_each (pin, pins) {
-        buffer_printf(&text, "%s==%s", pin->name, pin->version);
-        vec_each (file, pin->files)
-            buffer_printf(&text, " --hash=sha256:%s", file->sha256);
-        buffer_add(&text, "\n");
-    }
-    return (File){name, marked(buffer_text(&text))};
+    return catalog_repository(plan->lock->catalog, repository)->url;
 }
 
 /* What the op test holds the environment to. */
 static File manifest(const LockedStack *stack)
 {
-    json_t *json =
-        json_pack("{s:s, s:s, s:s?, s:o, s:o}", "origin", RENDERED_MARK, "torch", stack->torch, "deepspeed",
-                  stack->deepspeed, "ops", json_strings(stack->ops), "cpu_flags", json_strings(stack->cpu_flags));
+    json_t *json = json_pack("{s:s, s:s, s:s, s:s?, s:o, s:o}", "origin", RENDERED_MARK, "torch", stack->torch,
+                             "torch_build", stack->torch_build, "deepspeed", stack->deepspeed, "ops",
+                             json_strings(stack->ops), "cpu_flags", json_strings(stack->cpu_flags));
     return (File){"manifest.json", format("%s\n", json_pretty(json))};
 }
 
-/* The step stays valid until the next is added. */
-static Step *add_step(Plan *plan, Stage stage, const char *name, const char *title, Strings command)
+static Step step_of(Stage stage, const char *title, Strings command)
 {
-    Step step = {.stage = stage, .name = name, .title = title, .command = command};
+    Step step = {.stage = stage, .title = title, .command = command, .megabytes = DISK_SMALL};
     vec_push(&step.files, program(command.at[0]));
-    vec_push(&plan->steps, step);
+    return step;
+}
+
+/* The step stays valid until the next is added. */
+static Step *add_step(Plan *plan, Stage stage, const char *title, Strings command)
+{
+    vec_push(&plan->steps, step_of(stage, title, command));
     return &plan->steps.at[plan->steps.len - 1];
 }
 
@@ -57,50 +60,127 @@ static void add_argument_file(Step *step, File file)
     vec_push(&step->command, file.name);
 }
 
-static void plan_debs(Plan *plan, Stage stage, const char *name, const char *title, Strings requested, Pins pins)
+static Step system_step(const Lock *lock, Stage stage, const char *title, File pins, Strings requested)
 {
-    if (!requested.len)
+    Step step = step_of(stage, title, STRINGS("system.sh", lock->stack.packager));
+    step.audience = FOR_IMAGES;
+    add_argument_file(&step, pins);
+    strings_extend(&step.command, requested);
+    vec_push(&step.files, program(format("%s.sh", lock->stack.packager)));
+    vec_push(&step.files,
+             (File){"drivers.txt", marked(format("%s\n", join(lock->catalog->defaults.driver_packages, "\n")))});
+    return step;
+}
+
+/* An official base image has its own versions of the base packages, which give way in the first such step. */
+static void plan_system(Plan *plan, Stage stage, SetId id, const char *title)
+{
+    const PinSet *sets = plan->lock->sets;
+    if (!sets[id].requested.len)
         return;
-    Step *step = add_step(plan, stage, name, title, STRINGS("debs.sh"));
-    add_argument_file(step, deb_pins(format("%s.txt", name), pins));
-    strings_extend(&step->command, requested);
+    bool is_first = id == SYSTEM_RUNTIME || !sets[SYSTEM_RUNTIME].requested.len;
+    File pins =
+        system_pins(format("%s.txt", set_names[id]), is_first ? sets[SYSTEM_BASE].pins : (Pins){0}, sets[id].pins);
+    vec_push(&plan->steps, system_step(plan->lock, stage, title, pins, sets[id].requested));
+}
+
+static Step host_packages(const Lock *lock)
+{
+    Strings requested = {0};
+    Pins pins = {0};
+    for (SetId id = SYSTEM_RUNTIME; id <= SYSTEM_EXTRA; id++) {
+        strings_extend(&requested, lock->sets[id].requested);
+        pins = pins_overlay(pins, lock->sets[id].pins);
+    }
+    File file = system_pins("system.txt", lock->sets[SYSTEM_BASE].pins, pins);
+    return requested.len ? system_step(lock, STAGE_STACK, NULL, file, requested) : (Step){0};
+}
+
+static void plan_conda(Plan *plan, Stage stage, SetId id, const char *title)
+{
+    const Lock *lock = plan->lock;
+    if (!lock->sets[id].pins.len)
+        return;
+    const char *verb = id == CONDA_RUNTIME ? "create" : "install";
+    Step *step = add_step(plan, stage, title, STRINGS("conda.sh", verb, home_of(plan, "micromamba")));
+    step->megabytes = DISK_CONDA;
+    add_argument_file(step, downloads("micromamba.txt", lock->sets[CONDA_INSTALLER].pins));
+    add_argument_file(step, conda_pins(format("%s.txt", set_names[id]), lock->sets[id].pins));
+    if (id == CONDA_TOOLKIT)
+        vec_push(&step->command, lock->stack.toolkit);
+}
+
+static Step *plan_packages(Plan *plan, Stage stage, const char *title, const char *name, Pins pins)
+{
+    Pins wheels = {0}, pytorchs = {0}, sdists = {0};
+    vec_each (pin, pins)
+        vec_push(pin->from ? &pytorchs : pin_is_sdist(pin) ? &sdists : &wheels, *pin);
+    Step *step = add_step(plan, stage, title, STRINGS("packages.sh"));
+    add_argument_file(step, requirements(format("%s.txt", name), wheels));
+    if (pytorchs.len) {
+        strings_add(&step->command, "--pytorch", home_of(plan, "pytorch"), pytorchs.at->from);
+        add_argument_file(step, requirements(format("%s-pytorch.txt", name), pytorchs));
+    }
+    if (sdists.len) {
+        vec_push(&step->command, "--sdists");
+        add_argument_file(step, requirements("sdists.txt", sdists));
+    }
+    return step;
 }
 
 static void plan_stack(Plan *plan)
 {
     const LockedStack *stack = &plan->lock->stack;
     const PinSet *sets = plan->lock->sets;
-    /* An official base image has its own versions of the base packages, which must give way. */
-    plan_debs(plan, STAGE_STACK, "system", "Python and a C compiler", sets[DEBS_RUNTIME].requested,
-              pins_overlay(sets[DEBS_BASE].pins, sets[DEBS_RUNTIME].pins));
+    plan_system(plan, STAGE_STACK, SYSTEM_RUNTIME, "The distro's packages");
+    Version cuda;
+    bool has_cuda = build_name_parse(stack->torch_build, &cuda),
+         may_adopt = has_cuda && same(stack->toolkit_source, "system");
+    if (may_adopt)
+        add_step(plan, STAGE_STACK, "Looking for a torch to adopt",
+                 STRINGS("adopt.sh", stack->python, stack->torch, cuda.text));
+    plan_conda(plan, STAGE_STACK, CONDA_RUNTIME, format("Python %s from conda-forge", stack->python));
 
-    Step *step = add_step(plan, STAGE_STACK, "python", "The virtual environment",
-                          STRINGS("python.sh", stack->python, stack->gcc));
+    const char *python = format("%spython%s", sets[CONDA_RUNTIME].pins.len ? "" : "/usr/bin/", stack->python);
+    Step *step = add_step(plan, STAGE_STACK, "The virtual environment", STRINGS("python.sh", python, stack->cc));
     add_argument_file(step, requirements("installer.txt", sets[PYTHON_INSTALLER].pins));
+    /* Another build of torch must not find this one's CUDA libraries lying about, so it changes this step too. */
+    strings_add(&step->command, stack->torch, stack->torch_build);
 
-    step = add_step(plan, STAGE_STACK, "stack", format("torch %s and its libraries", stack->torch),
-                    STRINGS("packages.sh"));
-    add_argument_file(step, requirements("stack.txt", sets[PYTHON_STACK].pins));
+    step = plan_packages(plan, STAGE_STACK, format("torch %s and its libraries", stack->torch), "stack",
+                         sets[PYTHON_STACK].pins);
+    /* A container that has its own torch often has little room for another. */
+    step->megabytes = has_cuda && !may_adopt ? DISK_CUDA_TORCH : DISK_CPU_TORCH;
 }
 
 static void plan_toolchain(Plan *plan)
 {
     const LockedStack *stack = &plan->lock->stack;
     const PinSet *sets = plan->lock->sets;
-    plan_debs(plan, STAGE_TOOLCHAIN, "compiler", "The C++ compiler", sets[DEBS_COMPILER].requested,
-              sets[DEBS_COMPILER].pins);
+    plan_system(plan, STAGE_TOOLCHAIN, SYSTEM_COMPILER, "The C++ compiler");
+    plan_conda(plan, STAGE_TOOLCHAIN, CONDA_TOOLKIT, "g++ and nvcc from conda-forge");
 
-    Step *step = add_step(plan, STAGE_TOOLCHAIN, "toolkit", format("CUDA toolkit %s", stack->toolkit),
-                          STRINGS("toolkit.sh", stack->gcc));
-    add_argument_file(step, requirements("toolkit.txt", sets[PYTHON_TOOLKIT].pins));
+    Step *step = add_step(plan, STAGE_TOOLCHAIN, format("CUDA toolkit %s", stack->toolkit),
+                          STRINGS("toolkit.sh", stack->cxx, stack->toolkit, stack->toolkit_source));
     vec_push(&step->files, program("cuda_home.py"));
+    if (same(stack->toolkit_source, "wheels")) {
+        step->megabytes = DISK_TOOLKIT;
+        add_argument_file(step, requirements("toolkit.txt", sets[PYTHON_TOOLKIT].pins));
+    } else if (same(stack->toolkit_source, "nvidia-repo")) {
+        step->megabytes = DISK_TOOLKIT;
+        add_argument_file(step, downloads("toolkit.txt", sets[SYSTEM_TOOLKIT].pins));
+        vec_push(&step->command, home_of(plan, "nvidia"));
+    } else if (same(stack->toolkit_source, "system")) {
+        vec_push(&step->files, program("nvcc.sh"));
+    }
 }
 
 static void plan_deepspeed(Plan *plan)
 {
     const LockedStack *stack = &plan->lock->stack;
     const PinSet *sets = plan->lock->sets;
-    Step *step = add_step(plan, STAGE_OPS, "ops", "Compiling the ops, with DS_BUILD_OPS=1", STRINGS("ops.sh"));
+    Step *step = add_step(plan, STAGE_OPS, "Compiling the ops, with DS_BUILD_OPS=1", STRINGS("ops.sh"));
+    step->megabytes = DISK_OPS;
     add_argument_file(step, requirements("deepspeed.txt", sets[PYTHON_DEEPSPEED].pins));
     add_argument_file(step, requirements("build.txt", sets[PYTHON_BUILD].pins));
     vec_push(&step->files, program("build_ops.py"));
@@ -112,49 +192,52 @@ static void plan_deepspeed(Plan *plan)
     vec_push(&step->command, "--ops");
     strings_extend(&step->command, stack->ops);
 
-    step = add_step(plan, STAGE_FINAL, "deepspeed", format("DeepSpeed %s", stack->deepspeed), STRINGS("deepspeed.sh"));
+    step = add_step(plan, STAGE_FINAL, format("DeepSpeed %s", stack->deepspeed), STRINGS("deepspeed.sh"));
     step->is_offline = true;
+}
+
+static void plan_activation(Plan *plan)
+{
+    const LockedStack *stack = &plan->lock->stack;
+    Step *step =
+        add_step(plan, STAGE_FINAL, "The activation file and the op test", STRINGS("activate.sh", plan->gpu_archs));
+    step->is_offline = true;
+    strings_extend(&step->command, stack->modules);
+    vec_push(&step->files, program("optest.py"));
+    vec_push(&step->files, manifest(stack));
+    if (stack->modules.len)
+        vec_push(&step->files, program("modules.sh"));
 }
 
 /* The whole environment is listed, so a live host also gets back what earlier packages displaced. */
 static void plan_user_packages(Plan *plan)
 {
     const PinSet *sets = plan->lock->sets;
-    Pins all = pins_overlay(sets[PYTHON_STACK].pins, sets[PYTHON_PACKAGES].pins), wheels = {0}, sdists = {0};
-    vec_each (pin, all)
-        vec_push(pin_is_sdist(pin) ? &sdists : &wheels, *pin);
-    Step *step = add_step(plan, STAGE_FINAL, "packages", "The recipe's Python packages", STRINGS("packages.sh"));
-    step->is_for_live_hosts = !sets[PYTHON_PACKAGES].pins.len;
-    add_argument_file(step, requirements(step->is_for_live_hosts ? "stack.txt" : "packages.txt", wheels));
-    if (sdists.len)
-        add_argument_file(step, requirements("sdists.txt", sdists));
+    Pins own = sets[PYTHON_PACKAGES].pins;
+    Step *step = plan_packages(plan, STAGE_FINAL, "The recipe's Python packages", own.len ? "packages" : "stack",
+                               pins_overlay(sets[PYTHON_STACK].pins, own));
+    step->audience = own.len ? FOR_ALL : FOR_LIVE_HOSTS;
+    step->megabytes = DISK_PER_PACKAGE * own.len;
 }
 
 /* What changes most often comes last, where it costs no compiling. */
 Plan plan_make(const Lock *lock)
 {
-    const PinSet *sets = lock->sets;
     Plan plan = {
         .lock = lock,
         .summary = lock_summary(lock),
         .gpu_archs = join(lock->stack.gpu_archs, ";"),
         .library = program("lib.sh"),
-        .base_pins = deb_pins("base.txt", sets[DEBS_BASE].pins),
+        .base_pins = system_pins("base.txt", (Pins){0}, lock->sets[SYSTEM_BASE].pins),
+        .host_packages = host_packages(lock),
     };
     plan_stack(&plan);
-    if (sets[PYTHON_TOOLKIT].pins.len)
+    if (lock->stack.toolkit)
         plan_toolchain(&plan);
     if (lock->stack.deepspeed)
         plan_deepspeed(&plan);
-
-    Step *step = add_step(&plan, STAGE_FINAL, "activate", "The activation file and the op test",
-                          STRINGS("activate.sh", plan.gpu_archs));
-    step->is_offline = true;
-    vec_push(&step->files, program("optest.py"));
-    vec_push(&step->files, manifest(&lock->stack));
-
-    plan_debs(&plan, STAGE_FINAL, "extra", "The recipe's system packages", sets[DEBS_EXTRA].requested,
-              sets[DEBS_EXTRA].pins);
+    plan_activation(&plan);
+    plan_system(&plan, STAGE_FINAL, SYSTEM_EXTRA, "The recipe's system packages");
     plan_user_packages(&plan);
     return plan;
 }

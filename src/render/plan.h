@@ -11,13 +11,16 @@ typedef VEC(File) Files;
 /* An image keeps the first and the last, and with `flavor: devel` the second. */
 typedef enum { STAGE_STACK, STAGE_TOOLCHAIN, STAGE_OPS, STAGE_FINAL, STAGE_COUNT } Stage;
 
+typedef enum { FOR_ALL, FOR_IMAGES, FOR_LIVE_HOSTS } Audience;
+
 typedef struct {
     Stage stage;
-    const char *name, *title;
-    Strings command; /* a script among its files, and the arguments */
-    Files files;     /* all that it reads, but for the library */
+    Audience audience;
+    const char *title;
+    Strings command;  /* a script among its files, and the arguments */
+    Files files;      /* all that it reads, but for the library */
+    size_t megabytes; /* of disk, roughly */
     bool is_offline;
-    bool is_for_live_hosts; /* a fresh image has no need of it */
 } Step;
 
 typedef struct {
@@ -25,6 +28,7 @@ typedef struct {
     const char *summary, *gpu_archs;
     File library, base_pins;
     VEC(Step) steps;
+    Step host_packages; /* a live host gets all the distro's packages at once; empty if it needs none */
 } Plan;
 
 Plan plan_make(const Lock *lock);

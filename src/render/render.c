@@ -1,6 +1,8 @@
 #include "render/render.h"
 
-static const Target *const targets[] = {&docker_target, &script_target};
+#include "render/template.h"
+
+static const Target *const targets[] = {&docker_target, &script_target, &apptainer_target, &slurm_target};
 
 Strings target_names(void)
 {
@@ -21,6 +23,14 @@ void files_add(Files *files, File file)
         if (same(present->name, file.name))
             return;
     vec_push(files, file);
+}
+
+bool files_add_rendered(Files *files, const char *folder, const char *name, const json_t *values, Error *err)
+{
+    const char *text = template_render(format("%s/%s.in", folder, name), values, err);
+    if (text)
+        files_add(files, (File){name, marked(text)});
+    return text;
 }
 
 bool render(const Lock *lock, Strings wanted, Rendering *rendering, Error *err)

@@ -10,7 +10,7 @@ typedef struct {
     const char *owns[5];
 } Target;
 
-extern const Target docker_target, script_target;
+extern const Target docker_target, script_target, apptainer_target, slurm_target;
 
 typedef struct {
     Files files;
@@ -24,6 +24,8 @@ bool render(const Lock *lock, Strings targets, Rendering *rendering, Error *err)
 const char *default_tag(const Lock *lock);
 /* Adds a file, unless it is there already. */
 void files_add(Files *files, File file);
+/* Adds NAME, from templates/FOLDER/NAME.in. */
+bool files_add_rendered(Files *files, const char *folder, const char *name, const json_t *values, Error *err);
 
 /* Where the folder differs from the rendering: files that are missing, changed or left over. */
 Strings rendering_drift(const Rendering *rendering, const char *folder);

@@ -1,8 +1,8 @@
 /* bootstrap.sh: all the steps in one file, for a machine that is already running. */
+#include "base/embedded.h"
 #include "base/sha256.h"
 #include "render/quote.h"
 #include "render/render.h"
-#include "render/template.h"
 
 enum { KEY_DIGITS = 16 };
 
@@ -16,29 +16,66 @@ static const char *step_key(const Step *step, const char *previous_key)
     return slice(sha256_hex(buffer_text(&inputs)), KEY_DIGITS);
 }
 
-static bool render_script(const Plan *plan, Files *files, Error *err)
+static json_t *steps_of(const Plan *plan, Files *inside)
 {
-    const LockedStack *stack = &plan->lock->stack;
-    json_t *steps = json_array(), *texts = json_array();
-    Files inside = {0};
-    files_add(&inside, plan->library);
+    json_t *steps = json_array();
     const char *key = plan->library.text;
     vec_each (step, plan->steps) {
+        if (step->audience == FOR_IMAGES)
+            continue;
         key = step_key(step, key);
-        json_array_append_new(steps, json_pack("{s:s, s:s, s:s, s:o}", "name", step->name, "key", key, "title",
-                                               step->title, "command", json_strings(step->command)));
+        json_array_append_new(steps,
+                              json_pack("{s:s, s:s, s:s, s:o}", "key", key, "megabytes", format("%zu", step->megabytes),
+                                        "title", step->title, "command", json_strings(step->command)));
         vec_each (file, step->files)
-            files_add(&inside, *file);
+            files_add(inside, *file);
     }
+    return steps;
+}
+
+static void set_text(json_t *values, const char *name, const char *text)
+{
+    json_object_set_new(values, name, json_string(text ? text : ""));
+}
+
+/* What the script's checks hold the machine to. To the shell, empty is false. */
+static void add_demands(json_t *values, const Plan *plan)
+{
+    const LockedStack *stack = &plan->lock->stack;
+    Strings packages = plan->host_packages.command;
+    set_text(values, "arch", stack->arch);
+    set_text(values, "glibc", stack->glibc);
+    set_text(values, "distro", packages.len ? stack->distro : NULL);
+    set_text(values, "driver", stack->driver);
+    set_text(values, "driver_floor", stack->driver_floor);
+    set_text(values, "system_toolkit", same(stack->toolkit_source, "system") ? stack->toolkit : NULL);
+    set_text(values, "compiles", stack->ops.len ? "yes" : NULL);
+    set_text(values, "has_deepspeed", stack->deepspeed ? "yes" : NULL);
+    set_text(values, "has_ipykernel", pins_find(plan->lock->sets[PYTHON_PACKAGES].pins, "ipykernel") ? "yes" : NULL);
+    json_object_set_new(values, "cpu_flags", json_strings(stack->cpu_flags));
+    json_object_set_new(values, "gpu_archs", json_strings(stack->gpu_archs));
+    json_object_set_new(values, "modules", json_strings(stack->modules));
+    json_object_set_new(values, "system_packages",
+                        json_strings(packages.len ? strings_from(packages.at + 1) : packages));
+}
+
+static bool render_script(const Plan *plan, Files *files, Error *err)
+{
+    Files inside = {0};
+    Strings runner = STRINGS("runner.sh", "preflight.sh", "hooks.sh");
+    vec_each (name, runner)
+        files_add(&inside, (File){*name, embedded_text(format("templates/script/%s", *name))});
+    files_add(&inside, plan->library);
+    vec_each (file, plan->host_packages.files)
+        files_add(&inside, *file);
+    json_t *steps = steps_of(plan, &inside), *texts = json_array();
     vec_each (file, inside)
         json_array_append_new(texts, json_pack("{s:s, s:s}", "name", file->name, "text", file->text));
 
-    json_t *values = json_pack("{s:s, s:s, s:s, s:o, s:o}", "summary", plan->summary, "name", stack->name, "machine",
-                               format("%s on %s", stack->distro, stack->arch), "steps", steps, "files", texts);
-    const char *text = template_render("script/bootstrap.sh.in", values, err);
-    if (text)
-        files_add(files, (File){"bootstrap.sh", marked(text)});
-    return text;
+    json_t *values = json_pack("{s:s, s:s, s:o, s:o}", "summary", plan->summary, "name", plan->lock->stack.name,
+                               "steps", steps, "files", texts);
+    add_demands(values, plan);
+    return files_add_rendered(files, "script", "bootstrap.sh", values, err);
 }
 
 const Target script_target = {"script", render_script, {"bootstrap.sh"}};

@@ -22,6 +22,13 @@ static Version later(Version a, Version b)
     return version_less(a, b) ? b : a;
 }
 
+Version oldest_glibc(const Candidate *pick)
+{
+    const Recipe *recipe = pick->recipe;
+    return pick->source == SOURCE_CONDA ? later(recipe->catalog->defaults.conda_glibc, pick->torch->glibc)
+                                        : recipe->distro->glibc;
+}
+
 static void find_oldest_driver(Stack *stack)
 {
     const Candidate *pick = &stack->pick;

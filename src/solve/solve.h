@@ -85,6 +85,9 @@ bool solve(const Recipe *recipe, Hints hints, Stack *stack, Conflict *conflict);
 /* The answer alone, which is much quicker where it is no. False for a NULL recipe. */
 bool is_solvable(const Recipe *recipe, Hints hints);
 
+/* What the wheels and the ops may need of a machine. With conda-forge's compiler that is less than the distro has. */
+Version oldest_glibc(const Candidate *pick);
+
 json_t *stack_json(const Stack *stack);
 json_t *conflict_json(const Conflict *conflict);
 /* The lines and the facts between them, without the fixes. */

@@ -1,6 +1,6 @@
 # Machine architectures, and the values of a recipe's `cpu` on each. The first is the default.
 #   deb, conda, nvidia   what those call it
-#   march   gcc's name for it
+#   march   gcc's name for it. The levels' names came with gcc 11
 #   simd    DeepSpeed's macro, which must agree with march
 #   flags   what /proc/cpuinfo must list for the ops to run
 
@@ -10,9 +10,13 @@ x86_64:
   conda: linux-64
   nvidia: x86_64
   cpus:
-    portable: &v3 {march: x86-64-v3, simd: __AVX256__, flags: [avx2, bmi2, f16c, fma]}
+    portable: &v3 {march: x86-64-v3, march_before_gcc_11: haswell, simd: __AVX256__, flags: [avx2, bmi2, f16c, fma]}
     x86-64-v3: *v3
-    x86-64-v4: {march: x86-64-v4, simd: __AVX512__, flags: [avx512f, avx512bw, avx512cd, avx512dq, avx512vl]}
+    x86-64-v4:
+      march: x86-64-v4
+      march_before_gcc_11: skylake-avx512
+      simd: __AVX512__
+      flags: [avx512f, avx512bw, avx512cd, avx512dq, avx512vl]
     native: {march: native}
   source: DeepSpeed op_builder/builder.py (simd_width); the x86-64 psABI's levels
 

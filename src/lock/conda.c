@@ -1,0 +1,100 @@
+/* conda-forge's closures, through whichever conda client is here. A pin's version is VERSION-BUILD. */
+#include <sys/stat.h>
+#include <sys/utsname.h>
+
+#include "base/client.h"
+#include "base/file.h"
+#include "base/http.h"
+#include "base/progress.h"
+#include "base/sha256.h"
+#include "lock/resolver.h"
+
+static bool read_fetch(const json_t *record, Pins *pins, Error *err)
+{
+    const char *name = json_text_at(record, "name"), *version = json_text_at(record, "version"),
+               *build = json_text_at(record, "build"), *file = json_text_at(record, "fn"),
+               *sha256 = json_text_at(record, "sha256");
+    if (!name || !version || !build || !file || !sha256 || !is_sha256(sha256))
+        return fail(err, "conda-forge gives no SHA-256 for %s, so it can't be locked", name ? name : "a package");
+    Pin pin = {.name = name, .version = format("%s-%s", version, build)};
+    vec_push(&pin.files, (Artifact){file, sha256});
+    vec_push(pins, pin);
+    return true;
+}
+
+/* What mamba or conda says of a query that it understood and can't meet; NULL for any other failure. */
+static const char *complaint_in(const json_t *answer)
+{
+    const char *exception = json_text_at(answer, "exception_name");
+    if (exception && (strstr(exception, "Unsatisfiable") || strstr(exception, "NotFound")))
+        return json_text_at(answer, "message");
+    Strings problems = {0};
+    const json_t *listed = json_object_get(answer, "solver_problems");
+    for (size_t i = 0; i < json_array_size(listed); i++)
+        if (json_is_string(json_array_get(listed, i)))
+            vec_push(&problems, json_string_value(json_array_get(listed, i)));
+    return problems.len ? join(problems, "\n") : NULL;
+}
+
+static bool conda_closure(Resolver *conda, Query query, Pins *pins, Error *err)
+{
+    Process create = resolver_command(conda, query.wanted);
+    vec_each (pin, query.exact)
+        vec_push(&create.argv, conda_spec(pin));
+    if (!process_run(&create, err))
+        return false;
+    const json_t *answer = json_loads(create.output, JSON_DISABLE_EOF_CHECK, NULL);
+    if (complaint_in(answer))
+        return resolver_refuse(conda, query, complaint_in(answer), err);
+    /* The cache of packages is empty, so all that it would install, it would fetch. */
+    const json_t *fetches = json_object_get(json_object_get(answer, "actions"), "FETCH");
+    if (create.status != 0 || !json_array_size(fetches))
+        return fail(err, "can't read conda-forge:\n%s", process_complaint(&create));
+    *pins = (Pins){0};
+    for (size_t i = 0; i < json_array_size(fetches); i++)
+        if (!read_fetch(json_array_get(fetches, i), pins, err))
+            return false;
+    return true;
+}
+
+static bool fetch_micromamba(const Catalog *catalog, const char *path, Error *err)
+{
+    struct utsname system;
+    const Arch *arch = uname(&system) == 0 ? catalog_arch(catalog, system.machine) : NULL;
+    Pin pin;
+    if (!arch || !micromamba_pin(catalog, arch, &pin))
+        return fail(err, "micromamba, mamba or conda is needed and none was found");
+    const Repository *releases = catalog_repository(catalog, "micromamba");
+    progress("there is no conda client here; fetching micromamba %s", pin.version);
+    size_t size;
+    const char *url = format("%s/%s/%s", repository_url(releases, arch), pin.version, pin.files.at->name);
+    const char *bytes = http_get(url, &size, err);
+    const char *sha256 = bytes && file_write_bytes(path, bytes, size, err) ? sha256_of_file(path, err) : NULL;
+    if (!sha256)
+        return fail_within(err, "there is no micromamba, mamba or conda here, and fetching micromamba failed");
+    if (!same(sha256, pin.files.at->sha256))
+        return fail(err, "%s does not match its SHA-256 in the catalog", without_credentials(url));
+    return chmod(path, 0700) == 0 || fail_errno(err, "can't make %s a program", path);
+}
+
+bool conda_open(Resolver *conda, Error *err)
+{
+    const Candidate *target = conda->target;
+    const char *program = NULL;
+    Strings clients = STRINGS("micromamba", "mamba", "conda");
+    vec_each (client, clients)
+        program = program ? program : client_find(*client);
+    if (!program && !fetch_micromamba(target->recipe->catalog, program = path_join(conda->folder, "micromamba"), err))
+        return false;
+    conda->command = STRINGS(program, "create", "--dry-run", "--json", "--yes", "--override-channels", "--channel",
+                             "conda-forge", "--prefix", path_join(conda->folder, "environment"));
+    /* It is told of the target, and sees nothing of this machine: a login node has no GPU. */
+    const Arch *arch = target->recipe->arch;
+    conda->environment =
+        STRINGS(format("CONDA_SUBDIR=%s", arch->conda), format("CONDA_OVERRIDE_ARCHSPEC=%s", arch->fact.id),
+                format("CONDA_OVERRIDE_GLIBC=%s", oldest_glibc(target).text),
+                format("CONDA_OVERRIDE_CUDA=%s", target->recipe->cpu_only ? "" : target->toolkit->version.text),
+                format("CONDA_PKGS_DIRS=%s/packages", conda->folder), format("MAMBA_ROOT_PREFIX=%s", conda->folder));
+    conda->closure = conda_closure;
+    return true;
+}

@@ -1,0 +1,92 @@
+#include "lock/resolver.h"
+
+#include <ctype.h>
+
+#include "base/file.h"
+
+enum { CLIENT_SECONDS = 1800 };
+
+Process resolver_command(const Resolver *resolver, Strings arguments)
+{
+    Process process = {.environment = resolver->environment, .time_limit = CLIENT_SECONDS};
+    strings_extend(&process.argv, resolver->launcher);
+    strings_extend(&process.argv, resolver->command);
+    strings_extend(&process.argv, arguments);
+    return process;
+}
+
+bool resolver_refuse(Resolver *resolver, Query query, const char *complaint, Error *err)
+{
+    resolver->complaint = complaint;
+    return refuse(err, "%s can't install %s:\n%s", path_name(resolver->command.at[0]), join_words(query.wanted, "and"),
+                  process_complaint(&(Process){.errors = complaint, .output = ""}));
+}
+
+/* Takes the newest of everything, then asks again for the kept versions of whatever that moved. */
+static bool resolve_layer(Resolver *resolver, const Layer *layer, Pins lower, Pins kept, Error *err)
+{
+    Query query = {layer->wanted, lower, layer->with_nvidia};
+    for (Pins all; resolver->closure(resolver, query, &all, err);) {
+        Pins moved = {0};
+        vec_each (pin, all) {
+            const Pin *old = pins_find(kept, pin->name);
+            if (old && !same(old->version, pin->version) && !pins_find(query.exact, pin->name))
+                vec_push(&moved, *old);
+        }
+        if (!moved.len) {
+            layer->set->pins = pins_beyond(all, lower);
+            return true;
+        }
+        query.exact = pins_overlay(query.exact, moved);
+    }
+    return false;
+}
+
+static bool resolve_once(Resolver *resolver, Layers layers, Pins kept, Error *err)
+{
+    Pins lower = {0};
+    vec_each (layer, layers) {
+        if (!layer->wanted.len)
+            continue;
+        if (!resolve_layer(resolver, layer, lower, kept, err))
+            return false;
+        Pins both = pins_overlay(lower, layer->set->pins);
+        if (resolver->add_hashes &&
+            !resolver->add_hashes(resolver, (Query){layer->wanted, both, layer->with_nvidia}, layer->set->pins, err))
+            return false;
+        if (!layer->is_left_behind)
+            lower = both;
+    }
+    return true;
+}
+
+/* apt and conda name a package by itself, and dnf with its version attached. */
+static bool is_named(const Pin *pin, Strings words)
+{
+    const char *release = before(pin->version, "-");
+    vec_each (word, words) {
+        if (!starts_with(*word, pin->name))
+            continue;
+        const char *rest = *word + strlen(pin->name);
+        if (!*rest || (*rest == '-' && isdigit((unsigned char)rest[1]) && (strchr(rest, '.') || strstr(rest, release))))
+            return true;
+    }
+    return false;
+}
+
+bool resolve_layers(Resolver *resolver, Layers layers, Pins kept, Error *err)
+{
+    /* An old version may be gone, or a new package may need a newer one. Let go of those that are named, and no others.
+     */
+    while (!resolve_once(resolver, layers, kept, err)) {
+        Strings words = split(err->is_refusal ? resolver->complaint : "", BLANKS "()[]<>=,'\"");
+        Pins fewer = {0};
+        vec_each (pin, kept)
+            if (!is_named(pin, words))
+                vec_push(&fewer, *pin);
+        if (fewer.len == kept.len)
+            return false;
+        kept = fewer;
+    }
+    return true;
+}

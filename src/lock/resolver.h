@@ -1,0 +1,50 @@
+/* apt, dnf and conda, each asked one thing: what must be installed, from nothing, to have these packages? */
+#pragma once
+
+#include "base/process.h"
+#include "lock/lock.h"
+
+/* In the resolver's folder, where the client needs other certificates than its own. */
+#define CERTIFICATES_FILE "certificates.pem"
+
+typedef struct {
+    Strings wanted;
+    Pins exact; /* wanted too, at just these versions */
+    bool with_nvidia;
+} Query;
+
+typedef struct Resolver Resolver;
+struct Resolver {
+    const Candidate *target;
+    const char *folder; /* ours; the client writes only to its "state" */
+    Strings launcher;   /* what runs a command in the distro's image, where this machine lacks the client */
+
+    Strings command; /* the client's program, to which its `open` adds the options */
+
+    Strings environment;
+    /* Refuses where the query can't be met, and leaves all that the client said in `complaint`. */
+    bool (*closure)(Resolver *resolver, Query query, Pins *pins, Error *err);
+    /* For a client whose closures come without hashes; else NULL. */
+    bool (*add_hashes)(Resolver *resolver, Query query, Pins pins, Error *err);
+    const char *complaint;
+};
+
+bool apt_open(Resolver *resolver, bool with_nvidia, Error *err);
+bool dnf_open(Resolver *resolver, bool with_nvidia, Error *err);
+bool conda_open(Resolver *resolver, Error *err);
+
+Process resolver_command(const Resolver *resolver, Strings arguments);
+/* The error for a query that the client turned down. */
+bool resolver_refuse(Resolver *resolver, Query query, const char *complaint, Error *err);
+
+/* A set that is installed on top of the layers before it. */
+typedef struct {
+    PinSet *set;
+    Strings wanted;
+    bool is_left_behind; /* the layers after it don't have it under them */
+    bool with_nvidia;
+} Layer;
+typedef VEC(Layer) Layers;
+
+/* Fills in each layer's pins. A `kept` pin stays if it is still published and still fits. */
+bool resolve_layers(Resolver *resolver, Layers layers, Pins kept, Error *err);

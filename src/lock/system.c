@@ -1,0 +1,193 @@
+#include "lock/system.h"
+
+#include "base/client.h"
+#include "base/file.h"
+#include "base/progress.h"
+#include "lock/debian_archive.h"
+#include "lock/resolver.h"
+
+static const char *filled(const char *name, const Candidate *pick, const char *cuda)
+{
+    const char *const values[][2] = {
+        {"{python}", pick->python.version.text},   {"{gcc}", pick->gcc.version.text},    {"{cuda}", cuda},
+        {"{platform}", pick->recipe->arch->conda}, {"{glibc}", oldest_glibc(pick).text},
+    };
+    for (size_t i = 0; i < COUNT(values); i++)
+        name = replaced(name, values[i][0], values[i][1]);
+    return name;
+}
+
+static void request(PinSet *set, Strings names, const Candidate *pick)
+{
+    /* NVIDIA writes 12.8 as 12-8. */
+    const char *cuda = pick->toolkit->version.text;
+    vec_each (name, names)
+        vec_push(&set->requested, filled(*name, pick, pick->source == SOURCE_CONDA ? cuda : replaced(cuda, ".", "-")));
+}
+
+static const CompilerPackages *distro_compiler(const Candidate *pick)
+{
+    const Distro *distro = pick->recipe->distro;
+    bool is_other = distro->packages.other_gcc.path && !version_equal(pick->gcc.version, distro->gcc.at[0]);
+    return is_other ? &distro->packages.other_gcc : &distro->packages.gcc;
+}
+
+const char *compiler_path(const Candidate *pick, const char *tool)
+{
+    if (pick->gcc.from_conda)
+        return format("%s-conda-linux-gnu-%s", pick->recipe->arch->fact.id, tool);
+    return replaced(filled(distro_compiler(pick)->path, pick, ""), "{tool}", tool);
+}
+
+static void request_from_distro(PinSet *sets, const Stack *stack)
+{
+    const Candidate *pick = &stack->pick;
+    const SystemPackages *names = &pick->recipe->distro->packages;
+    sets[SYSTEM_EXTRA].requested = strings_as_set(pick->recipe->system_packages);
+    if (pick->source == SOURCE_CONDA)
+        return;
+    if (!pick->python.from_conda)
+        request(&sets[SYSTEM_RUNTIME], names->python, pick);
+    request(&sets[SYSTEM_RUNTIME], distro_compiler(pick)->c, pick);
+    if (stack->needs_toolchain)
+        request(&sets[SYSTEM_COMPILER], distro_compiler(pick)->cxx, pick);
+    if (stack->needs_toolchain && pick->source == SOURCE_NVIDIA_REPO)
+        request(&sets[SYSTEM_TOOLKIT], names->toolkit, pick);
+    if (stack->needs_libaio) {
+        request(&sets[SYSTEM_RUNTIME], names->libaio, pick);
+        request(&sets[SYSTEM_COMPILER], names->libaio_headers, pick);
+    }
+}
+
+static Pins kept_among(const Pins kept[SET_COUNT], SetId first, SetId last)
+{
+    Pins pins = {0};
+    for (SetId id = first; id <= last; id++)
+        pins = pins_overlay(pins, kept[id]);
+    return pins;
+}
+
+static bool check_no_driver(const PinSet *set, const Catalog *catalog, Error *err)
+{
+    vec_each (pin, set->pins)
+        vec_each (start, catalog->defaults.driver_packages)
+            if (starts_with(pin->name, *start))
+                return refuse(err, "installing %s would bring %s, a part of NVIDIA's driver. The driver is the host's",
+                              join_words(set->requested, "and"), pin->name);
+    return true;
+}
+
+/* They are unpacked and not installed, so the distro's default compiler, which they ask for, is left out. */
+static bool lock_nvidia(Resolver *resolver, PinSet *set, Pins kept, Error *err)
+{
+    Layers layers = {0};
+    vec_push(&layers, (Layer){set, set->requested, .with_nvidia = true});
+    if (!resolve_layers(resolver, layers, kept, err) || !check_no_driver(set, resolver->target->recipe->catalog, err))
+        return false;
+    Pins nvidias = {0};
+    vec_each (pin, set->pins)
+        if (pin->from)
+            vec_push(&nvidias, *pin);
+    set->pins = nvidias;
+    return nvidias.len || fail(err, "%s did not come from NVIDIA's repository", join_words(set->requested, "and"));
+}
+
+static bool resolve_system(Resolver *resolver, PinSet *sets, const Stack *stack, const Pins kept[SET_COUNT], Error *err)
+{
+    const Recipe *recipe = stack->pick.recipe;
+    bool with_nvidia = sets[SYSTEM_TOOLKIT].requested.len > 0;
+    Layers layers = {0};
+    vec_push(&layers, (Layer){.set = &sets[SYSTEM_BASE], .wanted = recipe->distro->packages.base});
+    /* A runtime image leaves the compiler behind in the stage that builds the ops. */
+    for (SetId id = SYSTEM_RUNTIME; id <= SYSTEM_EXTRA; id++)
+        vec_push(&layers,
+                 (Layer){&sets[id], sets[id].requested, .is_left_behind = id == SYSTEM_COMPILER && !stack->devel});
+    return (same(recipe->distro->packager, "apt") ? apt_open : dnf_open)(resolver, with_nvidia, err) &&
+           resolve_layers(resolver, layers, kept_among(kept, SYSTEM_BASE, SYSTEM_EXTRA), err) &&
+           check_no_driver(&sets[SYSTEM_EXTRA], recipe->catalog, err) &&
+           (!with_nvidia || lock_nvidia(resolver, &sets[SYSTEM_TOOLKIT], kept[SYSTEM_TOOLKIT], err));
+}
+
+/* The distro's own image has the client, and Debian's has Debian's keys. */
+static bool find_client(Resolver *resolver, Launcher *launcher, Error *err)
+{
+    const Distro *distro = resolver->target->recipe->distro;
+    const char *name = same(distro->packager, "apt") ? "apt-get" : "dnf", *program = client_require(name, err);
+    bool is_here = program && (distro->archive || debian_keyring(err));
+    resolver->command = STRINGS(is_here ? program : name);
+    if (is_here)
+        return true;
+    const char *lack = err->message;
+    progress("%s's packages can't be resolved on this machine itself; trying in %s", distro->fact.id, distro->image);
+    return launcher(distro->image, resolver->folder, &resolver->launcher, err) ||
+           fail_within(err, "%s\nNor could it be run in %s", lack, distro->image);
+}
+
+/* A copy, as a client in a container sees only its folder. That container may have no certificates at all. */
+static bool share_certificates(const Resolver *resolver, Error *err)
+{
+    const char *path = resolver->launcher.len ? certificates_file() : setting("SSL_CERT_FILE");
+    const char *text = path ? file_read(path, NULL, err) : NULL;
+    return !path || (text && file_write(path_join(resolver->folder, CERTIFICATES_FILE), text, 0644, err));
+}
+
+bool lock_system(Lock *lock, const Stack *stack, const Pins kept[SET_COUNT], Launcher *launcher, Error *err)
+{
+    PinSet *sets = lock->sets;
+    request_from_distro(sets, stack);
+    if (!sets[SYSTEM_RUNTIME].requested.len && !sets[SYSTEM_EXTRA].requested.len &&
+        !same(lock->stack.base, "bootstrap"))
+        return true;
+    progress("resolving %s's packages with %s", lock->stack.distro, lock->stack.packager);
+    SCRATCH folder = scratch_make(err);
+    Resolver resolver = {.target = &stack->pick, .folder = folder};
+    if (!folder || !find_client(&resolver, launcher, err))
+        return false;
+    bool resolved = share_certificates(&resolver, err) && resolve_system(&resolver, sets, stack, kept, err);
+    /* What a container's root wrote, only it can remove. */
+    resolver.command = STRINGS("rm", "-rf");
+    Process tidy = resolver_command(&resolver, STRINGS(path_join(folder, "state")));
+    tidy.is_cleanup = true;
+    if (resolver.launcher.len)
+        process_run(&tidy, &(Error){0});
+    return resolved;
+}
+
+static void request_from_conda(PinSet *sets, const Stack *stack)
+{
+    const Candidate *pick = &stack->pick;
+    const CondaPackages *names = &pick->recipe->catalog->defaults.conda_packages;
+    request(&sets[CONDA_RUNTIME], names->python, pick);
+    if (pick->source != SOURCE_CONDA)
+        return;
+    request(&sets[CONDA_RUNTIME], names->c, pick);
+    if (stack->needs_libaio)
+        request(&sets[CONDA_RUNTIME], names->libaio, pick);
+    if (stack->needs_toolchain) {
+        request(&sets[CONDA_TOOLKIT], names->cxx, pick);
+        request(&sets[CONDA_TOOLKIT], names->toolkit, pick);
+    }
+}
+
+bool lock_conda(Lock *lock, const Stack *stack, const Pins kept[SET_COUNT], Error *err)
+{
+    const Recipe *recipe = stack->pick.recipe;
+    if (!stack->pick.python.from_conda)
+        return true;
+    progress("resolving conda-forge's packages");
+    Pin installer;
+    if (!micromamba_pin(recipe->catalog, recipe->arch, &installer))
+        return fail(err, "the catalog has no micromamba for %s", recipe->arch->fact.id);
+    vec_push(&lock->sets[CONDA_INSTALLER].pins, kept[CONDA_INSTALLER].len ? kept[CONDA_INSTALLER].at[0] : installer);
+
+    /* No live host takes these at other versions, so what was asked for is not recorded. */
+    PinSet asked[SET_COUNT] = {0};
+    request_from_conda(asked, stack);
+    Layers layers = {0};
+    for (SetId id = CONDA_RUNTIME; id <= CONDA_TOOLKIT; id++)
+        vec_push(&layers, (Layer){.set = &lock->sets[id], .wanted = asked[id].requested});
+    SCRATCH folder = scratch_make(err);
+    Resolver resolver = {.target = &stack->pick, .folder = folder};
+    return folder && conda_open(&resolver, err) &&
+           resolve_layers(&resolver, layers, kept_among(kept, CONDA_RUNTIME, CONDA_TOOLKIT), err);
+}

@@ -1,0 +1,11 @@
+/* What lies under the Python packages: the distro's packages, NVIDIA's, and conda-forge's. */
+#pragma once
+
+#include "lock/resolve.h"
+
+/* These fill in the lock's sets of their kind. `kept` has the old pins of each set, which stay where they fit. */
+bool lock_system(Lock *lock, const Stack *stack, const Pins kept[SET_COUNT], Launcher *launcher, Error *err);
+bool lock_conda(Lock *lock, const Stack *stack, const Pins kept[SET_COUNT], Error *err);
+
+/* Where the stack's gcc or g++ is: a path, or a name among conda-forge's programs. */
+const char *compiler_path(const Candidate *pick, const char *tool);

@@ -1,0 +1,37 @@
+#include "render/context.h"
+
+static File under_steps(File file)
+{
+    return (File){format("steps/%s", file.name), file.text};
+}
+
+void context_steps(const Plan *plan, Stage stage, json_t *steps)
+{
+    vec_each (step, plan->steps) {
+        if (step->stage != stage || step->audience == FOR_LIVE_HOSTS)
+            continue;
+        Strings paths = {0};
+        vec_each (file, step->files)
+            vec_push(&paths, under_steps(*file).name);
+        json_array_append_new(steps,
+                              json_pack("{s:s, s:o, s:o, s:b}", "title", step->title, "paths", json_strings(paths),
+                                        "command", json_strings(step->command), "downloads", !step->is_offline));
+    }
+}
+
+bool context_add(const Plan *plan, Files *files, Error *err)
+{
+    const LockedStack *stack = &plan->lock->stack;
+    files_add(files, under_steps(plan->library));
+    vec_each (step, plan->steps)
+        if (step->audience != FOR_LIVE_HOSTS)
+            vec_each (file, step->files)
+                files_add(files, under_steps(*file));
+    files_add(files, (File){".gitignore", marked("/base.tar*\n/build.log\n/*.sif\n")});
+    if (!same(stack->base, "bootstrap"))
+        return true;
+    files_add(files, under_steps(plan->base_pins));
+    json_t *values = json_pack("{s:s, s:s, s:b}", "release", stack->release, "deb_arch", stack->deb_arch, "has_lib64",
+                               same(stack->deb_arch, "amd64"));
+    return files_add_rendered(files, "docker", "base.sh", values, err);
+}

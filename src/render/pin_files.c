@@ -1,0 +1,40 @@
+#include "render/pin_files.h"
+
+File system_pins(const char *name, Pins base, Pins more)
+{
+    Buffer text = {0};
+    Pins all = pins_overlay(base, more);
+    vec_each (pin, all)
+        buffer_printf(&text, "%s  %s=%s%s\n", pin->files.at[0].sha256, pin->name, pin->version,
+                      pins_find(more, pin->name) ? "" : " base");
+    return (File){name, marked(buffer_text(&text))};
+}
+
+File conda_pins(const char *name, Pins pins)
+{
+    Buffer text = {0};
+    vec_each (pin, pins)
+        buffer_printf(&text, "%s  %s %s\n", pin->files.at[0].sha256, conda_spec(pin), pin->files.at[0].name);
+    return (File){name, marked(buffer_text(&text))};
+}
+
+File downloads(const char *name, Pins pins)
+{
+    Buffer text = {0};
+    vec_each (pin, pins)
+        buffer_printf(&text, "%s  %s/%s\n", pin->files.at[0].sha256, pin->from ? pin->from : pin->version,
+                      pin->files.at[0].name);
+    return (File){name, marked(buffer_text(&text))};
+}
+
+File requirements(const char *name, Pins pins)
+{
+    Buffer text = {0};
+    vec_each (pin, pins) {
+        buffer_printf(&text, "%s==%s", pin->name, pin->version);
+        vec_each (file, pin->files)
+            buffer_printf(&text, " --hash=sha256:%s", file->sha256);
+        buffer_add(&text, "\n");
+    }
+    return (File){name, marked(buffer_text(&text))};
+}

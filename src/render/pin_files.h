@@ -1,0 +1,13 @@
+/* A lock's pins, as the files that the steps read. */
+#pragma once
+
+#include "render/plan.h"
+
+/* SHA256  NAME=VERSION, and the word "base" after those that only `base` has. */
+File system_pins(const char *name, Pins base, Pins more);
+/* SHA256  NAME==VERSION=BUILD FILE */
+File conda_pins(const char *name, Pins pins);
+/* SHA256  FOLDER/FILE, for what is fetched by its address. The folder is the pin's `from`, or else its version. */
+File downloads(const char *name, Pins pins);
+/* In pip's format. */
+File requirements(const char *name, Pins pins);

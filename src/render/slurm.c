@@ -1,0 +1,18 @@
+/* A Slurm job that runs the op test on each node, and then the user's program. */
+#include <stdlib.h>
+
+#include "render/render.h"
+
+enum { CPUS_PER_GPU = 4 };
+
+static bool render_slurm(const Plan *plan, Files *files, Error *err)
+{
+    const LockedStack *stack = &plan->lock->stack;
+    const char *per_node = stack->gpus_per_node ? stack->gpus_per_node : "1";
+    json_t *values = json_pack("{s:s, s:s, s:b, s:s, s:s}", "summary", plan->summary, "name", stack->name, "has_gpu",
+                               stack->driver != NULL, "per_node", per_node, "cpus",
+                               format("%lu", CPUS_PER_GPU * strtoul(per_node, NULL, 10)));
+    return files_add_rendered(files, "slurm", "job.sbatch", values, err);
+}
+
+const Target slurm_target = {"slurm", render_slurm, {"job.sbatch"}};

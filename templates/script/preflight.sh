@@ -1,0 +1,160 @@
+# shellcheck shell=bash disable=SC2154
+# Holds this machine against the lock. It downloads nothing and changes nothing.
+
+# The largest compiler job peaks near 2 GiB.
+MEMORY_TO_COMPILE=$((3 * 1024))
+notes='' problems=''
+
+note() {
+    echo "note: $*"
+    notes+="note: $*"$'\n'
+}
+
+problem() {
+    problems+="  - $*"$'\n'
+}
+
+is_older() {
+    [[ $1 != "$2" && $(printf '%s\n' "$1" "$2" | sort --version-sort | sed 1q) == "$1" ]]
+}
+
+# Red Hat's rebuilds share their packages' names within a major release.
+distro_family() {
+    case $1 in
+    rocky-* | almalinux-* | rhel-* | centos-* | ol-*) sed -E 's/[a-z]+-([0-9]+).*/el-\1/' <<<"$1" ;;
+    *) echo "${1/#amazonlinux/amzn}" ;;
+    esac
+}
+
+check_platform() {
+    local found found_glibc flag
+    # shellcheck source=/dev/null
+    found=$(source "${DSRECIPE_OS_RELEASE:-/etc/os-release}" && echo "$ID-${VERSION_ID:-}") || found=unknown
+    found_glibc=$(getconf GNU_LIBC_VERSION 2>/dev/null) || found_glibc='no glibc'
+    if [[ $(uname -m) != "$arch" ]]; then
+        problem "the lock is for $arch, and this machine is $(uname -m). Set arch in the recipe."
+        return
+    fi
+    if [[ $distro && $(distro_family "$found") != "$(distro_family "$distro")" ]]; then
+        problem "the lock is for $distro, and this machine runs $found." \
+            "Set distro in the recipe, or toolkit.source: conda, which serves any Linux."
+    elif [[ $found_glibc != glibc* ]] || is_older "${found_glibc#glibc }" "$glibc"; then
+        problem "the lock needs glibc $glibc, and this machine has $found_glibc."
+    fi
+    for flag in "${cpu_flags[@]}"; do
+        [[ ! $compiles ]] || grep -qw "$flag" /proc/cpuinfo ||
+            problem "the ops need a CPU with $flag, which this one lacks. Set cpu in the recipe."
+    done
+}
+
+# Code for 8.0 runs on 8.6, and not the other way round.
+has_code_for() {
+    local built
+    for built in "${gpu_archs[@]}"; do
+        [[ ${built%.*} != "${1%.*}" ]] || is_older "$1" "$built" || return 0
+    done
+    return 1
+}
+
+check_driver() {
+    if is_older "$1" "$driver_floor"; then
+        problem "the lock needs driver $driver_floor or later, and this machine has $1. This script never installs one:" \
+            "take another machine, or set \`driver: $1\` in the recipe."
+    elif is_older "$1" "$driver"; then
+        note "driver $1 is older than $driver. The lock's CUDA runs on it by minor-version compatibility," \
+            "but its PTX can't be compiled there"
+    fi
+}
+
+check_gpus() {
+    local listing gpu version capability seen=
+    # Drivers before 510 don't know compute_cap.
+    listing=$(timeout 60 nvidia-smi --query-gpu=name,driver_version,compute_cap --format=csv,noheader 2>&1) ||
+        listing=$(timeout 60 nvidia-smi --query-gpu=name,driver_version --format=csv,noheader 2>&1) || true
+    while IFS=, read -r gpu version capability; do
+        version=${version// /} capability=${capability// /}
+        [[ $version =~ ^[0-9]+(\.[0-9]+)+$ ]] || continue
+        [[ $seen ]] || check_driver "$version"
+        seen=1
+        [[ ! $capability =~ ^[0-9]+\.[0-9]+$ ]] || has_code_for "$capability" ||
+            problem "$gpu is $capability, and the lock has code for ${gpu_archs[*]} only. Add it to gpus in the recipe."
+    done < <(sort --unique <<<"$listing")
+    [[ ! $seen ]] || return 0
+    local why=
+    ! command -v nvidia-smi >/dev/null || why=" (nvidia-smi says: ${listing%%$'\n'*})"
+    if [[ $require_gpu ]]; then
+        problem "a GPU is required, and none is in sight$why."
+    else
+        note "no GPU is in sight$why. Going on, for GPUs ${gpu_archs[*]} and driver $driver or later"
+    fi
+}
+
+add_if_undone() {
+    grep -qsxF "$1" "$prefix/progress" && return
+    needed=$((needed + $2))
+    [[ $4 != ops.sh ]] || must_compile=$compiles
+}
+
+memory_megabytes() {
+    local limit most
+    most=$(awk '/^MemTotal:/ { print int($2 / 1024) }' /proc/meminfo)
+    # A container sees all of its host's.
+    for limit in $(cat /sys/fs/cgroup/memory.max /sys/fs/cgroup/memory/memory.limit_in_bytes 2>/dev/null); do
+        [[ ! $limit =~ ^[0-9]+$ ]] || ((limit >> 20 >= most)) || most=$((limit >> 20))
+    done
+    echo "$most"
+}
+
+check_room() {
+    local needed=0 must_compile='' folder=$prefix free downloaded memory
+    each_step add_if_undone
+    until [[ -d $folder ]]; do folder=$(dirname "$folder"); done
+    free=$(df -Pk "$folder" | awk 'NR == 2 { print int($4 / 1024) }')
+    downloaded=$(du -sm "$prefix/cache" 2>/dev/null | cut -f1) || true
+    ((needed <= free + ${downloaded:-0})) ||
+        problem "this needs about $needed MB of disk, and $folder has $free MB free. Give a --prefix on a larger one."
+    memory=$(memory_megabytes)
+    [[ ! $must_compile ]] || ((memory >= MEMORY_TO_COMPILE)) ||
+        problem "compiling the ops needs $MEMORY_TO_COMPILE MB of memory, and there are $memory MB."
+}
+
+load_modules() {
+    ((${#modules[@]})) || return 0
+    # Their scripts are not written for these settings.
+    set +eu
+    # shellcheck source=../steps/modules.sh
+    source "$steps/modules.sh"
+    module load "${modules[@]}" || problem "\`module load ${modules[*]}\` failed. Set modules in the recipe."
+    set -eu
+}
+
+check_system_toolkit() {
+    local found
+    # shellcheck source=../steps/nvcc.sh
+    source "$steps/nvcc.sh"
+    found=$(find_nvcc "$system_toolkit") || problem "$found"
+}
+
+# The worker has no terminal to ask for a password on, so sudo asks now.
+check_root() {
+    local missing
+    ((EUID != 0 && ${#system_packages[@]})) || return 0
+    missing=$(bash "$steps/system.sh" --list "${system_packages[@]}")
+    [[ ! $missing ]] || { command -v sudo >/dev/null && { sudo --non-interactive true 2>/dev/null || sudo --validate; }; } ||
+        die "root must install these first: $missing"$'\n'"With toolkit.source: conda, a recipe needs no root."
+}
+
+preflight() {
+    [[ ! $jupyter || $has_ipykernel ]] || die "--jupyter needs ipykernel; add it to the recipe's packages" 2
+    check_platform
+    [[ ! $driver ]] || check_gpus
+    check_room
+    load_modules
+    [[ ! $system_toolkit ]] || check_system_toolkit
+    if [[ $problems && $skip_checks ]]; then
+        note "going on, as told, although"$'\n'"${problems%$'\n'}"
+    elif [[ $problems ]]; then
+        die "this machine does not fit the lock, so nothing was changed:"$'\n'"${problems}After changing the recipe, lock and render again. --skip-checks goes on regardless."
+    fi
+    check_root
+}

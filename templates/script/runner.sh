@@ -1,0 +1,163 @@
+# shellcheck shell=bash disable=SC2154
+# The course of bootstrap.sh: options, checks, then the steps in a worker that outlives the terminal.
+
+# shellcheck source=preflight.sh
+source "$steps/preflight.sh"
+# shellcheck source=hooks.sh
+source "$steps/hooks.sh"
+
+usage() {
+    cat <<USAGE
+usage: bash bootstrap.sh [OPTION...]
+  --prefix DIR    where to install (default: $(default_prefix))
+  --bashrc        activate the environment from ~/.bashrc
+  --jupyter       register it as a Jupyter kernel
+  --strict        insist on the lock's versions of the distro's packages, even by downgrading
+  --require-gpu   fail where there is no GPU
+  --skip-checks   go on where this machine does not fit the lock
+USAGE
+}
+
+default_prefix() {
+    if ((EUID == 0)); then
+        echo "/opt/dsrecipe/$name"
+    else
+        echo "${XDG_DATA_HOME:-${HOME:-}/.local/share}/dsrecipe/$name"
+    fi
+}
+
+die() {
+    echo "error: $1" >&2
+    exit "${2:-1}"
+}
+
+read_options() {
+    prefix=$(default_prefix) bashrc='' jupyter='' require_gpu='' skip_checks=''
+    export DSRECIPE_STRICT=
+    while (($#)); do
+        case $1 in
+        --prefix=?*) prefix=${1#*=} ;;
+        --prefix) [[ ${2:-} ]] || die "--prefix needs a folder" 2; prefix=$2; shift ;;
+        --bashrc) bashrc=1 ;;
+        --jupyter) jupyter=1 ;;
+        --strict) DSRECIPE_STRICT=1 ;;
+        --require-gpu) require_gpu=1 ;;
+        --skip-checks) skip_checks=1 ;;
+        -h | --help) usage && exit ;;
+        *) die "unknown option '$1'"$'\n'"$(usage)" 2 ;;
+        esac
+        shift
+    done
+    prefix=$(realpath --canonicalize-missing -- "$prefix")
+    [[ ${prefix//[[:alnum:]]/} =~ ^[-/._+@]*$ ]] ||
+        die "nvcc and the linker can't work under '$prefix'; give a --prefix of letters, digits and -/._+@" 2
+    # The steps replace folders in there.
+    [[ -e $prefix/progress || ! $(ls -A "$prefix" 2>/dev/null) ]] ||
+        die "$prefix holds files that are not this script's; give a --prefix that is new, such as $prefix/$name" 2
+    log=$prefix/bootstrap.log
+    export DSRECIPE_PREFIX=$prefix DSRECIPE_LIVE=1
+}
+
+# Without flock, as on some cluster file systems, the record of who is running decides.
+is_running_elsewhere() {
+    local status=0 host pid
+    flock --nonblock --conflict-exit-code 99 9 2>/dev/null || status=$?
+    ((status != 0)) || return 1
+    ((status != 99)) || return 0
+    [[ -s $prefix/running ]] && read -r host pid <"$prefix/running" && [[ $host == "$HOSTNAME" ]] &&
+        kill -0 "$pid" 2>/dev/null
+}
+
+refuse_second_copy() {
+    [[ -e $prefix/progress ]] || return 0
+    exec 9>>"$prefix/lock" || die "can't write to $prefix"
+    ! is_running_elsewhere || die "another copy is still at work in $prefix. Follow it with:  tail -f $log"
+}
+
+claim_prefix() {
+    if [[ ! -e $prefix/progress ]]; then
+        { mkdir -p "$prefix" && touch "$prefix/progress"; } || die "can't write to $prefix; give another --prefix"
+        refuse_second_copy
+    fi
+    rm -rf "$prefix/steps" "$prefix/tmp"
+    cp -r "$steps" "$prefix/steps"
+    chmod 755 "$prefix/steps"
+    mkdir "$prefix/tmp"
+}
+
+count_step() {
+    total=$((total + 1))
+}
+
+# `progress` has the key of each step that is done, in order. One that starts again undoes all after it.
+run_step() {
+    local start=$SECONDS resumed=
+    number=$((number + 1))
+    if grep -qxF "$1" "$prefix/progress"; then
+        echo "==> [$number/$total] $3: done already"
+        return
+    fi
+    echo "==> [$number/$total] $3"
+    sed -i "$number,\$d" "$prefix/progress"
+    [[ ! -e $prefix/unfinished ]] || resumed=1
+    touch "$prefix/unfinished"
+    # A cluster's /tmp is often small, or may not run programs.
+    DSRECIPE_RESUMED=$resumed TMPDIR=$prefix/tmp bash "$prefix/steps/$4" "${@:5}"
+    echo "$1" >>"$prefix/progress"
+    rm "$prefix/unfinished"
+    echo "    $((SECONDS - start)) s"
+}
+
+test_environment() {
+    if [[ $has_deepspeed ]]; then
+        echo "==> ds_report"
+        # With no GPU, DeepSpeed would report on its CPU accelerator and miss the prebuilt ops.
+        DS_ACCELERATOR=cuda bash -c 'source "$1" && ds_report' - "$prefix/activate" || echo "ds_report failed"
+    fi
+    echo "==> The op test"
+    "$prefix/env/bin/dsrecipe-optest" ${require_gpu:+--require-gpu}
+}
+
+work() {
+    local number=0 total=0
+    trap '' HUP
+    trap 'echo "==> Ended with status $?"; rm -f "$prefix/running"' EXIT
+    echo "$HOSTNAME $BASHPID" >"$prefix/running"
+    cd "$prefix"
+    # Each time, as the prefix may be on a volume that has outlived its container.
+    if ((${#system_packages[@]})); then
+        echo "==> The distro's packages"
+        bash "$prefix/steps/system.sh" "${system_packages[@]}"
+    fi
+    each_step count_step
+    each_step run_step
+    rm -rf "$prefix/cache" "$prefix/tmp"
+    [[ ! $bashrc ]] || hook_bashrc
+    [[ ! $jupyter ]] || register_kernel
+    test_environment
+    printf '\nReady. Start each shell with:  source %q\n' "$prefix/activate"
+}
+
+# The worker has a process group of its own and writes only to the log, so a dropped session does not reach it.
+run_in_worker() {
+    local start worker status=0
+    printf '\n==> %s on %s\n%s' "$(date)" "$HOSTNAME" "$notes" >>"$log"
+    start=$(stat --format %s "$log")
+    set -m
+    work </dev/null >>"$log" 2>&1 &
+    worker=$!
+    set +m
+    trap 'kill -TERM -- "-$worker" 2>/dev/null' INT TERM
+    tail --bytes "+$((start + 1))" --follow --sleep-interval 0.1 --pid "$worker" "$log" 9>&- &
+    wait "$worker" || status=$?
+    wait || true
+    ((status == 0)) || die "that did not finish. The log is $log; run this script again to go on from there." "$status"
+}
+
+bootstrap() {
+    read_options "$@"
+    refuse_second_copy
+    preflight
+    claim_prefix
+    run_in_worker
+}

@@ -1,0 +1,53 @@
+# shellcheck shell=bash disable=SC2154
+# What system.sh needs of dnf. A package is a NAME, or NAME=VERSION.
+
+RPM_PIN='%{NAME}=%{VERSION}-%{RELEASE}\n'
+
+installed() {
+    rpm --query --all --queryformat "$RPM_PIN"
+}
+
+# A distro's default Python is called python3, and only provides python3.9.
+missing() {
+    local name
+    for name; do
+        rpm --query --quiet --whatprovides "$name" || echo "$name"
+    done
+}
+
+identify() {
+    rpm --query --nosignature --queryformat "$RPM_PIN" --package "$1"
+}
+
+prepare() {
+    options=(--assumeyes --quiet --setopt=install_weak_deps=0 --setopt=keepcache=1 --setopt=cachedir="$scratch/cache")
+    if [[ $live ]]; then
+        # The host's newest may be out of reach, and a source of its own may be broken.
+        options+=(--setopt=best=0 --setopt=obsoletes=0 '--setopt=*.skip_if_unavailable=1')
+    else
+        options+=(--allowerasing --setopt=logdir="$scratch")
+    fi
+    [[ ! ${SSL_CERT_FILE:-} ]] || options+=(--setopt=sslcacert="$SSL_CERT_FILE")
+    if [[ ${DSRECIPE_DNF_REPOS:-} ]]; then
+        mkdir -m 700 "$scratch/repos"
+        echo "$DSRECIPE_DNF_REPOS" >"$scratch/repos/mirror.repo"
+        options+=(--setopt=reposdir="$scratch/repos")
+    fi
+}
+
+# dnf has no switch against downgrading, so rpm is asked whether this would be one.
+fetch() {
+    as_root dnf "${options[@]}" install --downloadonly "${@/=/-}" >/dev/null || return
+    local files verdict
+    mapfile -t files < <(fetched)
+    verdict=$(as_root LC_ALL=C rpm --upgrade --test --nodeps --nosignature "${files[@]}" 2>&1) || true
+    [[ $exact ]] || ! grep 'is newer than' <<<"$verdict" || die "that would downgrade a package of this host's"
+}
+
+fetched() {
+    compgen -G "$scratch/cache/*/packages/*.rpm"
+}
+
+install_fetched() {
+    as_root dnf "${options[@]}" --cacheonly install "${@/=/-}"
+}
