@@ -17,7 +17,7 @@ objects = $(patsubst %.c,build/$1/%.o,$2 build/embedded.c)
 C_FILES := $(wildcard src/*.c src/*/*.[ch] tests/*/*.[ch])
 SHELL_FILES := $(wildcard .ci/* src/*/*.sh templates/*/*.sh images/*/*.sh images/*/*.sbatch tests/run tests/*/*.sh tests/*/*.bash \
                           tests/*/*.bats)
-PRESETS := $(wildcard recipes/*.yaml)
+LOCKED_PRESETS := $(patsubst %.lock,%.yaml,$(wildcard recipes/*.lock))
 # Where `make setup` puts the linters.
 LINTERS := PATH=/usr/local/lib/dsrecipe-tools/bin:$$PATH
 
@@ -25,7 +25,7 @@ ifeq ($(filter clean,$(MAKECMDGOALS)),)
 MAKEFLAGS += --jobs=$(shell nproc)
 endif
 
-.PHONY: all setup test lint format quickstart e2e e2e-script bench gpu-kit presets docs install clean
+.PHONY: all setup test test-sources lint format quickstart e2e e2e-script e2e-cluster bench gpu-kit presets docs install clean
 .DELETE_ON_ERROR:
 
 all: build/dsrecipe
@@ -66,6 +66,9 @@ setup:
 test: build/sanitized/dsrecipe build/sanitized/unit
 	@tests/run
 
+test-sources: build/sanitized/dsrecipe
+	@tests/run tests/sources
+
 lint: $(patsubst %,build/tidy/%.ok,$(filter %.c,$(C_FILES))) | $(AFTER_SETUP)
 	@clang-format --dry-run --Werror $(C_FILES)
 	@shellcheck --external-sources --source-path=SCRIPTDIR $(SHELL_FILES)
@@ -93,6 +96,9 @@ e2e: quickstart
 e2e-script: quickstart
 	@tests/run tests/e2e/script.bats
 
+e2e-cluster: quickstart
+	@tests/run tests/e2e/cluster.bats
+
 bench: build/bench-solve build/dsrecipe
 	@$^
 
@@ -101,7 +107,8 @@ gpu-kit: build/dsrecipe
 
 # Renders the presets again. RELOCK=--upgrade first moves their locks to today's packages.
 presets: build/dsrecipe
-	for recipe in $(PRESETS); do $(if $(RELOCK),$< lock $(RELOCK) -f $$recipe &&) $< render -f $$recipe || exit; done
+	for recipe in $(LOCKED_PRESETS); do $(if $(RELOCK),$< lock $(RELOCK) -f $$recipe &&) $< render -f $$recipe || exit; done
+	$< render -f recipes/cluster.yaml --target apptainer,slurm
 
 # The page's own introduction stays, and its tables are written again.
 docs: build/dsrecipe

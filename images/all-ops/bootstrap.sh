@@ -2,88 +2,396 @@
 # Rendered by dsrecipe. Edit the recipe, not this file.
 # DeepSpeed 0.20.3, torch 2.16.0+cu132, Python 3.11, debian-12, for GPUs 8.0 9.0 and driver 595 or later
 #
-#   bash bootstrap.sh [--prefix DIR] [--require-gpu]
+#   bash bootstrap.sh [--prefix DIR] [--bashrc] [--jupyter] [--strict] [--require-gpu]
 #
-# Installs all that into DIR and tests it. A second run does only what is left to do.
+# Checks this machine, installs all that into DIR, and tests it. Run it again after any interruption:
+# it does only what is left to do. --help says more.
 
-main() {
-    set -euo pipefail
-    local name=all-ops test_options=()
-    prefix=${XDG_DATA_HOME:-${HOME:-}/.local/share}/dsrecipe/$name
-    ((EUID != 0)) || prefix=/opt/dsrecipe/$name
+# What the machine is held to.
+# shellcheck disable=SC2034
+describe_lock() {
+    name=all-ops
+    arch=x86_64 glibc=2.36 cpu_flags=(avx2 bmi2 f16c fma)
+    distro=debian-12 # empty where any Linux will do
+    gpu_archs=(8.0 9.0) driver=595 driver_floor=580
+    system_toolkit='' modules=()
+    compiles=yes has_deepspeed=yes has_ipykernel=''
+    system_packages=(apt system.txt python3.11-venv python3.11-dev gcc-12 libc6-dev libaio1 g++-12 libaio-dev)
+}
+
+# each_step COMMAND: runs COMMAND KEY MEGABYTES TITLE SCRIPT ARGUMENT... for each.
+# KEY is a hash of all that the step and those before it are made of.
+each_step() {
+    "$1" ea15f4a5302f50e9 200 'The virtual environment' \
+        python.sh /usr/bin/python3.11 /usr/bin/gcc-12 installer.txt 2.16.0 cu132
+    "$1" c58444255fcbcf3b 8000 'torch 2.16.0 and its libraries' \
+        packages.sh stack.txt
+    "$1" df1c23f1264312f4 600 'CUDA toolkit 13.2' \
+        toolkit.sh /usr/bin/g++-12 13.2 wheels toolkit.txt
+    "$1" b66c6748d7dfc3c4 1000 'Compiling the ops, with DS_BUILD_OPS=1' \
+        ops.sh deepspeed.txt build.txt --gpu-archs '8.0;9.0' --march x86-64-v3 --simd __AVX256__ --ops async_io cpu_adagrad cpu_adam cpu_lion custom_collective dc fp_quantizer fused_adam fused_glu fused_lamb fused_lion gds inference_core_ops pin_memory quantizer ragged_ops random_ltd reflow_cpu_adam reflow_cpu_lion spatial_inference stochastic_transformer transformer transformer_inference utils
+    "$1" 919abc3483473618 200 'DeepSpeed 0.20.3' \
+        deepspeed.sh
+    "$1" 9ca4c6adaebe1815 200 'The activation file and the op test' \
+        activate.sh '8.0;9.0'
+    "$1" e40abe4a2179acd1 0 'The recipe'\''s Python packages' \
+        packages.sh stack.txt
+}
+
+# But for the runner and its checks, these are the very files that the Dockerfile runs.
+unpack_steps() {
+    cat >"$1"/runner.sh <<'END_OF_FILE'
+# shellcheck shell=bash disable=SC2154
+# The course of bootstrap.sh: options, checks, then the steps in a worker that outlives the terminal.
+
+# shellcheck source=preflight.sh
+source "$steps/preflight.sh"
+# shellcheck source=hooks.sh
+source "$steps/hooks.sh"
+
+usage() {
+    cat <<USAGE
+usage: bash bootstrap.sh [OPTION...]
+  --prefix DIR    where to install (default: $(default_prefix))
+  --bashrc        activate the environment from ~/.bashrc
+  --jupyter       register it as a Jupyter kernel
+  --strict        insist on the lock's versions of the distro's packages, even by downgrading
+  --require-gpu   fail where there is no GPU
+  --skip-checks   go on where this machine does not fit the lock
+USAGE
+}
+
+default_prefix() {
+    if ((EUID == 0)); then
+        echo "/opt/dsrecipe/$name"
+    else
+        echo "${XDG_DATA_HOME:-${HOME:-}/.local/share}/dsrecipe/$name"
+    fi
+}
+
+die() {
+    echo "error: $1" >&2
+    exit "${2:-1}"
+}
+
+read_options() {
+    prefix=$(default_prefix) bashrc='' jupyter='' require_gpu='' skip_checks=''
+    export DSRECIPE_STRICT=
     while (($#)); do
         case $1 in
         --prefix=?*) prefix=${1#*=} ;;
-        --prefix) prefix=${2:?--prefix needs a folder} && shift ;;
-        --require-gpu) test_options+=("$1") ;;
+        --prefix) [[ ${2:-} ]] || die "--prefix needs a folder" 2; prefix=$2; shift ;;
+        --bashrc) bashrc=1 ;;
+        --jupyter) jupyter=1 ;;
+        --strict) DSRECIPE_STRICT=1 ;;
+        --require-gpu) require_gpu=1 ;;
+        --skip-checks) skip_checks=1 ;;
         -h | --help) usage && exit ;;
-        *) usage >&2 && exit 2 ;;
+        *) die "unknown option '$1'"$'\n'"$(usage)" 2 ;;
         esac
         shift
     done
-    check_machine
     prefix=$(realpath --canonicalize-missing -- "$prefix")
-    mkdir -p "$prefix/steps" "$prefix/done"
+    [[ ${prefix//[[:alnum:]]/} =~ ^[-/._+@]*$ ]] ||
+        die "nvcc and the linker can't work under '$prefix'; give a --prefix of letters, digits and -/._+@" 2
+    # The steps replace folders in there.
+    [[ -e $prefix/progress || ! $(ls -A "$prefix" 2>/dev/null) ]] ||
+        die "$prefix holds files that are not this script's; give a --prefix that is new, such as $prefix/$name" 2
+    log=$prefix/bootstrap.log
     export DSRECIPE_PREFIX=$prefix DSRECIPE_LIVE=1
-    unpack_steps
-
-    step system 9c52a8d00066e2d2 'Python and a C compiler' \
-        debs.sh system.txt ca-certificates python3.11-venv python3.11-dev gcc-12 libc6-dev libaio1
-    step python c73d75c8dfa8b0c1 'The virtual environment' \
-        python.sh 3.11 12 installer.txt
-    step stack 7e2d828705005ed7 'torch 2.16.0 and its libraries' \
-        packages.sh stack.txt
-    step compiler c3215379d37b01e0 'The C++ compiler' \
-        debs.sh compiler.txt g++-12 libaio-dev
-    step toolkit 9ecec42911817ad3 'CUDA toolkit 13.2' \
-        toolkit.sh 12 toolkit.txt
-    step ops cfd6911890f58222 'Compiling the ops, with DS_BUILD_OPS=1' \
-        ops.sh deepspeed.txt build.txt --gpu-archs '8.0;9.0' --march x86-64-v3 --simd __AVX256__ --ops async_io cpu_adagrad cpu_adam cpu_lion custom_collective dc fp_quantizer fused_adam fused_glu fused_lamb fused_lion gds inference_core_ops pin_memory quantizer ragged_ops random_ltd reflow_cpu_adam reflow_cpu_lion spatial_inference stochastic_transformer transformer transformer_inference utils
-    step deepspeed 6c32cf9e4d9fe2cd 'DeepSpeed 0.20.3' \
-        deepspeed.sh
-    step activate e1878459f1230f76 'The activation file and the op test' \
-        activate.sh '8.0;9.0'
-    step packages 55de4ff883b90e54 'The recipe'\''s Python packages' \
-        packages.sh stack.txt
-
-    echo "==> The op test"
-    "$prefix/env/bin/dsrecipe-optest" "${test_options[@]}"
-    printf '\nReady. Start each shell with:  source %q\n' "$prefix/activate"
 }
 
-usage() {
-    echo "usage: bash bootstrap.sh [--prefix DIR] [--require-gpu]"
+# Without flock, as on some cluster file systems, the record of who is running decides.
+is_running_elsewhere() {
+    local status=0 host pid
+    flock --nonblock --conflict-exit-code 99 9 2>/dev/null || status=$?
+    ((status != 0)) || return 1
+    ((status != 99)) || return 0
+    [[ -s $prefix/running ]] && read -r host pid <"$prefix/running" && [[ $host == "$HOSTNAME" ]] &&
+        kill -0 "$pid" 2>/dev/null
 }
 
-check_machine() {
-    local locked='debian-12 on x86_64' found
-    # shellcheck source=/dev/null
-    found="$(source /etc/os-release && echo "$ID-${VERSION_ID:-}") on $(uname -m)"
-    if [[ $found != "$locked" ]]; then
-        echo "error: this script is for $locked, and this machine is $found." >&2
-        echo "Set distro and arch in the recipe, then lock and render again." >&2
-        exit 1
+refuse_second_copy() {
+    [[ -e $prefix/progress ]] || return 0
+    exec 9>>"$prefix/lock" || die "can't write to $prefix"
+    ! is_running_elsewhere || die "another copy is still at work in $prefix. Follow it with:  tail -f $log"
+}
+
+claim_prefix() {
+    if [[ ! -e $prefix/progress ]]; then
+        { mkdir -p "$prefix" && touch "$prefix/progress"; } || die "can't write to $prefix; give another --prefix"
+        refuse_second_copy
     fi
+    rm -rf "$prefix/steps" "$prefix/tmp"
+    cp -r "$steps" "$prefix/steps"
+    chmod 755 "$prefix/steps"
+    mkdir "$prefix/tmp"
 }
 
-# step NAME KEY TITLE SCRIPT ARGUMENT...
-# KEY is a hash of all that this step and those before it are made of.
-step() {
-    local stamp=$prefix/done/$1 start=$SECONDS
-    if [[ -f $stamp && $(<"$stamp") == "$2" ]]; then
-        echo "==> $3: done already"
+count_step() {
+    total=$((total + 1))
+}
+
+# `progress` has the key of each step that is done, in order. One that starts again undoes all after it.
+run_step() {
+    local start=$SECONDS resumed=
+    number=$((number + 1))
+    if grep -qxF "$1" "$prefix/progress"; then
+        echo "==> [$number/$total] $3: done already"
         return
     fi
-    echo "==> $3"
-    rm -f "$stamp"
-    bash "$prefix/steps/$4" "${@:5}" </dev/null
-    echo "$2" >"$stamp"
+    echo "==> [$number/$total] $3"
+    sed -i "$number,\$d" "$prefix/progress"
+    [[ ! -e $prefix/unfinished ]] || resumed=1
+    touch "$prefix/unfinished"
+    # A cluster's /tmp is often small, or may not run programs.
+    DSRECIPE_RESUMED=$resumed TMPDIR=$prefix/tmp bash "$prefix/steps/$4" "${@:5}"
+    echo "$1" >>"$prefix/progress"
+    rm "$prefix/unfinished"
     echo "    $((SECONDS - start)) s"
 }
 
-# These are the very files that the Dockerfile runs.
-unpack_steps() {
-    cat >"$prefix"/steps/lib.sh <<'END_OF_FILE'
+test_environment() {
+    if [[ $has_deepspeed ]]; then
+        echo "==> ds_report"
+        # With no GPU, DeepSpeed would report on its CPU accelerator and miss the prebuilt ops.
+        DS_ACCELERATOR=cuda bash -c 'source "$1" && ds_report' - "$prefix/activate" || echo "ds_report failed"
+    fi
+    echo "==> The op test"
+    "$prefix/env/bin/dsrecipe-optest" ${require_gpu:+--require-gpu}
+}
+
+work() {
+    local number=0 total=0
+    trap '' HUP
+    trap 'echo "==> Ended with status $?"; rm -f "$prefix/running"' EXIT
+    echo "$HOSTNAME $BASHPID" >"$prefix/running"
+    cd "$prefix"
+    # Each time, as the prefix may be on a volume that has outlived its container.
+    if ((${#system_packages[@]})); then
+        echo "==> The distro's packages"
+        bash "$prefix/steps/system.sh" "${system_packages[@]}"
+    fi
+    each_step count_step
+    each_step run_step
+    rm -rf "$prefix/cache" "$prefix/tmp"
+    [[ ! $bashrc ]] || hook_bashrc
+    [[ ! $jupyter ]] || register_kernel
+    test_environment
+    printf '\nReady. Start each shell with:  source %q\n' "$prefix/activate"
+}
+
+# The worker has a process group of its own and writes only to the log, so a dropped session does not reach it.
+run_in_worker() {
+    local start worker status=0
+    printf '\n==> %s on %s\n%s' "$(date)" "$HOSTNAME" "$notes" >>"$log"
+    start=$(stat --format %s "$log")
+    set -m
+    work </dev/null >>"$log" 2>&1 &
+    worker=$!
+    set +m
+    trap 'kill -TERM -- "-$worker" 2>/dev/null' INT TERM
+    tail --bytes "+$((start + 1))" --follow --sleep-interval 0.1 --pid "$worker" "$log" 9>&- &
+    wait "$worker" || status=$?
+    wait || true
+    ((status == 0)) || die "that did not finish. The log is $log; run this script again to go on from there." "$status"
+}
+
+bootstrap() {
+    read_options "$@"
+    refuse_second_copy
+    preflight
+    claim_prefix
+    run_in_worker
+}
+END_OF_FILE
+    cat >"$1"/preflight.sh <<'END_OF_FILE'
+# shellcheck shell=bash disable=SC2154
+# Holds this machine against the lock. It downloads nothing and changes nothing.
+
+# The largest compiler job peaks near 2 GiB.
+MEMORY_TO_COMPILE=$((3 * 1024))
+notes='' problems=''
+
+note() {
+    echo "note: $*"
+    notes+="note: $*"$'\n'
+}
+
+problem() {
+    problems+="  - $*"$'\n'
+}
+
+is_older() {
+    [[ $1 != "$2" && $(printf '%s\n' "$1" "$2" | sort --version-sort | sed 1q) == "$1" ]]
+}
+
+# Red Hat's rebuilds share their packages' names within a major release.
+distro_family() {
+    case $1 in
+    rocky-* | almalinux-* | rhel-* | centos-* | ol-*) sed -E 's/[a-z]+-([0-9]+).*/el-\1/' <<<"$1" ;;
+    *) echo "${1/#amazonlinux/amzn}" ;;
+    esac
+}
+
+check_platform() {
+    local found found_glibc flag
+    # shellcheck source=/dev/null
+    found=$(source "${DSRECIPE_OS_RELEASE:-/etc/os-release}" && echo "$ID-${VERSION_ID:-}") || found=unknown
+    found_glibc=$(getconf GNU_LIBC_VERSION 2>/dev/null) || found_glibc='no glibc'
+    if [[ $(uname -m) != "$arch" ]]; then
+        problem "the lock is for $arch, and this machine is $(uname -m). Set arch in the recipe."
+        return
+    fi
+    if [[ $distro && $(distro_family "$found") != "$(distro_family "$distro")" ]]; then
+        problem "the lock is for $distro, and this machine runs $found." \
+            "Set distro in the recipe, or toolkit.source: conda, which serves any Linux."
+    elif [[ $found_glibc != glibc* ]] || is_older "${found_glibc#glibc }" "$glibc"; then
+        problem "the lock needs glibc $glibc, and this machine has $found_glibc."
+    fi
+    for flag in "${cpu_flags[@]}"; do
+        [[ ! $compiles ]] || grep -qw "$flag" /proc/cpuinfo ||
+            problem "the ops need a CPU with $flag, which this one lacks. Set cpu in the recipe."
+    done
+}
+
+# Code for 8.0 runs on 8.6, and not the other way round.
+has_code_for() {
+    local built
+    for built in "${gpu_archs[@]}"; do
+        [[ ${built%.*} != "${1%.*}" ]] || is_older "$1" "$built" || return 0
+    done
+    return 1
+}
+
+check_driver() {
+    if is_older "$1" "$driver_floor"; then
+        problem "the lock needs driver $driver_floor or later, and this machine has $1. This script never installs one:" \
+            "take another machine, or set \`driver: $1\` in the recipe."
+    elif is_older "$1" "$driver"; then
+        note "driver $1 is older than $driver. The lock's CUDA runs on it by minor-version compatibility," \
+            "but its PTX can't be compiled there"
+    fi
+}
+
+check_gpus() {
+    local listing gpu version capability seen=
+    # Drivers before 510 don't know compute_cap.
+    listing=$(timeout 60 nvidia-smi --query-gpu=name,driver_version,compute_cap --format=csv,noheader 2>&1) ||
+        listing=$(timeout 60 nvidia-smi --query-gpu=name,driver_version --format=csv,noheader 2>&1) || true
+    while IFS=, read -r gpu version capability; do
+        version=${version// /} capability=${capability// /}
+        [[ $version =~ ^[0-9]+(\.[0-9]+)+$ ]] || continue
+        [[ $seen ]] || check_driver "$version"
+        seen=1
+        [[ ! $capability =~ ^[0-9]+\.[0-9]+$ ]] || has_code_for "$capability" ||
+            problem "$gpu is $capability, and the lock has code for ${gpu_archs[*]} only. Add it to gpus in the recipe."
+    done < <(sort --unique <<<"$listing")
+    [[ ! $seen ]] || return 0
+    local why=
+    ! command -v nvidia-smi >/dev/null || why=" (nvidia-smi says: ${listing%%$'\n'*})"
+    if [[ $require_gpu ]]; then
+        problem "a GPU is required, and none is in sight$why."
+    else
+        note "no GPU is in sight$why. Going on, for GPUs ${gpu_archs[*]} and driver $driver or later"
+    fi
+}
+
+add_if_undone() {
+    grep -qsxF "$1" "$prefix/progress" && return
+    needed=$((needed + $2))
+    [[ $4 != ops.sh ]] || must_compile=$compiles
+}
+
+memory_megabytes() {
+    local limit most
+    most=$(awk '/^MemTotal:/ { print int($2 / 1024) }' /proc/meminfo)
+    # A container sees all of its host's.
+    for limit in $(cat /sys/fs/cgroup/memory.max /sys/fs/cgroup/memory/memory.limit_in_bytes 2>/dev/null); do
+        [[ ! $limit =~ ^[0-9]+$ ]] || ((limit >> 20 >= most)) || most=$((limit >> 20))
+    done
+    echo "$most"
+}
+
+check_room() {
+    local needed=0 must_compile='' folder=$prefix free downloaded memory
+    each_step add_if_undone
+    until [[ -d $folder ]]; do folder=$(dirname "$folder"); done
+    free=$(df -Pk "$folder" | awk 'NR == 2 { print int($4 / 1024) }')
+    downloaded=$(du -sm "$prefix/cache" 2>/dev/null | cut -f1) || true
+    ((needed <= free + ${downloaded:-0})) ||
+        problem "this needs about $needed MB of disk, and $folder has $free MB free. Give a --prefix on a larger one."
+    memory=$(memory_megabytes)
+    [[ ! $must_compile ]] || ((memory >= MEMORY_TO_COMPILE)) ||
+        problem "compiling the ops needs $MEMORY_TO_COMPILE MB of memory, and there are $memory MB."
+}
+
+load_modules() {
+    ((${#modules[@]})) || return 0
+    # Their scripts are not written for these settings.
+    set +eu
+    # shellcheck source=../steps/modules.sh
+    source "$steps/modules.sh"
+    module load "${modules[@]}" || problem "\`module load ${modules[*]}\` failed. Set modules in the recipe."
+    set -eu
+}
+
+check_system_toolkit() {
+    local found
+    # shellcheck source=../steps/nvcc.sh
+    source "$steps/nvcc.sh"
+    found=$(find_nvcc "$system_toolkit") || problem "$found"
+}
+
+# The worker has no terminal to ask for a password on, so sudo asks now.
+check_root() {
+    local missing
+    ((EUID != 0 && ${#system_packages[@]})) || return 0
+    missing=$(bash "$steps/system.sh" --list "${system_packages[@]}")
+    [[ ! $missing ]] || { command -v sudo >/dev/null && { sudo --non-interactive true 2>/dev/null || sudo --validate; }; } ||
+        die "root must install these first: $missing"$'\n'"With toolkit.source: conda, a recipe needs no root."
+}
+
+preflight() {
+    [[ ! $jupyter || $has_ipykernel ]] || die "--jupyter needs ipykernel; add it to the recipe's packages" 2
+    check_platform
+    [[ ! $driver ]] || check_gpus
+    check_room
+    load_modules
+    [[ ! $system_toolkit ]] || check_system_toolkit
+    if [[ $problems && $skip_checks ]]; then
+        note "going on, as told, although"$'\n'"${problems%$'\n'}"
+    elif [[ $problems ]]; then
+        die "this machine does not fit the lock, so nothing was changed:"$'\n'"${problems}After changing the recipe, lock and render again. --skip-checks goes on regardless."
+    fi
+    check_root
+}
+END_OF_FILE
+    cat >"$1"/hooks.sh <<'END_OF_FILE'
+# shellcheck shell=bash disable=SC2154
+# What bootstrap.sh writes outside its prefix, when asked.
+
+hook_bashrc() {
+    local line="[ ! -f $prefix/activate ] || . $prefix/activate"
+    grep -qsxF "$line" ~/.bashrc || printf '\n%s\n' "$line" >>~/.bashrc
+    echo "==> ~/.bashrc activates the environment"
+}
+
+# Through the activation file, as Jupyter itself runs in another environment.
+register_kernel() {
+    local folder=${JUPYTER_DATA_DIR:-${XDG_DATA_HOME:-$HOME/.local/share}/jupyter}/kernels/dsrecipe-${name,,}
+    mkdir -p "$folder"
+    cat >"$folder/kernel.json" <<KERNEL
+{
+  "display_name": "$name (dsrecipe)",
+  "language": "python",
+  "argv": ["bash", "-c", ". $prefix/activate && exec python -m ipykernel_launcher -f \"\$0\"", "{connection_file}"]
+}
+KERNEL
+    echo "==> Jupyter has the kernel '$name (dsrecipe)'"
+}
+END_OF_FILE
+    cat >"$1"/lib.sh <<'END_OF_FILE'
 # Rendered by dsrecipe. Edit the recipe, not this file.
 # shellcheck shell=bash
 # What every step shares: where things go, and how the network is reached.
@@ -96,31 +404,107 @@ live=${DSRECIPE_LIVE:-}
 export steps VIRTUAL_ENV=$prefix/env PATH=$prefix/env/bin:$PATH
 export PYTHONDONTWRITEBYTECODE=1 PYTHONUNBUFFERED=1 PIP_DISABLE_PIP_VERSION_CHECK=1 PIP_NO_CACHE_DIR=1
 export UV_PYTHON_DOWNLOADS=never UV_SYSTEM_CERTS=1
+# A cluster's pip is often set to install into the user's home.
+export PIP_USER=0
 unset PYTHONPATH PYTHONHOME
 
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
+# On a live host, downloads outlast a kill.
+cache=${live:+$prefix/cache}
+cache=${cache:-$scratch/cache}
 
 die() {
     echo "error: $*" >&2
     exit 1
 }
 
-# Mirrors, proxies and a private CA come as build secrets, which reach no layer.
-if [[ ! $live ]]; then
+# quietly COMMAND...: shows its output only if it fails.
+quietly() {
+    "$@" >"$scratch/quiet.log" 2>&1 || { cat "$scratch/quiet.log" && false; }
+}
+
+has_hash() {
+    [[ -f $1 && $(sha256sum <"$1") == "$2  -" ]]
+}
+
+# The system's certificates, or in a bare image those that came with conda-forge's Python.
+known_certificates() {
+    local bundle
+    for bundle in /etc/ssl/certs/ca-certificates.crt /etc/pki/tls/certs/ca-bundle.crt /etc/ssl/ca-bundle.pem \
+        "$prefix/conda/ssl/cacert.pem"; do
+        [[ ! -s $bundle ]] || { echo "$bundle" && return; }
+    done
+}
+
+if [[ $live ]]; then
+    export UV_CACHE_DIR=${UV_CACHE_DIR:-$cache/uv}
+else
     export UV_NO_CACHE=1
+    # Mirrors, proxies and a private CA come as build secrets, which reach no layer.
     if [[ -s /run/secrets/network ]]; then
         # shellcheck source=/dev/null
         source /run/secrets/network
     fi
     if [[ -s /run/secrets/ca ]]; then
         export SSL_CERT_FILE=$scratch/ca.pem
-        cat /run/secrets/ca <(echo) /etc/ssl/certs/ca-certificates.crt >"$SSL_CERT_FILE" 2>/dev/null || true
+        cat /run/secrets/ca <(echo) "$(known_certificates)" >"$SSL_CERT_FILE" 2>/dev/null || true
     fi
+fi
+if [[ ! ${SSL_CERT_FILE:-} && $(known_certificates) == "$prefix"/* ]]; then
+    export SSL_CERT_FILE=$prefix/conda/ssl/cacert.pem
 fi
 if [[ ${SSL_CERT_FILE:-} ]]; then
     export PIP_CERT=${PIP_CERT:-$SSL_CERT_FILE}
 fi
+
+# download URL SHA256 FILE: with whatever this machine has.
+download() {
+    ! has_hash "$3" "$2" || return 0
+    mkdir -p "${3%/*}"
+    rm -f "$3"
+    if command -v curl >/dev/null; then
+        curl --fail --silent --show-error --location --retry 3 --output "$3" "$1"
+    elif command -v wget >/dev/null; then
+        wget --quiet ${SSL_CERT_FILE:+"--ca-certificate=$SSL_CERT_FILE"} --output-document "$3" "$1"
+    elif [[ -x /usr/lib/apt/apt-helper ]]; then
+        quietly /usr/lib/apt/apt-helper -o APT::Sandbox::User=root \
+            ${SSL_CERT_FILE:+-o "Acquire::https::CaInfo=$SSL_CERT_FILE"} download-file "$1" "$3"
+    else
+        python3 -c 'import sys, urllib.request; urllib.request.urlretrieve(*sys.argv[1:])' "$1" "$3"
+    fi || die "can't download ${1##*/}"
+    has_hash "$3" "$2" || die "${1##*/} does not match its SHA-256 in the lock"
+}
+
+# unpack FOLDER: the tar archive on standard input, which has been held to its hash. Not every image has tar.
+unpack() {
+    python -c '
+import sys, tarfile
+with tarfile.open(fileobj=sys.stdin.buffer, mode="r|*") as archive:
+    archive.extraction_filter = lambda member, _: member
+    archive.chown = lambda *_, **__: None
+    archive.extractall(sys.argv[1])
+sys.stdin.buffer.read()' "$1"
+}
+
+# provide_compiler NAME ALIAS COMPILER: on the environment's PATH, under the names that Triton and nvcc look for.
+provide_compiler() {
+    local wrapper=$VIRTUAL_ENV/bin/$1 compiler=$3
+    {
+        echo '#!/bin/sh'
+        if [[ $compiler != /* ]]; then
+            compiler=$prefix/conda/bin/$compiler
+            # As variables, since flags would turn `gcc -v` into a link.
+            echo "export CPATH=\"\${CPATH:+\$CPATH:}$prefix/conda/include\""
+            echo "export LIBRARY_PATH=\"\${LIBRARY_PATH:+\$LIBRARY_PATH:}$prefix/conda/lib\""
+            echo "export LD_RUN_PATH=\"\${LD_RUN_PATH:+\$LD_RUN_PATH:}$prefix/conda/lib\""
+        fi
+        echo "exec $compiler \"\$@\""
+    } >"$wrapper"
+    chmod 755 "$wrapper"
+    ln -sf "$1" "$VIRTUAL_ENV/bin/$2"
+    [[ -x $compiler ]] || die "there is no compiler at $compiler"
+}
 
 # pip and uv don't read each other's settings.
 share_python_index() {
@@ -134,163 +518,187 @@ share_python_index() {
     fi
 }
 
+# uv_install UV_OPTION...: after a kill, a package that looks installed may be there only in part.
+uv_install() {
+    local record again=()
+    if [[ ${DSRECIPE_RESUMED:-} ]]; then
+        again=(--reinstall)
+        for record in "$VIRTUAL_ENV"/lib/python*/site-packages/*.dist-info; do
+            [[ -s $record/RECORD && -s $record/METADATA && -s $record/INSTALLER ]] || rm -rf "$record"
+        done
+    fi
+    uv pip install --python "$VIRTUAL_ENV/bin/python" --no-deps "${again[@]}" "$@"
+}
+
 # install_pins FILE [UV_OPTION...]: those files, by hash, and nothing that they might ask for.
 install_pins() {
+    grep -qv '^#' "$1" || return 0
     share_python_index
-    uv pip install --python "$VIRTUAL_ENV/bin/python" --require-hashes --no-deps --requirements "$steps/$1" "${@:2}"
+    uv_install --require-hashes --requirements "$@"
 }
 END_OF_FILE
-    cat >"$prefix"/steps/debs.sh <<'END_OF_FILE'
+    cat >"$1"/system.sh <<'END_OF_FILE'
 #!/bin/bash
 # Rendered by dsrecipe. Edit the recipe, not this file.
-# debs.sh PINS PACKAGE...
-# An image gets exactly the packages in PINS. A live host gets those PACKAGEs that it
-# lacks, at whatever version its archive has, and keeps everything that it had.
+# system.sh [--list] PACKAGER PINS PACKAGE...
+# An image gets exactly the packages in PINS. A live host gets those PACKAGEs that it lacks, at whatever
+# version its archive has, and keeps everything that it had; with DSRECIPE_STRICT it gets the pins too.
+# --list only names what would be installed.
 # shellcheck source=lib.sh
 source "$(dirname "$0")/lib.sh"
-pins=$steps/$1
-shift
 
-as_root=()
-if ((EUID != 0)); then
-    as_root=(sudo)
-fi
+list_only=
+[[ $1 != --list ]] || { list_only=1 && shift; }
+packager=$1 pins=$steps/$2 exact=${DSRECIPE_STRICT:-}
+[[ $live ]] || exact=1
+shift 2
+# shellcheck source=apt.sh
+source "$steps/$packager.sh"
 
-installed() {
-    dpkg-query --show --showformat='${db:Status-Status} ${Package}=${Version}\n' | sed -n 's/^installed //p'
+as_root() {
+    if ((EUID == 0)); then
+        env "$@"
+    else
+        sudo --non-interactive env ${http_proxy:+"http_proxy=$http_proxy"} ${https_proxy:+"https_proxy=$https_proxy"} \
+            ${no_proxy:+"no_proxy=$no_proxy"} "$@"
+    fi
 }
 
-if [[ $live ]]; then
-    mapfile -t wanted < <(printf '%s\n' "$@" | grep -vxFf <(installed | cut -d= -f1))
-    options=(--no-upgrade --no-remove)
+# A live host has a base of its own, so of the lock's only what it has already is held to the pins.
+unmet_pins() {
+    local -A versions=()
+    local pin kind
+    while read -r pin; do
+        versions[${pin%%=*}]+=" $pin "
+    done < <(installed)
+    while read -r _ pin kind; do
+        local have=${versions[${pin%%=*}]:-}
+        [[ $have == *" $pin "* || ($live && $kind == base && ! $have) ]] || echo "$pin"
+    done < <(grep -v '^#' "$pins")
+}
+
+check_download() {
+    local package locked
+    package=$(identify "$1")
+    ! grep -qf <(sed '/^#/d; s/^/^/' "$steps/drivers.txt") <<<"$package" ||
+        die "$packager wants to install $package, a part of NVIDIA's driver. The driver is the host's"
+    locked=$(awk -v package="$package" '$2 == package { print $1 }' "$pins")
+    if [[ $locked ]] && has_hash "$1" "$locked"; then
+        return
+    fi
+    # A live host may be a relative of the lock's distro, with builds of its own.
+    if [[ ! $exact ]]; then
+        echo "note: $package is this host's, not the lock's; $packager has checked its signature"
+    elif [[ $locked ]]; then
+        die "$package does not match its SHA-256 in the lock"
+    else
+        die "$packager wants $package, which is not in the lock"
+    fi
+}
+
+if [[ $exact ]]; then
+    mapfile -t wanted < <(unmet_pins)
 else
-    mapfile -t wanted < <(awk '!/^#/ { print $2 }' "$pins" | grep -vxFf <(installed))
-    options=(--allow-downgrades)
+    mapfile -t wanted < <(missing "$@")
 fi
-if ((${#wanted[@]} == 0)); then
+# The mark stays if we are killed, when the packages may all be there and not yet be set up.
+mark=$prefix/installing
+if [[ $list_only ]]; then
+    [[ ${#wanted[@]} == 0 && ! -e $mark ]] || echo "${wanted[*]:-$*}"
+    exit
+fi
+if [[ ${#wanted[@]} == 0 && ! -e $mark ]]; then
     echo "all are installed already"
     exit
 fi
-command -v "${as_root[0]:-true}" >/dev/null || die "root must install these first: apt-get install ${wanted[*]}"
 
-# apt works from a state of its own, so no list, cache or setting stays behind.
-trap '"${as_root[@]}" rm -rf "$scratch"' EXIT
-chmod 711 "$scratch"
-mkdir -p "$scratch"/{lists,archives}/partial
-(
-    umask 077
-    cat >"$scratch/apt.conf" <<CONF
-Dir::State::Lists "$scratch/lists";
-Dir::Cache::Archives "$scratch/archives";
-Dir::Cache::pkgcache "";
-Dir::Cache::srcpkgcache "";
-Acquire::Retries "3";
-Dpkg::Use-Pty "false";
-${SSL_CERT_FILE:+Acquire::https::CaInfo \"$SSL_CERT_FILE\";}
-${DSRECIPE_APT_CONF:-}
-CONF
-    if [[ ${DSRECIPE_APT_SOURCES:-} ]]; then
-        echo "$DSRECIPE_APT_SOURCES" >"$scratch/sources.list"
-        echo "Dir::Etc::SourceList \"$scratch/sources.list\"; Dir::Etc::SourceParts \"-\";" >>"$scratch/apt.conf"
-    fi
-)
-apt_get() {
-    "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive ${http_proxy:+"http_proxy=$http_proxy"} \
-        ${https_proxy:+"https_proxy=$https_proxy"} \
-        apt-get --config-file "$scratch/apt.conf" -qq --no-install-recommends "$@"
-}
-
-# A live host may have a broken source that has nothing to do with us.
-apt_get update || [[ $live ]]
-apt_get install --download-only "${options[@]}" "${wanted[@]}" ||
-    die "the archive did not give these packages. If it has dropped a locked version, run \`dsrecipe lock\` again"
-
-for deb in "$scratch"/archives/*.deb; do
-    package=$(dpkg-deb --show "$deb" | sed 's/\t/=/')
-    locked=$(awk -v package="$package" '$2 == package { print $1 }' "$pins")
-    if [[ $locked ]]; then
-        [[ $(sha256sum <"$deb") == "$locked  -" ]] || die "$package does not match its SHA-256 in the lock"
-    elif [[ $live ]]; then
-        echo "note: $package is this host's version, not the lock's; apt has checked its signature"
-    else
-        die "apt wants $package, which is not in the lock"
-    fi
-done
-echo "installing ${#wanted[@]} packages"
-apt_get install --no-download "${options[@]}" "${wanted[@]}" >"$scratch/install.log" 2>&1 || {
-    cat "$scratch/install.log"
-    die "apt could not install the packages"
-}
+# The packager works from a state of its own, so no list, cache or setting stays behind.
+trap 'as_root rm -rf "$scratch"' EXIT
+touch "$mark"
+prepare
+if ((${#wanted[@]})); then
+    fetch "${wanted[@]}" ||
+        die "the archive did not give these packages.${exact:+ If it has dropped a locked version, run \`dsrecipe lock\` again}"
+    mapfile -t files < <(fetched)
+    for file in "${files[@]}"; do
+        check_download "$file"
+    done
+    echo "installing ${#files[@]} packages"
+    quietly install_fetched "${wanted[@]}" || die "$packager could not install the packages"
+fi
+rm "$mark"
 END_OF_FILE
-    cat >"$prefix"/steps/system.txt <<'END_OF_FILE'
+    cat >"$1"/system.txt <<'END_OF_FILE'
 # Rendered by dsrecipe. Edit the recipe, not this file.
-c24fe4eb8e60d8632d72ed104cce7c92cff200847c897dc8ba764b6c47b519e0  adduser=3.134
-796fc7fe18866f5b1fb27a115d7339e549d71b7ddbc15b8d6fc4226c243e96d1  apt=2.6.2
-3eb1ea6d85488f488cc2a163b98ad640ef88cee4c79287cf14e361aaf6206f47  base-files=12.4+deb12u15
-908ca1b35125f49125ae56945a72bc11ce0fcec85a8d980d10d83bb3a610f518  base-passwd=3.6.1
-82130bb6a560cd2a7234d8018baf73f188f5dd56413d5aa0accc987b2197a6a1  bash=5.2.15-2+b13
+c24fe4eb8e60d8632d72ed104cce7c92cff200847c897dc8ba764b6c47b519e0  adduser=3.134 base
+796fc7fe18866f5b1fb27a115d7339e549d71b7ddbc15b8d6fc4226c243e96d1  apt=2.6.2 base
+3eb1ea6d85488f488cc2a163b98ad640ef88cee4c79287cf14e361aaf6206f47  base-files=12.4+deb12u15 base
+908ca1b35125f49125ae56945a72bc11ce0fcec85a8d980d10d83bb3a610f518  base-passwd=3.6.1 base
+82130bb6a560cd2a7234d8018baf73f188f5dd56413d5aa0accc987b2197a6a1  bash=5.2.15-2+b13 base
 83c3e20b53e1fbd84d764c3ba27d26a0376e361ae5d7fb37120196934dd87424  binutils=2.40-2
 ab314134f43a0891a48f69a9bc33d825da748fa5e0ba2bebb7a5c491b026f1a0  binutils-common=2.40-2
 2d7ea8a570d768224d7f2424abbe6f373d2154865a1fa7f56c80d43ecf492521  binutils-x86-64-linux-gnu=2.40-2
-2bb15378c26a9f49594838ce8cfa060716db686ad5c2f19948544885d4c1e4f0  bsdutils=1:2.38.1-5+deb12u4
+2bb15378c26a9f49594838ce8cfa060716db686ad5c2f19948544885d4c1e4f0  bsdutils=1:2.38.1-5+deb12u4 base
 b9f76b5271a7ac373fd5e7e1b5b826a71ddd702b42a0d104955ecb1acfffc94b  ca-certificates=20250419~deb12u2
-61038f857e346e8500adf53a2a0a20859f4d3a3b51570cc876b153a2d51a3091  coreutils=9.1-1
+61038f857e346e8500adf53a2a0a20859f4d3a3b51570cc876b153a2d51a3091  coreutils=9.1-1 base
 fedbb98e877adde83c983c6071537ea25ac52b277ac6e4637d85025949ca1454  cpp-12=12.2.0-14+deb12u1
-33ea40061da2f1a861ec46212b2b6a34f0776a049b1a3f0abce2fb8cb994258f  dash=0.5.12-2
-74ab14194a3762b2fc717917dcfda42929ab98e3c59295a063344dc551cd7cc8  debconf=1.5.82
-f699e2f88dca05212f2a452b58475f2993cb6993dfbafb1d0205a3291eb8b4b8  debian-archive-keyring=2023.3+deb12u2
-55f951359670eb3236c9e2ccd5fac9ccb3db734f5a22aff21589e7a30aee48c9  debianutils=5.7-0.5~deb12u1
-8bdfedc14c1035e3750e9f055ac9c1ecd9b5d05d9e6dc6466c4e9237eef407dd  diffutils=1:3.8-4
-f89e9f8d1a4a50ade44be3ed59a6ec55460fce205d2f8520c5c492137c5b609b  dpkg=1.21.23
-fedd424691c08ef0739729026be298e7be8236337bf8e031b3c7ec66794e6fc2  e2fsprogs=1.47.0-2+b2
-5dd86bd0af4aa73f067dfd6b8339dd868f2dd84056aa79db29d1206d4fbc5e04  findutils=4.9.0-4
+33ea40061da2f1a861ec46212b2b6a34f0776a049b1a3f0abce2fb8cb994258f  dash=0.5.12-2 base
+74ab14194a3762b2fc717917dcfda42929ab98e3c59295a063344dc551cd7cc8  debconf=1.5.82 base
+f699e2f88dca05212f2a452b58475f2993cb6993dfbafb1d0205a3291eb8b4b8  debian-archive-keyring=2023.3+deb12u2 base
+55f951359670eb3236c9e2ccd5fac9ccb3db734f5a22aff21589e7a30aee48c9  debianutils=5.7-0.5~deb12u1 base
+8bdfedc14c1035e3750e9f055ac9c1ecd9b5d05d9e6dc6466c4e9237eef407dd  diffutils=1:3.8-4 base
+f89e9f8d1a4a50ade44be3ed59a6ec55460fce205d2f8520c5c492137c5b609b  dpkg=1.21.23 base
+fedd424691c08ef0739729026be298e7be8236337bf8e031b3c7ec66794e6fc2  e2fsprogs=1.47.0-2+b2 base
+5dd86bd0af4aa73f067dfd6b8339dd868f2dd84056aa79db29d1206d4fbc5e04  findutils=4.9.0-4 base
+68b182badae4ace7d472f1393c559d3532a95a2d70817498b10bb481d2627251  g++-12=12.2.0-14+deb12u1
 b46f33cc2ec245e435e043807038cecf4b201ef004800e9dfc1455240360e49d  gcc-12=12.2.0-14+deb12u1
-1896a2aacf4ad681ff5eacc24a5b0ca4d5d9c9b9c9e4b6de5197bc1e116ea619  gcc-12-base=12.2.0-14+deb12u1
-2966dc0a0b89caa65c3b4a386fa4ed0b6ca2239cd51ec40e6920507aedcdb14a  gpgv=2.2.40-1.1+deb12u2
-3264acea728df3c48a54f20e9291b965130e306b9d00adac76647049da7196df  grep=3.8-5
-eabec1dde2834f72540d7b93fc5df2625f52611c06d93d61f5cdb12480e0e6a3  gzip=1.12-1
-17d9a2f3c05004499d80e180d2440fd716f84c32b65f09d96c9a024af4d1d0e7  hostname=3.23+nmu1
-afab482524c64e4e256eb5cab43c1a96dc493ec476d94f19f1a5ec3de5fa0fef  init-system-helpers=1.65.2+deb12u1
-8be9df5795114bfe90e2be3d208ef47a5edd3fc7b3e20d387a597486d444e5e2  libacl1=2.3.1-3
+1896a2aacf4ad681ff5eacc24a5b0ca4d5d9c9b9c9e4b6de5197bc1e116ea619  gcc-12-base=12.2.0-14+deb12u1 base
+2966dc0a0b89caa65c3b4a386fa4ed0b6ca2239cd51ec40e6920507aedcdb14a  gpgv=2.2.40-1.1+deb12u2 base
+3264acea728df3c48a54f20e9291b965130e306b9d00adac76647049da7196df  grep=3.8-5 base
+eabec1dde2834f72540d7b93fc5df2625f52611c06d93d61f5cdb12480e0e6a3  gzip=1.12-1 base
+17d9a2f3c05004499d80e180d2440fd716f84c32b65f09d96c9a024af4d1d0e7  hostname=3.23+nmu1 base
+afab482524c64e4e256eb5cab43c1a96dc493ec476d94f19f1a5ec3de5fa0fef  init-system-helpers=1.65.2+deb12u1 base
+8be9df5795114bfe90e2be3d208ef47a5edd3fc7b3e20d387a597486d444e5e2  libacl1=2.3.1-3 base
+2d5a31e04e7471e71288832e004a8f8db78c2017ba11fa202f3e36e3ea21b2eb  libaio-dev=0.3.113-4
 d1476e4beab3d85f8a7d31de94c27472711ed3ef399ce70708e24b259426125b  libaio1=0.3.113-4
-023a7017b75295fc7037c7a4352847f9516a36a82cc5e1650d6832d238860913  libapt-pkg6.0=2.6.2
+023a7017b75295fc7037c7a4352847f9516a36a82cc5e1650d6832d238860913  libapt-pkg6.0=2.6.2 base
 e7ac5d797d7d438a130674a8e463530f06aa02ecf919ca054d75eaa2f7849ec7  libasan8=12.2.0-14+deb12u1
 fbd4e154a6b444229ea002cc209df099209c0adc09102e5fd21239a3d2b55e2d  libatomic1=12.2.0-14+deb12u1
-c4945123d66d0503ba42e2fc0585abc76d0838978c6d277b9cc37a4da25d1a34  libattr1=1:2.5.1-4
-17d0341ca6ce604ce59c296780ac2c2a24141a769823c50669af942c025e6591  libaudit-common=1:3.0.9-1
-30954df4b5a7c505661ba8ae5e6ea94f5805e408899fb400783bb166eb5ff306  libaudit1=1:3.0.9-1
+c4945123d66d0503ba42e2fc0585abc76d0838978c6d277b9cc37a4da25d1a34  libattr1=1:2.5.1-4 base
+17d0341ca6ce604ce59c296780ac2c2a24141a769823c50669af942c025e6591  libaudit-common=1:3.0.9-1 base
+30954df4b5a7c505661ba8ae5e6ea94f5805e408899fb400783bb166eb5ff306  libaudit1=1:3.0.9-1 base
 fcf55b99e5f8a78f3c8ce9b6957f1024f394cf20c196b100d308a57e43547710  libbinutils=2.40-2
-20d0e4391f05a7223e446cc119ef32d5c94c8de0428ce670f46596bf21f7cc32  libblkid1=2.38.1-5+deb12u4
-54149da3f44b22d523b26b692033b84503d822cc5122fed606ea69cc83ca5aeb  libbz2-1.0=1.0.8-5+b1
-3459e7cff90df2252857d38839cd19260b770e92dacca5696a8be4833a726a5f  libc-bin=2.36-9+deb12u15
+20d0e4391f05a7223e446cc119ef32d5c94c8de0428ce670f46596bf21f7cc32  libblkid1=2.38.1-5+deb12u4 base
+54149da3f44b22d523b26b692033b84503d822cc5122fed606ea69cc83ca5aeb  libbz2-1.0=1.0.8-5+b1 base
+3459e7cff90df2252857d38839cd19260b770e92dacca5696a8be4833a726a5f  libc-bin=2.36-9+deb12u15 base
 53ffb0ceb1c5fd3c3337c7226a416ae8e7ac27482e822df5e17a7f00834fe405  libc-dev-bin=2.36-9+deb12u15
-292f3899f35d62b04d97a519d099ed474bcf8208b4c2a367a80ed577810c2064  libc6=2.36-9+deb12u15
+292f3899f35d62b04d97a519d099ed474bcf8208b4c2a367a80ed577810c2064  libc6=2.36-9+deb12u15 base
 0101ea7f485cbdb2e3ef5053052489746be5982212258113a0fbf5aff3732c61  libc6-dev=2.36-9+deb12u15
-b4b54769c77e4a71c8b33aee4d600ba28a9994a1c6f60d55d4ebe7fc44882e07  libcap-ng0=0.8.3-1+b3
-8d684c673e7483802a5c447834b0df6fce006eb3a7109e1be412f5ad425bb24f  libcap2=1:2.66-4+deb12u3+b1
+b4b54769c77e4a71c8b33aee4d600ba28a9994a1c6f60d55d4ebe7fc44882e07  libcap-ng0=0.8.3-1+b3 base
+8d684c673e7483802a5c447834b0df6fce006eb3a7109e1be412f5ad425bb24f  libcap2=1:2.66-4+deb12u3+b1 base
 4ee6009633003f47de98333ea7f7d8835ec563ae2ac4f30251dbfee04d75d46b  libcc1-0=12.2.0-14+deb12u1
-a2bac7015e78fbc0c504df3e441f3a22292f1d2d77f9ccda760057f3690e22f2  libcom-err2=1.47.0-2+b2
+a2bac7015e78fbc0c504df3e441f3a22292f1d2d77f9ccda760057f3690e22f2  libcom-err2=1.47.0-2+b2 base
 81ccd29130f75a9e3adabc80e61921abff42f76761e1f792fa2d1bb69af7f52f  libcrypt-dev=1:4.4.33-2
-f5f60a5cdfd4e4eaa9438ade5078a57741a7a78d659fcb0c701204f523e8bd29  libcrypt1=1:4.4.33-2
+f5f60a5cdfd4e4eaa9438ade5078a57741a7a78d659fcb0c701204f523e8bd29  libcrypt1=1:4.4.33-2 base
 ef1dfcf22de41ea90ebd3d505447ccccd999e96b85aa777a1d7d981dc3b347aa  libctf-nobfd0=2.40-2
 3fb7b6f326be3fae4a87a3d33b9269bd06c1e4346a24bd737f265067e3b7427f  libctf0=2.40-2
-7dc5127b8dd0da80e992ba594954c005ae4359d839a24eb65d0d8129b5235c84  libdb5.3=5.3.28+dfsg2-1
-7d2b2b700bae0ba67a13655fabba6a98da3f6ce7dee43d1ee0ac433b7ca1d947  libdebconfclient0=0.270
+7dc5127b8dd0da80e992ba594954c005ae4359d839a24eb65d0d8129b5235c84  libdb5.3=5.3.28+dfsg2-1 base
+7d2b2b700bae0ba67a13655fabba6a98da3f6ce7dee43d1ee0ac433b7ca1d947  libdebconfclient0=0.270 base
 ab185e13e7c2d81f727424f3d9df1437ddf514ecff897783f02d736d98979ee6  libexpat1=2.5.0-1+deb12u6
 554f3c260e8735dd558aeb8ad95c0f8e7c3825004fcb6cc58d7ae6cf4215e879  libexpat1-dev=2.5.0-1+deb12u6
-dff731f2318df99da4b8bf5f330f415f95b94c609bac29e7b2edba0a38f22a98  libext2fs2=1.47.0-2+b2
-6d9f6c25c30efccce6d4bceaa48ea86c329a3432abb360a141f76ac223a4c34a  libffi8=3.4.4-1
+dff731f2318df99da4b8bf5f330f415f95b94c609bac29e7b2edba0a38f22a98  libext2fs2=1.47.0-2+b2 base
+6d9f6c25c30efccce6d4bceaa48ea86c329a3432abb360a141f76ac223a4c34a  libffi8=3.4.4-1 base
 d720259380a84f2ffc6fe516eff5cbe9c8a005138e8d6a5748747ba4b3404a82  libgcc-12-dev=12.2.0-14+deb12u1
-3016e62cb4b7cd8038822870601f5ed131befe942774d0f745622cc77d8a88f7  libgcc-s1=12.2.0-14+deb12u1
-e7a56552139c693904a6f9712234c05fe918353273a7cbdb5e62f423ad71bb97  libgcrypt20=1.10.1-3+deb12u1
-187aedef2ed763f425c1e523753b9719677633c7eede660401739e9c893482bd  libgmp10=2:6.2.1+dfsg1-1.1
-30abec8c824feb1d2d7e9000a34083cccd19d139625e1b21547e3ac53b922f8e  libgnutls30=3.7.9-2+deb12u7
+3016e62cb4b7cd8038822870601f5ed131befe942774d0f745622cc77d8a88f7  libgcc-s1=12.2.0-14+deb12u1 base
+e7a56552139c693904a6f9712234c05fe918353273a7cbdb5e62f423ad71bb97  libgcrypt20=1.10.1-3+deb12u1 base
+187aedef2ed763f425c1e523753b9719677633c7eede660401739e9c893482bd  libgmp10=2:6.2.1+dfsg1-1.1 base
+30abec8c824feb1d2d7e9000a34083cccd19d139625e1b21547e3ac53b922f8e  libgnutls30=3.7.9-2+deb12u7 base
 48fec46bda7f5b1638b9e959889bfbc20491247d402d120bb152687eb48143d7  libgomp1=12.2.0-14+deb12u1
-89944ee11d7370ce6ef46fc52f094c4a6512eff8943ec4c6ebefeae6360ceada  libgpg-error0=1.46-1
+89944ee11d7370ce6ef46fc52f094c4a6512eff8943ec4c6ebefeae6360ceada  libgpg-error0=1.46-1 base
 a3c4092d84f19d13caf90f3c96eec53db8819f0e3a5247434944d71ed75fa53d  libgprofng0=2.40-2
 d8b87aea91b956b416c01a28c44ff6228315ae3b73de40acddac3dc5043607d2  libgssapi-krb5-2=1.20.1-2+deb12u5
-ed8185c28b2cb519744a5a462dcd720d3b332c9b88a1d0002eac06dc8550cb94  libhogweed6=3.8.1-2
-d50716d5824083d667427817d506b45d3f59dc77e1ca52de000f3f62d4918afa  libidn2-0=2.3.3-1+b1
+ed8185c28b2cb519744a5a462dcd720d3b332c9b88a1d0002eac06dc8550cb94  libhogweed6=3.8.1-2 base
+d50716d5824083d667427817d506b45d3f59dc77e1ca52de000f3f62d4918afa  libidn2-0=2.3.3-1+b1 base
 ebff0b2f8b220c74224197523019366e97ee4770d464bebc48e4865114e4da0e  libisl23=0.25-1.1
 0ed5b35dfd1346cccbf065408ec789db6c44c1d0a16ae84533411dea09632979  libitm1=12.2.0-14+deb12u1
 3fc9742f9f1a37bcb9931df6074b4d1483419ef832ad5349f47323e75fc27864  libjansson4=2.14-2
@@ -299,22 +707,22 @@ cfac89e6a7a54ff3c6a4f843310e25efeddaa771baeae470bd98bd588c373563  libkeyutils1=1
 c90801be09701af221b54dd502a59cb378b7284ff31e480738baca317d2f7653  libkrb5-3=1.20.1-2+deb12u5
 8b9c05f2d8d461a10d657b118f572af5bf8fd6c8f93dcef81e852c5ab0f428ab  libkrb5support0=1.20.1-2+deb12u5
 d234ab339c0ba31a4fb44e2334cf5a8d15b87f2c2f9e74fadfaa877f92dcf22a  liblsan0=12.2.0-14+deb12u1
-64cde86cef1deaf828bd60297839b59710b5cd8dc50efd4f12643caaee9389d3  liblz4-1=1.9.4-1
-3d8c29c8c21ec6007635e1b2591edf98b771c9572a085968f47452b33040f384  liblzma5=5.4.1-1+deb12u2
-03539fd30c509e27101d13a56e52eda9062bdf1aefe337c07ab56def25a13eab  libmd0=1.0.4-2
-95d66e64efcc91e3fb727d566e6e2c5d4eff03384bf9d18ccd64b21488e4d0cb  libmount1=2.38.1-5+deb12u4
+64cde86cef1deaf828bd60297839b59710b5cd8dc50efd4f12643caaee9389d3  liblz4-1=1.9.4-1 base
+3d8c29c8c21ec6007635e1b2591edf98b771c9572a085968f47452b33040f384  liblzma5=5.4.1-1+deb12u2 base
+03539fd30c509e27101d13a56e52eda9062bdf1aefe337c07ab56def25a13eab  libmd0=1.0.4-2 base
+95d66e64efcc91e3fb727d566e6e2c5d4eff03384bf9d18ccd64b21488e4d0cb  libmount1=2.38.1-5+deb12u4 base
 d7f79544790e44f9b0c8cb9034a18c58d37f8702a15f32539050718679e52f80  libmpc3=1.3.1-1
 37b7a2b4e78890b6a074777f27b96c84f58e81558ba08410c2b6c0ca4a4ad77b  libmpfr6=4.2.0-1
 98fa7a53dc565a38b65fb70422ad08001bf5361d8fbc74255280c329996a6bec  libncursesw6=6.4-4
-45922e6e289ffd92f0f92d2bb9159e84236ff202d552a461bf10e5335b3f0261  libnettle8=3.8.1-2
+45922e6e289ffd92f0f92d2bb9159e84236ff202d552a461bf10e5335b3f0261  libnettle8=3.8.1-2 base
 bb81a188c119cd7fdebae723cbc95887b6c549b2fe4fb7e268a9c8846444da99  libnsl-dev=1.3.0-2
 c0d83437fdb016cb289436f49f28a36be44b3e8f1f2498c7e3a095f709c0d6f8  libnsl2=1.3.0-2
-251330faddbf013f060fcdb41f4b0c037c8a6e89ba7c09b04bfcc4e3f0807b22  libp11-kit0=0.24.1-2
-70df6c0f65623896680c3b1199b980fdac9f2274bdfcb24685eca1100644db1d  libpam-modules=1.5.2-6+deb12u3
-085074025fc11242d320d0aea861f614e075cf80a273024666b950ffe0411f51  libpam-modules-bin=1.5.2-6+deb12u3
-7781327aaebee1fc215eeb280385385122a424b964169ca48763f26390aba509  libpam-runtime=1.5.2-6+deb12u3
-2cc3411d70739d7f09ee8f1dd145903320294e36bf6bda3cb56dd25eb9a8505f  libpam0g=1.5.2-6+deb12u3
-d2f7edfcc7689b9e0761c2742cc824ac86a20768bc5e8057818dc6875291fe76  libpcre2-8-0=10.42-1+deb12u2
+251330faddbf013f060fcdb41f4b0c037c8a6e89ba7c09b04bfcc4e3f0807b22  libp11-kit0=0.24.1-2 base
+70df6c0f65623896680c3b1199b980fdac9f2274bdfcb24685eca1100644db1d  libpam-modules=1.5.2-6+deb12u3 base
+085074025fc11242d320d0aea861f614e075cf80a273024666b950ffe0411f51  libpam-modules-bin=1.5.2-6+deb12u3 base
+7781327aaebee1fc215eeb280385385122a424b964169ca48763f26390aba509  libpam-runtime=1.5.2-6+deb12u3 base
+2cc3411d70739d7f09ee8f1dd145903320294e36bf6bda3cb56dd25eb9a8505f  libpam0g=1.5.2-6+deb12u3 base
+d2f7edfcc7689b9e0761c2742cc824ac86a20768bc5e8057818dc6875291fe76  libpcre2-8-0=10.42-1+deb12u2 base
 4e58891d5c951a1e360ed9eaa814413cb5e84deadce3f08e801ac680434c786e  libpython3-stdlib=3.11.2-1+b1
 5737023cb469c012203bc6f4e6f522459d7561be499a69139df278785ec62129  libpython3.11=3.11.2-6+deb12u9
 e9b4cc9172df9536f6bd637a69886ccccd18e7c648a89bed565a748affeef6d6  libpython3.11-dev=3.11.2-6+deb12u9
@@ -322,40 +730,41 @@ e9b4cc9172df9536f6bd637a69886ccccd18e7c648a89bed565a748affeef6d6  libpython3.11-
 10f13e000ee757f5f2d2d3569f9e30546214a0c850acd78695feae373bfa3e53  libpython3.11-stdlib=3.11.2-6+deb12u9
 3f0c9a4c730da2fdab001cae596625438598fd2996d29d888feeb4c1cdc9011f  libquadmath0=12.2.0-14+deb12u1
 e02ebbd3701cf468dbf98d6d917fbe0325e881f07fe8b316150c8d2a64486e66  libreadline8=8.2-1.3
-108fe67957ca7cf9ba51d801118a1b37d404bea7b6e365025cd00779e9eca38d  libseccomp2=2.5.4-1+deb12u1
-2b07f5287b9105f40158b56e4d70cc1652dac56a408f3507b4ab3d061eed425f  libselinux1=3.4-1+b6
-835f806c21ae25e39053bd3057051640341b0cf08e1db9746fd82e370d82fa30  libsemanage-common=3.4-1
-fd36d0972866adde5a52269a309fcecd76a8e45e557dd0ecd33aa221cabc2a8c  libsemanage2=3.4-1+b5
-b998946bb9818a97b387a962826caae33bc7fdcb6d706b2782c0470510be6b48  libsepol2=3.4-2.1
-ddfca769625cfe74ff5f5ee7382caba0c9818e5a207b8cf36f6a242b537a806e  libsmartcols1=2.38.1-5+deb12u4
+108fe67957ca7cf9ba51d801118a1b37d404bea7b6e365025cd00779e9eca38d  libseccomp2=2.5.4-1+deb12u1 base
+2b07f5287b9105f40158b56e4d70cc1652dac56a408f3507b4ab3d061eed425f  libselinux1=3.4-1+b6 base
+835f806c21ae25e39053bd3057051640341b0cf08e1db9746fd82e370d82fa30  libsemanage-common=3.4-1 base
+fd36d0972866adde5a52269a309fcecd76a8e45e557dd0ecd33aa221cabc2a8c  libsemanage2=3.4-1+b5 base
+b998946bb9818a97b387a962826caae33bc7fdcb6d706b2782c0470510be6b48  libsepol2=3.4-2.1 base
+ddfca769625cfe74ff5f5ee7382caba0c9818e5a207b8cf36f6a242b537a806e  libsmartcols1=2.38.1-5+deb12u4 base
 a8d78b40e9b4e422224aeebfe0e4dfc243f6acf3532490b0c05480d4283d41e2  libsqlite3-0=3.40.1-2+deb12u2
-24115749c09b4e259acff1f799faccd1748ff322bd638b09d820729cb3b24579  libss2=1.47.0-2+b2
+24115749c09b4e259acff1f799faccd1748ff322bd638b09d820729cb3b24579  libss2=1.47.0-2+b2 base
 cb4784740daa9b3b0eaea2b444bbefa686794afbbf3d678d238c1fd9875f2efd  libssl3=3.0.22-1~deb12u2
-5cd3171216d4ab0fc911cfe9c35509bf2dd8f47761c43b7f6a4296701551a24d  libstdc++6=12.2.0-14+deb12u1
-013c07514a9e4933b2d5c098018695a6aa42d085dbc483ce2c094a954c8a1b0a  libsystemd0=252.39-1~deb12u2
-2c27c613b69be248d09432839ea3d3382f6ee27fabaa65987aa2d884cd00afda  libtasn1-6=4.19.0-2+deb12u1
-072d908f38f51090ca28ca5afa3b46b2957dc61fe35094c0b851426859a49a51  libtinfo6=6.4-4
+d28def6c23630432b57cb38a4c2fd67a79d4e0484027386ca6e8d6005c3d7a73  libstdc++-12-dev=12.2.0-14+deb12u1
+5cd3171216d4ab0fc911cfe9c35509bf2dd8f47761c43b7f6a4296701551a24d  libstdc++6=12.2.0-14+deb12u1 base
+013c07514a9e4933b2d5c098018695a6aa42d085dbc483ce2c094a954c8a1b0a  libsystemd0=252.39-1~deb12u2 base
+2c27c613b69be248d09432839ea3d3382f6ee27fabaa65987aa2d884cd00afda  libtasn1-6=4.19.0-2+deb12u1 base
+072d908f38f51090ca28ca5afa3b46b2957dc61fe35094c0b851426859a49a51  libtinfo6=6.4-4 base
 3e3ef129b4bf61513144236e15e1b4ec57fa5ae3dc8a72137abdbefb7a63af85  libtirpc-common=1.3.3+ds-1
 03326473eed54ffa27efae19aa5d6aeb402930968f869f318445513093691d55  libtirpc-dev=1.3.3+ds-1
 2a46d5a5e9486da11ffeff5740931740d6deae4f92cd6098df060dc5dff1e1c7  libtirpc3=1.3.3+ds-1
 06906663d644a75a1a836382ecd80b61461129c06f02935ce408b25809f6c958  libtsan2=12.2.0-14+deb12u1
 744f52adf00ffd45d44806b1c7e802a36bd27e479c9bc8457128fde357faa530  libubsan1=12.2.0-14+deb12u1
-6f7e08f11c4809d2e5998c775f7b423ab5ec2ce0309494b4a2615037052245e2  libudev1=252.39-1~deb12u2
-d466bbfe011d764d793c1d9d777cad9c7cf65b938e11598f27408171ad95a951  libunistring2=1.0-2
-315500f13c5e74bffd953a7aa4ee5a524dfc3e01f385556953f68eac2f5d13eb  libuuid1=2.38.1-5+deb12u4
-6c19a5d18c8350744581fbd25d5d29e2b7101053e25aafa4e1ffcc2b505b2f1c  libxxhash0=0.8.1-1
-67dc1ee693e5c22b1a2be2bb70d8244b040836ce3f5dd79e006f7806bc3d9f1c  libzstd1=1.5.4+dfsg2-5+deb12u1
+6f7e08f11c4809d2e5998c775f7b423ab5ec2ce0309494b4a2615037052245e2  libudev1=252.39-1~deb12u2 base
+d466bbfe011d764d793c1d9d777cad9c7cf65b938e11598f27408171ad95a951  libunistring2=1.0-2 base
+315500f13c5e74bffd953a7aa4ee5a524dfc3e01f385556953f68eac2f5d13eb  libuuid1=2.38.1-5+deb12u4 base
+6c19a5d18c8350744581fbd25d5d29e2b7101053e25aafa4e1ffcc2b505b2f1c  libxxhash0=0.8.1-1 base
+67dc1ee693e5c22b1a2be2bb70d8244b040836ce3f5dd79e006f7806bc3d9f1c  libzstd1=1.5.4+dfsg2-5+deb12u1 base
 e2dd66e58a10e9596a62698c6ada0b7b8ed37f81ea251448524b1c0c091651cb  linux-libc-dev=6.1.195-1
-ac9301a38a247104e733d1237de1bf335f7a3c17d390dac7205552e6e5deca58  login=1:4.13.1+dfsg1-0+deb12u1
-12e051fb0d931c510d464ba93e87b937aa41a08f286735e0538d9f9e73efa3d0  logsave=1.47.0-2+b2
-bcbc83f391854ea9d50ce2a4101aacf330de3b8b71d81a798faadba14a157f78  mawk=1.3.4.20200120-3.1
+ac9301a38a247104e733d1237de1bf335f7a3c17d390dac7205552e6e5deca58  login=1:4.13.1+dfsg1-0+deb12u1 base
+12e051fb0d931c510d464ba93e87b937aa41a08f286735e0538d9f9e73efa3d0  logsave=1.47.0-2+b2 base
+bcbc83f391854ea9d50ce2a4101aacf330de3b8b71d81a798faadba14a157f78  mawk=1.3.4.20200120-3.1 base
 aaa46dcb3b39948ae2e0fdb72cfcb2f48c0b59f19785a3da8045c05eb19955dd  media-types=10.0.0
-ffb73d361b2761e273051eac749c924740f5c8023d2fefa18382ebc3be05f823  mount=2.38.1-5+deb12u4
-bfd1d89f833c09a28b062ee916495cf69649ca2bf529532476c7b69d75d24909  ncurses-base=6.4-4
-396d6e453aee6d71b7141f0bfb333a6c08a44c64f77632bdf52894ccd123db46  ncurses-bin=6.4-4
+ffb73d361b2761e273051eac749c924740f5c8023d2fefa18382ebc3be05f823  mount=2.38.1-5+deb12u4 base
+bfd1d89f833c09a28b062ee916495cf69649ca2bf529532476c7b69d75d24909  ncurses-base=6.4-4 base
+396d6e453aee6d71b7141f0bfb333a6c08a44c64f77632bdf52894ccd123db46  ncurses-bin=6.4-4 base
 5cdf0b735b1c8a96ae0bf83ed328c83c2170f8320dedb035e98705b60b2d0cfe  openssl=3.0.22-1~deb12u2
-f20781e7c046a253514c16d0d3ef2acf7961151952cf3d1e3b44f6d05a6f27f9  passwd=1:4.13.1+dfsg1-0+deb12u1
-d7d1943aec9597629bf73075efcc5ef6dc9bda96d78e80d843156ecd448478b8  perl-base=5.36.0-7+deb12u4
+f20781e7c046a253514c16d0d3ef2acf7961151952cf3d1e3b44f6d05a6f27f9  passwd=1:4.13.1+dfsg1-0+deb12u1 base
+d7d1943aec9597629bf73075efcc5ef6dc9bda96d78e80d843156ecd448478b8  perl-base=5.36.0-7+deb12u4 base
 33f6dafbd1a6902d9063172ec7dbd4b2225e12009e0d7ec5c933a72c2f5f3b74  python3=3.11.2-1+b1
 a620b555f301860a08e30534c7e6f7d79818e5e1977bfec39a612e7003074318  python3-distutils=3.11.2-3
 4e7f5e01e49a0622d10db3d0995666a6ead6a369cd127a996e9a4f9e91696a51  python3-lib2to3=3.11.2-3
@@ -368,51 +777,174 @@ b5f855ab922dfcd5d1a3223b2118c3dae13ffc7751b0cd5dc24740386323a33a  python3.11-min
 b4d34b92e980d27480f05d91d9571f5d4bd920baeb22d2e64630fe99156b2b68  python3.11-venv=3.11.2-6+deb12u9
 69317523fe56429aa361545416ad339d138c1500e5a604856a80dd9074b4e35c  readline-common=8.2-1.3
 32ac0692694f8a34cc90c895f4fc739680fb2ef0e2d4870a68833682bf1c81a3  rpcsvc-proto=1.4.3-1
-fd557efeee8aae4619c2cb7f68aadccb804322ad4a99ab048aaae5901d253885  sed=4.9-1+deb12u1
-11790842108768ec52432ea22e7b4f057232813b7c27ef6dfe1aba776a5cb90e  sysvinit-utils=3.06-4
-24fb92e98c2969171f81a8b589263d705f6b1670f95d121cd74c810d4605acc3  tar=1.34+dfsg-1.2+deb12u1
-3254eb870c8a949518214805aee5e4276af7699988ea8b9a3a583cd0f1eab31c  tzdata=2026f-0+deb12u1
-908b80730d99afe6f59ed7f449827b7047ceeeaa7637c368c03e4912e0a6de99  usr-is-merged=37~deb12u1
-8ebae6da0fee123e5204defcf0726459b8b7780eebe51a2d9c0c7d7389674485  util-linux=2.38.1-5+deb12u4
-21b3b3e3cab69fa0eb0a0d7ff77845b66e0fc3aa7a685c289ad003e8077b0178  util-linux-extra=2.38.1-5+deb12u4
-ad9f1ea0537a32c9eaecc619563a9db596a5dee33afce8393b1083f22d301e1d  zlib1g=1:1.2.13.dfsg-1+deb12u1
+fd557efeee8aae4619c2cb7f68aadccb804322ad4a99ab048aaae5901d253885  sed=4.9-1+deb12u1 base
+11790842108768ec52432ea22e7b4f057232813b7c27ef6dfe1aba776a5cb90e  sysvinit-utils=3.06-4 base
+24fb92e98c2969171f81a8b589263d705f6b1670f95d121cd74c810d4605acc3  tar=1.34+dfsg-1.2+deb12u1 base
+3254eb870c8a949518214805aee5e4276af7699988ea8b9a3a583cd0f1eab31c  tzdata=2026f-0+deb12u1 base
+908b80730d99afe6f59ed7f449827b7047ceeeaa7637c368c03e4912e0a6de99  usr-is-merged=37~deb12u1 base
+8ebae6da0fee123e5204defcf0726459b8b7780eebe51a2d9c0c7d7389674485  util-linux=2.38.1-5+deb12u4 base
+21b3b3e3cab69fa0eb0a0d7ff77845b66e0fc3aa7a685c289ad003e8077b0178  util-linux-extra=2.38.1-5+deb12u4 base
+ad9f1ea0537a32c9eaecc619563a9db596a5dee33afce8393b1083f22d301e1d  zlib1g=1:1.2.13.dfsg-1+deb12u1 base
 99de052172986373ee8489feb360fc94aaccf800758884546236a90e70e8c12c  zlib1g-dev=1:1.2.13.dfsg-1+deb12u1
 END_OF_FILE
-    cat >"$prefix"/steps/python.sh <<'END_OF_FILE'
+    cat >"$1"/apt.sh <<'END_OF_FILE'
+# Rendered by dsrecipe. Edit the recipe, not this file.
+# shellcheck shell=bash disable=SC2154
+# What system.sh needs of apt. A package is a NAME, or NAME=VERSION.
+
+installed() {
+    dpkg-query --show --showformat='${db:Status-Status} ${Package}=${Version}\n' | sed -n 's/^installed //p'
+}
+
+missing() {
+    printf '%s\n' "$@" | grep -vxFf <(installed | cut -d= -f1)
+}
+
+identify() {
+    dpkg-deb --show "$1" | tr '\t' =
+}
+
+apt_get() {
+    local manners=(--no-upgrade)
+    [[ ! $exact ]] || manners=(--allow-downgrades)
+    [[ ! $live ]] || manners+=(--no-remove)
+    [[ $1 == install ]] || manners=()
+    as_root DEBIAN_FRONTEND=noninteractive apt-get --config-file "$scratch/apt.conf" -qq --no-install-recommends \
+        "${manners[@]}" "$@"
+}
+
+# Only after an install that was cut short.
+finish_pending_work() {
+    [[ $(as_root dpkg --audit 2>&1; ls /var/lib/dpkg/updates) ]] || return 0
+    echo "finishing an installation that was cut short"
+    as_root DEBIAN_FRONTEND=noninteractive dpkg --configure --pending >/dev/null 2>&1 || true
+    local torn
+    mapfile -t torn < <(dpkg-query --show --showformat='${db:Status-Eflag} ${Package}\n' | sed -n 's/^reinstreq //p')
+    quietly apt_get install --fix-broken
+    ((${#torn[@]} == 0)) || quietly apt_get install --reinstall --upgrade "${torn[@]}"
+    as_root rm -f "$scratch"/archives/*.deb
+}
+
+prepare() {
+    chmod 711 "$scratch"
+    mkdir -p "$scratch"/{lists,archives}/partial
+    (
+        umask 077
+        cat >"$scratch/apt.conf" <<CONF
+Dir::State::Lists "$scratch/lists";
+Dir::Cache::Archives "$scratch/archives";
+Dir::Cache::pkgcache "";
+Dir::Cache::srcpkgcache "";
+Acquire::Retries "3";
+Dpkg::Use-Pty "false";
+Dpkg::Options:: "--force-confold";
+// A new instance is often still busy with unattended upgrades.
+DPkg::Lock::Timeout "600";
+${SSL_CERT_FILE:+Acquire::https::CaInfo \"$SSL_CERT_FILE\";}
+${DSRECIPE_APT_CONF:-}
+CONF
+        if [[ ${DSRECIPE_APT_SOURCES:-} ]]; then
+            echo "$DSRECIPE_APT_SOURCES" >"$scratch/sources.list"
+            echo "Dir::Etc::SourceList \"$scratch/sources.list\"; Dir::Etc::SourceParts \"-\";" >>"$scratch/apt.conf"
+        fi
+    )
+    # A live host may have a broken source that has nothing to do with us.
+    apt_get update || [[ $live ]]
+    finish_pending_work
+}
+
+fetch() {
+    apt_get install --download-only "$@"
+}
+
+fetched() {
+    compgen -G "$scratch/archives/*.deb"
+}
+
+install_fetched() {
+    apt_get install --no-download "$@"
+}
+END_OF_FILE
+    cat >"$1"/drivers.txt <<'END_OF_FILE'
+# Rendered by dsrecipe. Edit the recipe, not this file.
+cuda-drivers
+nvidia-driver
+nvidia-open
+nvidia-kernel
+nvidia-dkms
+nvidia-headless
+nvidia-utils
+nvidia-kmod
+kmod-nvidia
+libnvidia-compute
+libnvidia-ml1
+libcuda1
+linux-modules-nvidia
+END_OF_FILE
+    cat >"$1"/python.sh <<'END_OF_FILE'
 #!/bin/bash
 # Rendered by dsrecipe. Edit the recipe, not this file.
-# python.sh PYTHON GCC PINS: a virtual environment, with the locked uv and C compiler on its PATH.
+# python.sh PYTHON CC PINS TORCH BUILD: an empty environment for that torch, with the locked uv and C compiler.
+# PYTHON and CC are paths, or names among conda-forge's programs.
 # shellcheck source=lib.sh
 source "$(dirname "$0")/lib.sh"
 
-"/usr/bin/python$1" -m venv "$VIRTUAL_ENV"
+base=$1
+[[ $base == /* ]] || base=$prefix/conda/bin/$base
+[[ ! -s $prefix/adopted ]] || base=$(<"$prefix/adopted")
+rm -rf "$VIRTUAL_ENV"
+"$base" -m venv "$VIRTUAL_ENV"
 share_python_index
 python -m pip install --quiet --require-hashes --no-deps --only-binary :all: --requirement "$steps/$3"
+provide_compiler gcc cc "$2"
 
-# Triton looks for these names when it compiles a kernel's launcher.
-for name in cc gcc; do
-    ln -sf "/usr/bin/gcc-$2" "$VIRTUAL_ENV/bin/$name"
-done
+site=$(python -c 'import sysconfig; print(sysconfig.get_path("purelib"))')
+if [[ -s $prefix/adopted ]]; then
+    # Behind the environment's own packages. Nothing there is ever changed.
+    (cd / && "$base" -c 'import pathlib, torch; print(pathlib.Path(torch.__path__[0]).parent)') >"$site/adopted.pth"
+elif [[ $2 != /* ]]; then
+    # Or torch would load the host's, which may be older than the compiler of the ops.
+    echo "import ctypes; ctypes.CDLL('$prefix/conda/lib/libstdc++.so.6')" >"$site/conda-libstdcxx.pth"
+fi
 END_OF_FILE
-    cat >"$prefix"/steps/installer.txt <<'END_OF_FILE'
+    cat >"$1"/installer.txt <<'END_OF_FILE'
 # Rendered by dsrecipe. Edit the recipe, not this file.
 uv==0.13.15 --hash=sha256:58264a947daa2a6da71cd7d63542c0cb3369e70aec905fa13d936d7c67c93b28
 END_OF_FILE
-    cat >"$prefix"/steps/packages.sh <<'END_OF_FILE'
+    cat >"$1"/packages.sh <<'END_OF_FILE'
 #!/bin/bash
 # Rendered by dsrecipe. Edit the recipe, not this file.
-# packages.sh WHEELS [SDISTS]: Python packages.
+# packages.sh WHEELS [--pytorch INDEX BUILD WHEELS] [--sdists SDISTS]: Python packages.
 # shellcheck source=lib.sh
 source "$(dirname "$0")/lib.sh"
 
+# An adopted torch comes with its own Triton and CUDA libraries.
+needed() {
+    if [[ -s $prefix/adopted ]]; then
+        sed -E '/^nvidia-ml-py==/b; /^(torch==|triton==|nvidia-|cuda-)/d' "$steps/$1" >"$scratch/$1"
+        echo "$scratch/$1"
+    else
+        echo "$steps/$1"
+    fi
+}
+
 # Without bytecode, every new container would spend seconds compiling torch's.
-install_pins "$1" --compile-bytecode --only-binary :all:
-if (($# > 1)); then
+install_pins "$(needed "$1")" --compile-bytecode --only-binary :all:
+shift
+if [[ ${1:-} == --pytorch ]]; then
+    (
+        unset UV_INDEX UV_INDEX_URL UV_EXTRA_INDEX_URL PIP_EXTRA_INDEX_URL
+        UV_DEFAULT_INDEX=${DSRECIPE_PYTORCH_MIRROR:-$2}/$3 install_pins "$(needed "$4")" --no-config \
+            --compile-bytecode --only-binary :all:
+    )
+    shift 4
+fi
+if [[ ${1:-} == --sdists ]]; then
     # An isolated build would download build tools that the lock knows nothing of.
-    install_pins "$2" --compile-bytecode --no-build-isolation
+    install_pins "$steps/$2" --compile-bytecode --no-build-isolation
 fi
 END_OF_FILE
-    cat >"$prefix"/steps/stack.txt <<'END_OF_FILE'
+    cat >"$1"/stack.txt <<'END_OF_FILE'
 # Rendered by dsrecipe. Edit the recipe, not this file.
 annotated-types==0.8.0 --hash=sha256:f072f4d804ea359e4eaf198b1af7a8b0943881a87f31bb764f8bf219bb9419e0
 cuda-bindings==13.5.1 --hash=sha256:004b615a69fd07eca12f3dcf8a934bbbbd77bb76c5c3b2c3b938b87e13c88676
@@ -459,59 +991,77 @@ triton==3.9.0 --hash=sha256:1622118a038b0c6e16fa4a0305da62c8b3c15904ee1cc4d4e658
 typing-extensions==4.16.0 --hash=sha256:481caa481374e813c1b176ada14e97f1f67a4539ce9cfeb3f350d78d6370c2e8
 typing-inspection==0.4.5 --hash=sha256:bc210535442b39e1bf2805e0c7a17dfd6a4ace760c84c7f7d16245d23a6b1c39
 END_OF_FILE
-    cat >"$prefix"/steps/compiler.txt <<'END_OF_FILE'
-# Rendered by dsrecipe. Edit the recipe, not this file.
-68b182badae4ace7d472f1393c559d3532a95a2d70817498b10bb481d2627251  g++-12=12.2.0-14+deb12u1
-2d5a31e04e7471e71288832e004a8f8db78c2017ba11fa202f3e36e3ea21b2eb  libaio-dev=0.3.113-4
-d28def6c23630432b57cb38a4c2fd67a79d4e0484027386ca6e8d6005c3d7a73  libstdc++-12-dev=12.2.0-14+deb12u1
-END_OF_FILE
-    cat >"$prefix"/steps/toolkit.sh <<'END_OF_FILE'
+    cat >"$1"/toolkit.sh <<'END_OF_FILE'
 #!/bin/bash
 # Rendered by dsrecipe. Edit the recipe, not this file.
-# toolkit.sh GCC PINS: a CUDA_HOME made from NVIDIA's wheels, and the C++ compiler to go with it.
+# toolkit.sh CXX VERSION SOURCE [PINS [REPOSITORIES]]: a CUDA_HOME, and the C++ compiler to go with it.
 # shellcheck source=lib.sh
 source "$(dirname "$0")/lib.sh"
 
-for name in c++ g++; do
-    ln -sf "/usr/bin/g++-$1" "$VIRTUAL_ENV/bin/$name"
-done
-rm -rf "$prefix/cuda" "$prefix/cuda-wheels"
-install_pins "$2" --only-binary :all: --target "$prefix/cuda-wheels"
-CC=gcc python "$steps/cuda_home.py" "$prefix/cuda-wheels" "$prefix/cuda"
-rm -rf "$prefix/cuda-wheels"
+# Unpacked and not installed. That takes no root, leaves no source behind in apt or dnf, and can't bring a driver.
+unpack_nvidia_packages() {
+    local hash file
+    while read -r hash file; do
+        echo "${file##*/}"
+        download "${DSRECIPE_NVIDIA_MIRROR:-$2}/$file" "$hash" "$cache/$file" </dev/null
+        if [[ $file == *.deb ]]; then
+            dpkg-deb --fsys-tarfile "$cache/$file"
+        else
+            rpm2archive - <"$cache/$file"
+        fi | unpack "$parts"
+    done < <(grep -v '^#' "$steps/$1")
+}
+
+provide_compiler g++ c++ "$1"
+parts=$prefix/cuda-parts
+rm -rf "$prefix/cuda" "$parts"
+case $3 in
+wheels)
+    install_pins "$steps/$4" --only-binary :all: --target "$parts"
+    nvcc=$(echo "$parts"/nvidia/*/bin/nvcc)
+    ;;
+nvidia-repo)
+    unpack_nvidia_packages "$4" "$5"
+    nvcc=$parts/usr/local/cuda-$2/bin/nvcc
+    ;;
+conda)
+    nvcc=$prefix/conda/bin/nvcc
+    ;;
+system)
+    # shellcheck source=nvcc.sh
+    source "$steps/nvcc.sh"
+    nvcc=$(find_nvcc "$2") || die "$nvcc"
+    echo "adopting $nvcc"
+    ;;
+esac
+[[ -x $nvcc ]] || die "the toolkit has no $nvcc"
+CC=gcc python "$steps/cuda_home.py" "$nvcc" "$prefix/cuda"
 "$prefix/cuda/bin/nvcc" --version | grep release
 END_OF_FILE
-    cat >"$prefix"/steps/toolkit.txt <<'END_OF_FILE'
+    cat >"$1"/cuda_home.py <<'END_OF_FILE'
 # Rendered by dsrecipe. Edit the recipe, not this file.
-cuda-toolkit==13.2.2 --hash=sha256:d12edc1aad1356236a2ee10c0d794b1aff5d3e79bfeca54867c3bb8e5afd87b0
-nvidia-cuda-cccl==13.2.86 --hash=sha256:35da671cf0cecd3539da214a11bb8e7634366c9e950da9c5feecf6c490a65b20
-nvidia-cuda-crt==13.2.86 --hash=sha256:e3ab08801bf9b1e6dc979275d25e816bb5000521b648e19c324d5eef0c79f1da
-nvidia-cuda-nvcc==13.2.86 --hash=sha256:7d3f56c8d705bad35bbba69eb0470d90856fd5d4dc48c6a6173aaf1e9f887cf5
-nvidia-cuda-profiler-api==13.2.86 --hash=sha256:8a99fd469c743e47997062f9c8d3cea691769abee07f83f5e57fbcaf03439317
-nvidia-cuda-runtime==13.2.86 --hash=sha256:3498247680dfddce31bad102af7e3e26fc795342a3cac64722bb0fa95e7f60f0
-nvidia-nvvm==13.2.86 --hash=sha256:a9244f3209922d655612c11ebb4117ea1f80983cb2b215c9cccded127282cebc
-END_OF_FILE
-    cat >"$prefix"/steps/cuda_home.py <<'END_OF_FILE'
-# Rendered by dsrecipe. Edit the recipe, not this file.
-"""Turn NVIDIA's toolkit wheels into a CUDA_HOME that nvcc, torch and DeepSpeed accept.
+"""Make a CUDA_HOME that torch and DeepSpeed accept, around an nvcc from anywhere.
 
-The wheels bring the compiler and the runtime's headers. The math libraries are
-torch's own copies, linked in, so that none is on disk twice.
+Wheels, NVIDIA's packages and conda-forge each lay the toolkit out in their own
+way. This is one tree of links to it. The math libraries are torch's own
+copies, so that none is on disk twice.
 """
 
 from __future__ import annotations
 
 import argparse
+import importlib.util
 import os
+import platform
 import re
+import shlex
 import subprocess
-import sysconfig
 from pathlib import Path
 
 
 def link_missing(source: Path, into: Path) -> None:
     for entry in sorted(source.iterdir()) if source.is_dir() else []:
-        if not os.path.lexists(into / entry.name):
+        if entry.name != "stubs" and not os.path.lexists(into / entry.name):
             (into / entry.name).symlink_to(entry)
 
 
@@ -526,7 +1076,8 @@ def add_linker_names(lib: Path) -> None:
 def write_driver_stub(home: Path) -> None:
     """Something for -lcuda to link against. It must never be on the loader's path."""
     compiler = os.environ.get("CC", "cc")
-    header = subprocess.check_output([compiler, "-E", "-P", home / "include/cuda.h"], text=True)
+    preprocess = [compiler, "-E", "-P", f"-I{home / 'include'}", "-"]
+    header = subprocess.check_output(preprocess, input="#include <cuda.h>\n", text=True)
     functions = sorted(set(re.findall(r"CUresult\s+(cu[A-Z]\w*)\s*\(", header)))
     stub_library_error = 34
     source = "".join(f"int {name}(void) {{ return {stub_library_error}; }}\n" for name in functions)
@@ -536,18 +1087,45 @@ def write_driver_stub(home: Path) -> None:
     subprocess.run(command, input=source, text=True, check=True)
 
 
+def target_folder(root: Path) -> Path | None:
+    """Where the headers and libraries are. A distro's own toolkit has them where compilers look anyway."""
+    targets = root / "targets" / ("sbsa-linux" if platform.machine() == "aarch64" else "x86_64-linux")
+    return targets if targets.is_dir() else None if root == Path("/usr") else root
+
+
+def torchs_libraries() -> list[Path]:
+    torch = importlib.util.find_spec("torch")
+    return sorted(Path(torch.origin).parent.parent.glob("nvidia/*")) if torch and torch.origin else []
+
+
+def write_nvcc(path: Path, real: Path) -> None:
+    """Not a link, as nvcc looks for its parts beside the name that it was called by."""
+    path.write_text(f'#!/bin/sh\nexec {shlex.quote(str(real))} "$@"\n')
+    path.chmod(0o755)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("wheels", type=Path, help="the folder that the toolkit wheels were installed into")
+    parser.add_argument("nvcc", type=Path)
     parser.add_argument("home", type=Path, help="the CUDA_HOME to make")
     options = parser.parse_args()
     home: Path = options.home
+    nvcc: Path = options.nvcc.resolve()
 
-    (nvcc,) = options.wheels.glob("nvidia/*/bin/nvcc")
-    nvcc.parent.parent.rename(home)
-    for package in sorted(Path(sysconfig.get_path("platlib")).glob("nvidia/*")):
+    for folder in ("bin", "include", "lib"):
+        (home / folder).mkdir(parents=True)
+    write_nvcc(home / "bin/nvcc", nvcc)
+    for tool in ("ptxas", "cuobjdump", "nvdisasm"):
+        if nvcc.with_name(tool).exists():
+            (home / "bin" / tool).symlink_to(nvcc.with_name(tool))
+    # The compiler's own headers must win, and so must the libraries that torch will have loaded.
+    target = target_folder(nvcc.parent.parent)
+    toolkit = [target] if target else []
+    for package in toolkit + torchs_libraries():
         link_missing(package / "include", home / "include")
+    for package in torchs_libraries() + toolkit:
         link_missing(package / "lib", home / "lib")
+        link_missing(package / "lib64", home / "lib")
     (home / "lib64").symlink_to("lib")
     add_linker_names(home / "lib")
     write_driver_stub(home)
@@ -556,7 +1134,17 @@ def main() -> None:
 if __name__ == "__main__":
     main()
 END_OF_FILE
-    cat >"$prefix"/steps/ops.sh <<'END_OF_FILE'
+    cat >"$1"/toolkit.txt <<'END_OF_FILE'
+# Rendered by dsrecipe. Edit the recipe, not this file.
+cuda-toolkit==13.2.2 --hash=sha256:d12edc1aad1356236a2ee10c0d794b1aff5d3e79bfeca54867c3bb8e5afd87b0
+nvidia-cuda-cccl==13.2.86 --hash=sha256:35da671cf0cecd3539da214a11bb8e7634366c9e950da9c5feecf6c490a65b20
+nvidia-cuda-crt==13.2.86 --hash=sha256:e3ab08801bf9b1e6dc979275d25e816bb5000521b648e19c324d5eef0c79f1da
+nvidia-cuda-nvcc==13.2.86 --hash=sha256:7d3f56c8d705bad35bbba69eb0470d90856fd5d4dc48c6a6173aaf1e9f887cf5
+nvidia-cuda-profiler-api==13.2.86 --hash=sha256:8a99fd469c743e47997062f9c8d3cea691769abee07f83f5e57fbcaf03439317
+nvidia-cuda-runtime==13.2.86 --hash=sha256:3498247680dfddce31bad102af7e3e26fc795342a3cac64722bb0fa95e7f60f0
+nvidia-nvvm==13.2.86 --hash=sha256:a9244f3209922d655612c11ebb4117ea1f80983cb2b215c9cccded127282cebc
+END_OF_FILE
+    cat >"$1"/ops.sh <<'END_OF_FILE'
 #!/bin/bash
 # Rendered by dsrecipe. Edit the recipe, not this file.
 # ops.sh SDIST BUILD_TOOLS BUILD_OPS_OPTION...: a DeepSpeed wheel with its ops compiled in.
@@ -564,31 +1152,32 @@ END_OF_FILE
 source "$(dirname "$0")/lib.sh"
 
 # This machine's own choice of ops and flags must not reach the wheel.
-unset "${!DS_@}" CFLAGS CXXFLAGS CPPFLAGS LDFLAGS NVCC_PREPEND_FLAGS NVCC_APPEND_FLAGS LD_LIBRARY_PATH
+unset "${!DS_@}" "${!NVCC_@}" CFLAGS CXXFLAGS CPPFLAGS LDFLAGS CPATH C_INCLUDE_PATH CPLUS_INCLUDE_PATH LD_RUN_PATH
+# An adopted torch may find its libraries that way.
+[[ -s $prefix/adopted ]] || unset LD_LIBRARY_PATH
 export CUDA_HOME=$prefix/cuda PATH=$prefix/cuda/bin:$scratch/tools/bin:$PATH
 export CC=gcc CXX=g++ LIBRARY_PATH=$prefix/cuda/lib/stubs
-install_pins "$2" --only-binary :all: --target "$scratch/tools"
+install_pins "$steps/$2" --only-binary :all: --target "$scratch/tools"
 export PYTHONPATH=$scratch/tools
 
 # uv has no way to download without building.
 DS_ACCELERATOR=cpu python -m pip download --quiet --require-hashes --no-deps --no-binary :all: \
     --no-build-isolation --requirement "$steps/$1" --dest "$scratch"
-mkdir "$scratch/source"
-tar --extract --file "$scratch"/deepspeed-*.tar.gz --directory "$scratch/source" --strip-components 1 --no-same-owner
+unpack "$scratch/source" <"$(echo "$scratch"/deepspeed-*.tar.gz)"
 
 rm -rf "$prefix/wheels"
-python "$steps/build_ops.py" "$scratch/source" "$prefix/wheels" "${@:3}"
+python "$steps/build_ops.py" "$scratch"/source/deepspeed-* "$prefix/wheels" "${@:3}"
 cp "$CUDA_HOME/lib/stubs/libcuda.so" "$prefix/wheels/driver-stub"
 END_OF_FILE
-    cat >"$prefix"/steps/deepspeed.txt <<'END_OF_FILE'
+    cat >"$1"/deepspeed.txt <<'END_OF_FILE'
 # Rendered by dsrecipe. Edit the recipe, not this file.
 deepspeed==0.20.3 --hash=sha256:b6a69c34d728f1dca755a55607147f3a27704bc1016d6fdb377c6ee4dcfb6130
 END_OF_FILE
-    cat >"$prefix"/steps/build.txt <<'END_OF_FILE'
+    cat >"$1"/build.txt <<'END_OF_FILE'
 # Rendered by dsrecipe. Edit the recipe, not this file.
 wheel==0.48.0 --hash=sha256:3217dcc807155e45db462d7ef2431f5ddda0d7273b700d05a67b271ceb1287ab
 END_OF_FILE
-    cat >"$prefix"/steps/build_ops.py <<'END_OF_FILE'
+    cat >"$1"/build_ops.py <<'END_OF_FILE'
 # Rendered by dsrecipe. Edit the recipe, not this file.
 """Build a DeepSpeed wheel that holds exactly the given ops, with no GPU at hand.
 
@@ -673,6 +1262,9 @@ def run_path_flags(module: str, site_packages: Path) -> list[str]:
     """Let a module find torch's and NVIDIA's libraries without LD_LIBRARY_PATH."""
     up = "/".join([".."] * module.count("."))
     folders = [site_packages / "torch/lib", *sorted(site_packages.glob("nvidia/*/lib"))]
+    if site_packages.resolve() != Path(sysconfig.get_path("platlib")).resolve():
+        # An adopted torch is in another environment, and may leave some libraries to the toolkit.
+        return [f"-Wl,-rpath,{folder}" for folder in [*folders, Path(os.environ["CUDA_HOME"], "lib")]]
     return [f"-Wl,-rpath,$ORIGIN/{up}/{folder.relative_to(site_packages)}" for folder in folders]
 
 
@@ -806,44 +1398,63 @@ def main() -> None:
 if __name__ == "__main__":
     main()
 END_OF_FILE
-    cat >"$prefix"/steps/deepspeed.sh <<'END_OF_FILE'
+    cat >"$1"/deepspeed.sh <<'END_OF_FILE'
 #!/bin/bash
 # Rendered by dsrecipe. Edit the recipe, not this file.
 # Installs the wheel that ops.sh built. It stays, to be installed again should pip ever replace it.
 # shellcheck source=lib.sh
 source "$(dirname "$0")/lib.sh"
 
-uv pip install --python "$VIRTUAL_ENV/bin/python" --no-index --no-deps --reinstall --compile-bytecode \
-    "$prefix"/wheels/deepspeed-*.whl
+uv_install --no-index --reinstall-package deepspeed --compile-bytecode "$prefix"/wheels/deepspeed-*.whl
 # For the op test where there is no driver. Under this name no loader will ever find it.
 install -D --mode 644 --target-directory "$VIRTUAL_ENV/share/dsrecipe" "$prefix/wheels/driver-stub"
 END_OF_FILE
-    cat >"$prefix"/steps/activate.sh <<'END_OF_FILE'
+    cat >"$1"/activate.sh <<'END_OF_FILE'
 #!/bin/bash
 # Rendered by dsrecipe. Edit the recipe, not this file.
-# activate.sh GPU_ARCHS: the activation file, and the op test as a command.
-# shellcheck source=lib.sh
+# activate.sh GPU_ARCHS [MODULE...]: the activation file, and the op test as a command.
+# shellcheck source=lib.sh disable=SC2016
 source "$(dirname "$0")/lib.sh"
 
 share=$VIRTUAL_ENV/share/dsrecipe
 install -D --mode 644 --target-directory "$share" "$steps/manifest.json" "$steps/optest.py"
-printf '#!/bin/bash\nexec %q %q "$@"\n' "$VIRTUAL_ENV/bin/python" "$share/optest.py" >"$VIRTUAL_ENV/bin/dsrecipe-optest"
+printf '#!/bin/bash\nsource %q\nexec %q %q "$@"\n' "$prefix/activate" "$VIRTUAL_ENV/bin/python" "$share/optest.py" \
+    >"$VIRTUAL_ENV/bin/dsrecipe-optest"
 chmod 755 "$VIRTUAL_ENV/bin/dsrecipe-optest"
 
+key=$(cat "$steps/manifest.json" "$VIRTUAL_ENV/pyvenv.cfg" | sha256sum | cut -c-16)
 {
-    printf 'export VIRTUAL_ENV=%q TORCH_CUDA_ARCH_LIST=%q\n' "$VIRTUAL_ENV" "$1"
+    if [[ $live ]] && (($# > 1)); then
+        grep -v '^#' "$steps/modules.sh"
+        printf 'module load %q\n' "${@:2}"
+    fi
+    printf 'export VIRTUAL_ENV=%q\n' "$VIRTUAL_ENV"
+    [[ ! $1 ]] || printf 'export TORCH_CUDA_ARCH_LIST=%q\n' "$1"
+    echo "# What is compiled on first use fits this environment alone."
+    printf 'export TORCH_EXTENSIONS_DIR=%q\n' "$prefix/extensions/$key"
+    printf '[ -w %q ] || TORCH_EXTENSIONS_DIR=${XDG_CACHE_HOME:-$HOME/.cache}/dsrecipe/%s\n' "$prefix" "$key"
+    first='$VIRTUAL_ENV/bin'
     if [[ -d $prefix/cuda ]]; then
+        first+=':$CUDA_HOME/bin'
         printf 'export CUDA_HOME=%q\n' "$prefix/cuda"
         cat <<'JIT'
+# A module or a conda environment may have chosen a compiler that this nvcc refuses.
+export CC="$VIRTUAL_ENV/bin/gcc" CXX="$VIRTUAL_ENV/bin/g++"
+unset NVCC_PREPEND_FLAGS
 # Only the linker reads these two. They let an op that is compiled on first use link and load.
-export LIBRARY_PATH="$CUDA_HOME/lib/stubs${LIBRARY_PATH:+:$LIBRARY_PATH}" LD_RUN_PATH="$CUDA_HOME/lib"
-export PATH="$CUDA_HOME/bin:$PATH"
+export LD_RUN_PATH="$CUDA_HOME/lib"
+case :${LIBRARY_PATH:-}: in
+*:"$CUDA_HOME/lib/stubs":*) ;;
+*) export LIBRARY_PATH="$CUDA_HOME/lib/stubs${LIBRARY_PATH:+:$LIBRARY_PATH}" ;;
+esac
 JIT
+    else
+        echo 'export CC="$VIRTUAL_ENV/bin/gcc"'
     fi
-    echo "export PATH=\"\$VIRTUAL_ENV/bin:\$PATH\""
+    printf 'case $PATH in\n"%s":*) ;;\n*) export PATH="%s:$PATH" ;;\nesac\n' "$first" "$first"
 } >"$prefix/activate"
 END_OF_FILE
-    cat >"$prefix"/steps/optest.py <<'END_OF_FILE'
+    cat >"$1"/optest.py <<'END_OF_FILE'
 # Rendered by dsrecipe. Edit the recipe, not this file.
 """Prove that this environment's prebuilt DeepSpeed ops work. Run it on every new machine.
 
@@ -942,6 +1553,19 @@ def compare_adam(optimizer_class: str, device: str) -> str:
     return f"{ADAM_STEPS} steps within {difference:.1e} of torch.optim.AdamW"
 
 
+def try_torch(device: str) -> OpResult:
+    """For an environment without ops: a product and its gradient, against the closed form."""
+    torch = require("torch")
+    try:
+        left = torch.arange(64.0, device=device).reshape(8, 8).requires_grad_()
+        (left @ torch.full((8, 8), 0.5, device=device)).sum().backward()
+        if left.grad.tolist() != [[4.0] * 8] * 8:
+            raise ArithmeticError("the gradient of a matrix product came out wrong")
+    except Exception as error:
+        return OpResult("torch", "failed", describe(error))
+    return OpResult("torch", "passed", f"a matrix product's gradient is exact on the {device.replace('cuda', 'GPU')}")
+
+
 @dataclass
 class Case:
     needs_gpu: bool
@@ -1029,17 +1653,22 @@ def import_pinned(module: str, manifest: dict[str, Any], report: Report) -> Any:
 
 def examine(manifest: dict[str, Any], report: Report) -> None:
     """With no manifest, the environment is held to what its own DeepSpeed claims."""
-    find_gpu(import_pinned("torch", manifest, report), report)
-    if manifest and not manifest["deepspeed"]:
-        return
-    check_cpu(manifest)
+    torch = import_pinned("torch", manifest, report)
+    if manifest.get("torch_build") != "cpu":
+        find_gpu(torch, report)
+    if manifest and not manifest["ops"]:
+        report.ops.append(try_torch("cuda" if report.gpu else "cpu"))
+        if not manifest["deepspeed"]:
+            return
+    else:
+        check_cpu(manifest)
     if report.gpu is None:
         # Or DeepSpeed would choose its CPU accelerator, and ignore the prebuilt ops.
         os.environ["DS_ACCELERATOR"] = "cuda"
     import_pinned("deepspeed", manifest, report)
     forbid_jit()
     claimed = [name for name, built in require("deepspeed.git_version_info").installed_ops.items() if built]
-    report.ops = [try_op(name, report.gpu is not None) for name in manifest.get("ops", claimed)]
+    report.ops += [try_op(name, report.gpu is not None) for name in manifest.get("ops", claimed)]
 
 
 def as_text(report: Report) -> str:
@@ -1092,10 +1721,11 @@ def main() -> int:
 if __name__ == "__main__":
     sys.exit(main())
 END_OF_FILE
-    cat >"$prefix"/steps/manifest.json <<'END_OF_FILE'
+    cat >"$1"/manifest.json <<'END_OF_FILE'
 {
   "origin": "Rendered by dsrecipe",
   "torch": "2.16.0",
+  "torch_build": "cu132",
   "deepspeed": "0.20.3",
   "ops": [
     "async_io",
@@ -1131,6 +1761,17 @@ END_OF_FILE
   ]
 }
 END_OF_FILE
+}
+
+main() {
+    set -euo pipefail
+    steps=$(mktemp -d)
+    trap 'rm -rf "$steps"' EXIT
+    unpack_steps "$steps"
+    describe_lock
+    # shellcheck source=/dev/null
+    source "$steps/runner.sh"
+    bootstrap "$@"
 }
 
 # On the last line, so that a download that was cut short does nothing.

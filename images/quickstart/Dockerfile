@@ -11,14 +11,14 @@
 FROM scratch AS stack
 ADD base.tar /
 COPY steps/lib.sh /opt/dsrecipe/steps/
-# Python and a C compiler
-COPY steps/debs.sh steps/system.txt /opt/dsrecipe/steps/
+# The distro's packages
+COPY steps/system.sh steps/system.runtime.txt steps/apt.sh steps/drivers.txt /opt/dsrecipe/steps/
 RUN --mount=type=secret,id=ca --mount=type=secret,id=network \
-    bash /opt/dsrecipe/steps/debs.sh system.txt ca-certificates python3.11-venv python3.11-dev gcc-12 libc6-dev
+    bash /opt/dsrecipe/steps/system.sh apt system.runtime.txt python3.11-venv python3.11-dev gcc-12 libc6-dev
 # The virtual environment
 COPY steps/python.sh steps/installer.txt /opt/dsrecipe/steps/
 RUN --mount=type=secret,id=ca --mount=type=secret,id=network \
-    bash /opt/dsrecipe/steps/python.sh 3.11 12 installer.txt
+    bash /opt/dsrecipe/steps/python.sh /usr/bin/python3.11 /usr/bin/gcc-12 installer.txt 2.16.0 cu132
 # torch 2.16.0 and its libraries
 COPY steps/packages.sh steps/stack.txt /opt/dsrecipe/steps/
 RUN --mount=type=secret,id=ca --mount=type=secret,id=network \
@@ -26,13 +26,13 @@ RUN --mount=type=secret,id=ca --mount=type=secret,id=network \
 
 FROM stack AS toolchain
 # The C++ compiler
-COPY steps/debs.sh steps/compiler.txt /opt/dsrecipe/steps/
+COPY steps/system.sh steps/system.compiler.txt steps/apt.sh steps/drivers.txt /opt/dsrecipe/steps/
 RUN --mount=type=secret,id=ca --mount=type=secret,id=network \
-    bash /opt/dsrecipe/steps/debs.sh compiler.txt g++-12
+    bash /opt/dsrecipe/steps/system.sh apt system.compiler.txt g++-12
 # CUDA toolkit 13.2
-COPY steps/toolkit.sh steps/toolkit.txt steps/cuda_home.py /opt/dsrecipe/steps/
+COPY steps/toolkit.sh steps/cuda_home.py steps/toolkit.txt /opt/dsrecipe/steps/
 RUN --mount=type=secret,id=ca --mount=type=secret,id=network \
-    bash /opt/dsrecipe/steps/toolkit.sh 12 toolkit.txt
+    bash /opt/dsrecipe/steps/toolkit.sh /usr/bin/g++-12 13.2 wheels toolkit.txt
 
 FROM toolchain AS ops
 # Compiling the ops, with DS_BUILD_OPS=1

@@ -106,10 +106,10 @@ static bool apt_closure(Resolver *apt, Query query, Pins *pins, Error *err)
 {
     Process install = apt_command(apt, query.with_nvidia,
                                   STRINGS("--print-uris", "--yes", "-o", "APT::Cmd::Pattern-Only=true", "install"));
-    /* The exact ones come first, or a wanted name would already have its newest version. */
+    /* Where a name comes twice, the last version counts. */
+    strings_extend(&install.argv, query.wanted);
     vec_each (pin, query.exact)
         vec_push(&install.argv, format("%s=%s", pin->name, pin->version));
-    strings_extend(&install.argv, query.wanted);
     if (!process_run(&install, err))
         return false;
     if (install.status != 0) {

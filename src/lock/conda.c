@@ -28,12 +28,16 @@ static const char *complaint_in(const json_t *answer)
     const char *exception = json_text_at(answer, "exception_name");
     if (exception && (strstr(exception, "Unsatisfiable") || strstr(exception, "NotFound")))
         return json_text_at(answer, "message");
-    Strings problems = {0};
-    const json_t *listed = json_object_get(answer, "solver_problems");
-    for (size_t i = 0; i < json_array_size(listed); i++)
-        if (json_is_string(json_array_get(listed, i)))
-            vec_push(&problems, json_string_value(json_array_get(listed, i)));
-    return problems.len ? join(problems, "\n") : NULL;
+    const json_t *problems = json_object_get(answer, "solver_problems"), *log = json_object_get(answer, "log_history");
+    if (!json_array_size(problems))
+        return NULL;
+    /* Of a package that does not exist, the problem says only "unsupported request". The log names it. */
+    Strings lines = {0};
+    for (size_t i = 0; i < json_array_size(log); i++)
+        if (same(json_text_at(json_array_get(log, i), "level"), "error") &&
+            json_text_at(json_array_get(log, i), "message"))
+            vec_push(&lines, json_text_at(json_array_get(log, i), "message"));
+    return lines.len ? join(lines, "\n") : json_dumps(problems, 0);
 }
 
 static bool conda_closure(Resolver *conda, Query query, Pins *pins, Error *err)
@@ -44,8 +48,9 @@ static bool conda_closure(Resolver *conda, Query query, Pins *pins, Error *err)
     if (!process_run(&create, err))
         return false;
     const json_t *answer = json_loads(create.output, JSON_DISABLE_EOF_CHECK, NULL);
-    if (complaint_in(answer))
-        return resolver_refuse(conda, query, complaint_in(answer), err);
+    const char *complaint = complaint_in(answer);
+    if (complaint)
+        return resolver_refuse(conda, query, format("%s\n%s", complaint, create.errors), err);
     /* The cache of packages is empty, so all that it would install, it would fetch. */
     const json_t *fetches = json_object_get(json_object_get(answer, "actions"), "FETCH");
     if (create.status != 0 || !json_array_size(fetches))
@@ -95,6 +100,10 @@ bool conda_open(Resolver *conda, Error *err)
                 format("CONDA_OVERRIDE_GLIBC=%s", oldest_glibc(target).text),
                 format("CONDA_OVERRIDE_CUDA=%s", target->recipe->cpu_only ? "" : target->toolkit->version.text),
                 format("CONDA_PKGS_DIRS=%s/packages", conda->folder), format("MAMBA_ROOT_PREFIX=%s", conda->folder));
+    const char *certificates = setting("SSL_CERT_FILE");
+    if (certificates)
+        strings_add(&conda->environment, format("CONDA_SSL_VERIFY=%s", certificates),
+                    format("MAMBA_SSL_VERIFY=%s", certificates));
     conda->closure = conda_closure;
     return true;
 }

@@ -49,6 +49,8 @@ static bool dnf_closure(Resolver *dnf, Query query, Pins *pins, Error *err)
                *end = table ? strstr(table, "Transaction Summary") : NULL;
     if (!end)
         return resolver_refuse(dnf, query, format("%s%s", install.output, install.errors), err);
+    /* Newer versions that it had to pass over are listed last. */
+    end = strstr(table, "\nSkipping ") ? strstr(table, "\nSkipping ") : end;
     *pins = read_table(slice(table, (size_t)(end - table)), dnf->target->recipe);
     return pins->len || fail(err, "dnf listed no packages for %s", join_words(query.wanted, "and"));
 }

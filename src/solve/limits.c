@@ -14,11 +14,11 @@ static const Version *axis_value(Axis axis, const Candidate *candidate, const Gp
     case AXIS_TORCH:
         return &candidate->torch->version;
     case AXIS_CUDA:
-        return &candidate->build->cuda;
+        return candidate->recipe->cpu_only ? NULL : &candidate->build->cuda;
     case AXIS_DEEPSPEED:
         return candidate->deepspeed ? &candidate->deepspeed->version : NULL;
     case AXIS_TOOLKIT:
-        return &candidate->toolkit->version;
+        return candidate->recipe->cpu_only ? NULL : &candidate->toolkit->version;
     case AXIS_PYTHON:
         return &candidate->python.version;
     default:

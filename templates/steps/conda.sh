@@ -18,7 +18,7 @@ borrow_certificates() {
     cat "$scratch"/borrowed/usr/share/ca-certificates/*/*.crt >"$SSL_CERT_FILE"
 }
 [[ ${SSL_CERT_FILE:-} || $(known_certificates) ]] || borrow_certificates
-[[ ! ${SSL_CERT_FILE:-} ]] || export CONDA_SSL_VERIFY=${CONDA_SSL_VERIFY:-$SSL_CERT_FILE}
+[[ ! ${SSL_CERT_FILE:-} ]] || export CONDA_SSL_VERIFY=$SSL_CERT_FILE MAMBA_SSL_VERIFY=$SSL_CERT_FILE
 if [[ ${DSRECIPE_CONDARC:-} ]]; then
     export CONDARC=$scratch/.condarc
     echo "$DSRECIPE_CONDARC" >"$CONDARC"
@@ -45,14 +45,15 @@ conda() {
 [[ ! ${DSRECIPE_RESUMED:-} ]] || rm -rf "$cache"/conda
 echo "downloading ${#specs[@]} packages with ${client##*/}"
 conda create --prefix "$scratch/unused" --download-only || die "conda-forge did not give these packages"
+# Newer clients keep a folder for each channel.
+shopt -s globstar nullglob
+declare -A downloaded=()
+for file in "$cache"/conda/**/*.{conda,tar.bz2}; do
+    downloaded[${file##*/}]=$file
+done
 while read -r hash _ file; do
-    # Newer clients keep a folder for each channel.
-    copies=("$cache"/conda/{,*/,*/*/,*/*/*/,*/*/*/*/,*/*/*/*/*/}"$file")
-    found=
-    for copy in "${copies[@]}"; do
-        [[ ! -f $copy ]] || { has_hash "$copy" "$hash" && found=1; } || die "$file does not match its SHA-256 in the lock"
-    done
-    [[ $found ]] || die "${client##*/} did not download $file"
+    [[ ${downloaded[$file]:-} ]] || die "${client##*/} did not download $file"
+    has_hash "${downloaded[$file]}" "$hash" || { rm -rf "$cache/conda" && die "$file does not match its SHA-256 in the lock"; }
 done < <(grep -v '^#' "$steps/$4")
 
 [[ $1 == install ]] || rm -rf "$prefix/conda"

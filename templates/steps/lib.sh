@@ -87,7 +87,7 @@ unpack() {
 import sys, tarfile
 with tarfile.open(fileobj=sys.stdin.buffer, mode="r|*") as archive:
     archive.extraction_filter = lambda member, _: member
-    archive.chown = lambda *_: None
+    archive.chown = lambda *_, **__: None
     archive.extractall(sys.argv[1])
 sys.stdin.buffer.read()' "$1"
 }

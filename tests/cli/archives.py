@@ -1,6 +1,6 @@
-"""Stand-ins for PyPI and for Debian's archive, with tiny packages, for the real uv and apt to resolve against.
+"""Stand-ins for PyPI, PyTorch's index and Debian's archive, with tiny packages for the real uv and apt.
 
-archives.py FOLDER            publishes the first state of both
+archives.py FOLDER            publishes the first state of each
 archives.py FOLDER --later    publishes newer releases as well
 """
 
@@ -12,6 +12,7 @@ import tarfile
 import zipfile
 from email.utils import formatdate
 from pathlib import Path
+from urllib.parse import quote
 
 root = Path(sys.argv[1])
 later = "--later" in sys.argv
@@ -28,8 +29,20 @@ WHEELS = [
     ("engine", "0.1", ["torch"]),
     ("engine", "1.0", ["torch==2.11.0"]),
     ("trainer", "1.0", ["deepspeed"]),
+    ("cuda-toolkit", "12.6.3", ["nvidia-curand-cu12; extra == 'curand'"]),
+    ("nvidia-curand-cu12", "10.0", []),
+    ("torchvision", "0.26.0", ["torch==2.11.0"]),
+    ("detector", "1.0", ["torchvision"]),
     *((name, "1.0", []) for name in ("uv", "setuptools", "wheel", "ninja", "nvidia-ml-py", "tqdm")),
 ]
+PYTORCH = {
+    "cu126": [
+        ("torch", "2.11.0+cu126", ["fsspec"]),
+        ("torchvision", "0.26.0+cu126", ["torch==2.11.0+cu126"]),
+        ("fsspec", "0.1", []),
+    ],
+    "cpu": [("torch", "2.11.0+cpu", ["fsspec"])],
+}
 SDISTS = [("deepspeed", "0.19.9", ["torch", "tqdm", "ninja"]), ("source-only", "1.0", [])]
 DEBS = [
     ("base-files", "1", "Essential: yes\nDepends: libc6"),
@@ -64,7 +77,9 @@ def metadata(name, version, requires):
 def wheel(name, version, requires):
     stem, content = f"{name.replace('-', '_')}-{version}", io.BytesIO()
     with zipfile.ZipFile(content, "w") as archive:
-        archive.writestr(zipfile.ZipInfo(f"{stem}.dist-info/METADATA"), metadata(name, version, requires))
+        files = {"METADATA": metadata(name, version, requires), "WHEEL": "Wheel-Version: 1.0\n", "RECORD": ""}
+        for file, text in files.items():
+            archive.writestr(zipfile.ZipInfo(f"{stem}.dist-info/{file}"), text)
     return f"{stem}-py3-none-any.whl", content.getvalue()
 
 
@@ -78,16 +93,24 @@ def sdist(name, version, requires):
     return f"{stem}.tar.gz", content.getvalue()
 
 
+def publish(index, make, packages, with_hashes=True):
+    for package in packages:
+        folder = root / index / package[0]
+        folder.mkdir(parents=True, exist_ok=True)
+        name, content = make(*package)
+        if not (folder / name).exists():
+            (folder / name).write_bytes(content)
+            link = quote(name) + (f"#sha256={sha256(content)}" if with_hashes else "")
+            with open(folder / "index.html", "a") as page:
+                page.write(f'<a href="{link}">{name}</a>\n')
+
+
 def publish_python():
-    for make, packages in ((wheel, WHEELS), (sdist, SDISTS)):
-        for package in packages:
-            folder = root / "simple" / package[0]
-            folder.mkdir(parents=True, exist_ok=True)
-            name, content = make(*package)
-            if not (folder / name).exists():
-                (folder / name).write_bytes(content)
-                with open(folder / "index.html", "a") as page:
-                    page.write(f'<a href="{name}#sha256={sha256(content)}">{name}</a>\n')
+    publish("simple", wheel, WHEELS)
+    publish("simple", sdist, SDISTS)
+    for build, wheels in PYTORCH.items():
+        # Some of the real index's links have no hash.
+        publish(f"whl/{build}", wheel, wheels, with_hashes=build != "cpu")
 
 
 def publish_debs():

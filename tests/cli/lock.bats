@@ -68,7 +68,7 @@ unchanged() {
     from_first_lock
     use_archives "$LATER"
     run -0 --separate-stderr dsrecipe lock --upgrade-package TQDM --upgrade-package libc6
-    [ "$(grep '^[~+-]' <<<"$output")" = $'~ libc6 2.36-1 -> 2.36-2 (debs.base)\n~ tqdm 1.0 -> 2.0 (python.stack)' ]
+    [ "$(grep '^[~+-]' <<<"$output")" = $'~ libc6 2.36-1 -> 2.36-2 (system.base)\n~ tqdm 1.0 -> 2.0 (python.stack)' ]
     run -2 dsrecipe lock --upgrade-package tqmd
     says "did you mean 'tqdm'?"
 }
@@ -91,7 +91,7 @@ unchanged() {
     use_archives "$LATER"
     run -0 lock_with 'system_packages: [libssl-dev, git]'
     says "~ libssl3 3.0-1 -> 3.0-2"
-    says "+ git 1:2.39-1 (debs.extra)"
+    says "+ git 1:2.39-1 (system.extra)"
     [[ $output != *libc6* && $output != *less* ]]
 }
 
@@ -212,11 +212,7 @@ unchanged() {
     grep -q 'CUDA_HOME=/opt/dsrecipe/cuda' images/default/Dockerfile
 }
 
-@test "a stack from sources that can't be locked is named" {
-    echo '{gpus: v100, python: 3.12}' >recipe.yaml
-    run -2 dsrecipe lock
-    says "from PyTorch's index"
-    says "Python 3.12 from conda-forge"
+@test "a base must have a digest" {
     run -2 lock_with 'base: debian:12'
     says "recipe.yaml:3:7: a tag can move"
 }

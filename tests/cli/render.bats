@@ -3,8 +3,15 @@ load helpers
 
 @test "images/ is what the presets render to" {
     cd "$ROOT"
-    for recipe in recipes/*.yaml; do
-        dsrecipe render --check -f "$recipe"
+    for lock in recipes/*.lock; do
+        dsrecipe render --check -f "${lock%.lock}.yaml"
+    done
+    dsrecipe render --check -f recipes/cluster.yaml --target apptainer,slurm
+}
+
+@test "every preset solves" {
+    for recipe in "$ROOT"/recipes/*.yaml; do
+        dsrecipe solve -f "$recipe"
     done
 }
 
@@ -40,17 +47,18 @@ load helpers
     dsrecipe init quickstart
     dsrecipe render --target script -o script
     [ "$(ls -A script)" = bootstrap.sh ]
-    mkdir -p unpacked/steps
-    prefix=unpacked bash <(sed '$s/.*/unpack_steps/' script/bootstrap.sh)
-    diff -r --exclude=base.txt unpacked/steps "$ROOT/images/quickstart/steps"
+    mkdir unpacked
+    bash <(sed '$s/.*/unpack_steps unpacked/' script/bootstrap.sh)
+    diff -r -x base.txt -x 'system*.txt' -x runner.sh -x preflight.sh -x hooks.sh unpacked "$ROOT/images/quickstart/steps"
     run -2 dsrecipe render --target dokcer
 }
 
-@test "the script changes nothing on another kind of machine" {
-    stand_in uname 'echo riscv64'
-    run -1 bash "$ROOT/images/quickstart/bootstrap.sh" --prefix here
-    says "this script is for debian-12 on x86_64"
-    [ ! -e here ]
+@test "the apptainer definition names its base by digest alone, and builds the ops in a stage of their own" {
+    dsrecipe init cluster
+    dsrecipe render --target apptainer -o out
+    [ "$(grep -cE '^From: docker.io/library/debian@sha256:[0-9a-f]{64}$' out/apptainer.def)" = 2 ]
+    run -1 grep -e ops.sh -e toolkit.sh <(sed -n '/^Stage: image/,$p' out/apptainer.def)
+    grep -oE ' steps/[^ ]+' out/apptainer.def | (cd out && xargs ls)
 }
 
 @test "the op builder's own tests pass" {

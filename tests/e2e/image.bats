@@ -53,7 +53,7 @@ copy_quickstart() {
 
 @test "the image has exactly the locked debs" {
     diff <(inside 'dpkg-query --show --showformat="\${Package}=\${Version}\n"' | sort) \
-        <(awk '!/^#/ { print $2 }' "$QUICKSTART/images/quickstart/steps/system.txt" | sort)
+        <(awk '!/^#/ { print $2 }' "$QUICKSTART/images/quickstart/steps/system.runtime.txt" | sort)
 }
 
 @test "the ops have code for each GPU, and none for the builder's CPU" {

@@ -77,6 +77,8 @@ TEST(an_edited_lock_cant_smuggle_text_into_what_is_rendered)
         {"    torch:\n", "    --pre:\n", "is not a name or a version"},
         {"\n  torch: 2", "\n  torch: 1", "is not the one that is pinned"},
         {"\n  ops: [cpu_adam, ", "\n  ops: [", "lacks the op cpu_adam"},
+        {"packager: apt", "packager: ../x", "unknown"},
+        {"toolkit_source: wheels", "toolkit_source: conda", "not pinned below"},
         {".whl: ", ".whl: x", "not a SHA-256"},
     };
     for (size_t i = 0; i < COUNT(edits); i++) {

@@ -82,6 +82,9 @@ def run_path_flags(module: str, site_packages: Path) -> list[str]:
     """Let a module find torch's and NVIDIA's libraries without LD_LIBRARY_PATH."""
     up = "/".join([".."] * module.count("."))
     folders = [site_packages / "torch/lib", *sorted(site_packages.glob("nvidia/*/lib"))]
+    if site_packages.resolve() != Path(sysconfig.get_path("platlib")).resolve():
+        # An adopted torch is in another environment, and may leave some libraries to the toolkit.
+        return [f"-Wl,-rpath,{folder}" for folder in [*folders, Path(os.environ["CUDA_HOME"], "lib")]]
     return [f"-Wl,-rpath,$ORIGIN/{up}/{folder.relative_to(site_packages)}" for folder in folders]
 
 

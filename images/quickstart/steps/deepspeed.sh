@@ -4,7 +4,6 @@
 # shellcheck source=lib.sh
 source "$(dirname "$0")/lib.sh"
 
-uv pip install --python "$VIRTUAL_ENV/bin/python" --no-index --no-deps --reinstall --compile-bytecode \
-    "$prefix"/wheels/deepspeed-*.whl
+uv_install --no-index --reinstall-package deepspeed --compile-bytecode "$prefix"/wheels/deepspeed-*.whl
 # For the op test where there is no driver. Under this name no loader will ever find it.
 install -D --mode 644 --target-directory "$VIRTUAL_ENV/share/dsrecipe" "$prefix/wheels/driver-stub"

@@ -96,6 +96,19 @@ def compare_adam(optimizer_class: str, device: str) -> str:
     return f"{ADAM_STEPS} steps within {difference:.1e} of torch.optim.AdamW"
 
 
+def try_torch(device: str) -> OpResult:
+    """For an environment without ops: a product and its gradient, against the closed form."""
+    torch = require("torch")
+    try:
+        left = torch.arange(64.0, device=device).reshape(8, 8).requires_grad_()
+        (left @ torch.full((8, 8), 0.5, device=device)).sum().backward()
+        if left.grad.tolist() != [[4.0] * 8] * 8:
+            raise ArithmeticError("the gradient of a matrix product came out wrong")
+    except Exception as error:
+        return OpResult("torch", "failed", describe(error))
+    return OpResult("torch", "passed", f"a matrix product's gradient is exact on the {device.replace('cuda', 'GPU')}")
+
+
 @dataclass
 class Case:
     needs_gpu: bool
@@ -183,17 +196,22 @@ def import_pinned(module: str, manifest: dict[str, Any], report: Report) -> Any:
 
 def examine(manifest: dict[str, Any], report: Report) -> None:
     """With no manifest, the environment is held to what its own DeepSpeed claims."""
-    find_gpu(import_pinned("torch", manifest, report), report)
-    if manifest and not manifest["deepspeed"]:
-        return
-    check_cpu(manifest)
+    torch = import_pinned("torch", manifest, report)
+    if manifest.get("torch_build") != "cpu":
+        find_gpu(torch, report)
+    if manifest and not manifest["ops"]:
+        report.ops.append(try_torch("cuda" if report.gpu else "cpu"))
+        if not manifest["deepspeed"]:
+            return
+    else:
+        check_cpu(manifest)
     if report.gpu is None:
         # Or DeepSpeed would choose its CPU accelerator, and ignore the prebuilt ops.
         os.environ["DS_ACCELERATOR"] = "cuda"
     import_pinned("deepspeed", manifest, report)
     forbid_jit()
     claimed = [name for name, built in require("deepspeed.git_version_info").installed_ops.items() if built]
-    report.ops = [try_op(name, report.gpu is not None) for name in manifest.get("ops", claimed)]
+    report.ops += [try_op(name, report.gpu is not None) for name in manifest.get("ops", claimed)]
 
 
 def as_text(report: Report) -> str:

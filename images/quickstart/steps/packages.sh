@@ -1,12 +1,31 @@
 #!/bin/bash
 # Rendered by dsrecipe. Edit the recipe, not this file.
-# packages.sh WHEELS [SDISTS]: Python packages.
+# packages.sh WHEELS [--pytorch INDEX BUILD WHEELS] [--sdists SDISTS]: Python packages.
 # shellcheck source=lib.sh
 source "$(dirname "$0")/lib.sh"
 
+# An adopted torch comes with its own Triton and CUDA libraries.
+needed() {
+    if [[ -s $prefix/adopted ]]; then
+        sed -E '/^nvidia-ml-py==/b; /^(torch==|triton==|nvidia-|cuda-)/d' "$steps/$1" >"$scratch/$1"
+        echo "$scratch/$1"
+    else
+        echo "$steps/$1"
+    fi
+}
+
 # Without bytecode, every new container would spend seconds compiling torch's.
-install_pins "$1" --compile-bytecode --only-binary :all:
-if (($# > 1)); then
+install_pins "$(needed "$1")" --compile-bytecode --only-binary :all:
+shift
+if [[ ${1:-} == --pytorch ]]; then
+    (
+        unset UV_INDEX UV_INDEX_URL UV_EXTRA_INDEX_URL PIP_EXTRA_INDEX_URL
+        UV_DEFAULT_INDEX=${DSRECIPE_PYTORCH_MIRROR:-$2}/$3 install_pins "$(needed "$4")" --no-config \
+            --compile-bytecode --only-binary :all:
+    )
+    shift 4
+fi
+if [[ ${1:-} == --sdists ]]; then
     # An isolated build would download build tools that the lock knows nothing of.
-    install_pins "$2" --compile-bytecode --no-build-isolation
+    install_pins "$steps/$2" --compile-bytecode --no-build-isolation
 fi

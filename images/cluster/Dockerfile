@@ -1,0 +1,57 @@
+# Rendered by dsrecipe. Edit the recipe, not this file.
+# DeepSpeed 0.20.3, torch 2.10.0+cu128, Python 3.11, debian-12, for GPUs 8.0 9.0 and driver 570 or later
+#
+#   docker build --platform linux/amd64 --tag dsrecipe-cluster .
+#   docker run --rm --gpus all dsrecipe-cluster dsrecipe-optest
+#
+# Two optional secrets reach the steps and no layer:
+#   --secret id=ca,src=FILE       the certificate of a private CA
+#   --secret id=network,src=FILE  shell lines that export PIP_INDEX_URL, https_proxy and the like
+
+FROM docker.io/library/debian:bookworm-20261123@sha256:bcaa875e17c4f1b71b5713e1ae5ae9ae71d1c4613ddd356fce7a6f5c27b6a82e AS stack
+COPY steps/lib.sh /opt/dsrecipe/steps/
+# Python 3.11 from conda-forge
+COPY steps/conda.sh steps/micromamba.txt steps/conda.runtime.txt /opt/dsrecipe/steps/
+RUN --mount=type=secret,id=ca --mount=type=secret,id=network \
+    bash /opt/dsrecipe/steps/conda.sh create https://github.com/mamba-org/micromamba-releases/releases/download micromamba.txt conda.runtime.txt
+# The virtual environment
+COPY steps/python.sh steps/installer.txt /opt/dsrecipe/steps/
+RUN --mount=type=secret,id=ca --mount=type=secret,id=network \
+    bash /opt/dsrecipe/steps/python.sh python3.11 x86_64-conda-linux-gnu-gcc installer.txt 2.10.0 cu128
+# torch 2.10.0 and its libraries
+COPY steps/packages.sh steps/stack.txt /opt/dsrecipe/steps/
+RUN --mount=type=secret,id=ca --mount=type=secret,id=network \
+    bash /opt/dsrecipe/steps/packages.sh stack.txt
+
+FROM stack AS toolchain
+# g++ and nvcc from conda-forge
+COPY steps/conda.sh steps/micromamba.txt steps/conda.toolkit.txt /opt/dsrecipe/steps/
+RUN --mount=type=secret,id=ca --mount=type=secret,id=network \
+    bash /opt/dsrecipe/steps/conda.sh install https://github.com/mamba-org/micromamba-releases/releases/download micromamba.txt conda.toolkit.txt 12.8
+# CUDA toolkit 12.8
+COPY steps/toolkit.sh steps/cuda_home.py /opt/dsrecipe/steps/
+RUN --mount=type=secret,id=ca --mount=type=secret,id=network \
+    bash /opt/dsrecipe/steps/toolkit.sh x86_64-conda-linux-gnu-g++ 12.8 conda
+
+FROM toolchain AS ops
+# Compiling the ops, with DS_BUILD_OPS=1
+COPY steps/ops.sh steps/deepspeed.txt steps/build.txt steps/build_ops.py /opt/dsrecipe/steps/
+RUN --mount=type=secret,id=ca --mount=type=secret,id=network \
+    bash /opt/dsrecipe/steps/ops.sh deepspeed.txt build.txt --gpu-archs '8.0;9.0' --march x86-64-v3 --simd __AVX256__ --ops async_io cpu_adam fused_adam pin_memory
+
+FROM stack AS image
+COPY --from=ops /opt/dsrecipe/wheels /opt/dsrecipe/wheels
+# DeepSpeed 0.20.3
+COPY steps/deepspeed.sh /opt/dsrecipe/steps/
+RUN bash /opt/dsrecipe/steps/deepspeed.sh
+# The activation file and the op test
+COPY steps/activate.sh steps/optest.py steps/manifest.json /opt/dsrecipe/steps/
+RUN bash /opt/dsrecipe/steps/activate.sh '8.0;9.0'
+
+ENV VIRTUAL_ENV=/opt/dsrecipe/env \
+    PATH=/opt/dsrecipe/env/bin:/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin \
+    TORCH_CUDA_ARCH_LIST='8.0;9.0' \
+    NVIDIA_VISIBLE_DEVICES=all \
+    NVIDIA_DRIVER_CAPABILITIES=compute,utility \
+    LANG=C.UTF-8
+CMD ["bash"]

@@ -1,0 +1,43 @@
+#!/bin/bash
+# Rendered by dsrecipe. Edit the recipe, not this file.
+# activate.sh GPU_ARCHS [MODULE...]: the activation file, and the op test as a command.
+# shellcheck source=lib.sh disable=SC2016
+source "$(dirname "$0")/lib.sh"
+
+share=$VIRTUAL_ENV/share/dsrecipe
+install -D --mode 644 --target-directory "$share" "$steps/manifest.json" "$steps/optest.py"
+printf '#!/bin/bash\nsource %q\nexec %q %q "$@"\n' "$prefix/activate" "$VIRTUAL_ENV/bin/python" "$share/optest.py" \
+    >"$VIRTUAL_ENV/bin/dsrecipe-optest"
+chmod 755 "$VIRTUAL_ENV/bin/dsrecipe-optest"
+
+key=$(cat "$steps/manifest.json" "$VIRTUAL_ENV/pyvenv.cfg" | sha256sum | cut -c-16)
+{
+    if [[ $live ]] && (($# > 1)); then
+        grep -v '^#' "$steps/modules.sh"
+        printf 'module load %q\n' "${@:2}"
+    fi
+    printf 'export VIRTUAL_ENV=%q\n' "$VIRTUAL_ENV"
+    [[ ! $1 ]] || printf 'export TORCH_CUDA_ARCH_LIST=%q\n' "$1"
+    echo "# What is compiled on first use fits this environment alone."
+    printf 'export TORCH_EXTENSIONS_DIR=%q\n' "$prefix/extensions/$key"
+    printf '[ -w %q ] || TORCH_EXTENSIONS_DIR=${XDG_CACHE_HOME:-$HOME/.cache}/dsrecipe/%s\n' "$prefix" "$key"
+    first='$VIRTUAL_ENV/bin'
+    if [[ -d $prefix/cuda ]]; then
+        first+=':$CUDA_HOME/bin'
+        printf 'export CUDA_HOME=%q\n' "$prefix/cuda"
+        cat <<'JIT'
+# A module or a conda environment may have chosen a compiler that this nvcc refuses.
+export CC="$VIRTUAL_ENV/bin/gcc" CXX="$VIRTUAL_ENV/bin/g++"
+unset NVCC_PREPEND_FLAGS
+# Only the linker reads these two. They let an op that is compiled on first use link and load.
+export LD_RUN_PATH="$CUDA_HOME/lib"
+case :${LIBRARY_PATH:-}: in
+*:"$CUDA_HOME/lib/stubs":*) ;;
+*) export LIBRARY_PATH="$CUDA_HOME/lib/stubs${LIBRARY_PATH:+:$LIBRARY_PATH}" ;;
+esac
+JIT
+    else
+        echo 'export CC="$VIRTUAL_ENV/bin/gcc"'
+    fi
+    printf 'case $PATH in\n"%s":*) ;;\n*) export PATH="%s:$PATH" ;;\nesac\n' "$first" "$first"
+} >"$prefix/activate"

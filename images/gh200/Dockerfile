@@ -1,0 +1,57 @@
+# Rendered by dsrecipe. Edit the recipe, not this file.
+# DeepSpeed 0.20.3, torch 2.16.0+cu132, Python 3.11, debian-12, for GPUs 9.0 and driver 595 or later
+#
+#   docker build --platform linux/arm64 --tag dsrecipe-gh200 .
+#   docker run --rm --gpus all dsrecipe-gh200 dsrecipe-optest
+#
+# Two optional secrets reach the steps and no layer:
+#   --secret id=ca,src=FILE       the certificate of a private CA
+#   --secret id=network,src=FILE  shell lines that export PIP_INDEX_URL, https_proxy and the like
+
+FROM docker.io/library/debian:bookworm-20261123@sha256:4184f9eb21de4caff3f5437c44cabdd00732da98610ea65135159cba2d9d31dc AS stack
+COPY steps/lib.sh /opt/dsrecipe/steps/
+# The distro's packages
+COPY steps/system.sh steps/system.runtime.txt steps/apt.sh steps/drivers.txt /opt/dsrecipe/steps/
+RUN --mount=type=secret,id=ca --mount=type=secret,id=network \
+    bash /opt/dsrecipe/steps/system.sh apt system.runtime.txt python3.11-venv python3.11-dev gcc-12 libc6-dev
+# The virtual environment
+COPY steps/python.sh steps/installer.txt /opt/dsrecipe/steps/
+RUN --mount=type=secret,id=ca --mount=type=secret,id=network \
+    bash /opt/dsrecipe/steps/python.sh /usr/bin/python3.11 /usr/bin/gcc-12 installer.txt 2.16.0 cu132
+# torch 2.16.0 and its libraries
+COPY steps/packages.sh steps/stack.txt /opt/dsrecipe/steps/
+RUN --mount=type=secret,id=ca --mount=type=secret,id=network \
+    bash /opt/dsrecipe/steps/packages.sh stack.txt
+
+FROM stack AS toolchain
+# The C++ compiler
+COPY steps/system.sh steps/system.compiler.txt steps/apt.sh steps/drivers.txt /opt/dsrecipe/steps/
+RUN --mount=type=secret,id=ca --mount=type=secret,id=network \
+    bash /opt/dsrecipe/steps/system.sh apt system.compiler.txt g++-12
+# CUDA toolkit 13.2
+COPY steps/toolkit.sh steps/cuda_home.py steps/toolkit.txt /opt/dsrecipe/steps/
+RUN --mount=type=secret,id=ca --mount=type=secret,id=network \
+    bash /opt/dsrecipe/steps/toolkit.sh /usr/bin/g++-12 13.2 wheels toolkit.txt
+
+FROM toolchain AS ops
+# Compiling the ops, with DS_BUILD_OPS=1
+COPY steps/ops.sh steps/deepspeed.txt steps/build.txt steps/build_ops.py /opt/dsrecipe/steps/
+RUN --mount=type=secret,id=ca --mount=type=secret,id=network \
+    bash /opt/dsrecipe/steps/ops.sh deepspeed.txt build.txt --gpu-archs 9.0 --march armv8-a --simd __SCALAR__ --ops cpu_adam fused_adam
+
+FROM stack AS image
+COPY --from=ops /opt/dsrecipe/wheels /opt/dsrecipe/wheels
+# DeepSpeed 0.20.3
+COPY steps/deepspeed.sh /opt/dsrecipe/steps/
+RUN bash /opt/dsrecipe/steps/deepspeed.sh
+# The activation file and the op test
+COPY steps/activate.sh steps/optest.py steps/manifest.json /opt/dsrecipe/steps/
+RUN bash /opt/dsrecipe/steps/activate.sh 9.0
+
+ENV VIRTUAL_ENV=/opt/dsrecipe/env \
+    PATH=/opt/dsrecipe/env/bin:/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin \
+    TORCH_CUDA_ARCH_LIST=9.0 \
+    NVIDIA_VISIBLE_DEVICES=all \
+    NVIDIA_DRIVER_CAPABILITIES=compute,utility \
+    LANG=C.UTF-8
+CMD ["bash"]

@@ -1,0 +1,23 @@
+#!/bin/bash
+# Rendered by dsrecipe. Edit the recipe, not this file.
+# ops.sh SDIST BUILD_TOOLS BUILD_OPS_OPTION...: a DeepSpeed wheel with its ops compiled in.
+# shellcheck source=lib.sh
+source "$(dirname "$0")/lib.sh"
+
+# This machine's own choice of ops and flags must not reach the wheel.
+unset "${!DS_@}" "${!NVCC_@}" CFLAGS CXXFLAGS CPPFLAGS LDFLAGS CPATH C_INCLUDE_PATH CPLUS_INCLUDE_PATH LD_RUN_PATH
+# An adopted torch may find its libraries that way.
+[[ -s $prefix/adopted ]] || unset LD_LIBRARY_PATH
+export CUDA_HOME=$prefix/cuda PATH=$prefix/cuda/bin:$scratch/tools/bin:$PATH
+export CC=gcc CXX=g++ LIBRARY_PATH=$prefix/cuda/lib/stubs
+install_pins "$steps/$2" --only-binary :all: --target "$scratch/tools"
+export PYTHONPATH=$scratch/tools
+
+# uv has no way to download without building.
+DS_ACCELERATOR=cpu python -m pip download --quiet --require-hashes --no-deps --no-binary :all: \
+    --no-build-isolation --requirement "$steps/$1" --dest "$scratch"
+unpack "$scratch/source" <"$(echo "$scratch"/deepspeed-*.tar.gz)"
+
+rm -rf "$prefix/wheels"
+python "$steps/build_ops.py" "$scratch"/source/deepspeed-* "$prefix/wheels" "${@:3}"
+cp "$CUDA_HOME/lib/stubs/libcuda.so" "$prefix/wheels/driver-stub"

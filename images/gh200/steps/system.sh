@@ -1,0 +1,89 @@
+#!/bin/bash
+# Rendered by dsrecipe. Edit the recipe, not this file.
+# system.sh [--list] PACKAGER PINS PACKAGE...
+# An image gets exactly the packages in PINS. A live host gets those PACKAGEs that it lacks, at whatever
+# version its archive has, and keeps everything that it had; with DSRECIPE_STRICT it gets the pins too.
+# --list only names what would be installed.
+# shellcheck source=lib.sh
+source "$(dirname "$0")/lib.sh"
+
+list_only=
+[[ $1 != --list ]] || { list_only=1 && shift; }
+packager=$1 pins=$steps/$2 exact=${DSRECIPE_STRICT:-}
+[[ $live ]] || exact=1
+shift 2
+# shellcheck source=apt.sh
+source "$steps/$packager.sh"
+
+as_root() {
+    if ((EUID == 0)); then
+        env "$@"
+    else
+        sudo --non-interactive env ${http_proxy:+"http_proxy=$http_proxy"} ${https_proxy:+"https_proxy=$https_proxy"} \
+            ${no_proxy:+"no_proxy=$no_proxy"} "$@"
+    fi
+}
+
+# A live host has a base of its own, so of the lock's only what it has already is held to the pins.
+unmet_pins() {
+    local -A versions=()
+    local pin kind
+    while read -r pin; do
+        versions[${pin%%=*}]+=" $pin "
+    done < <(installed)
+    while read -r _ pin kind; do
+        local have=${versions[${pin%%=*}]:-}
+        [[ $have == *" $pin "* || ($live && $kind == base && ! $have) ]] || echo "$pin"
+    done < <(grep -v '^#' "$pins")
+}
+
+check_download() {
+    local package locked
+    package=$(identify "$1")
+    ! grep -qf <(sed '/^#/d; s/^/^/' "$steps/drivers.txt") <<<"$package" ||
+        die "$packager wants to install $package, a part of NVIDIA's driver. The driver is the host's"
+    locked=$(awk -v package="$package" '$2 == package { print $1 }' "$pins")
+    if [[ $locked ]] && has_hash "$1" "$locked"; then
+        return
+    fi
+    # A live host may be a relative of the lock's distro, with builds of its own.
+    if [[ ! $exact ]]; then
+        echo "note: $package is this host's, not the lock's; $packager has checked its signature"
+    elif [[ $locked ]]; then
+        die "$package does not match its SHA-256 in the lock"
+    else
+        die "$packager wants $package, which is not in the lock"
+    fi
+}
+
+if [[ $exact ]]; then
+    mapfile -t wanted < <(unmet_pins)
+else
+    mapfile -t wanted < <(missing "$@")
+fi
+# The mark stays if we are killed, when the packages may all be there and not yet be set up.
+mark=$prefix/installing
+if [[ $list_only ]]; then
+    [[ ${#wanted[@]} == 0 && ! -e $mark ]] || echo "${wanted[*]:-$*}"
+    exit
+fi
+if [[ ${#wanted[@]} == 0 && ! -e $mark ]]; then
+    echo "all are installed already"
+    exit
+fi
+
+# The packager works from a state of its own, so no list, cache or setting stays behind.
+trap 'as_root rm -rf "$scratch"' EXIT
+touch "$mark"
+prepare
+if ((${#wanted[@]})); then
+    fetch "${wanted[@]}" ||
+        die "the archive did not give these packages.${exact:+ If it has dropped a locked version, run \`dsrecipe lock\` again}"
+    mapfile -t files < <(fetched)
+    for file in "${files[@]}"; do
+        check_download "$file"
+    done
+    echo "installing ${#files[@]} packages"
+    quietly install_fetched "${wanted[@]}" || die "$packager could not install the packages"
+fi
+rm "$mark"

@@ -1,0 +1,60 @@
+#!/usr/bin/env bats
+# A stand-in for conda-forge, with the real micromamba.
+load helpers
+
+CONDA='toolkit: {source: conda}'
+
+@test "conda's toolkit needs nothing of the distro, no GPU, and no glibc beyond 2.28" {
+    stand_in apt-get 'exit 1'
+    lock_with "$CONDA"
+    has_true_hash "$SERVED/first/conda/conda-forge/linux-64/cuda-nvcc-impl-13.0.88-h0_1.tar.bz2"
+    grep -q libstdcxx-1.0- recipe.lock
+    run -1 grep -e '^system' -e '^python.toolkit' -e "$ADDRESS" recipe.lock
+    [[ $(pinned conda.runtime) != *nvcc* ]]
+}
+
+@test "a build that is gone moves, and one that is only superseded stays" {
+    lock_with "$CONDA"
+    use_sources later
+    run -0 --separate-stderr relock
+    [ "$(grep '^[~+-]' <<<"$output")" = "~ pip 1.0-h0_1 -> 2.0-h0_1 (conda.runtime)" ]
+    run -1 lock_with "$CONDA" 'python: 3.13'
+    says "python =3.13"
+    echo "channel_alias: http://$ADDRESS/nowhere" >"$CONDARC"
+    run -2 lock_with "$CONDA"
+}
+
+@test "a Python that the distro lacks comes from conda-forge by itself" {
+    lock_with 'distro: ubuntu-24.04' 'python: 3.11'
+    [ "$(pinned conda.runtime)" = "libzlib pip python" ]
+    [ "$(pinned system.runtime)" = "gcc-13 libaio1t64 libc6-dev" ]
+}
+
+@test "the locked builds are installed though newer ones exist, and only at their hashes" {
+    lock_with "$CONDA"
+    use_sources later
+    relock
+    step 'conda.sh create'
+    step 'conda.sh install'
+    [ "$(cat prefix/conda/share/libzlib)" = 1.0 ]
+    [ -f prefix/conda/share/cuda-nvcc-impl ]
+    sed -i -E 's/( libaio.*bz2: "?).{8}/\100000000/' recipe.lock
+    run -1 step 'conda.sh create'
+    says "libaio-1.0-h0_1.tar.bz2 does not match its SHA-256"
+}
+
+@test "with no client, micromamba is fetched, and must have the catalog's hash" {
+    install -D "$(command -v micromamba)" "$SERVED/first/micromamba/1-0/micromamba-linux-64"
+    mkdir other
+    local entry='micromamba: {like: micromamba, version: 1-0, sha256: {x86_64: "%s"}}' few
+    few=$(only_programs uv bash sed dirname mktemp rm mkdir grep awk cat chmod sha256sum)
+    # shellcheck disable=SC2059
+    printf "$entry" "$(sha256sum </dev/null | cut -c-64)" >other/repositories.yaml
+    OVERLAY=other PATH=$few run -2 lock_with "$CONDA"
+    says "does not match its SHA-256 in the catalog"
+    # shellcheck disable=SC2059
+    printf "$entry" "$(sha256sum <"$(command -v micromamba)" | cut -c-64)" >other/repositories.yaml
+    OVERLAY=other PATH=$few lock_with "$CONDA"
+    PATH=$few step 'conda.sh create'
+    [ -f prefix/conda/share/python ]
+}

@@ -1,0 +1,106 @@
+#!/usr/bin/env bats
+# Rocky's, Amazon's and NVIDIA's RPM repositories, with the real dnf, rpm and gpg.
+load helpers
+
+ROCKY=('distro: rocky-9' 'python: 3.12')
+LONG='a-library-whose-name-is-so-long-that-dnf-wraps-its-row'
+
+# The real dnf and rpm, with ./root for a machine.
+use_private_root() {
+    local as_root='env'
+    ((EUID == 0)) || as_root='unshare --map-root-user'
+    stand_in sudo 'exec "${@:2}"'
+    stand_in dnf "exec $as_root /usr/bin/dnf --installroot $PWD/root --releasever 9 \"\$@\""
+    stand_in rpm "exec $as_root /usr/bin/rpm --root $PWD/root \"\$@\""
+    # dnf keeps its cache under that root.
+    mkdir -p "root${TMPDIR%/*}"
+    ln -s "$TMPDIR" "root$TMPDIR"
+    export DSRECIPE_DNF_REPOS=$'[base]\ngpgcheck=0\nbaseurl='$DSRECIPE_ROCKY_MIRROR/9/BaseOS/x86_64/os
+}
+
+@test "Rocky is locked for either architecture, by true hashes and with no address" {
+    lock_with "${ROCKY[@]}"
+    [ "$(pinned system.runtime)" = "$LONG gcc libaio python3.12 python3.12-devel" ]
+    has_true_hash "$SERVED/first/rocky/9/BaseOS/x86_64/os/$LONG-1.0-1.x86_64.rpm"
+    lock_with "${ROCKY[@]}" 'arch: aarch64'
+    has_true_hash "$SERVED/first/rocky/9/BaseOS/aarch64/os/gcc-11.5-1.aarch64.rpm"
+    run -1 grep -e x86_64.rpm -e "$ADDRESS" recipe.lock
+    [ -z "$(ls -A "$TMPDIR")" ]
+}
+
+@test "a version that is gone moves, and one that is only superseded stays" {
+    lock_with "${ROCKY[@]}"
+    use_sources later
+    run -0 --separate-stderr relock
+    [ "$(grep '^[~+-]' <<<"$output")" = "~ tar 1.0-1 -> 2.0-1 (system.base)" ]
+    run -1 lock_with "${ROCKY[@]}" 'system_packages: gti'
+    says "gti"
+}
+
+@test "Amazon Linux is found through its mirror list" {
+    printf '%s\n' 'distro: al2023' 'python: 3.12' 'torch: 2.11.0' 'deepspeed: 0.19.9' >recipe.yaml
+    local release list
+    release=$(sed -n '/^amazonlinux-2023:/,$ s/^  release: //p' "$ROOT/src/catalog/data/distros.yaml")
+    list=$SERVED/first/al2023/core/mirrors/$release/x86_64/mirror.list
+    install -D /dev/stdin "$list" <<<"$DSRECIPE_ROCKY_MIRROR/9/BaseOS/x86_64/os/"
+    DSRECIPE_AMAZONLINUX_MIRROR=http://$ADDRESS/first/al2023 DSRECIPE_AMAZONLINUX_KEYRING=$BATS_SUITE_TMPDIR/key.gpg relock
+    has_true_hash "$SERVED/first/rocky/9/BaseOS/x86_64/os/gnupg2-minimal-1.0-1.x86_64.rpm"
+}
+
+@test "a package that another key signed is refused" {
+    DSRECIPE_ROCKY_KEYRING=$SERVED/first/cuda/rhel9/x86_64/D42D0685.pub run -2 lock_with "${ROCKY[@]}"
+    says "GPG check FAILED"
+}
+
+@test "NVIDIA's RPMs are locked, and unpacked into a CUDA_HOME" {
+    lock_with "${ROCKY[@]}" 'cuda: 12.6' 'toolkit: {source: nvidia-repo}' 'system_packages: git'
+    [ "$(pinned system.toolkit)" = "cuda-crt-12-6 cuda-cudart-12-6 cuda-cudart-devel-12-6 cuda-nvcc-12-6 cuda-profiler-api-12-6" ]
+    has_true_hash "$SERVED/first/rocky/9/BaseOS/x86_64/os/git-1.0-1.x86_64.rpm"
+    sed -i 's|cxx: .*|cxx: /usr/bin/gcc|' recipe.lock
+    make_environment
+    run -0 step toolkit.sh
+    says "release 12.6"
+    [ -f prefix/cuda/include/cuda.h ]
+}
+
+@test "an image gets exactly the locked RPMs, even by downgrading, and only at their hashes" {
+    lock_with "${ROCKY[@]}"
+    use_private_root
+    rpm --install --nosignature "$SERVED/later/rocky/9/BaseOS/x86_64/os/gzip-2.0-1.x86_64.rpm"
+    cp recipe.lock true.lock
+    sed -i -E 's/( gcc-11.*rpm: "?).{8}/\100000000/' recipe.lock
+    run -1 step system.sh
+    says "gcc=11.5-1 does not match its SHA-256"
+    mv true.lock recipe.lock
+    step system.sh
+    diff <(rpm --query --all --queryformat '%{NAME}=%{VERSION}-%{RELEASE}\n' | sort) \
+        <(awk '!/^#/ { print $2 }' out/steps/system.runtime.txt | sort)
+}
+
+@test "a live host gets what it lacks and keeps what it has, unless it is strict" {
+    lock_with "${ROCKY[@]}"
+    use_private_root
+    rpm --install --nosignature "$SERVED/later/rocky/9/BaseOS/x86_64/os/gzip-2.0-1.x86_64.rpm"
+    export DSRECIPE_LIVE=1
+    step system.sh
+    [ "$(rpm --query --all --queryformat '%{NAME}\n' | sort | xargs)" = "$LONG gcc gzip libaio python3.12 python3.12-devel" ]
+    rpm --query gzip-2.0
+    run -0 step system.sh
+    says "all are installed already"
+    DSRECIPE_STRICT=1 step system.sh
+    rpm --query gzip-1.0
+    run -1 rpm --query dnf
+    DSRECIPE_PREFIX=$PWD/prefix run -1 bash out/steps/system.sh dnf system.runtime.txt trainer-tools
+    says "a part of NVIDIA's driver"
+    run -1 rpm --query nvidia-driver-560
+}
+
+@test "a live host's package is not downgraded to suit a new one" {
+    lock_with "${ROCKY[@]}"
+    use_private_root
+    rpm --install --nosignature "$SERVED/later/rocky/9/BaseOS/x86_64/os/gzip-2.0-1.x86_64.rpm"
+    dsrecipe render --catalog "$OVERLAY" -o out
+    DSRECIPE_LIVE=1 DSRECIPE_PREFIX=$PWD run -1 bash out/steps/system.sh dnf system.runtime.txt old-tool
+    says "would downgrade"
+    rpm --query gzip-2.0
+}
