@@ -22,19 +22,19 @@ describe_lock() {
 # each_step COMMAND: runs COMMAND KEY MEGABYTES TITLE SCRIPT ARGUMENT... for each.
 # KEY is a hash of all that the step and those before it are made of.
 each_step() {
-    "$1" ea15f4a5302f50e9 200 'The virtual environment' \
+    "$1" 5252c20859afad01 200 'The virtual environment' \
         python.sh /usr/bin/python3.11 /usr/bin/gcc-12 installer.txt 2.16.0 cu132
-    "$1" c58444255fcbcf3b 8000 'torch 2.16.0 and its libraries' \
+    "$1" b5b6f2c1d3cf2257 5500 'torch 2.16.0 and its libraries' \
         packages.sh stack.txt
-    "$1" df1c23f1264312f4 600 'CUDA toolkit 13.2' \
+    "$1" ecf25baae55205bf 600 'CUDA toolkit 13.2' \
         toolkit.sh /usr/bin/g++-12 13.2 wheels toolkit.txt
-    "$1" b66c6748d7dfc3c4 1000 'Compiling the ops, with DS_BUILD_OPS=1' \
+    "$1" 2c64113b3c54d63c 500 'Compiling the ops, with DS_BUILD_OPS=1' \
         ops.sh deepspeed.txt build.txt --gpu-archs '8.0;9.0' --march x86-64-v3 --simd __AVX256__ --ops async_io cpu_adagrad cpu_adam cpu_lion custom_collective dc fp_quantizer fused_adam fused_glu fused_lamb fused_lion gds inference_core_ops pin_memory quantizer ragged_ops random_ltd reflow_cpu_adam reflow_cpu_lion spatial_inference stochastic_transformer transformer transformer_inference utils
-    "$1" 919abc3483473618 200 'DeepSpeed 0.20.3' \
+    "$1" dbc77c01cd4ff607 200 'DeepSpeed 0.20.3' \
         deepspeed.sh
-    "$1" 9ca4c6adaebe1815 200 'The activation file and the op test' \
+    "$1" a914c41f9165a7f5 200 'The activation file and the op test' \
         activate.sh '8.0;9.0'
-    "$1" e40abe4a2179acd1 0 'The recipe'\''s Python packages' \
+    "$1" bff7c78f9fa7e4c3 0 'The recipe'\''s Python packages' \
         packages.sh stack.txt
 }
 
@@ -122,10 +122,12 @@ claim_prefix() {
         { mkdir -p "$prefix" && touch "$prefix/progress"; } || die "can't write to $prefix; give another --prefix"
         refuse_second_copy
     fi
-    rm -rf "$prefix/steps" "$prefix/tmp"
+    rm -rf "$prefix/steps"
     cp -r "$steps" "$prefix/steps"
     chmod 755 "$prefix/steps"
-    mkdir "$prefix/tmp"
+    # A compiler that outlived a kill may still be writing there.
+    rm -rf "$prefix/tmp" 2>/dev/null || true
+    mkdir -p "$prefix/tmp"
 }
 
 count_step() {
@@ -489,18 +491,13 @@ sys.stdin.buffer.read()' "$1"
 
 # provide_compiler NAME ALIAS COMPILER: on the environment's PATH, under the names that Triton and nvcc look for.
 provide_compiler() {
-    local wrapper=$VIRTUAL_ENV/bin/$1 compiler=$3
-    {
-        echo '#!/bin/sh'
-        if [[ $compiler != /* ]]; then
-            compiler=$prefix/conda/bin/$compiler
-            # As variables, since flags would turn `gcc -v` into a link.
-            echo "export CPATH=\"\${CPATH:+\$CPATH:}$prefix/conda/include\""
-            echo "export LIBRARY_PATH=\"\${LIBRARY_PATH:+\$LIBRARY_PATH:}$prefix/conda/lib\""
-            echo "export LD_RUN_PATH=\"\${LD_RUN_PATH:+\$LD_RUN_PATH:}$prefix/conda/lib\""
-        fi
-        echo "exec $compiler \"\$@\""
-    } >"$wrapper"
+    local wrapper=$VIRTUAL_ENV/bin/$1 compiler=$3 conda=$prefix/conda flags=
+    if [[ $compiler != /* ]]; then
+        compiler=$conda/bin/$compiler flags=" -specs=$VIRTUAL_ENV/conda.specs -idirafter $conda/include"
+        # As specs, since flags for the linker would turn `gcc -v` into a link.
+        printf '*link:\n+ %s\n' "-L$conda/lib -rpath $conda/lib -rpath-link $conda/lib" >"$VIRTUAL_ENV/conda.specs"
+    fi
+    printf '#!/bin/sh\nexec %s "$@"\n' "$compiler$flags" >"$wrapper"
     chmod 755 "$wrapper"
     ln -sf "$1" "$VIRTUAL_ENV/bin/$2"
     [[ -x $compiler ]] || die "there is no compiler at $compiler"
@@ -1258,11 +1255,11 @@ def retarget(argv: list[str], march: str, simd: str) -> list[str]:
     return [swap(arg) for arg in argv if arg != "-g"] + ["-w"]
 
 
-def run_path_flags(module: str, site_packages: Path) -> list[str]:
+def run_path_flags(module: str, site_packages: Path, is_adopted: bool = False) -> list[str]:
     """Let a module find torch's and NVIDIA's libraries without LD_LIBRARY_PATH."""
     up = "/".join([".."] * module.count("."))
     folders = [site_packages / "torch/lib", *sorted(site_packages.glob("nvidia/*/lib"))]
-    if site_packages.resolve() != Path(sysconfig.get_path("platlib")).resolve():
+    if is_adopted:
         # An adopted torch is in another environment, and may leave some libraries to the toolkit.
         return [f"-Wl,-rpath,{folder}" for folder in [*folders, Path(os.environ["CUDA_HOME"], "lib")]]
     return [f"-Wl,-rpath,$ORIGIN/{up}/{folder.relative_to(site_packages)}" for folder in folders]
@@ -1286,6 +1283,7 @@ def ninja_graph(commands: list[Command]) -> str:
 def as_one_graph(stock: Any, ops: dict[str, str], options: argparse.Namespace) -> type:
     """DeepSpeed's build_ext command, changed to compile all ops side by side."""
     site_packages = Path(importlib.import_module("torch").__path__[0]).parent
+    is_adopted = site_packages.resolve() != Path(sysconfig.get_path("platlib")).resolve()
     commands: list[Command] = []
 
     class OneGraph(stock):  # type: ignore[misc]
@@ -1297,7 +1295,7 @@ def as_one_graph(stock: Any, ops: dict[str, str], options: argparse.Namespace) -
 
             # Ops share sources but not flags, so each gets its own objects.
             self.build_temp = f"build/objects/{op}"
-            extension.extra_link_args += run_path_flags(extension.name, site_packages)
+            extension.extra_link_args += run_path_flags(extension.name, site_packages, is_adopted)
             self.compiler.spawn = self.compiler.call = record
             super().build_extension(extension)
 

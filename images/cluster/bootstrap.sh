@@ -22,23 +22,23 @@ describe_lock() {
 # each_step COMMAND: runs COMMAND KEY MEGABYTES TITLE SCRIPT ARGUMENT... for each.
 # KEY is a hash of all that the step and those before it are made of.
 each_step() {
-    "$1" 76e6b93a6e1bfefc 1500 'Python 3.11 from conda-forge' \
+    "$1" e9e9d353d92529eb 800 'Python 3.11 from conda-forge' \
         conda.sh create https://github.com/mamba-org/micromamba-releases/releases/download micromamba.txt conda.runtime.txt
-    "$1" 6f10e643ccd27a87 200 'The virtual environment' \
+    "$1" fddadf1fdc2cae0d 200 'The virtual environment' \
         python.sh python3.11 x86_64-conda-linux-gnu-gcc installer.txt 2.10.0 cu128
-    "$1" 45a71dc13511d3d7 8000 'torch 2.10.0 and its libraries' \
+    "$1" 62c88494b85ff481 7500 'torch 2.10.0 and its libraries' \
         packages.sh stack.txt
-    "$1" 6a379a89c65a224a 1500 'g++ and nvcc from conda-forge' \
+    "$1" c9c466e7ede9e76d 800 'g++ and nvcc from conda-forge' \
         conda.sh install https://github.com/mamba-org/micromamba-releases/releases/download micromamba.txt conda.toolkit.txt 12.8
-    "$1" 02d710cea3e96fe6 200 'CUDA toolkit 12.8' \
+    "$1" 551ce7091498e923 200 'CUDA toolkit 12.8' \
         toolkit.sh x86_64-conda-linux-gnu-g++ 12.8 conda
-    "$1" ed392b0dce16f1d3 1000 'Compiling the ops, with DS_BUILD_OPS=1' \
+    "$1" 4a44ad0cd283b6ed 500 'Compiling the ops, with DS_BUILD_OPS=1' \
         ops.sh deepspeed.txt build.txt --gpu-archs '8.0;9.0' --march x86-64-v3 --simd __AVX256__ --ops async_io cpu_adam fused_adam pin_memory
-    "$1" fe1f6f5ba85f64c0 200 'DeepSpeed 0.20.3' \
+    "$1" 7c8d79a9469ba039 200 'DeepSpeed 0.20.3' \
         deepspeed.sh
-    "$1" 98510b7c3bdcccf4 200 'The activation file and the op test' \
+    "$1" e434700c823e1851 200 'The activation file and the op test' \
         activate.sh '8.0;9.0'
-    "$1" 67f51364b4403003 0 'The recipe'\''s Python packages' \
+    "$1" a0bef09f09201ce8 0 'The recipe'\''s Python packages' \
         packages.sh stack.txt
 }
 
@@ -126,10 +126,12 @@ claim_prefix() {
         { mkdir -p "$prefix" && touch "$prefix/progress"; } || die "can't write to $prefix; give another --prefix"
         refuse_second_copy
     fi
-    rm -rf "$prefix/steps" "$prefix/tmp"
+    rm -rf "$prefix/steps"
     cp -r "$steps" "$prefix/steps"
     chmod 755 "$prefix/steps"
-    mkdir "$prefix/tmp"
+    # A compiler that outlived a kill may still be writing there.
+    rm -rf "$prefix/tmp" 2>/dev/null || true
+    mkdir -p "$prefix/tmp"
 }
 
 count_step() {
@@ -493,18 +495,13 @@ sys.stdin.buffer.read()' "$1"
 
 # provide_compiler NAME ALIAS COMPILER: on the environment's PATH, under the names that Triton and nvcc look for.
 provide_compiler() {
-    local wrapper=$VIRTUAL_ENV/bin/$1 compiler=$3
-    {
-        echo '#!/bin/sh'
-        if [[ $compiler != /* ]]; then
-            compiler=$prefix/conda/bin/$compiler
-            # As variables, since flags would turn `gcc -v` into a link.
-            echo "export CPATH=\"\${CPATH:+\$CPATH:}$prefix/conda/include\""
-            echo "export LIBRARY_PATH=\"\${LIBRARY_PATH:+\$LIBRARY_PATH:}$prefix/conda/lib\""
-            echo "export LD_RUN_PATH=\"\${LD_RUN_PATH:+\$LD_RUN_PATH:}$prefix/conda/lib\""
-        fi
-        echo "exec $compiler \"\$@\""
-    } >"$wrapper"
+    local wrapper=$VIRTUAL_ENV/bin/$1 compiler=$3 conda=$prefix/conda flags=
+    if [[ $compiler != /* ]]; then
+        compiler=$conda/bin/$compiler flags=" -specs=$VIRTUAL_ENV/conda.specs -idirafter $conda/include"
+        # As specs, since flags for the linker would turn `gcc -v` into a link.
+        printf '*link:\n+ %s\n' "-L$conda/lib -rpath $conda/lib -rpath-link $conda/lib" >"$VIRTUAL_ENV/conda.specs"
+    fi
+    printf '#!/bin/sh\nexec %s "$@"\n' "$compiler$flags" >"$wrapper"
     chmod 755 "$wrapper"
     ln -sf "$1" "$VIRTUAL_ENV/bin/$2"
     [[ -x $compiler ]] || die "there is no compiler at $compiler"
@@ -1035,11 +1032,11 @@ def retarget(argv: list[str], march: str, simd: str) -> list[str]:
     return [swap(arg) for arg in argv if arg != "-g"] + ["-w"]
 
 
-def run_path_flags(module: str, site_packages: Path) -> list[str]:
+def run_path_flags(module: str, site_packages: Path, is_adopted: bool = False) -> list[str]:
     """Let a module find torch's and NVIDIA's libraries without LD_LIBRARY_PATH."""
     up = "/".join([".."] * module.count("."))
     folders = [site_packages / "torch/lib", *sorted(site_packages.glob("nvidia/*/lib"))]
-    if site_packages.resolve() != Path(sysconfig.get_path("platlib")).resolve():
+    if is_adopted:
         # An adopted torch is in another environment, and may leave some libraries to the toolkit.
         return [f"-Wl,-rpath,{folder}" for folder in [*folders, Path(os.environ["CUDA_HOME"], "lib")]]
     return [f"-Wl,-rpath,$ORIGIN/{up}/{folder.relative_to(site_packages)}" for folder in folders]
@@ -1063,6 +1060,7 @@ def ninja_graph(commands: list[Command]) -> str:
 def as_one_graph(stock: Any, ops: dict[str, str], options: argparse.Namespace) -> type:
     """DeepSpeed's build_ext command, changed to compile all ops side by side."""
     site_packages = Path(importlib.import_module("torch").__path__[0]).parent
+    is_adopted = site_packages.resolve() != Path(sysconfig.get_path("platlib")).resolve()
     commands: list[Command] = []
 
     class OneGraph(stock):  # type: ignore[misc]
@@ -1074,7 +1072,7 @@ def as_one_graph(stock: Any, ops: dict[str, str], options: argparse.Namespace) -
 
             # Ops share sources but not flags, so each gets its own objects.
             self.build_temp = f"build/objects/{op}"
-            extension.extra_link_args += run_path_flags(extension.name, site_packages)
+            extension.extra_link_args += run_path_flags(extension.name, site_packages, is_adopted)
             self.compiler.spawn = self.compiler.call = record
             super().build_extension(extension)
 

@@ -40,4 +40,5 @@ static const Flag flags[] = {
     {0},
 };
 
-const Command render_command = {"render", "Write the Dockerfile and bootstrap.sh from the lock.", NULL, flags, run};
+const Command render_command = {"render", "Write the Dockerfile, bootstrap.sh and others from the lock.", NULL, flags,
+                                run};

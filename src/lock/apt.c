@@ -29,6 +29,7 @@ static const char *private_configuration(const char *folder, const char *arch)
                                   "APT::Install-Recommends \"false\";\n"
                                   "APT::Install-Suggests \"false\";\n"
                                   "APT::Get::AllowUnauthenticated \"false\";\n"
+                                  "APT::Get::Never-Include-Phased-Updates \"true\";\n"
                                   "APT::Sandbox::User \"root\";\n"
                                   "APT::Update::Error-Mode \"any\";\n"
                                   "Acquire::AllowInsecureRepositories \"false\";\n"
@@ -65,22 +66,32 @@ static bool add_distro(const Resolver *apt, Error *err)
            write_sources(list, debian_archive_suites(&archive, distro->release), keyring, err);
 }
 
-/* It is a flat repository. It has a list of its own, as it must not steer the distro's packages. */
-static bool add_nvidia(const Resolver *apt, Error *err)
-{
-    const Recipe *recipe = apt->target->recipe;
-    const char *keyring = path_join(apt->folder, "nvidia.gpg");
-    const char *suite = format("%s/ /", nvidia_url(recipe->catalog, recipe->distro, recipe->arch));
-    return signing_keys_write(nvidia_keys(recipe->catalog, recipe->distro, recipe->arch), keyring, err) &&
-           write_sources(path_join(apt->folder, "nvidia/nvidia.list"), STRINGS(suite), keyring, err);
-}
-
 static Process apt_command(const Resolver *apt, bool with_nvidia, Strings arguments)
 {
     Process process = resolver_command(apt, arguments);
     if (with_nvidia)
         strings_add(&process.argv, "-o", format("Dir::Etc::SourceParts=%s/nvidia", apt->folder));
     return process;
+}
+
+/* NVIDIA's key of 2022 certifies itself with SHA-1, which Debian 13's apt refuses. That key is known by its whole
+ * fingerprint, and this does not admit SHA-1 in the repository's own signature. */
+static const char sha1_self_signatures[] = "[hash_algorithms]\nsha1.second_preimage_resistance = \"always\"\n";
+
+/* It is a flat repository. It has a list of its own, as it must not steer the distro's packages. */
+static bool add_nvidia(const Resolver *apt, Error *err)
+{
+    const Recipe *recipe = apt->target->recipe;
+    const char *keyring = path_join(apt->folder, "nvidia.gpg");
+    const char *suite = format("%s/ /", nvidia_url(recipe->catalog, recipe->distro, recipe->arch));
+    const char *policy = path_join(apt->folder, "nvidia.policy");
+    Process update =
+        apt_command(apt, true, STRINGS("update", "--no-list-cleanup", "-o", "Dir::Etc::SourceList=/dev/null"));
+    update.environment = STRINGS("LC_ALL=C", format("APT_SEQUOIA_CRYPTO_POLICY=%s", policy));
+    return signing_keys_write(nvidia_keys(recipe->catalog, recipe->distro, recipe->arch), keyring, err) &&
+           write_sources(path_join(apt->folder, "nvidia/nvidia.list"), STRINGS(suite), keyring, err) &&
+           file_write(policy, sha1_self_signatures, 0644, err) &&
+           (process_succeed(&update, err) || fail_within(err, "can't read NVIDIA's repository"));
 }
 
 /* 'URI' NAME_VERSION_ARCH.deb SIZE SHA256:HEX */
@@ -136,11 +147,12 @@ bool apt_open(Resolver *apt, bool with_nvidia, Error *err)
     strings_add(&apt->command, "--config-file", conf, "--quiet");
     apt->environment = STRINGS("LC_ALL=C");
     apt->closure = apt_closure;
-    Process update = apt_command(apt, with_nvidia, STRINGS("update"));
+    Process update = resolver_command(apt, STRINGS("update"));
     return folder_make(path_join(folder, "state/lists/partial"), err) &&
            folder_make(path_join(folder, "state/archives/partial"), err) &&
            folder_make(path_join(folder, "none"), err) && file_write(path_join(folder, "status"), "", 0600, err) &&
            file_write(conf, private_configuration(folder, recipe->arch->deb), 0600, err) && add_distro(apt, err) &&
-           (!with_nvidia || add_nvidia(apt, err)) &&
-           (process_succeed(&update, err) || fail_within(err, "can't read the archive of %s", recipe->distro->fact.id));
+           (process_succeed(&update, err) ||
+            fail_within(err, "can't read the archive of %s", recipe->distro->fact.id)) &&
+           (!with_nvidia || add_nvidia(apt, err));
 }

@@ -6,11 +6,12 @@
 /* Megabytes of disk at the peak of a step, rounded up from the largest that were measured. */
 enum {
     DISK_SMALL = 200,
-    DISK_CONDA = 1500,
+    DISK_CONDA = 800,
     DISK_TOOLKIT = 600,
-    DISK_OPS = 1000,
+    DISK_OPS = 500,
     DISK_CPU_TORCH = 1500,
-    DISK_CUDA_TORCH = 8000,
+    DISK_CUDA_12_TORCH = 7500,
+    DISK_CUDA_13_TORCH = 5500,
     DISK_PER_PACKAGE = 20,
 };
 
@@ -150,7 +151,9 @@ static void plan_stack(Plan *plan)
     step = plan_packages(plan, STAGE_STACK, format("torch %s and its libraries", stack->torch), "stack",
                          sets[PYTHON_STACK].pins);
     /* A container that has its own torch often has little room for another. */
-    step->megabytes = has_cuda && !may_adopt ? DISK_CUDA_TORCH : DISK_CPU_TORCH;
+    step->megabytes = !has_cuda || may_adopt ? DISK_CPU_TORCH
+                      : cuda.part[0] < 13    ? DISK_CUDA_12_TORCH
+                                             : DISK_CUDA_13_TORCH;
 }
 
 static void plan_toolchain(Plan *plan)

@@ -79,10 +79,12 @@ claim_prefix() {
         { mkdir -p "$prefix" && touch "$prefix/progress"; } || die "can't write to $prefix; give another --prefix"
         refuse_second_copy
     fi
-    rm -rf "$prefix/steps" "$prefix/tmp"
+    rm -rf "$prefix/steps"
     cp -r "$steps" "$prefix/steps"
     chmod 755 "$prefix/steps"
-    mkdir "$prefix/tmp"
+    # A compiler that outlived a kill may still be writing there.
+    rm -rf "$prefix/tmp" 2>/dev/null || true
+    mkdir -p "$prefix/tmp"
 }
 
 count_step() {

@@ -94,18 +94,13 @@ sys.stdin.buffer.read()' "$1"
 
 # provide_compiler NAME ALIAS COMPILER: on the environment's PATH, under the names that Triton and nvcc look for.
 provide_compiler() {
-    local wrapper=$VIRTUAL_ENV/bin/$1 compiler=$3
-    {
-        echo '#!/bin/sh'
-        if [[ $compiler != /* ]]; then
-            compiler=$prefix/conda/bin/$compiler
-            # As variables, since flags would turn `gcc -v` into a link.
-            echo "export CPATH=\"\${CPATH:+\$CPATH:}$prefix/conda/include\""
-            echo "export LIBRARY_PATH=\"\${LIBRARY_PATH:+\$LIBRARY_PATH:}$prefix/conda/lib\""
-            echo "export LD_RUN_PATH=\"\${LD_RUN_PATH:+\$LD_RUN_PATH:}$prefix/conda/lib\""
-        fi
-        echo "exec $compiler \"\$@\""
-    } >"$wrapper"
+    local wrapper=$VIRTUAL_ENV/bin/$1 compiler=$3 conda=$prefix/conda flags=
+    if [[ $compiler != /* ]]; then
+        compiler=$conda/bin/$compiler flags=" -specs=$VIRTUAL_ENV/conda.specs -idirafter $conda/include"
+        # As specs, since flags for the linker would turn `gcc -v` into a link.
+        printf '*link:\n+ %s\n' "-L$conda/lib -rpath $conda/lib -rpath-link $conda/lib" >"$VIRTUAL_ENV/conda.specs"
+    fi
+    printf '#!/bin/sh\nexec %s "$@"\n' "$compiler$flags" >"$wrapper"
     chmod 755 "$wrapper"
     ln -sf "$1" "$VIRTUAL_ENV/bin/$2"
     [[ -x $compiler ]] || die "there is no compiler at $compiler"

@@ -18,3 +18,19 @@ engine() {
 contain() {
     engine "$1" --ulimit=nofile="$(ulimit -Hn)":"$(ulimit -Hn)" --ulimit=nproc=4096:4096 "${@:2}"
 }
+
+# start_bare NAME OPTION...: a container with nothing but Debian's base, and this machine's way to the network.
+start_bare() {
+    local trust=()
+    engine inspect dsrecipe-bare >/dev/null 2>&1 || engine import "$QUICKSTART/images/quickstart/base.tar" dsrecipe-bare
+    [[ ! ${SSL_CERT_FILE:-} ]] || trust=(--volume "$SSL_CERT_FILE:/ca.pem:ro" --env SSL_CERT_FILE=/ca.pem)
+    contain run --detach --name "$1" --network=host "${trust[@]}" --env PIP_INDEX_URL --env UV_DEFAULT_INDEX \
+        "${@:2}" dsrecipe-bare sleep infinity 3>&-
+}
+
+# remove_bare NAME...
+remove_bare() {
+    engine kill "$@" || true
+    engine rm --force "$@" || true
+    engine rmi dsrecipe-bare
+}

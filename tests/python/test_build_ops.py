@@ -4,6 +4,7 @@ import tempfile
 import unittest
 import zipfile
 from pathlib import Path
+from unittest import mock
 
 import build_ops
 
@@ -26,6 +27,11 @@ class BuildOps(unittest.TestCase):
             Path(folder, "nvidia/cu13/lib").mkdir(parents=True)
             flags = build_ops.run_path_flags("deepspeed.ops.utils_op", Path(folder))
         self.assertEqual(flags, ["-Wl,-rpath,$ORIGIN/../../torch/lib", "-Wl,-rpath,$ORIGIN/../../nvidia/cu13/lib"])
+
+    def test_an_adopted_torch_is_found_where_it_is(self):
+        with mock.patch.dict(os.environ, CUDA_HOME="/cuda"):
+            flags = build_ops.run_path_flags("deepspeed.ops.utils_op", Path("/theirs"), is_adopted=True)
+        self.assertEqual(flags, ["-Wl,-rpath,/theirs/torch/lib", "-Wl,-rpath,/cuda/lib"])
 
     def test_one_ops_list_of_gpus_does_not_reach_the_next(self):
         os.environ["TORCH_CUDA_ARCH_LIST"] = "7.5;8.0"

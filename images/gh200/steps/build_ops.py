@@ -78,11 +78,11 @@ def retarget(argv: list[str], march: str, simd: str) -> list[str]:
     return [swap(arg) for arg in argv if arg != "-g"] + ["-w"]
 
 
-def run_path_flags(module: str, site_packages: Path) -> list[str]:
+def run_path_flags(module: str, site_packages: Path, is_adopted: bool = False) -> list[str]:
     """Let a module find torch's and NVIDIA's libraries without LD_LIBRARY_PATH."""
     up = "/".join([".."] * module.count("."))
     folders = [site_packages / "torch/lib", *sorted(site_packages.glob("nvidia/*/lib"))]
-    if site_packages.resolve() != Path(sysconfig.get_path("platlib")).resolve():
+    if is_adopted:
         # An adopted torch is in another environment, and may leave some libraries to the toolkit.
         return [f"-Wl,-rpath,{folder}" for folder in [*folders, Path(os.environ["CUDA_HOME"], "lib")]]
     return [f"-Wl,-rpath,$ORIGIN/{up}/{folder.relative_to(site_packages)}" for folder in folders]
@@ -106,6 +106,7 @@ def ninja_graph(commands: list[Command]) -> str:
 def as_one_graph(stock: Any, ops: dict[str, str], options: argparse.Namespace) -> type:
     """DeepSpeed's build_ext command, changed to compile all ops side by side."""
     site_packages = Path(importlib.import_module("torch").__path__[0]).parent
+    is_adopted = site_packages.resolve() != Path(sysconfig.get_path("platlib")).resolve()
     commands: list[Command] = []
 
     class OneGraph(stock):  # type: ignore[misc]
@@ -117,7 +118,7 @@ def as_one_graph(stock: Any, ops: dict[str, str], options: argparse.Namespace) -
 
             # Ops share sources but not flags, so each gets its own objects.
             self.build_temp = f"build/objects/{op}"
-            extension.extra_link_args += run_path_flags(extension.name, site_packages)
+            extension.extra_link_args += run_path_flags(extension.name, site_packages, is_adopted)
             self.compiler.spawn = self.compiler.call = record
             super().build_extension(extension)
 
