@@ -309,9 +309,9 @@ memory_megabytes() {
     local limit most
     most=$(awk '/^MemTotal:/ { print int($2 / 1024) }' /proc/meminfo)
     # A container sees all of its host's.
-    for limit in $(cat /sys/fs/cgroup/memory.max /sys/fs/cgroup/memory/memory.limit_in_bytes 2>/dev/null); do
+    while read -r limit; do
         [[ ! $limit =~ ^[0-9]+$ ]] || ((limit >> 20 >= most)) || most=$((limit >> 20))
-    done
+    done < <(cat /sys/fs/cgroup/memory.max /sys/fs/cgroup/memory/memory.limit_in_bytes 2>/dev/null)
     echo "$most"
 }
 

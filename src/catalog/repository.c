@@ -14,9 +14,9 @@ const Repository *catalog_repository(const Catalog *catalog, const char *name)
 
 const char *repository_variable(const Repository *repository, const char *what)
 {
-    char *name = format("DSRECIPE_%s_%s", repository->fact.id, what);
+    char *name = format("DSRECIPE_%s_%s", replaced(repository->fact.id, "-", "_"), what);
     for (char *c = name; *c; c++)
-        *c = *c == '-' ? '_' : (char)toupper((unsigned char)*c);
+        *c = (char)toupper((unsigned char)*c);
     return name;
 }
 

@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # Rocky's, Amazon's and NVIDIA's RPM repositories, with the real dnf, rpm and gpg.
+# shellcheck disable=SC2016
 load helpers
 
 ROCKY=('distro: rocky-9' 'python: 3.12')

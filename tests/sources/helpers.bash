@@ -1,4 +1,4 @@
-# shellcheck shell=bash
+# shellcheck shell=bash disable=SC2119,SC2120,SC2153
 # shellcheck source=../cli/helpers.bash
 source "$BATS_TEST_DIRNAME/../cli/helpers.bash"
 
