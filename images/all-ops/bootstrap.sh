@@ -588,6 +588,8 @@ check_download() {
         echo "note: $package is this host's, not the lock's; $packager has checked its signature"
     elif [[ $locked ]]; then
         die "$package does not match its SHA-256 in the lock"
+    elif [[ $'\n'$(installed) == *$'\n'"${package%%=*}="* ]]; then
+        echo "note: $package is not in the lock, but was here and must move with it; $packager has checked its signature"
     else
         die "$packager wants $package, which is not in the lock"
     fi

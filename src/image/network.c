@@ -43,9 +43,9 @@ static bool add_archive(Network *network, const Lock *lock, Error *err)
     } else if (same(distro->packager, "apt")) {
         add_apt_sources(network, distro_parts(catalog, distro, arch), "");
     } else {
-        /* Signatures were checked when locking, and each package is held to the hash that it had then. */
+        /* The step adds the image's own keys. */
         vec_push(&network->variables,
-                 format("DSRECIPE_DNF_REPOS=%s", dnf_repositories(catalog, distro, arch, "gpgcheck=0")));
+                 format("DSRECIPE_DNF_REPOS=%s", dnf_repositories(catalog, distro, arch, "gpgcheck=1")));
     }
     return true;
 }

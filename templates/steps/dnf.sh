@@ -32,6 +32,7 @@ prepare() {
         mkdir -m 700 "$scratch/repos"
         echo "$DSRECIPE_DNF_REPOS" >"$scratch/repos/mirror.repo"
         options+=(--setopt=reposdir="$scratch/repos")
+        options+=("--setopt=*.gpgkey=$(printf 'file://%s ' /etc/pki/rpm-gpg/RPM-GPG-KEY-*)")
     fi
 }
 

@@ -78,6 +78,16 @@ use_private_root() {
         <(awk '!/^#/ { print $2 }' out/steps/system.runtime.txt | sort)
 }
 
+@test "a package of the base image's own moves along where a locked one makes it" {
+    use_sources later
+    lock_with "${ROCKY[@]}"
+    use_private_root
+    rpm --install --nosignature "$SERVED"/first/rocky/9/BaseOS/x86_64/os/{gzip,old-tool}-1.0-1.x86_64.rpm
+    run -0 step system.sh
+    says "old-tool=2.0-1 is not in the lock"
+    rpm --query gzip-2.0 old-tool-2.0
+}
+
 @test "a live host gets what it lacks and keeps what it has, unless it is strict" {
     lock_with "${ROCKY[@]}"
     use_private_root

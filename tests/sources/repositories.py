@@ -55,11 +55,11 @@ UBUNTU = [
 RPMS = [
     *SHARED,
     *plain("coreutils-single glibc-minimal-langpack curl-minimal libcurl-minimal gnupg2-minimal libaio libaio-devel"),
-    *plain("python3.12 python3.12-devel gcc-c++ system-release"),
+    *plain("python3.12 python3.12-devel gcc-c++ which system-release"),
     ("old-tool", "1.0-1", "gzip = 1.0-1"),
     ("gcc", "11.5-1", "a-library-whose-name-is-so-long-that-dnf-wraps-its-row = 2:1.0-1"),
     ("a-library-whose-name-is-so-long-that-dnf-wraps-its-row", "2:1.0-1", ""),
-    *(plain("gzip", "2.0-1") if later else []),
+    *([("gzip", "2.0-1", ""), ("old-tool", "2.0-1", "gzip = 2.0-1")] if later else []),
 ]
 CONDA = [
     ("python", "3.11.9", ["libzlib"]),

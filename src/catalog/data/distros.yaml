@@ -7,6 +7,7 @@
 #   packages     what to install; {python}, {gcc} and {cuda} stand for the versions. Triton compiles C
 #                against Python.h at run time, so the headers and a C compiler stay in every image.
 #                `other_gcc` is for any but the distro's default. `toolkit` is in NVIDIA's repository.
+#                An old torch looks for g++ with `which`, which the RPM images lack.
 
 debian-12:
   packager: apt
@@ -127,10 +128,10 @@ rocky-8:
   packages: &dnf_packages
     base: [system-release, dnf, coreutils-single, glibc-minimal-langpack, libcurl-minimal, tar, gzip]
     python: ["python{python}", "python{python}-devel"]
-    gcc: {c: [gcc], cxx: [gcc-c++], path: "/usr/bin/{tool}"}
+    gcc: {c: [gcc], cxx: [gcc-c++, which], path: "/usr/bin/{tool}"}
     other_gcc:
       c: ["gcc-toolset-{gcc}-gcc"]
-      cxx: ["gcc-toolset-{gcc}-gcc-c++"]
+      cxx: ["gcc-toolset-{gcc}-gcc-c++", which]
       path: "/opt/rh/gcc-toolset-{gcc}/root/usr/bin/{tool}"
     libaio: [libaio]
     libaio_headers: [libaio-devel]
@@ -216,6 +217,6 @@ amazonlinux-2023:
   packages:
     <<: *dnf_packages
     base: [system-release, dnf, coreutils-single, glibc-minimal-langpack, curl-minimal, libcurl-minimal, gnupg2-minimal, tar, gzip]
-    other_gcc: {c: ["gcc{gcc}"], cxx: ["gcc{gcc}-c++"], path: "/usr/bin/gcc{gcc}-{tool}"}
+    other_gcc: {c: ["gcc{gcc}"], cxx: ["gcc{gcc}-c++", which], path: "/usr/bin/gcc{gcc}-{tool}"}
   source: Amazon Linux 2023 User Guide and release notes; docker-library/repo-info; distribution-gpg-keys
   unconfirmed: [python, nvidia_repo, nvidia, packages]
