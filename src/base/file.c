@@ -180,6 +180,7 @@ static int remove_entry(const char *path, const struct stat *status, int kind, s
 
 void scratch_remove(const char **folder)
 {
-    if (*folder)
+    /* A client's daemon, such as gpg-agent, may be tidying up in there at the same moment. */
+    for (int tries = 0; *folder && tries < 3 && file_exists(*folder); tries++)
         nftw(*folder, remove_entry, 16, FTW_DEPTH | FTW_PHYS | FTW_MOUNT);
 }

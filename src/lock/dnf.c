@@ -115,7 +115,8 @@ bool dnf_open(Resolver *dnf, bool with_nvidia, Error *err)
         dnf->launcher = STRINGS("unshare", "--map-root-user");
     strings_add(&dnf->command, "--config", conf, "--installroot", path_join(dnf->folder, "state/root"), "--releasever",
                 distro->release, "--forcearch", recipe->arch->fact.id);
-    dnf->environment = STRINGS("LC_ALL=C.UTF-8");
+    /* Whatever it and its gpg leave behind then goes with the folder. */
+    dnf->environment = STRINGS("LC_ALL=C.UTF-8", format("TMPDIR=%s", dnf->folder));
     dnf->closure = dnf_closure;
     dnf->add_hashes = dnf_add_hashes;
     Process update =

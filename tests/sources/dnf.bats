@@ -26,7 +26,8 @@ use_private_root() {
     lock_with "${ROCKY[@]}" 'arch: aarch64'
     has_true_hash "$SERVED/first/rocky/9/BaseOS/aarch64/os/gcc-11.5-1.aarch64.rpm"
     run -1 grep -e x86_64.rpm -e "$ADDRESS" recipe.lock
-    [ -z "$(ls -A "$TMPDIR")" ]
+    run -0 find "$TMPDIR" -mindepth 1
+    [ -z "$output" ]
 }
 
 @test "a version that is gone moves, and one that is only superseded stays" {

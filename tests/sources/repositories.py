@@ -205,6 +205,8 @@ def publish_conda():
     for name, version, depends in CONDA:
         index = {"name": name, "version": version, "build": "h0_1", "build_number": 1, "depends": depends}
         files = {"info/index.json": json.dumps(index), "info/files": f"share/{name}\n", f"share/{name}": version}
+        if name == "python":  # micromamba asks it what pip has installed
+            files.update({"info/files": "share/python\nbin/python\n", "bin/python": "#!/bin/sh\necho {}\n"})
         content, file = tarball(files, "w:bz2"), f"{name}-{version}-h0_1.tar.bz2"
         write(root / "conda/conda-forge/linux-64" / file, content)
         hashes = {"sha256": sha256(content), "md5": hashlib.md5(content).hexdigest(), "size": len(content)}
