@@ -7,6 +7,8 @@
 # Checks this machine, installs all that into DIR, and tests it. Run it again after any interruption:
 # it does only what is left to do. --help says more.
 
+[ -n "${BASH_VERSION:-}" ] || exec bash "$0" "$@"
+
 # What the machine is held to.
 # shellcheck disable=SC2034
 describe_lock() {
@@ -22,23 +24,23 @@ describe_lock() {
 # each_step COMMAND: runs COMMAND KEY MEGABYTES TITLE SCRIPT ARGUMENT... for each.
 # KEY is a hash of all that the step and those before it are made of.
 each_step() {
-    "$1" e9e9d353d92529eb 800 'Python 3.11 from conda-forge' \
+    "$1" 8e421266cf2d1713 800 'Python 3.11 from conda-forge' \
         conda.sh create https://github.com/mamba-org/micromamba-releases/releases/download micromamba.txt conda.runtime.txt
-    "$1" fddadf1fdc2cae0d 200 'The virtual environment' \
+    "$1" 4e7891a72c4619d0 200 'The virtual environment' \
         python.sh python3.11 x86_64-conda-linux-gnu-gcc installer.txt 2.10.0 cu128
-    "$1" 62c88494b85ff481 7500 'torch 2.10.0 and its libraries' \
+    "$1" 9ee9b2b254c82c0d 7500 'torch 2.10.0 and its libraries' \
         packages.sh stack.txt
-    "$1" c9c466e7ede9e76d 800 'g++ and nvcc from conda-forge' \
+    "$1" f4a330178156c8eb 800 'g++ and nvcc from conda-forge' \
         conda.sh install https://github.com/mamba-org/micromamba-releases/releases/download micromamba.txt conda.toolkit.txt 12.8
-    "$1" 551ce7091498e923 200 'CUDA toolkit 12.8' \
+    "$1" 7cb4395726709b1f 200 'CUDA toolkit 12.8' \
         toolkit.sh x86_64-conda-linux-gnu-g++ 12.8 conda
-    "$1" 4a44ad0cd283b6ed 500 'Compiling the ops, with DS_BUILD_OPS=1' \
+    "$1" ca996f3ac2dc0351 500 'Compiling the ops, with DS_BUILD_OPS=1' \
         ops.sh deepspeed.txt build.txt --gpu-archs '8.0;9.0' --march x86-64-v3 --simd __AVX256__ --ops async_io cpu_adam fused_adam pin_memory
-    "$1" 7c8d79a9469ba039 200 'DeepSpeed 0.20.3' \
+    "$1" 395af8e3e664d151 200 'DeepSpeed 0.20.3' \
         deepspeed.sh
-    "$1" e434700c823e1851 200 'The activation file and the op test' \
+    "$1" 266edd573dae98e6 200 'The activation file and the op test' \
         activate.sh '8.0;9.0'
-    "$1" a0bef09f09201ce8 0 'The recipe'\''s Python packages' \
+    "$1" f0c3ddf4736a32cc 0 'The recipe'\''s Python packages' \
         packages.sh stack.txt
 }
 
@@ -83,8 +85,8 @@ read_options() {
     export DSRECIPE_STRICT=
     while (($#)); do
         case $1 in
-        --prefix=?*) prefix=${1#*=} ;;
-        --prefix) [[ ${2:-} ]] || die "--prefix needs a folder" 2; prefix=$2; shift ;;
+        --prefix=*) prefix=${1#*=} ;;
+        --prefix) prefix=${2:-} && shift ;;
         --bashrc) bashrc=1 ;;
         --jupyter) jupyter=1 ;;
         --strict) DSRECIPE_STRICT=1 ;;
@@ -93,13 +95,16 @@ read_options() {
         -h | --help) usage && exit ;;
         *) die "unknown option '$1'"$'\n'"$(usage)" 2 ;;
         esac
-        shift
+        shift || true
     done
-    prefix=$(realpath --canonicalize-missing -- "$prefix")
+    [[ $prefix && $prefix != -* ]] || die "--prefix needs a folder" 2
+    prefix=$(realpath --canonicalize-missing -- "${prefix/#\~\//${HOME:-}/}")
+    [[ -d $prefix || ! -e $prefix ]] || die "$prefix is not a folder" 2
     [[ ${prefix//[[:alnum:]]/} =~ ^[-/._+@]*$ ]] ||
         die "nvcc and the linker can't work under '$prefix'; give a --prefix of letters, digits and -/._+@" 2
     # The steps replace folders in there.
-    [[ -e $prefix/progress || ! $(ls -A "$prefix" 2>/dev/null) ]] ||
+    mark=$prefix/.dsrecipe-bootstrap
+    [[ -e $mark || ! $(ls -A "$prefix" 2>/dev/null) ]] ||
         die "$prefix holds files that are not this script's; give a --prefix that is new, such as $prefix/$name" 2
     log=$prefix/bootstrap.log
     export DSRECIPE_PREFIX=$prefix DSRECIPE_LIVE=1
@@ -116,16 +121,17 @@ is_running_elsewhere() {
 }
 
 refuse_second_copy() {
-    [[ -e $prefix/progress ]] || return 0
+    [[ -e $mark ]] || return 0
     exec 9>>"$prefix/lock" || die "can't write to $prefix"
     ! is_running_elsewhere || die "another copy is still at work in $prefix. Follow it with:  tail -f $log"
 }
 
 claim_prefix() {
-    if [[ ! -e $prefix/progress ]]; then
-        { mkdir -p "$prefix" && touch "$prefix/progress"; } || die "can't write to $prefix; give another --prefix"
+    if [[ ! -e $mark ]]; then
+        { mkdir -p "$prefix" && touch "$mark"; } || die "can't write to $prefix; give another --prefix"
         refuse_second_copy
     fi
+    touch "$prefix/progress"
     rm -rf "$prefix/steps"
     cp -r "$steps" "$prefix/steps"
     chmod 755 "$prefix/steps"
@@ -170,6 +176,7 @@ test_environment() {
 work() {
     local number=0 total=0
     trap '' HUP
+    trap 'echo "==> Interrupted"; exit 143' TERM
     trap 'echo "==> Ended with status $?"; rm -f "$prefix/running"' EXIT
     echo "$HOSTNAME $BASHPID" >"$prefix/running"
     cd "$prefix"
@@ -296,7 +303,9 @@ check_gpus() {
     [[ ! $seen ]] || return 0
     local why=
     ! command -v nvidia-smi >/dev/null || why=" (nvidia-smi says: ${listing%%$'\n'*})"
-    if [[ $require_gpu ]]; then
+    if [[ $listing == *"version mismatch"* ]]; then
+        problem "the driver's library and its kernel module differ$why. A restart of the machine mends that."
+    elif [[ $require_gpu ]]; then
         problem "a GPU is required, and none is in sight$why."
     else
         note "no GPU is in sight$why. Going on, for GPUs ${gpu_archs[*]} and driver $driver or later"
@@ -338,7 +347,11 @@ load_modules() {
     set +eu
     # shellcheck source=../steps/modules.sh
     source "$steps/modules.sh"
-    module load "${modules[@]}" || problem "\`module load ${modules[*]}\` failed. Set modules in the recipe."
+    if ! command -v module >/dev/null; then
+        problem "the recipe names modules, and this machine has no \`module\` command."
+    elif ! module load "${modules[@]}"; then
+        problem "\`module load ${modules[*]}\` failed. Set modules in the recipe."
+    fi
     set -eu
 }
 
@@ -368,7 +381,7 @@ preflight() {
     if [[ $problems && $skip_checks ]]; then
         note "going on, as told, although"$'\n'"${problems%$'\n'}"
     elif [[ $problems ]]; then
-        die "this machine does not fit the lock, so nothing was changed:"$'\n'"${problems}After changing the recipe, lock and render again. --skip-checks goes on regardless."
+        die "this machine does not fit the lock, so nothing was changed:"$'\n'"$problems--skip-checks goes on regardless."
     fi
     check_root
 }
@@ -576,6 +589,9 @@ fi
 
 mapfile -t specs < <(awk '!/^#/ { print $2 }' "$steps/$4")
 export CONDA_PKGS_DIRS=$cache/conda MAMBA_ROOT_PREFIX=$scratch/mamba CONDA_REGISTER_ENVS=false
+# micromamba takes that last setting from no variable.
+mkdir "$MAMBA_ROOT_PREFIX"
+echo 'register_envs: false' >"$MAMBA_ROOT_PREFIX/.mambarc"
 # A login node has no GPU. The lock has settled what fits the compute nodes.
 export CONDA_OVERRIDE_CUDA=${5:-}
 unset CONDA_SUBDIR

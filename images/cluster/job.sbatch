@@ -5,7 +5,6 @@
 #SBATCH --ntasks-per-node=1
 #SBATCH --gres=gpu:4
 #SBATCH --cpus-per-task=16
-#SBATCH --time=01:00:00
 #
 # DeepSpeed 0.20.3, torch 2.10.0+cu128, Python 3.11, debian-12, for GPUs 8.0 9.0 and driver 570 or later
 #
@@ -16,17 +15,23 @@
 # With DSRECIPE_IMAGE=FILE.sif it runs in that image instead. Neither needs a network.
 set -eo pipefail
 
+die() {
+    echo "error: $*" >&2
+    exit 1
+}
+
+[[ ${SLURM_JOB_ID:-} ]] || die "submit this with sbatch"
 inside=()
 if [[ ${DSRECIPE_IMAGE:-} ]]; then
+    [[ -e $DSRECIPE_IMAGE ]] || die "there is no image $DSRECIPE_IMAGE"
+    [[ ${1:-} != deepspeed ]] || die "the deepspeed launcher can't reach into an image; leave that word out, for torchrun"
     inside=(apptainer exec --nv "$DSRECIPE_IMAGE")
 else
     prefix=${XDG_DATA_HOME:-$HOME/.local/share}/dsrecipe/cluster
     [[ -d $prefix ]] || prefix=/opt/dsrecipe/cluster
     prefix=${DSRECIPE_PREFIX:-$prefix}
-    if [[ ! -f $prefix/activate ]]; then
-        echo "error: there is no $prefix/activate. Run bootstrap.sh on the login node, or set DSRECIPE_PREFIX" >&2
-        exit 1
-    fi
+    [[ -f $prefix/activate ]] ||
+        die "there is no $prefix/activate. Run bootstrap.sh on the login node, or set DSRECIPE_PREFIX"
     # shellcheck source=/dev/null
     source "$prefix/activate"
 fi
@@ -51,7 +56,7 @@ printf "%s slots=$per_node\n" "${hosts[@]}" >"$job/hostfile"
         TORCH_EXTENSIONS_DIR TRITON_CACHE_DIR; do
         [[ ! ${!variable:-} ]] || echo "$variable=${!variable}"
     done
-    cat ~/.deepspeed_env .deepspeed_env 2>/dev/null || true
+    grep -hs = ~/.deepspeed_env .deepspeed_env | sed -E "s/^export +//; s/^([^=]*=)([\"'])(.*)\\2$/\\1\\3/" || true
 } | grep -E '^[A-Za-z_][A-Za-z0-9_]*=' >"$DS_ENV_FILE"
 mapfile -t settings <"$DS_ENV_FILE"
 export "${settings[@]}"
@@ -64,6 +69,7 @@ on_each_node dsrecipe-optest --require-gpu
 if [[ ${1:-} == deepspeed ]]; then
     deepspeed --hostfile "$job/hostfile" --master_addr "$MASTER_ADDR" --master_port "$MASTER_PORT" "${@:2}"
 elif (($#)); then
+    [[ $1 != python && $1 != python3 ]] || shift
     on_each_node torchrun --nnodes "${#hosts[@]}" --nproc-per-node "$per_node" --rdzv-id "$SLURM_JOB_ID" \
         --rdzv-backend c10d --rdzv-endpoint "$MASTER_ADDR:$MASTER_PORT" "$@"
 fi

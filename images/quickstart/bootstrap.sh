@@ -7,6 +7,8 @@
 # Checks this machine, installs all that into DIR, and tests it. Run it again after any interruption:
 # it does only what is left to do. --help says more.
 
+[ -n "${BASH_VERSION:-}" ] || exec bash "$0" "$@"
+
 # What the machine is held to.
 # shellcheck disable=SC2034
 describe_lock() {
@@ -79,8 +81,8 @@ read_options() {
     export DSRECIPE_STRICT=
     while (($#)); do
         case $1 in
-        --prefix=?*) prefix=${1#*=} ;;
-        --prefix) [[ ${2:-} ]] || die "--prefix needs a folder" 2; prefix=$2; shift ;;
+        --prefix=*) prefix=${1#*=} ;;
+        --prefix) prefix=${2:-} && shift ;;
         --bashrc) bashrc=1 ;;
         --jupyter) jupyter=1 ;;
         --strict) DSRECIPE_STRICT=1 ;;
@@ -89,13 +91,16 @@ read_options() {
         -h | --help) usage && exit ;;
         *) die "unknown option '$1'"$'\n'"$(usage)" 2 ;;
         esac
-        shift
+        shift || true
     done
-    prefix=$(realpath --canonicalize-missing -- "$prefix")
+    [[ $prefix && $prefix != -* ]] || die "--prefix needs a folder" 2
+    prefix=$(realpath --canonicalize-missing -- "${prefix/#\~\//${HOME:-}/}")
+    [[ -d $prefix || ! -e $prefix ]] || die "$prefix is not a folder" 2
     [[ ${prefix//[[:alnum:]]/} =~ ^[-/._+@]*$ ]] ||
         die "nvcc and the linker can't work under '$prefix'; give a --prefix of letters, digits and -/._+@" 2
     # The steps replace folders in there.
-    [[ -e $prefix/progress || ! $(ls -A "$prefix" 2>/dev/null) ]] ||
+    mark=$prefix/.dsrecipe-bootstrap
+    [[ -e $mark || ! $(ls -A "$prefix" 2>/dev/null) ]] ||
         die "$prefix holds files that are not this script's; give a --prefix that is new, such as $prefix/$name" 2
     log=$prefix/bootstrap.log
     export DSRECIPE_PREFIX=$prefix DSRECIPE_LIVE=1
@@ -112,16 +117,17 @@ is_running_elsewhere() {
 }
 
 refuse_second_copy() {
-    [[ -e $prefix/progress ]] || return 0
+    [[ -e $mark ]] || return 0
     exec 9>>"$prefix/lock" || die "can't write to $prefix"
     ! is_running_elsewhere || die "another copy is still at work in $prefix. Follow it with:  tail -f $log"
 }
 
 claim_prefix() {
-    if [[ ! -e $prefix/progress ]]; then
-        { mkdir -p "$prefix" && touch "$prefix/progress"; } || die "can't write to $prefix; give another --prefix"
+    if [[ ! -e $mark ]]; then
+        { mkdir -p "$prefix" && touch "$mark"; } || die "can't write to $prefix; give another --prefix"
         refuse_second_copy
     fi
+    touch "$prefix/progress"
     rm -rf "$prefix/steps"
     cp -r "$steps" "$prefix/steps"
     chmod 755 "$prefix/steps"
@@ -166,6 +172,7 @@ test_environment() {
 work() {
     local number=0 total=0
     trap '' HUP
+    trap 'echo "==> Interrupted"; exit 143' TERM
     trap 'echo "==> Ended with status $?"; rm -f "$prefix/running"' EXIT
     echo "$HOSTNAME $BASHPID" >"$prefix/running"
     cd "$prefix"
@@ -292,7 +299,9 @@ check_gpus() {
     [[ ! $seen ]] || return 0
     local why=
     ! command -v nvidia-smi >/dev/null || why=" (nvidia-smi says: ${listing%%$'\n'*})"
-    if [[ $require_gpu ]]; then
+    if [[ $listing == *"version mismatch"* ]]; then
+        problem "the driver's library and its kernel module differ$why. A restart of the machine mends that."
+    elif [[ $require_gpu ]]; then
         problem "a GPU is required, and none is in sight$why."
     else
         note "no GPU is in sight$why. Going on, for GPUs ${gpu_archs[*]} and driver $driver or later"
@@ -334,7 +343,11 @@ load_modules() {
     set +eu
     # shellcheck source=../steps/modules.sh
     source "$steps/modules.sh"
-    module load "${modules[@]}" || problem "\`module load ${modules[*]}\` failed. Set modules in the recipe."
+    if ! command -v module >/dev/null; then
+        problem "the recipe names modules, and this machine has no \`module\` command."
+    elif ! module load "${modules[@]}"; then
+        problem "\`module load ${modules[*]}\` failed. Set modules in the recipe."
+    fi
     set -eu
 }
 
@@ -364,7 +377,7 @@ preflight() {
     if [[ $problems && $skip_checks ]]; then
         note "going on, as told, although"$'\n'"${problems%$'\n'}"
     elif [[ $problems ]]; then
-        die "this machine does not fit the lock, so nothing was changed:"$'\n'"${problems}After changing the recipe, lock and render again. --skip-checks goes on regardless."
+        die "this machine does not fit the lock, so nothing was changed:"$'\n'"$problems--skip-checks goes on regardless."
     fi
     check_root
 }

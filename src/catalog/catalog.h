@@ -161,7 +161,7 @@ typedef struct {
     Version conda_glibc;
     Versions gpus, conda_gcc, conda_python;
     CondaPackages conda_packages;
-    Strings torch_packages, driver_packages, toolkit_extras, runtime_extras, build_requires;
+    Strings torch_packages, driver_packages, toolkit_extras, runtime_extras, torch_requires, build_requires;
 } Defaults;
 
 /* Tables of releases are sorted, newest first. */

@@ -58,6 +58,7 @@ static const Field default_fields[] = {
     FIELD(Defaults, conda_python, read_versions),
     FIELD(Defaults, toolkit_extras, read_strings),
     FIELD(Defaults, runtime_extras, read_strings),
+    FIELD(Defaults, torch_requires, read_strings),
     FIELD(Defaults, build_requires, read_strings),
     {0},
 };

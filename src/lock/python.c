@@ -15,6 +15,7 @@ static Resolution stack_resolution(const Stack *stack, Strings more, Pins prefer
 {
     const Candidate *pick = &stack->pick;
     Strings requirements = headline_requirements(stack);
+    strings_extend(&requirements, pick->recipe->catalog->defaults.torch_requires);
     if (pick->deepspeed)
         strings_extend(&requirements, pick->deepspeed->requires);
     strings_extend(&requirements, more);

@@ -200,8 +200,8 @@ static bool read_cpu(Recipe *recipe, const Node *node, Error *err)
 
 static bool read_module(Recipe *recipe, const Node *node, Error *err)
 {
-    if (!made_of(node->text, ALNUM "._-+/") || !strchr(ALNUM, *node->text))
-        return fail_at(node, err, "'%s' is not the name of a module, such as openmpi/4.1", node->text);
+    if (!made_of(node->text, ALNUM "._-+/@") || !strchr(ALNUM, *node->text))
+        return fail_at(node, err, "'%s' is not one module's name, of letters, digits and ._-+/@", node->text);
     vec_push(&recipe->modules, node->text);
     return true;
 }

@@ -182,7 +182,8 @@ static void plan_deepspeed(Plan *plan)
 {
     const LockedStack *stack = &plan->lock->stack;
     const PinSet *sets = plan->lock->sets;
-    Step *step = add_step(plan, STAGE_OPS, "Compiling the ops, with DS_BUILD_OPS=1", STRINGS("ops.sh"));
+    const char *title = stack->ops.len ? "Compiling the ops, with DS_BUILD_OPS=1" : "DeepSpeed's wheel, with no ops";
+    Step *step = add_step(plan, STAGE_OPS, title, STRINGS("ops.sh"));
     step->megabytes = DISK_OPS;
     add_argument_file(step, requirements("deepspeed.txt", sets[PYTHON_DEEPSPEED].pins));
     add_argument_file(step, requirements("build.txt", sets[PYTHON_BUILD].pins));

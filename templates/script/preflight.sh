@@ -82,7 +82,9 @@ check_gpus() {
     [[ ! $seen ]] || return 0
     local why=
     ! command -v nvidia-smi >/dev/null || why=" (nvidia-smi says: ${listing%%$'\n'*})"
-    if [[ $require_gpu ]]; then
+    if [[ $listing == *"version mismatch"* ]]; then
+        problem "the driver's library and its kernel module differ$why. A restart of the machine mends that."
+    elif [[ $require_gpu ]]; then
         problem "a GPU is required, and none is in sight$why."
     else
         note "no GPU is in sight$why. Going on, for GPUs ${gpu_archs[*]} and driver $driver or later"
@@ -124,7 +126,11 @@ load_modules() {
     set +eu
     # shellcheck source=../steps/modules.sh
     source "$steps/modules.sh"
-    module load "${modules[@]}" || problem "\`module load ${modules[*]}\` failed. Set modules in the recipe."
+    if ! command -v module >/dev/null; then
+        problem "the recipe names modules, and this machine has no \`module\` command."
+    elif ! module load "${modules[@]}"; then
+        problem "\`module load ${modules[*]}\` failed. Set modules in the recipe."
+    fi
     set -eu
 }
 
@@ -154,7 +160,7 @@ preflight() {
     if [[ $problems && $skip_checks ]]; then
         note "going on, as told, although"$'\n'"${problems%$'\n'}"
     elif [[ $problems ]]; then
-        die "this machine does not fit the lock, so nothing was changed:"$'\n'"${problems}After changing the recipe, lock and render again. --skip-checks goes on regardless."
+        die "this machine does not fit the lock, so nothing was changed:"$'\n'"$problems--skip-checks goes on regardless."
     fi
     check_root
 }

@@ -36,8 +36,8 @@ read_options() {
     export DSRECIPE_STRICT=
     while (($#)); do
         case $1 in
-        --prefix=?*) prefix=${1#*=} ;;
-        --prefix) [[ ${2:-} ]] || die "--prefix needs a folder" 2; prefix=$2; shift ;;
+        --prefix=*) prefix=${1#*=} ;;
+        --prefix) prefix=${2:-} && shift ;;
         --bashrc) bashrc=1 ;;
         --jupyter) jupyter=1 ;;
         --strict) DSRECIPE_STRICT=1 ;;
@@ -46,13 +46,16 @@ read_options() {
         -h | --help) usage && exit ;;
         *) die "unknown option '$1'"$'\n'"$(usage)" 2 ;;
         esac
-        shift
+        shift || true
     done
-    prefix=$(realpath --canonicalize-missing -- "$prefix")
+    [[ $prefix && $prefix != -* ]] || die "--prefix needs a folder" 2
+    prefix=$(realpath --canonicalize-missing -- "${prefix/#\~\//${HOME:-}/}")
+    [[ -d $prefix || ! -e $prefix ]] || die "$prefix is not a folder" 2
     [[ ${prefix//[[:alnum:]]/} =~ ^[-/._+@]*$ ]] ||
         die "nvcc and the linker can't work under '$prefix'; give a --prefix of letters, digits and -/._+@" 2
     # The steps replace folders in there.
-    [[ -e $prefix/progress || ! $(ls -A "$prefix" 2>/dev/null) ]] ||
+    mark=$prefix/.dsrecipe-bootstrap
+    [[ -e $mark || ! $(ls -A "$prefix" 2>/dev/null) ]] ||
         die "$prefix holds files that are not this script's; give a --prefix that is new, such as $prefix/$name" 2
     log=$prefix/bootstrap.log
     export DSRECIPE_PREFIX=$prefix DSRECIPE_LIVE=1
@@ -69,16 +72,17 @@ is_running_elsewhere() {
 }
 
 refuse_second_copy() {
-    [[ -e $prefix/progress ]] || return 0
+    [[ -e $mark ]] || return 0
     exec 9>>"$prefix/lock" || die "can't write to $prefix"
     ! is_running_elsewhere || die "another copy is still at work in $prefix. Follow it with:  tail -f $log"
 }
 
 claim_prefix() {
-    if [[ ! -e $prefix/progress ]]; then
-        { mkdir -p "$prefix" && touch "$prefix/progress"; } || die "can't write to $prefix; give another --prefix"
+    if [[ ! -e $mark ]]; then
+        { mkdir -p "$prefix" && touch "$mark"; } || die "can't write to $prefix; give another --prefix"
         refuse_second_copy
     fi
+    touch "$prefix/progress"
     rm -rf "$prefix/steps"
     cp -r "$steps" "$prefix/steps"
     chmod 755 "$prefix/steps"
@@ -123,6 +127,7 @@ test_environment() {
 work() {
     local number=0 total=0
     trap '' HUP
+    trap 'echo "==> Interrupted"; exit 143' TERM
     trap 'echo "==> Ended with status $?"; rm -f "$prefix/running"' EXIT
     echo "$HOSTNAME $BASHPID" >"$prefix/running"
     cd "$prefix"

@@ -33,7 +33,7 @@ WHEELS = [
     ("nvidia-curand-cu12", "10.0", []),
     ("torchvision", "0.26.0", ["torch==2.11.0"]),
     ("detector", "1.0", ["torchvision"]),
-    *((name, "1.0", []) for name in ("uv", "setuptools", "wheel", "ninja", "nvidia-ml-py", "tqdm")),
+    *((name, "1.0", []) for name in ("uv", "setuptools", "wheel", "ninja", "nvidia-ml-py", "tqdm", "numpy")),
 ]
 PYTORCH = {
     "cu126": [

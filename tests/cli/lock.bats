@@ -198,6 +198,7 @@ unchanged() {
     echo '{torch: 2.11.0, deepspeed: none, arch: aarch64}' >recipe.yaml
     dsrecipe lock
     dsrecipe render
+    grep -q numpy-1.0 recipe.lock
     run -1 grep -E 'nvcc|g\+\+-12:|AS ops' recipe.lock images/default/Dockerfile
     echo '{torch: 2.11.0, deepspeed: none, packages: trainer}' >recipe.yaml
     run -1 dsrecipe lock

@@ -103,8 +103,10 @@ stopped_for() {
     stand_in nvidia-smi '[[ $* != *compute_cap* ]] && echo "Tesla T4, 470.82.01"'
     stopped_for "this machine has 470.82.01"
     stand_in nvidia-smi 'echo "Failed to initialize NVML: Driver/library version mismatch"; exit 18'
+    stopped_for "version mismatch"
+    stand_in nvidia-smi 'echo "No devices were found"; exit 6'
     run -1 bootstrap --require-gpu
-    says "version mismatch"
+    says "No devices were found"
     [ ! -e p ]
 }
 
@@ -209,12 +211,15 @@ stopped_for() {
     kill -TERM "$front"
     eventually is_unlocked
     [ "$(cat ran)" = one ]
+    grep -q "Ended with status 143" p/bootstrap.log
 }
 
 @test "a folder with other files is not taken over, nor one that nvcc can't use" {
-    mkdir -p p/env
+    mkdir -p p/{env,progress}
     run -2 bootstrap
-    [ "$(ls p)" = env ]
+    [ "$(echo p/*)" = "p/env p/progress" ]
+    run -2 sh bootstrap.sh --prefix --bashrc
+    says "needs a folder"
     run -2 bash bootstrap.sh --prefix 'a b'
     run -2 bash bootstrap.sh --prefix
     run -2 bootstrap --strcit

@@ -14,12 +14,16 @@ setup() {
 
 @test "the job asks for the recipe's GPUs, tests each node, and then launches on all" {
     grep -qx '#SBATCH --gres=gpu:4' "$JOB"
-    printf '# mine\nNCCL_DEBUG=INFO\n' >.deepspeed_env
+    mkdir home
+    HOME=$PWD/home
+    printf 'A="b c"' >~/.deepspeed_env
+    printf '# mine=1\nexport NCCL_DEBUG=INFO\n' >.deepspeed_env
     run -0 bash "$JOB" train.py --lr 1
     [[ ${lines[0]} == "srun --ntasks=2 "*" dsrecipe-optest --require-gpu INFO" ]]
     [[ ${lines[1]} == *" torchrun --nnodes 2 --nproc-per-node 4 "*" n1:23456 train.py --lr 1 INFO" ]]
     [ "$(cat job-123456/hostfile)" = $'n1 slots=4\nn2 slots=4' ]
     grep -qx CUDA_HOME=/the/cuda job-123456/.deepspeed_env
+    grep -qx 'A=b c' job-123456/.deepspeed_env
     run -1 grep '#' job-123456/.deepspeed_env
 }
 
@@ -35,6 +39,9 @@ setup() {
     run -0 bash "$JOB" deepspeed train.py
     says "--hostfile $PWD/job-123456/hostfile"
     says "train.py $PWD/job-123456/.deepspeed_env"
+    DSRECIPE_IMAGE=a.sif run -1 bash "$JOB"
+    touch a.sif
+    DSRECIPE_IMAGE=a.sif run -1 bash "$JOB" deepspeed train.py
     DSRECIPE_IMAGE=a.sif run -0 bash "$JOB"
     says "apptainer exec --nv a.sif dsrecipe-optest"
 }

@@ -38,6 +38,7 @@ CONDA='toolkit: {source: conda}'
     step 'conda.sh install'
     [ "$(cat prefix/conda/share/libzlib)" = 1.0 ]
     [ -f prefix/conda/share/cuda-nvcc-impl ]
+    [ ! -s ~/.conda/environments.txt ]
     sed -i -E 's/( libaio.*bz2: "?).{8}/\100000000/' recipe.lock
     run -1 step 'conda.sh create'
     says "libaio-1.0-h0_1.tar.bz2 does not match its SHA-256"

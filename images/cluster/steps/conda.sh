@@ -35,6 +35,9 @@ fi
 
 mapfile -t specs < <(awk '!/^#/ { print $2 }' "$steps/$4")
 export CONDA_PKGS_DIRS=$cache/conda MAMBA_ROOT_PREFIX=$scratch/mamba CONDA_REGISTER_ENVS=false
+# micromamba takes that last setting from no variable.
+mkdir "$MAMBA_ROOT_PREFIX"
+echo 'register_envs: false' >"$MAMBA_ROOT_PREFIX/.mambarc"
 # A login node has no GPU. The lock has settled what fits the compute nodes.
 export CONDA_OVERRIDE_CUDA=${5:-}
 unset CONDA_SUBDIR

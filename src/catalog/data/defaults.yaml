@@ -32,5 +32,7 @@ conda_packages:
 toolkit_extras: [nvcc, nvvm, crt, cccl, cudart, profiler]
 # What ops include or link. torch brings most, but no cuRAND from 2.15 on, and some old builds have no headers.
 runtime_extras: [cudart, cublas, cusparse, cusolver, curand, cufile]
+# What torch warns of on every import, and does not declare.
+torch_requires: [numpy]
 # What DeepSpeed's setup.py needs and does not declare.
 build_requires: [setuptools, wheel, ninja]
