@@ -24,23 +24,23 @@ describe_lock() {
 # each_step COMMAND: runs COMMAND KEY MEGABYTES TITLE SCRIPT ARGUMENT... for each.
 # KEY is a hash of all that the step and those before it are made of.
 each_step() {
-    "$1" 8e421266cf2d1713 800 'Python 3.11 from conda-forge' \
+    "$1" b35d7c26b3a22fc3 800 'Python 3.11 from conda-forge' \
         conda.sh create https://github.com/mamba-org/micromamba-releases/releases/download micromamba.txt conda.runtime.txt
-    "$1" 4e7891a72c4619d0 200 'The virtual environment' \
+    "$1" 32974ca62352e5b0 200 'The virtual environment' \
         python.sh python3.11 x86_64-conda-linux-gnu-gcc installer.txt 2.10.0 cu128
-    "$1" 9ee9b2b254c82c0d 7500 'torch 2.10.0 and its libraries' \
+    "$1" 47cb6f2f63c49f6f 7500 'torch 2.10.0 and its libraries' \
         packages.sh stack.txt
-    "$1" f4a330178156c8eb 800 'g++ and nvcc from conda-forge' \
+    "$1" 6181e321b966c5a9 800 'g++ and nvcc from conda-forge' \
         conda.sh install https://github.com/mamba-org/micromamba-releases/releases/download micromamba.txt conda.toolkit.txt 12.8
-    "$1" 7cb4395726709b1f 200 'CUDA toolkit 12.8' \
+    "$1" 2c6b4f18dece24f5 200 'CUDA toolkit 12.8' \
         toolkit.sh x86_64-conda-linux-gnu-g++ 12.8 conda
-    "$1" ca996f3ac2dc0351 500 'Compiling the ops, with DS_BUILD_OPS=1' \
+    "$1" 15f7584f195c7007 500 'Compiling the ops, with DS_BUILD_OPS=1' \
         ops.sh deepspeed.txt build.txt --gpu-archs '8.0;9.0' --march x86-64-v3 --simd __AVX256__ --ops async_io cpu_adam fused_adam pin_memory
-    "$1" 395af8e3e664d151 200 'DeepSpeed 0.20.3' \
+    "$1" cd18b908ffcc002d 200 'DeepSpeed 0.20.3' \
         deepspeed.sh
-    "$1" 266edd573dae98e6 200 'The activation file and the op test' \
+    "$1" f7d93c7f340eb8f8 200 'The activation file and the op test' \
         activate.sh '8.0;9.0'
-    "$1" f0c3ddf4736a32cc 0 'The recipe'\''s Python packages' \
+    "$1" 245dee58bd6ff7b3 0 'The recipe'\''s Python packages' \
         packages.sh stack.txt
 }
 
@@ -588,15 +588,17 @@ if [[ ! -x $client ]]; then
 fi
 
 mapfile -t specs < <(awk '!/^#/ { print $2 }' "$steps/$4")
-export CONDA_PKGS_DIRS=$cache/conda MAMBA_ROOT_PREFIX=$scratch/mamba CONDA_REGISTER_ENVS=false
-# micromamba takes that last setting from no variable.
-mkdir "$MAMBA_ROOT_PREFIX"
-echo 'register_envs: false' >"$MAMBA_ROOT_PREFIX/.mambarc"
+export CONDA_PKGS_DIRS=$cache/conda MAMBA_ROOT_PREFIX=$scratch/mamba
+# The clients list each environment in the user's home. This one has the user's settings, and nothing else.
+mkdir -p "$scratch/home/.conda"
+for settings in .condarc .mambarc .netrc .config .conda/.condarc .conda/condarc; do
+    [[ ! -e ~/$settings ]] || ln -s ~/"$settings" "$scratch/home/$settings"
+done
 # A login node has no GPU. The lock has settled what fits the compute nodes.
 export CONDA_OVERRIDE_CUDA=${5:-}
 unset CONDA_SUBDIR
 conda() {
-    quietly "$client" "$@" --yes --no-deps --override-channels --channel conda-forge "${specs[@]}"
+    HOME=$scratch/home quietly "$client" "$@" --yes --no-deps --override-channels --channel conda-forge "${specs[@]}"
 }
 
 # A package that a kill left half unpacked would be taken for whole.

@@ -34,6 +34,7 @@ CONDA='toolkit: {source: conda}'
     lock_with "$CONDA"
     use_sources later
     relock
+    unset CONDARC
     step 'conda.sh create'
     step 'conda.sh install'
     [ "$(cat prefix/conda/share/libzlib)" = 1.0 ]

@@ -34,15 +34,17 @@ if [[ ! -x $client ]]; then
 fi
 
 mapfile -t specs < <(awk '!/^#/ { print $2 }' "$steps/$4")
-export CONDA_PKGS_DIRS=$cache/conda MAMBA_ROOT_PREFIX=$scratch/mamba CONDA_REGISTER_ENVS=false
-# micromamba takes that last setting from no variable.
-mkdir "$MAMBA_ROOT_PREFIX"
-echo 'register_envs: false' >"$MAMBA_ROOT_PREFIX/.mambarc"
+export CONDA_PKGS_DIRS=$cache/conda MAMBA_ROOT_PREFIX=$scratch/mamba
+# The clients list each environment in the user's home. This one has the user's settings, and nothing else.
+mkdir -p "$scratch/home/.conda"
+for settings in .condarc .mambarc .netrc .config .conda/.condarc .conda/condarc; do
+    [[ ! -e ~/$settings ]] || ln -s ~/"$settings" "$scratch/home/$settings"
+done
 # A login node has no GPU. The lock has settled what fits the compute nodes.
 export CONDA_OVERRIDE_CUDA=${5:-}
 unset CONDA_SUBDIR
 conda() {
-    quietly "$client" "$@" --yes --no-deps --override-channels --channel conda-forge "${specs[@]}"
+    HOME=$scratch/home quietly "$client" "$@" --yes --no-deps --override-channels --channel conda-forge "${specs[@]}"
 }
 
 # A package that a kill left half unpacked would be taken for whole.
