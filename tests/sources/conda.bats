@@ -49,7 +49,7 @@ CONDA='toolkit: {source: conda}'
     install -D "$(command -v micromamba)" "$SERVED/first/micromamba/1-0/micromamba-linux-64"
     mkdir other
     local entry='micromamba: {like: micromamba, version: 1-0, sha256: {x86_64: "%s"}}' few
-    few=$(only_programs uv bash sed dirname mktemp rm mkdir grep awk cat chmod sha256sum)
+    few=$(only_programs uv bash sed dirname mktemp rm mkdir ln grep awk cat chmod sha256sum)
     # shellcheck disable=SC2059
     printf "$entry" "$(sha256sum </dev/null | cut -c-64)" >other/repositories.yaml
     OVERLAY=other PATH=$few run -2 lock_with "$CONDA"
