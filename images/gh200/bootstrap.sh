@@ -853,6 +853,10 @@ DPkg::Lock::Timeout "600";
 ${SSL_CERT_FILE:+Acquire::https::CaInfo \"$SSL_CERT_FILE\";}
 ${DSRECIPE_APT_CONF:-}
 CONF
+        # Where Apptainer maps one user alone, there is no other for apt to download as.
+        if grep -qsxE ' *0 +[0-9]+ +1' /proc/self/uid_map && (($(wc -l </proc/self/uid_map) == 1)); then
+            echo 'APT::Sandbox::User "root";' >>"$scratch/apt.conf"
+        fi
         if [[ ${DSRECIPE_APT_SOURCES:-} ]]; then
             echo "$DSRECIPE_APT_SOURCES" >"$scratch/sources.list"
             echo "Dir::Etc::SourceList \"$scratch/sources.list\"; Dir::Etc::SourceParts \"-\";" >>"$scratch/apt.conf"

@@ -4,6 +4,7 @@
 #include "base/embedded.h"
 #include "base/file.h"
 #include "base/progress.h"
+#include "image/apptainer.h"
 #include "image/container.h"
 
 enum { TEST_SECONDS = 900 };
@@ -58,14 +59,13 @@ bool check_image(Engines candidates, const char *image, bool require_gpu, Report
 
 bool check_sif(const char *path, bool require_gpu, Report *report, Error *err)
 {
-    const char *program = client_require("apptainer", err);
-    if (!program)
+    Process test = {.time_limit = TEST_SECONDS};
+    if (!apptainer_command(&test.argv, err))
         return false;
     if (!file_exists(path))
         return fail(err, "there is no %s; `dsrecipe build --engine apptainer` makes it", path);
     /* Apptainer would put the test's text through a shell, and let this machine's variables in. */
-    Process test = {.argv = STRINGS(program, "exec", "--no-eval", "--cleanenv", "--no-home"),
-                    .time_limit = TEST_SECONDS};
+    strings_add(&test.argv, "exec", "--no-eval", "--cleanenv", "--no-home");
     if (machine_has_gpus())
         vec_push(&test.argv, "--nv");
     vec_push(&test.argv, path_absolute(path));

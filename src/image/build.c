@@ -5,6 +5,7 @@
 #include "base/client.h"
 #include "base/file.h"
 #include "base/progress.h"
+#include "image/apptainer.h"
 #include "image/network.h"
 
 enum { PROBE_SECONDS = 900 /* it may have to pull the base */ };
@@ -104,15 +105,12 @@ static bool job_start(Job *job, const Build *build, Error *err)
 
 bool sif_build(const Build *build, Error *err)
 {
-    const char *program = client_require("apptainer", err);
+    Process apptainer = {.folder = build->folder};
     SCOPED_JOB(job);
-    if (!program || !job_start(&job, build, err))
+    if (!apptainer_command(&apptainer.argv, err) || !job_start(&job, build, err))
         return false;
-    Process apptainer = {
-        .argv = STRINGS(program, "build", "--force", "--bind", format("%s:/run/secrets", job.scratch),
-                        path_absolute(build->tag), "apptainer.def"),
-        .folder = build->folder,
-    };
+    strings_add(&apptainer.argv, "build", "--force", "--bind", format("%s:/run/secrets", job.scratch),
+                path_absolute(build->tag), "apptainer.def");
     report_line(format("building %s with apptainer", build->tag), &job);
     return run_logged(&job, apptainer, "building the image", err);
 }
