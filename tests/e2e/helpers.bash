@@ -28,9 +28,12 @@ start_bare() {
         "${@:2}" dsrecipe-bare sleep infinity 3>&-
 }
 
-# remove_bare NAME...
+# remove_bare NAME...: one at a time, since podman stops at the first that was never started.
 remove_bare() {
-    engine kill "$@" || true
-    engine rm --force "$@" || true
+    local name
+    for name; do
+        engine kill "$name" || true
+        engine rm --force "$name" || true
+    done
     engine rmi dsrecipe-bare
 }

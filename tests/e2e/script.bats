@@ -79,3 +79,20 @@ FusedLionBuilder().load().multi_tensor_lion"'
     says "cpu_adam OK"
     on_host '/srv/small/env/bin/dsrecipe-optest && (($(du -sm /srv/small | cut -f1) < 1000))'
 }
+
+@test "with no op prebuilt, one compiles on first use and runs" {
+    printf '%s\n' 'gpus: h100' 'deepspeed: {ops: []}' >recipe.yaml
+    dsrecipe lock
+    dsrecipe render
+    engine cp images/default/bootstrap.sh dsrecipe-script:/jit.sh
+    on_host 'bash /jit.sh --prefix /srv/jit'
+    on_host 'source /srv/jit/activate; DS_ACCELERATOR=cuda TORCH_CUDA_ARCH_LIST=9.0 python -c "
+import torch
+from deepspeed.ops.adam import DeepSpeedCPUAdam
+from deepspeed.ops.op_builder import FusedAdamBuilder
+FusedAdamBuilder().load().multi_tensor_adam
+weight = torch.nn.Parameter(torch.ones(8))
+weight.grad = torch.ones(8)
+DeepSpeedCPUAdam([weight], lr=0.5).step()
+assert torch.allclose(weight, torch.full([8], 0.5))"; ls "$TORCH_EXTENSIONS_DIR"/{cpu_adam,fused_adam}/*.so'
+}
