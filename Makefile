@@ -29,7 +29,7 @@ MAKEFLAGS += --jobs=$(shell nproc)
 endif
 
 .PHONY: all setup test test-sources lint format quickstart e2e e2e-check e2e-script e2e-cluster e2e-diagnose fuzz hold-fatbins \
-        e2e-pipeline bench bench-image bench-ops bench-install gpu-kit presets docs install clean
+        e2e-pipeline e2e-vm e2e-platforms bench bench-image bench-ops bench-install gpu-kit presets docs install clean
 .DELETE_ON_ERROR:
 
 all: build/dsrecipe
@@ -122,6 +122,12 @@ e2e-pipeline: quickstart
 
 e2e-diagnose: build/dsrecipe
 	@tests/run tests/e2e/diagnose.bats
+
+e2e-vm: build/dsrecipe
+	@tests/run tests/vm/vm.bats
+
+e2e-platforms: build/dsrecipe
+	@tests/run tests/e2e/platforms.bats
 
 fuzz: $(FUZZERS)
 	@tests/fuzz/run.sh

@@ -53,7 +53,7 @@ export DS_ENV_FILE=$job/.deepspeed_env
 printf "%s slots=$per_node\n" "${hosts[@]}" >"$job/hostfile"
 {
     for variable in PATH LD_LIBRARY_PATH LIBRARY_PATH LD_RUN_PATH CC CXX CUDA_HOME TORCH_CUDA_ARCH_LIST \
-        TORCH_EXTENSIONS_DIR TRITON_CACHE_DIR; do
+        PYTORCH_ROCM_ARCH DS_ACCELERATOR TORCH_EXTENSIONS_DIR TRITON_CACHE_DIR; do
         [[ ! ${!variable:-} ]] || echo "$variable=${!variable}"
     done
     grep -hs = ~/.deepspeed_env .deepspeed_env | sed -E "s/^export +//; s/^([^=]*=)([\"'])(.*)\\2$/\\1\\3/" || true

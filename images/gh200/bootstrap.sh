@@ -15,31 +15,32 @@ describe_lock() {
     name=gh200
     arch=aarch64 glibc=2.36 cpu_flags=()
     distro=debian-12 # empty where any Linux will do
-    gpu_archs=(9.0) driver=595 driver_floor=580
+    accelerator=cuda gpu_archs=(9.0) driver=595 driver_floor=580
+    driver_branch='' driver_distro='' driver_install=()
     system_toolkit='' modules=()
     compiles=yes has_deepspeed=yes has_ipykernel=''
     system_packages=(apt system.txt python3.11-venv python3.11-dev gcc-12 libc6-dev --compiler g++-12)
-    wheel=(deepspeed-0.20.3-1_@-cp311-cp311-linux_aarch64.whl f1166aef98eccb492ac13b2e 2.36 armv8-a)
+    wheel=(deepspeed-0.20.3-1_@-cp311-cp311-linux_aarch64.whl 9003657f208ada86695e3070 2.36 armv8-a)
     may_skip_toolchain=yes
 }
 
 # each_step COMMAND: runs COMMAND KEY MEGABYTES TITLE SCRIPT ARGUMENT... for each.
 # KEY is a hash of all that the step and those before it are made of.
 each_step() {
-    "$1" ef600c7234a43b4c 200 'The virtual environment' \
+    "$1" 9f8c12909bf6dd04 200 'The virtual environment' \
         python.sh /usr/bin/python3.11 /usr/bin/gcc-12 installer.txt 2.16.0 cu132
-    "$1" 83eb1dc803364cbe 5500 'torch 2.16.0 and its libraries' \
+    "$1" 595d0de1b9e3d7d2 5500 'torch 2.16.0 and its libraries' \
         packages.sh stack.txt
-    "$1" a5fc5d9536afe745 600 'CUDA toolkit 13.2' \
+    "$1" d3b3565d256695db 600 'CUDA toolkit 13.2' \
         wheel.sh unless toolkit.sh /usr/bin/g++-12 13.2 wheels toolkit.txt
-    "$1" 655f3381af9c282b 500 'Compiling the ops, with DS_BUILD_OPS=1' \
-        wheel.sh unless ops.sh deepspeed.txt build.txt deepspeed-0.20.3-1_@-cp311-cp311-linux_aarch64.whl f1166aef98eccb492ac13b2e 2.36 armv8-a --gpu-archs 9.0 --cpus armv8-a:__NEON__: --ops cpu_adam fused_adam
-    "$1" e543a4d8da1a7e59 200 'DeepSpeed 0.20.3' \
+    "$1" 531ce227cf3e55e9 500 'Compiling the ops, with DS_BUILD_OPS=1' \
+        wheel.sh unless ops.sh deepspeed.txt build.txt deepspeed-0.20.3-1_@-cp311-cp311-linux_aarch64.whl 9003657f208ada86695e3070 2.36 armv8-a --gpu-archs 9.0 --cpus armv8-a:__NEON__: --ops cpu_adam fused_adam
+    "$1" 0026b8f915b045a4 200 'DeepSpeed 0.20.3' \
         deepspeed.sh
-    "$1" 5586f0d806765617 0 'The recipe'\''s Python packages' \
+    "$1" 642dc5f090fce28e 0 'The recipe'\''s Python packages' \
         packages.sh stack.txt
-    "$1" dcbc2e7bf1cfef56 200 'The activation file and the op test' \
-        activate.sh 9.0
+    "$1" c46d22ee5e6cc666 200 'The activation file and the op test' \
+        activate.sh TORCH_CUDA_ARCH_LIST 9.0
 }
 
 # But for the runner and its checks, these are the very files that the Dockerfile runs.
@@ -52,6 +53,10 @@ unpack_steps() {
 source "$steps/preflight.sh"
 # shellcheck source=hooks.sh
 source "$steps/hooks.sh"
+# shellcheck source=reboot.sh
+[[ ! $driver_branch ]] || source "$steps/reboot.sh"
+
+STATUS_REBOOTING=75
 
 usage() {
     cat <<USAGE
@@ -64,6 +69,7 @@ usage: bash bootstrap.sh [OPTION...]
   --strict        insist on the lock's versions of the distro's packages, even by downgrading;
                   where it pins a wheel, compile rather than take another
   --require-gpu   fail where there is no GPU
+  --no-reboot     after installing the driver, leave the reboot to you; it goes on by itself after that
   --skip-checks   go on where this machine does not fit the lock
 USAGE
 }
@@ -91,7 +97,7 @@ add_wheels_place() {
 }
 
 read_options() {
-    prefix=$(default_prefix) bashrc='' jupyter='' require_gpu='' skip_checks='' bytecode=''
+    prefix=$(default_prefix) bashrc='' jupyter='' require_gpu='' skip_checks='' bytecode='' no_reboot=''
     export DSRECIPE_STRICT=
     local place inherited=${DSRECIPE_WHEELS:-}
     export DSRECIPE_WHEELS=
@@ -106,6 +112,7 @@ read_options() {
         --jupyter) jupyter=1 ;;
         --strict) DSRECIPE_STRICT=1 ;;
         --require-gpu) require_gpu=1 ;;
+        --no-reboot) no_reboot=1 ;;
         --skip-checks) skip_checks=1 ;;
         -h | --help) usage && exit ;;
         *) die "unknown option '$1'"$'\n'"$(usage)" 2 ;;
@@ -234,12 +241,13 @@ compile_bytecode() {
 }
 
 test_environment() {
-    local errors
-    if [[ $has_deepspeed ]]; then
+    local errors named=cpu
+    [[ $accelerator != cuda ]] || named=cuda
+    if [[ $has_deepspeed && ($accelerator == cuda || $compiles) ]]; then
         echo "==> ds_report"
         # With no GPU, DeepSpeed would report on its CPU accelerator and miss the prebuilt ops.
         # Its probes for what could be compiled later print linker errors that mean nothing.
-        { errors=$(DS_ACCELERATOR=cuda bash -c 'source "$1" && ds_report' - "$prefix/activate" 2>&1 >&4); } 4>&1 ||
+        { errors=$(DS_ACCELERATOR=$named bash -c 'source "$1" && ds_report' - "$prefix/activate" 2>&1 >&4); } 4>&1 ||
             echo "ds_report failed: ${errors##*$'\n'}"
     fi
     echo "==> The op test"
@@ -255,6 +263,8 @@ work() {
     cd "$prefix"
     [[ ! $may_skip_toolchain ]] || find_wheel
     install_system_packages
+    [[ ! $needs_driver ]] || install_driver_and_reboot
+    [[ ! $driver_branch ]] || rm -f "$prefix/rebooting"
     each_step count_step
     each_step run_step_minding_wheel
     [[ ! $bytecode ]] || compile_bytecode
@@ -279,6 +289,7 @@ run_in_worker() {
     tail --bytes "+$((start + 1))" --follow --sleep-interval 0.1 --pid "$worker" "$log" 9>&- &
     wait "$worker" || status=$?
     wait || true
+    [[ ! $needs_driver || $status != "$STATUS_REBOOTING" ]] || exit "$status"
     ((status == 0)) || die "that did not finish. The log is $log; run this script again to go on from there." "$status"
 }
 
@@ -297,7 +308,7 @@ END_OF_FILE
 
 # For one compiler job beside the builder.
 MEMORY_TO_COMPILE=$((3 * 1024))
-notes='' problems=''
+notes='' problems='' needs_driver=''
 
 note() {
     echo "note: $*"
@@ -320,10 +331,14 @@ distro_family() {
     esac
 }
 
+this_distro() {
+    # shellcheck source=/dev/null
+    (source "${DSRECIPE_OS_RELEASE:-/etc/os-release}" && echo "$ID-${VERSION_ID:-}") || echo unknown
+}
+
 check_platform() {
     local found found_glibc flag
-    # shellcheck source=/dev/null
-    found=$(source "${DSRECIPE_OS_RELEASE:-/etc/os-release}" && echo "$ID-${VERSION_ID:-}") || found=unknown
+    found=$(this_distro)
     found_glibc=$(getconf GNU_LIBC_VERSION 2>/dev/null) || found_glibc='no glibc'
     if [[ $(uname -m) != "$arch" ]]; then
         problem "the lock is for $arch, and this machine is $(uname -m). Set arch in the recipe."
@@ -351,9 +366,11 @@ has_code_for() {
 }
 
 check_driver() {
-    if is_older "$1" "$driver_floor"; then
-        problem "the lock needs driver $driver_floor or later, and this machine has $1. This script never installs one:" \
-            "take another machine, or set \`driver: $1\` in the recipe."
+    if is_older "$1" "$driver_floor" && [[ $driver_branch ]]; then
+        check_driver_install "driver $1 is older than $driver_floor"
+    elif is_older "$1" "$driver_floor"; then
+        problem "the lock needs driver $driver_floor or later, and this machine has $1. Take another machine," \
+            "or set \`driver: $1\` in the recipe, or on a VM \`install_driver: true\`."
     elif is_older "$1" "$driver"; then
         note "driver $1 is older than $driver. The lock's CUDA runs on it by minor-version compatibility," \
             "but its PTX can't be compiled there"
@@ -376,7 +393,9 @@ check_gpus() {
     [[ ! $seen ]] || return 0
     local why=
     ! command -v nvidia-smi >/dev/null || why=" (nvidia-smi says: ${listing%%$'\n'*})"
-    if [[ $listing == *"version mismatch"* ]]; then
+    if [[ $driver_branch ]]; then
+        check_driver_install "no driver answers$why"
+    elif [[ $listing == *"version mismatch"* ]]; then
         problem "the driver's library and its kernel module differ$why. A restart of the machine mends that."
     elif [[ $require_gpu ]]; then
         problem "a GPU is required, and none is in sight$why."
@@ -437,12 +456,17 @@ check_system_toolkit() {
 }
 
 # The worker has no terminal to ask for a password on, so sudo asks now.
+can_be_root() {
+    command -v sudo >/dev/null && { sudo --non-interactive true 2>/dev/null || sudo --validate; }
+}
+
 check_root() {
     local missing
+    [[ ! $needs_driver ]] || ((EUID == 0)) || can_be_root || die "only root can install the driver."
     ((EUID != 0 && ${#system_packages[@]})) || return 0
     missing=$(bash "$steps/system.sh" --list "${system_packages[@]}")
     [[ $missing ]] || return 0
-    ! { command -v sudo >/dev/null && { sudo --non-interactive true 2>/dev/null || sudo --validate; }; } || return 0
+    ! can_be_root || return 0
     if [[ $may_skip_toolchain ]] && { [[ $DSRECIPE_WHEELS ]] || has_wheel; }; then
         missing=$(DSRECIPE_NO_COMPILER=1 bash "$steps/system.sh" --list "${system_packages[@]}")
     fi
@@ -529,6 +553,15 @@ die() {
 # quietly COMMAND...: shows its output only if it fails.
 quietly() {
     "$@" >"$scratch/quiet.log" 2>&1 || { cat "$scratch/quiet.log" && false; }
+}
+
+as_root() {
+    if ((EUID == 0)); then
+        env "$@"
+    else
+        sudo --non-interactive env ${http_proxy:+"http_proxy=$http_proxy"} ${https_proxy:+"https_proxy=$https_proxy"} \
+            ${no_proxy:+"no_proxy=$no_proxy"} "$@"
+    fi
 }
 
 has_hash() {
@@ -731,15 +764,6 @@ for name; do
 done
 # shellcheck source=apt.sh
 source "$steps/$packager.sh"
-
-as_root() {
-    if ((EUID == 0)); then
-        env "$@"
-    else
-        sudo --non-interactive env ${http_proxy:+"http_proxy=$http_proxy"} ${https_proxy:+"https_proxy=$https_proxy"} \
-            ${no_proxy:+"no_proxy=$no_proxy"} "$@"
-    fi
-}
 
 # A live host has a base of its own, so of the lock's only what it has already is held to the pins.
 unmet_pins() {
@@ -1152,8 +1176,8 @@ END_OF_FILE
     cat >"$1"/python.sh <<'END_OF_FILE'
 #!/bin/bash
 # Rendered by dsrecipe. Edit the recipe, not this file.
-# python.sh PYTHON CC PINS TORCH BUILD: an empty environment for that torch, with the locked uv and C compiler.
-# PYTHON and CC are paths, or names among conda-forge's programs.
+# python.sh PYTHON CC PINS VERSION [BUILD]: an empty environment for that torch or TensorFlow, with the locked uv and C compiler.
+# PYTHON and CC are paths, or names among conda-forge's programs. CC is empty where none is needed.
 # shellcheck source=lib.sh
 source "$(dirname "$0")/lib.sh"
 
@@ -1175,13 +1199,13 @@ uv_install --quiet --require-hashes --only-binary :all: --requirements "$steps/$
     PYTHONPATH=$pip_wheel python -m pip install --quiet --require-hashes --no-deps --no-compile --only-binary :all: \
         --requirement "$steps/$3"
 [[ ! $pip_wheel ]] || uv_install --quiet --offline "$pip_wheel"
-provide_compiler gcc cc "$2"
+[[ ! $2 ]] || provide_compiler gcc cc "$2"
 
 site=$(python -c 'import sysconfig; print(sysconfig.get_path("purelib"))')
 if [[ -s $prefix/adopted ]]; then
     # Behind the environment's own packages. Nothing there is ever changed.
     (cd / && "$base" -c 'import pathlib, torch; print(pathlib.Path(torch.__path__[0]).parent)') >"$site/adopted.pth"
-elif [[ $2 != /* ]]; then
+elif [[ $2 == [!/]* ]]; then
     # Or torch would load the host's, which may be older than the compiler of the ops.
     echo "import ctypes; ctypes.CDLL('$prefix/conda/lib/libstdc++.so.6')" >"$site/conda-libstdcxx.pth"
 fi
@@ -1654,8 +1678,9 @@ mkdir -p "$work"
 unset "${!DS_@}" "${!NVCC_@}" CFLAGS CXXFLAGS CPPFLAGS LDFLAGS CPATH C_INCLUDE_PATH CPLUS_INCLUDE_PATH LD_RUN_PATH
 # An adopted torch may find its libraries that way.
 [[ -s $prefix/adopted ]] || unset LD_LIBRARY_PATH
-export CUDA_HOME=$prefix/cuda PATH=$prefix/cuda/bin:$work/tools/bin:$PATH
-export CC=gcc CXX=g++ LIBRARY_PATH=$prefix/cuda/lib/stubs
+export CC=gcc CXX=g++ PATH=$work/tools/bin:$PATH
+unset CUDA_HOME LIBRARY_PATH
+[[ ! -d $prefix/cuda ]] || export CUDA_HOME=$prefix/cuda PATH=$prefix/cuda/bin:$PATH LIBRARY_PATH=$prefix/cuda/lib/stubs
 install_pins "$steps/$2" --only-binary :all: --target "$work/tools"
 export PYTHONPATH=$work/tools
 # setup.py would record the commit of any repository that the prefix lies in.
@@ -1776,11 +1801,12 @@ def as_one_graph(stock: Any, ops: dict[str, str], options: argparse.Namespace) -
             compile_modules(modules, torch, options.stock)
             package = Path(self.build_lib, "deepspeed")
             add_loaders(modules, package)
-            if modules:
+            if modules and options.gpu_archs:
                 link_flags = run_path_flags("deepspeed.ops.query", torch.parent, is_adopted)
                 build_device_query(package, options.gpu_archs, link_flags)
             if options.key:
                 (package / f"ops/key-{options.key}.txt").write_text(" ".join(options.ops) + "\n")
+            if options.key and options.gpu_archs:
                 # For the op test where there is no driver. Under this name no loader will ever find it.
                 shutil.copyfile(Path(os.environ["CUDA_HOME"], "lib/stubs/libcuda.so"), package / "ops/driver-stub")
 
@@ -1844,7 +1870,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("source", type=Path, help="the unpacked DeepSpeed sdist")
     parser.add_argument("output", type=lambda text: Path(text).absolute(), help="an empty folder for the wheel")
-    parser.add_argument("--gpu-archs", required=True, help="compute capabilities, such as '8.0;9.0'")
+    parser.add_argument("--gpu-archs", default="", help="such as '8.0;9.0'; none is for the CPU accelerator")
     parser.add_argument(
         "--cpus", required=True, nargs="+", type=Cpu.parse, help="each as MARCH:SIMD_MACRO:FLAG,..., oldest first"
     )
@@ -1855,7 +1881,8 @@ def main() -> None:
     options = parser.parse_args()
 
     # Left to itself, DeepSpeed finds no GPU and builds for its CPU accelerator.
-    os.environ.update(DS_BUILD_OPS="1", DS_ACCELERATOR="cuda", DS_NVCC_THREADS="1", DS_ENABLE_NINJA="")
+    accelerator = "cuda" if options.gpu_archs else "cpu"
+    os.environ.update(DS_BUILD_OPS="1", DS_ACCELERATOR=accelerator, DS_NVCC_THREADS="1", DS_ENABLE_NINJA="")
     os.environ["TORCH_CUDA_ARCH_LIST"] = options.gpu_archs
     os.environ["DS_SKIP_CUDA_CHECK"] = str(int(options.skip_cuda_check))
     if cutlass := importlib.util.find_spec("cutlass_library"):
@@ -2813,7 +2840,7 @@ END_OF_FILE
     cat >"$1"/activate.sh <<'END_OF_FILE'
 #!/bin/bash
 # Rendered by dsrecipe. Edit the recipe, not this file.
-# activate.sh GPU_ARCHS [MODULE...]: the activation file, and the op test as a command.
+# activate.sh VARIABLE VALUE [MODULE...]: the activation file, and the op test as a command. VARIABLE may be empty.
 # shellcheck source=lib.sh disable=SC2016
 source "$(dirname "$0")/lib.sh"
 
@@ -2832,12 +2859,12 @@ chmod 755 "$VIRTUAL_ENV/bin/dsrecipe-optest"
 
 key=$(cat "$steps/manifest.json" "$VIRTUAL_ENV/pyvenv.cfg" | sha256sum | cut -c-16)
 {
-    if [[ $live ]] && (($# > 1)); then
+    if [[ $live ]] && (($# > 2)); then
         grep -v '^#' "$steps/modules.sh"
-        printf 'module load %q\n' "${@:2}"
+        printf 'module load %q\n' "${@:3}"
     fi
     printf 'export VIRTUAL_ENV=%q\n' "$VIRTUAL_ENV"
-    [[ ! $1 ]] || printf 'export TORCH_CUDA_ARCH_LIST=%q\n' "$1"
+    [[ ! $1 ]] || printf 'export %s=%q\n' "$1" "$2"
     echo "# What is compiled on first use fits this environment alone."
     printf 'export TORCH_EXTENSIONS_DIR=%q\n' "$prefix/extensions/$key"
     printf '[ -w %q ] || TORCH_EXTENSIONS_DIR=${XDG_CACHE_HOME:-$HOME/.cache}/dsrecipe/%s\n' "$prefix" "$key"
@@ -2856,7 +2883,7 @@ case :${LIBRARY_PATH:-}: in
 *) export LIBRARY_PATH="$CUDA_HOME/lib/stubs${LIBRARY_PATH:+:$LIBRARY_PATH}" ;;
 esac
 JIT
-    else
+    elif [[ -e $VIRTUAL_ENV/bin/gcc ]]; then
         echo 'export CC="$VIRTUAL_ENV/bin/gcc"'
     fi
     printf 'case $PATH in\n"%s":*) ;;\n*) export PATH="%s:$PATH" ;;\nesac\n' "$first" "$first"
@@ -2886,9 +2913,10 @@ from functools import partial
 from pathlib import Path
 from typing import Any, Callable, Dict
 
+from optest_device import is_built_for, wrong_build
 from optest_isolate import Death, run_isolated
 from optest_machine import Machine, check_cpu, find_gpus
-from optest_report import Finding, NotLoaded, NotRun, Report, Result, Unusable, describe
+from optest_report import Finding, Report, Result, Unusable, attempt, require
 
 MANIFEST = Path(sys.prefix, "share/dsrecipe/manifest.json")
 MOST_AT_ONCE = 4
@@ -2897,18 +2925,10 @@ MOST_AT_ONCE = 4
 Tasks = Dict[str, Callable[[], str]]
 
 
-def require(module: str, load: Callable[[], Any]) -> Any:
-    try:
-        return load()
-    except Exception as error:
-        cause = f"{module} can't be imported: {describe(error)}"
-        raise Unusable(f"{module}-unusable", cause, "Install it, or build again.") from error
-
-
 def note_version(module: str, found: str, manifest: dict[str, Any], report: Report) -> None:
     report.versions[module] = found
     locked = manifest.get(module)
-    if locked and found.partition("+")[0] != locked:
+    if locked and found.partition("+")[0] != locked.partition(".post")[0]:
         cause = f"{module} {found} is installed, but the lock has {locked}."
         report.findings.append(Finding("version-drift", cause, "Build the environment again."))
 
@@ -2944,19 +2964,10 @@ def meet_deepspeed(torch: Any, machine: Machine, time_limit: float) -> Any:
     if machine.gpus:  # where importing it may start CUDA
         return in_a_child(ask_deepspeed, "Importing DeepSpeed", time_limit)
     # Or DeepSpeed would choose its CPU accelerator, and ignore the prebuilt ops.
-    os.environ["DS_ACCELERATOR"] = "cuda" if torch.version.cuda else "cpu"
+    os.environ["DS_ACCELERATOR"] = "cuda" if torch.version.cuda and machine.accelerator == "cuda" else "cpu"
     # Where it finds Triton, an older DeepSpeed asks for the GPU as it is imported. No prebuilt op needs Triton.
     sys.modules.setdefault("triton", None)  # type: ignore[arg-type]
     return ask_deepspeed()
-
-
-def attempt(name: str, task: Callable[[], str], if_not_run: str) -> Result:
-    try:
-        return Result(name, "passed", task())
-    except NotRun as reason:
-        return Result(name, "skipped" if isinstance(reason, NotLoaded) else if_not_run, f"not run: {reason}")
-    except Exception as error:
-        return Result(name, "failed", describe(error))
 
 
 def result_of(name: str, outcome: Result | Death, machine: Machine) -> Result:
@@ -2974,25 +2985,47 @@ def plan(ops: list[str], has_deepspeed: bool, machine: Machine) -> tuple[Tasks, 
     of_ops: Tasks = {name: partial(cases.try_op, name, machine) for name in ops}
     if "custom_collective" in ops:
         of_ops["custom_collective"] = partial(jobs.custom_collective, machine)
+    if "deepspeed_shm_comm" in ops:
+        of_ops["deepspeed_shm_comm"] = partial(jobs.shared_memory, machine)
     checks: Tasks = {}
-    if has_deepspeed and machine.gpus:
+    has_cuda_gpus = machine.gpus and machine.device == "cuda"
+    if has_deepspeed and has_cuda_gpus:
         checks["device_query"] = jobs.device_query
         checks["zero"] = partial(jobs.zero, "fused_adam", ops, machine)
         checks["zero_offload"] = partial(jobs.zero, "cpu_adam", ops, machine)
-    elif has_deepspeed:
-        checks["training"] = jobs.training_over_gloo
-    if machine.gpus:
+    elif has_deepspeed and not machine.gpus:
+        checks["training"] = partial(jobs.training_over_gloo, machine.accelerator == "cpu" and "fused_adam" in ops)
+    if has_cuda_gpus:
         checks.update(triton=partial(jobs.triton, machine), nccl=partial(jobs.nccl, machine))
     return of_ops or {"torch": partial(cases.try_torch, machine)}, checks
+
+
+def accelerator_of(torch: Any, manifest: dict[str, Any]) -> str:
+    """An older manifest names none."""
+    if manifest.get("torch_build") == "cpu":
+        return "cpu"
+    return str(
+        manifest.get("accelerator") or next((one for one in ("rocm", "xpu") if is_built_for(torch, one)), "cuda")
+    )
+
+
+def examine_tensorflow(manifest: dict[str, Any], time_limit: float) -> Report:
+    examination = partial(importlib.import_module("optest_tensorflow").examine, manifest["cuda"], manifest["cudnn"])
+    report: Report = in_a_child(examination, "TensorFlow", time_limit)
+    note_version("tensorflow", report.versions["tensorflow"], manifest, report)
+    return report
 
 
 def examine(manifest: dict[str, Any], time_limit: float, report: Report) -> None:
     """With no manifest, the environment is held to what its own DeepSpeed claims."""
     torch = require("torch", partial(importlib.import_module, "torch"))
     note_version("torch", str(torch.__version__), manifest, report)
-    machine = Machine()
-    if manifest.get("torch_build") != "cpu":
-        machine = in_a_child(partial(find_gpus, manifest.get("gpu_archs", [])), "Looking for a GPU", time_limit)
+    machine = Machine(accelerator_of(torch, manifest))
+    if "accelerator" in manifest and not is_built_for(torch, machine.accelerator):
+        raise Unusable("torch-cpu-build", wrong_build(torch, machine.accelerator), "Build the environment again.")
+    if machine.accelerator != "cpu":
+        search = partial(find_gpus, machine.accelerator, manifest.get("gpu_archs", []))
+        machine = in_a_child(search, "Looking for a GPU", time_limit)
     report.gpu = machine.gpu
     if machine.trouble:
         report.findings.append(machine.trouble)
@@ -3046,16 +3079,108 @@ def main() -> int:
         os.environ.setdefault("USER", str(os.getuid()))
         try:
             manifest = json.loads(options.manifest.read_text()) if options.manifest.exists() else {}
-            examine(manifest, options.time_limit, report)
+            if "tensorflow" in manifest:
+                report = examine_tensorflow(manifest, options.time_limit)
+            else:
+                examine(manifest, options.time_limit, report)
         except Unusable as error:
             report.findings.append(Finding(*error.args))
     if options.require_gpu and report.gpu is None:
         fix = "Run on a GPU machine; a container needs --gpus all, and a Slurm job --gres=gpu:1."
-        report.findings.append(Finding("no-gpu", "A GPU is required, and torch sees none.", fix))
+        report.findings.append(Finding("no-gpu", "A GPU is required, and none is in sight.", fix))
 
     with output:
         print(report.as_json() if options.json else report.as_text(), file=output)
     return 1 if report.all_findings() else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())
+END_OF_FILE
+    cat >"$1"/optest_device.py <<'END_OF_FILE'
+# Rendered by dsrecipe. Edit the recipe, not this file.
+"""Fails unless torch computes on the device that it was locked for. The wrong build would quietly take the CPU.
+
+It stands alone, and runs on Linux, macOS and Windows. It reads the manifest.json beside it.
+"""
+
+from __future__ import annotations
+
+import importlib
+import json
+import sys
+from pathlib import Path
+from typing import Any
+
+MAKERS = {"cuda": "NVIDIA", "rocm": "AMD", "xpu": "Intel", "mps": "Apple"}
+WHERE_TO_LOOK = {
+    "cuda": "Hold nvidia-smi against `dsrecipe solve`.",
+    "rocm": "See that amdgpu is loaded, and that this user may open /dev/kfd and /dev/dri.",
+    "xpu": "Install Intel's GPU driver with its compute runtime (Level Zero).",
+    "mps": "It takes Apple silicon, an arm64 Python, and a macOS that this torch supports.",
+}
+
+
+def device_type(accelerator: str) -> str:
+    """ROCm answers to CUDA's name."""
+    return "cuda" if accelerator == "rocm" else accelerator
+
+
+def is_built_for(torch: Any, accelerator: str) -> bool:
+    if accelerator == "mps":
+        return bool(torch.backends.mps.is_built())
+    return accelerator == "cpu" or bool(getattr(torch.version, {"rocm": "hip"}.get(accelerator, accelerator), None))
+
+
+def wrong_build(torch: Any, accelerator: str) -> str:
+    return f"torch {torch.__version__} is not built for {MAKERS[accelerator]} GPUs, and would quietly use the CPU."
+
+
+def is_available(torch: Any, accelerator: str) -> bool:
+    backend = torch.backends.mps if accelerator == "mps" else getattr(torch, device_type(accelerator))
+    return accelerator == "cpu" or bool(backend.is_available())
+
+
+def device_name(torch: Any, accelerator: str) -> str:
+    if accelerator in ("mps", "cpu"):
+        return "Apple's GPU" if accelerator == "mps" else "the CPU"
+    return str(getattr(torch, device_type(accelerator)).get_device_name())
+
+
+def compute_on(torch: Any, device: str) -> None:
+    """A product and its gradient, against the closed form."""
+    left = torch.arange(64.0, device=device).reshape(8, 8).requires_grad_()
+    (left @ torch.full((8, 8), 0.5, device=device)).sum().backward()
+    if left.grad.device.type != device:
+        raise ArithmeticError(f"the result is on the {left.grad.device.type}, not on the {device}")
+    if left.grad.tolist() != [[4.0] * 8] * 8:
+        raise ArithmeticError("the gradient of a matrix product came out wrong")
+
+
+def trouble(torch: Any, accelerator: str) -> str | None:
+    if not is_built_for(torch, accelerator):
+        return f"{wrong_build(torch, accelerator)} Install requirements.txt again."
+    if not is_available(torch, accelerator):
+        return f"torch {torch.__version__} finds no {MAKERS[accelerator]} GPU. {WHERE_TO_LOOK[accelerator]}"
+    try:
+        compute_on(torch, device_type(accelerator))
+    except Exception as error:
+        return f"torch can't compute on {device_name(torch, accelerator)}: {error}"
+    return None
+
+
+def main() -> int:
+    accelerator = json.loads(Path(__file__).with_name("manifest.json").read_text())["accelerator"]
+    try:
+        torch = importlib.import_module("torch")
+    except (ImportError, OSError) as error:
+        print(f"FAILED: torch can't be imported: {error}")
+        return 1
+    if cause := trouble(torch, accelerator):
+        print(f"FAILED: {cause}")
+        return 1
+    print(f"OK: torch {torch.__version__} computes on {device_name(torch, accelerator)}")
+    return 0
 
 
 if __name__ == "__main__":
@@ -3228,7 +3353,7 @@ def launch_on_gpus(machine: Machine, ranks: int, job: str) -> str:
     return launch(["torch.distributed.run", f"--nproc_per_node={ranks}"], job)
 
 
-def training_over_gloo() -> str:
+def launch_on_cpus(job: str) -> str:
     if deepspeed_is_before(0, 14, 1):
         raise NotRun("this release of DeepSpeed can't train on CPUs without Intel's extensions")
     with tempfile.TemporaryDirectory() as hiding:
@@ -3237,7 +3362,16 @@ def training_over_gloo() -> str:
             Path(hiding, "triton.py").write_text("raise ImportError")
         path = os.pathsep.join(filter(None, [hiding, os.environ.get("PYTHONPATH")]))
         launcher = ["deepspeed.launcher.runner", f"--hostfile={os.devnull}", "--num_gpus=2"]
-        return launch(launcher, "gloo", DS_ACCELERATOR="cpu", PYTHONPATH=path)
+        return launch(launcher, job, DS_ACCELERATOR="cpu", PYTHONPATH=path)
+
+
+def training_over_gloo(has_fused_adam: bool) -> str:
+    return launch_on_cpus("gloo_fused_adam" if has_fused_adam else "gloo")
+
+
+def shared_memory(machine: Machine) -> str:
+    load_op("deepspeed_shm_comm", machine)
+    return launch_on_cpus("shared_memory")
 
 
 def zero(op: str, ops: list[str], machine: Machine) -> str:
@@ -3425,16 +3559,22 @@ import os
 from dataclasses import dataclass
 from pathlib import Path
 
+from optest_device import MAKERS, WHERE_TO_LOOK, compute_on, device_name, device_type, is_available
 from optest_report import Finding, NotRun, Unusable, describe
 
 
 @dataclass
 class Machine:
+    accelerator: str = "cuda"
     gpus: int = 0
     gpu: str | None = None
     capability: tuple[int, int] = (0, 0)
     has_bf16: bool = False
     trouble: Finding | None = None
+
+    @property
+    def device(self) -> str:
+        return device_type(self.accelerator) if self.gpus else "cpu"
 
     def require_gpus(self, count: int) -> None:
         if self.gpus < count:
@@ -3452,22 +3592,35 @@ def check_cpu(flags: list[str]) -> None:
         )
 
 
-def find_gpus(built_for: list[str]) -> Machine:
+def has_driver(accelerator: str) -> bool:
+    """Whether a GPU is there to be used, and has not been hidden on purpose."""
+    if any(os.environ.get(variable) in ("", "-1") for variable in ("CUDA_VISIBLE_DEVICES", "HIP_VISIBLE_DEVICES")):
+        return False
+    if accelerator == "xpu":
+        nodes = [node for node in Path("/sys/class/drm").glob("renderD*") if Path("/dev/dri", node.name).exists()]
+        return any((node / "device/driver").resolve().name in ("i915", "xe") for node in nodes)
+    return os.path.exists("/dev/kfd" if accelerator == "rocm" else "/dev/nvidiactl")
+
+
+def find_gpus(accelerator: str, built_for: list[str]) -> Machine:
     """This starts CUDA, after which the process is no good to fork."""
     torch = importlib.import_module("torch")
-    if not torch.cuda.is_available():
-        if not os.path.exists("/dev/nvidiactl") or os.environ.get("CUDA_VISIBLE_DEVICES") in ("", "-1"):
-            return Machine()
-        cause = f"This machine has an NVIDIA driver, but torch {torch.__version__} can't use a GPU through it."
-        return Machine(trouble=Finding("gpu-unusable", cause, "Hold nvidia-smi against `dsrecipe solve`."))
-    machine = Machine(torch.cuda.device_count(), "a GPU")
+    machine = Machine(accelerator)
+    if not is_available(torch, accelerator):
+        if has_driver(accelerator):
+            cause = f"This machine has an {MAKERS[accelerator]} driver, but torch {torch.__version__} can't use a GPU through it."
+            machine.trouble = Finding("gpu-unusable", cause, WHERE_TO_LOOK[accelerator])
+        return machine
+    machine.gpus, machine.gpu = getattr(torch, device_type(accelerator)).device_count(), "a GPU"
     try:
-        major, minor = machine.capability = torch.cuda.get_device_capability()
-        machine.gpu = f"{torch.cuda.get_device_name()} ({major}.{minor})"
-        # One older GPU among those that the ops were built for turns bf16 off for all.
-        machine.has_bf16 = min([major, *map(float, built_for)]) >= 8
-        if (torch.arange(4, device="cuda") * 2).sum().item() != 12:
-            raise ArithmeticError("a sum came out wrong")
+        machine.gpu = device_name(torch, accelerator)
+        if machine.device == "cuda":
+            machine.capability = torch.cuda.get_device_capability()
+        if accelerator == "cuda":
+            machine.gpu += " ({}.{})".format(*machine.capability)
+            # One older GPU among those that the ops were built for turns bf16 off for all.
+            machine.has_bf16 = min([machine.capability[0], *map(float, built_for)]) >= 8
+        compute_on(torch, machine.device)
     except Exception as error:
         cause = f"torch can't compute on {machine.gpu}: {describe(error)}"
         machine.trouble = Finding("gpu-unusable", cause, "Add this GPU to `gpus:` in the recipe and build again.")
@@ -3596,8 +3749,9 @@ import optest_kernels
 import optest_memory
 import optest_optimizers
 import torch
+from optest_device import compute_on
 from optest_machine import Machine
-from optest_report import NotLoaded, NotRun, WrongNumbers
+from optest_report import NotLoaded, NotRun
 from optest_trial import run_case
 
 CASES = {**optest_optimizers.CASES, **optest_memory.CASES, **optest_kernels.CASES}
@@ -3640,20 +3794,16 @@ def try_op(name: str, machine: Machine) -> str:
     op, case = load_op(name, machine), CASES.get(name)
     if case is None:
         raise NotRun(WITHOUT_CASE.get(name, "the test has no case for it"))
-    if not case.needs_gpu:
+    if not case.needs_gpu or machine.accelerator == "cpu":
         return run_case(case, op, "cpu", has_bf16=True)
     machine.require_gpus(1)
     return run_case(case, op, "cuda", machine.has_bf16)
 
 
 def try_torch(machine: Machine) -> str:
-    """For an environment without ops: a product and its gradient, against the closed form."""
-    device = "cuda" if machine.gpus else "cpu"
-    left = torch.arange(64.0, device=device).reshape(8, 8).requires_grad_()
-    (left @ torch.full((8, 8), 0.5, device=device)).sum().backward()
-    if left.grad.tolist() != [[4.0] * 8] * 8:
-        raise WrongNumbers("the gradient of a matrix product came out wrong")
-    return f"a matrix product's gradient is exact on the {device.replace('cuda', 'GPU')}"
+    """For an environment without ops."""
+    compute_on(torch, machine.device)
+    return f"a matrix product's gradient is exact on the {'GPU' if machine.gpus else 'cpu'}"
 END_OF_FILE
     cat >"$1"/optest_optimizers.py <<'END_OF_FILE'
 # Rendered by dsrecipe. Edit the recipe, not this file.
@@ -3790,7 +3940,7 @@ from typing import Any
 import torch
 from optest_ops import import_deepspeed
 from optest_report import NotRun, WrongNumbers
-from optest_trial import BF16, FP16, FP32
+from optest_trial import BF16, DTYPE_NAMES, FP16, FP32
 from torch import distributed
 
 STEPS, BATCH, WIDTH, LR = 20, 32, 16, 0.02
@@ -3833,15 +3983,15 @@ def zero_config(**more: Any) -> dict[str, Any]:
     return {"zero_optimization": {"stage": 2, **buckets, **more}}
 
 
-def check_sums(all_reduce: Any, device: str) -> str:
+def check_sums(all_reduce: Any, device: str, dtypes: tuple[Any, ...] = (FP32, FP16, BF16)) -> str:
     ranks = distributed.get_world_size()
-    for dtype in (FP32, FP16, BF16):
+    for dtype in dtypes:
         pattern = (torch.arange(4096) % 4).to(device, dtype)
         values = pattern + distributed.get_rank() % 2
         all_reduce(values)
         if not torch.equal(values, pattern * ranks + ranks // 2):
             raise WrongNumbers(f"a sum in {dtype} over {ranks} ranks came out wrong")
-    return f"exact sums over {ranks} GPUs, in fp32, fp16, bf16"
+    return f"exact sums over {ranks} {'GPUs' if device == 'cuda' else 'ranks'}, in {', '.join(map(DTYPE_NAMES.__getitem__, dtypes))}"
 
 
 def custom_collective() -> str:
@@ -3851,14 +4001,27 @@ def custom_collective() -> str:
     return check_sums(backend.all_reduce, "cuda")
 
 
+def shared_memory() -> str:
+    deepspeed = import_deepspeed()
+    deepspeed.init_distributed("gloo")
+    op = deepspeed.comm.comm.cdb.shm_comm_op
+    if op is None:
+        raise RuntimeError("DeepSpeed did not load the op")
+    # Its kernels for 16 bits need AVX-512.
+    has_avx512 = "avx512bw" in Path("/proc/cpuinfo").read_text().split()
+    return check_sums(deepspeed.comm.inference_all_reduce, "cpu", (FP32, BF16) if has_avx512 else (FP32,))
+
+
 def run(job: str) -> str:
     adam = {"optimizer": {"type": "AdamW", "params": {"lr": LR}}}
-    if job == "gloo":
+    if job == "shared_memory":
+        return shared_memory()
+    if job.startswith("gloo"):
         # On CPUs, DeepSpeed would compile an op of its own for sharing memory.
         communication: Any = importlib.import_module("deepspeed.comm.torch")
         communication.build_shm_op = lambda: None
         import_deepspeed().init_distributed("gloo")
-        return train(zero_config(), "AdamW")
+        return train(zero_config(), "AdamW") if job == "gloo" else train({**adam, **zero_config()}, "FusedAdam")
     torch.cuda.set_device(int(os.environ["LOCAL_RANK"]))
     if job == "nccl":  # there may be no DeepSpeed
         distributed.init_process_group("nccl")
@@ -3895,6 +4058,7 @@ from __future__ import annotations
 import json
 import re
 from dataclasses import asdict, dataclass, field
+from typing import Any, Callable
 
 REBUILD = "Build the environment again from its lock."
 COMPILE_HERE = "Compile the ops for this environment: `dsrecipe build`, or bootstrap.sh."
@@ -3906,6 +4070,7 @@ SYMPTOMS = [
     ("Illegal instruction|this CPU lacks", "cpu-illegal-instruction", "Use a newer CPU, or build with another `cpu`."),
     ("GLIBCXX_|CXXABI_", "libstdcxx-too-old", "Take the old libstdc++ off the library path."),
     ("undefined symbol|(PyTorch|CUDA) version mismatch", "ops-built-for-other-torch", COMPILE_HERE),
+    ("built without CUDA", "tf-gpu-libraries-missing", REBUILD),
     ("cannot open shared object", "library-missing", "Install the package that has that library."),
     ("not prebuilt|No module named 'deepspeed", "ops-not-prebuilt", COMPILE_HERE),
     ("file too short|invalid ELF header", "file-damaged", REBUILD),
@@ -3952,6 +4117,23 @@ def describe(error: BaseException) -> str:
     return f"{type(error).__name__}: {' '.join(str(error).split())[:600]}"
 
 
+def require(module: str, load: Callable[[], Any]) -> Any:
+    try:
+        return load()
+    except Exception as error:
+        cause = f"{module} can't be imported: {describe(error)}"
+        raise Unusable(f"{module}-unusable", cause, "Install it, or build again.") from error
+
+
+def attempt(name: str, task: Callable[[], str], if_not_run: str) -> Result:
+    try:
+        return Result(name, "passed", task())
+    except NotRun as reason:
+        return Result(name, "skipped" if isinstance(reason, NotLoaded) else if_not_run, f"not run: {reason}")
+    except Exception as error:
+        return Result(name, "failed", describe(error))
+
+
 def finding_for(failure: Result) -> Finding:
     for pattern, cause_id, fix in SYMPTOMS:
         if re.search(pattern, failure.reason):
@@ -3989,6 +4171,79 @@ class Report:
     def as_json(self) -> str:
         findings = [{"id": one.id, "cause": one.cause, "fix": one.fix, "in": one.within} for one in self.all_findings()]
         return json.dumps({"ok": not findings, **asdict(self), "findings": findings, "text": self.as_text()})
+END_OF_FILE
+    cat >"$1"/optest_tensorflow.py <<'END_OF_FILE'
+# Rendered by dsrecipe. Edit the recipe, not this file.
+"""The test of an environment that has TensorFlow in place of torch. Left alone, it would take the CPU in silence."""
+
+from __future__ import annotations
+
+import importlib
+import os
+from typing import Any
+
+from optest_machine import has_driver
+from optest_report import Finding, NotRun, Report, Result, WrongNumbers, attempt, require
+
+# By CUDA's major version. Without any one of them, TensorFlow lists no GPU.
+LIBRARIES = {
+    "11": ["cudart.so.11.0", "cublas.so.11", "cublasLt.so.11", "cufft.so.10", "curand.so.10", "cusolver.so.11", "cusparse.so.11"],
+    "12": ["cudart.so.12", "cublas.so.12", "cublasLt.so.12", "cufft.so.11", "cusolver.so.11", "cusparse.so.12"],
+}  # fmt: skip
+
+
+def cuda_build(tf: Any) -> str:
+    if not tf.test.is_built_with_cuda():
+        raise RuntimeError("this TensorFlow is built without CUDA")
+    build = tf.sysconfig.get_build_info()
+    return f"built for CUDA {build.get('cuda_version', '')}".strip()
+
+
+def load_libraries(tf: Any, cuda: str, cudnn: str) -> str:
+    """Through TensorFlow's own loader, as only the folders that it searches count."""
+    cuda, cudnn = (version.partition(".")[0] for version in (cuda, cudnn))
+    if cuda not in LIBRARIES:
+        raise NotRun(f"the test does not know the libraries of CUDA {cuda}")
+    names = [f"lib{name}" for name in (*LIBRARIES[cuda], f"cudnn.so.{cudnn}")]
+    for name in names:
+        tf.load_op_library(name)
+    return f"TensorFlow loads {', '.join(name.partition('.')[0] for name in names)}"
+
+
+def multiply(tf: Any, device: str) -> str:
+    tf.config.set_soft_device_placement(False)
+    with tf.device(device):
+        product = tf.matmul(tf.ones((8, 8)), tf.fill((8, 8), 0.5))
+    if not product.device.endswith(device):
+        raise WrongNumbers(f"the product was computed on {product.device}, not on {device}")
+    if product.numpy().tolist() != [[4.0] * 8] * 8:
+        raise WrongNumbers("a matrix product came out wrong")
+    return f"a matrix product is exact on {device}"
+
+
+def multiply_on_gpu(tf: Any, has_gpu: bool) -> str:
+    if not has_gpu:
+        raise NotRun(f"no GPU; {multiply(tf, 'CPU:0')}")
+    return multiply(tf, "GPU:0")
+
+
+def examine(cuda: str, cudnn: str) -> Report:
+    """For a process of its own, as it starts CUDA."""
+    os.environ.update(TF_FORCE_GPU_ALLOW_GROWTH="true")
+    tf = require("tensorflow", lambda: importlib.import_module("tensorflow"))
+    report = Report(versions={"tensorflow": str(tf.__version__)})
+    gpus = tf.config.list_physical_devices("GPU")
+    if gpus:
+        report.gpu = ", ".join(tf.config.experimental.get_device_details(gpu).get("device_name", "GPU") for gpu in gpus)
+    elif has_driver("cuda"):
+        cause = f"This machine has an NVIDIA driver, but TensorFlow {tf.__version__} lists no GPU."
+        report.findings.append(Finding("gpu-unusable", cause, "Hold nvidia-smi against `dsrecipe solve`."))
+    checks: list[Result] = [attempt("cuda_build", lambda: cuda_build(tf), "skipped")]
+    if checks[0].status == "passed":
+        checks.append(attempt("libraries", lambda: load_libraries(tf, cuda, cudnn), "skipped"))
+    report.checks = checks
+    report.ops = [attempt("matmul", lambda: multiply_on_gpu(tf, bool(gpus)), "loaded")]
+    return report
 END_OF_FILE
     cat >"$1"/optest_trial.py <<'END_OF_FILE'
 # Rendered by dsrecipe. Edit the recipe, not this file.
@@ -4142,6 +4397,7 @@ END_OF_FILE
     cat >"$1"/manifest.json <<'END_OF_FILE'
 {
   "origin": "Rendered by dsrecipe",
+  "accelerator": "cuda",
   "torch": "2.16.0",
   "torch_build": "cu132",
   "deepspeed": "0.20.3",
@@ -4157,7 +4413,7 @@ END_OF_FILE
 END_OF_FILE
     cat >"$1"/recipe.lock <<'END_OF_FILE'
 # Rendered by dsrecipe. Edit the recipe, not this file.
-format: "3"
+format: "4"
 recipe:
   name: gh200
   arch: aarch64
@@ -4173,6 +4429,7 @@ stack:
   glibc: "2.36"
   base: docker.io/library/debian:bookworm-20261123@sha256:4184f9eb21de4caff3f5437c44cabdd00732da98610ea65135159cba2d9d31dc
   flavor: runtime
+  accelerator: cuda
   python: "3.11"
   gcc: "12"
   cc: /usr/bin/gcc-12

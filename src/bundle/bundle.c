@@ -61,7 +61,7 @@ static bool add_all(struct archive *tar, const Gathering *gathering, Error *err)
     const char *name = bundle->lock->stack.name, *recipe = bundle->recipe->path, *top = format("%s-bundle", name),
                *context = format("%s/images/%s", top, name), *artifacts = path_join(context, CONTEXT_ARTIFACTS);
     Rendering rendering;
-    if (!render(bundle->lock, STRINGS("docker", "script"), &rendering, err) ||
+    if (!render(bundle->lock, TARGETS("docker", "script"), &rendering, err) ||
         !add_file(tar, path_join(top, path_name(recipe)), recipe, err) ||
         !add_file(tar, path_join(top, lock_path_for(path_name(recipe))), lock_path_for(recipe), err))
         return false;

@@ -1,8 +1,7 @@
 /* The compatibility facts, read from the YAML in data/. Each file there explains its keys. */
 #pragma once
 
-#include "base/error.h"
-#include "base/version.h"
+#include "base/node.h"
 
 #define TABLE(Type) \
     struct {        \
@@ -30,11 +29,35 @@ typedef struct {
     TABLE(Cpu) cpus;
 } Arch;
 
+typedef enum {
+    ACCELERATOR_CUDA,
+    ACCELERATOR_ROCM,
+    ACCELERATOR_XPU,
+    ACCELERATOR_MPS,
+    ACCELERATOR_CPU,
+    ACCELERATOR_COUNT
+} Accelerator;
+extern const char *const accelerator_names[ACCELERATOR_COUNT + 1];
+NodeReader read_accelerator;
+
 typedef struct {
     Fact fact;
+    const char *device, *arch, *no_ops, *note;
+    const Node *builds, *triton;
+    Strings nodes;
+} AcceleratorFacts;
+
+typedef enum { FABRIC_NONE, FABRIC_NVSWITCH, FABRIC_NVLINK5 } Fabric;
+
+/* Only NVIDIA's have a capability and drivers, and only AMD's a gfx. */
+typedef struct {
+    Fact fact;
+    Accelerator accelerator;
     Version capability, min_driver, max_driver;
     Strings aliases, instances;
-    const char *arch;
+    const char *arch, *gfx;
+    Fabric fabric;
+    bool needs_open_modules;
 } Gpu;
 
 typedef struct {
@@ -55,19 +78,31 @@ typedef struct {
 
 typedef struct {
     const char *name, *arch;
+    Accelerator accelerator;
     Version cuda;
+    const Toolkit *runtime; /* that CUDA's; NULL for a build without one */
     Versions cubins;
     Version ptx;
+    Strings gfx;
     bool on_pypi;
 } TorchBuild;
 
+typedef struct {
+    const char *cudnn;
+    const char *published_as; /* where the index has it under another version, or NULL */
+    Strings conda, requires;  /* with no conda packages, its extra brings CUDA */
+} TensorFlow;
+
+/* A release of torch. Those of TensorFlow take its place in a stack, and so have its shape. */
 typedef struct {
     Fact fact;
     Version version, glibc, gcc;
     Range python;
     VEC(TorchBuild) builds;
-    Strings other_builds, pins;
-    const char *assumed_like; /* for a patch release that is newer than the catalog, whose facts it took */
+    VEC(TorchBuild) other_builds; /* with no arch; those for ROCm only where their GPU code is known */
+    Strings other_build_names, linux_only, pins;
+    const TensorFlow *tensorflow; /* NULL for torch */
+    const char *assumed_like;     /* for a patch release that is newer than the catalog, whose facts it took */
 } Torch;
 
 typedef struct {
@@ -80,9 +115,9 @@ typedef struct {
 
 typedef struct {
     Fact fact;
-    Range deepspeed;
+    Range deepspeed, on_cpu; /* the second is empty where no release has it */
     Strings with, requires, headers;
-    bool libaio, kernels;
+    bool libaio, kernels, only_on_cpu;
 } Op;
 
 /* What a limit can speak of. */
@@ -147,7 +182,14 @@ typedef struct {
 } NvidiaRepo;
 
 typedef struct {
+    const char *platform, *arch, *no_deepspeed;
+    Strings accelerators;
+} Desktop;
+
+/* One that is not Linux has `desktop`, a release, aliases and Pythons, and nothing else. */
+typedef struct {
     Fact fact;
+    const Desktop *desktop;
     const char *packager, *release, *image;
     const char *archive;                  /* a repository; NULL for Debian's */
     const char *snapshots, *newest_image; /* a repository, and a tag that moves; or NULL */
@@ -160,27 +202,45 @@ typedef struct {
 } Distro;
 
 typedef struct {
+    Fact fact;
+    const Node *branches; /* a map from distros to lists of versions */
+    bool from_nvidia;
+    Strings first, open, closed, fabric, nvlink5;
+    const char *open_stream, *closed_stream;
+} DriverInstaller;
+
+typedef struct {
+    Version gpu, branch, only;
+} OpenModules;
+
+typedef struct {
     const char *distro, *arch;
     Version conda_glibc;
     Versions gpus, conda_gcc, conda_python;
     CondaPackages conda_packages;
+    OpenModules open_modules;
     Strings layers, torch_packages, driver_packages, toolkit_extras, runtime_extras, torch_requires, build_requires;
 } Defaults;
+
+typedef TABLE(Gpu) Gpus;
+typedef TABLE(Torch) Releases;
 
 /* Tables of releases are sorted, newest first. */
 typedef struct {
     const char *overlay;
     Defaults defaults;
     TABLE(Arch) arches;
-    TABLE(Gpu) gpus;
+    TABLE(AcceleratorFacts) accelerators; /* indexed by Accelerator */
+    Gpus gpus, other_gpus;
     TABLE(Driver) drivers;
+    TABLE(DriverInstaller) installers;
     TABLE(Toolkit) toolkits;
-    TABLE(Torch) torches;
+    Releases torches, tensorflows;
     TABLE(DeepSpeed) deepspeeds;
     TABLE(Op) ops;
     TABLE(Limit) limits;
     TABLE(Companion) companions;
-    TABLE(Distro) distros;
+    TABLE(Distro) distros, desktops;
     TABLE(Repository) repositories;
 } Catalog;
 
@@ -193,8 +253,14 @@ const Cpu *catalog_cpu(const Arch *arch, const char *name);
 const Distro *catalog_distro(const Catalog *catalog, const char *name);
 const Op *catalog_op(const Catalog *catalog, const char *name);
 const Toolkit *catalog_toolkit(const Catalog *catalog, Version version);
-/* A card's name, a cloud instance type, or a compute capability. */
+/* An NVIDIA card's name, a cloud instance type, or a compute capability. */
 const Gpu *catalog_gpu(const Catalog *catalog, const char *name);
+/* The same for other makers, and AMD's instruction sets such as gfx942. */
+const Gpu *catalog_other_gpu(const Catalog *catalog, const char *name);
+/* With the branches that it has for that distro, oldest first. NULL if there is none. */
+const DriverInstaller *catalog_installer(const Catalog *catalog, const Distro *distro, Versions *branches);
+/* The Triton that such a build of this torch takes from PyTorch's index, or NULL. */
+const char *accelerator_triton(const AcceleratorFacts *facts, Version torch);
 /* The card that a tool's text starts with. A name that nvidia-smi cut short with "..." may give only a capability. */
 const Gpu *catalog_gpu_described(const Catalog *catalog, const char *text);
 const Companion *catalog_companion(const Catalog *catalog, const char *name);
@@ -219,6 +285,10 @@ const char *dnf_repositories(const Catalog *catalog, const Distro *distro, const
 const char *nvidia_folder(const Distro *distro, const Arch *arch);
 const char *nvidia_url(const Catalog *catalog, const Distro *distro, const Arch *arch);
 
+/* "torch" or "TensorFlow", and the same as the index spells it. */
+const char *framework_title(const Torch *release);
+const char *framework_package(const Torch *release);
+const char *published_version(const Torch *release);
 /* cu128 is the build for CUDA 12.8. */
 bool build_name_parse(const char *name, Version *cuda);
 

@@ -46,7 +46,45 @@ static json_t *other_build_rows(const Catalog *catalog)
     json_t *rows = json_array();
     vec_each (torch, catalog->torches)
         add_row(rows, &torch->fact,
-                json_pack("{s:s, s:o}", "version", torch->fact.id, "builds", json_strings(torch->other_builds)));
+                json_pack("{s:s, s:o}", "version", torch->fact.id, "builds", json_strings(torch->other_build_names)));
+    return rows;
+}
+
+static json_t *other_gpu_rows(const Catalog *catalog)
+{
+    json_t *rows = json_array();
+    vec_each (gpu, catalog->other_gpus)
+        add_row(rows, &gpu->fact,
+                json_pack("{s:s, s:s, s:s?, s:o}", "name", gpu->fact.id, "accelerator",
+                          accelerator_names[gpu->accelerator], "gfx", gpu->gfx, "aliases", json_strings(gpu->aliases)));
+    return rows;
+}
+
+static json_t *tensorflow_rows(const Catalog *catalog)
+{
+    json_t *rows = json_array();
+    vec_each (release, catalog->tensorflows) {
+        const TorchBuild *build = release->builds.at;
+        add_row(rows, &release->fact,
+                json_pack("{s:s, s:o, s:s, s:s, s:s, s:o, s:s?}", "version", release->fact.id, "python",
+                          range_json(release->python), "cuda", build->cuda.text, "cudnn", release->tensorflow->cudnn,
+                          "from", release->tensorflow->conda.len ? "conda" : "wheels", "gpu_archs",
+                          versions_json(build->cubins), "ptx", build->ptx.text));
+    }
+    return rows;
+}
+
+static json_t *installer_rows(const Catalog *catalog)
+{
+    json_t *rows = json_array();
+    vec_each (distro, catalog->distros) {
+        Versions branches;
+        const DriverInstaller *installer = catalog_installer(catalog, distro, &branches);
+        if (installer)
+            add_row(rows, &installer->fact,
+                    json_pack("{s:s, s:o, s:s}", "distro", distro->fact.id, "branches", versions_json(branches), "from",
+                              installer->from_nvidia ? "NVIDIA" : "its archive"));
+    }
     return rows;
 }
 
@@ -109,7 +147,9 @@ static json_t *limit_rows(const Catalog *catalog)
 
 json_t *catalog_listing(const Catalog *catalog)
 {
-    return json_pack("{s:o, s:o, s:o, s:o, s:o, s:o, s:o}", "gpus", gpu_rows(catalog), "torch", torch_rows(catalog),
-                     "torch-without-cuda", other_build_rows(catalog), "toolkits", toolkit_rows(catalog), "deepspeed",
-                     deepspeed_rows(catalog), "distros", distro_rows(catalog), "limits", limit_rows(catalog));
+    return json_pack("{s:o, s:o, s:o, s:o, s:o, s:o, s:o, s:o, s:o, s:o}", "gpus", gpu_rows(catalog), "other-gpus",
+                     other_gpu_rows(catalog), "torch", torch_rows(catalog), "torch-without-cuda",
+                     other_build_rows(catalog), "tensorflow", tensorflow_rows(catalog), "toolkits",
+                     toolkit_rows(catalog), "deepspeed", deepspeed_rows(catalog), "distros", distro_rows(catalog),
+                     "installable-drivers", installer_rows(catalog), "limits", limit_rows(catalog));
 }

@@ -1,4 +1,4 @@
-/* The shape of each of the catalog's files. */
+/* The catalog's files, and the shapes of all but those for hardware and releases. */
 #include "base/arena.h"
 #include "base/embedded.h"
 #include "base/file.h"
@@ -7,31 +7,6 @@
 const char *const toolkit_source_names[] = {"wheels", "nvidia-repo", "conda", "system", NULL};
 const char *const effect_names[] = {"forbid", "leave-out", "constrain", "keep-nvcc", "note", NULL};
 const char *const axis_names[] = {"torch", "cuda", "deepspeed", "toolkit", "python", "gpu", NULL};
-
-/* In a table of releases the id is a version, which each entry keeps right after its Fact. */
-typedef struct {
-    Fact fact;
-    Version version;
-} Release;
-
-_Static_assert(offsetof(Driver, branch) == offsetof(Release, version) &&
-                   offsetof(Toolkit, version) == offsetof(Release, version) &&
-                   offsetof(Torch, version) == offsetof(Release, version) &&
-                   offsetof(DeepSpeed, version) == offsetof(Release, version),
-               "these are Releases");
-
-static bool finish_release(void *entry, const Node *id, const Node *map, Error *err)
-{
-    (void)map;
-    return read_version(id, (char *)entry + offsetof(Release, version), err);
-}
-
-static int newest_first(const void *a, const void *b)
-{
-    const Version *left = (const void *)((const char *)a + offsetof(Release, version));
-    const Version *right = (const void *)((const char *)b + offsetof(Release, version));
-    return version_compare(*right, *left);
-}
 
 static bool read_conda_packages(const Node *node, void *into, Error *err)
 {
@@ -43,12 +18,22 @@ static bool read_conda_packages(const Node *node, void *into, Error *err)
     return read_fields(node, fields, into, err);
 }
 
+static bool read_open_modules(const Node *node, void *into, Error *err)
+{
+    static const Field fields[] = {FIELD(OpenModules, gpu, read_version),
+                                   FIELD(OpenModules, branch, read_version),
+                                   FIELD(OpenModules, only, read_version),
+                                   {0}};
+    return read_fields(node, fields, into, err);
+}
+
 static const Field default_fields[] = {
     FIELD(Defaults, distro, read_text),
     FIELD(Defaults, arch, read_text),
     FIELD(Defaults, layers, read_strings),
     FIELD(Defaults, torch_packages, read_strings),
     FIELD(Defaults, driver_packages, read_strings),
+    FIELD(Defaults, open_modules, read_open_modules),
     FIELD(Defaults, conda_glibc, read_version),
     FIELD(Defaults, conda_packages, read_conda_packages),
     FIELD(Defaults, gpus, read_versions),
@@ -61,129 +46,11 @@ static const Field default_fields[] = {
     {0},
 };
 
-static const Field cpu_fields[] = {
-    FIELD(Cpu, march, read_text),
-    OPTIONAL_FIELD(Cpu, march_before_gcc_11, read_text),
-    OPTIONAL_FIELD(Cpu, simd, read_text),
-    OPTIONAL_FIELD(Cpu, also, read_text),
-    OPTIONAL_FIELD(Cpu, flags, read_strings),
-    {0},
-};
-
-static const Field arch_fields[] = {
-    FACT_FIELDS,
-    FIELD(Arch, aliases, read_strings),
-    FIELD(Arch, deb, read_text),
-    FIELD(Arch, conda, read_text),
-    FIELD(Arch, nvidia, read_text),
-    {.key = "cpus", .required = true},
-    {0},
-};
-
-static bool finish_arch(void *entry, const Node *id, const Node *map, Error *err)
-{
-    Arch *arch = entry;
-    return READ_TABLE(arch->cpus, node_get(map, "cpus"), cpu_fields, NULL) &&
-           (arch->cpus.len || fail_at(id, err, "'cpus' is empty"));
-}
-
-static const Field gpu_fields[] = {
-    FACT_FIELDS,
-    FIELD(Gpu, capability, read_version),
-    OPTIONAL_FIELD(Gpu, aliases, read_strings),
-    OPTIONAL_FIELD(Gpu, instances, read_strings),
-    OPTIONAL_FIELD(Gpu, min_driver, read_version),
-    OPTIONAL_FIELD(Gpu, max_driver, read_version),
-    OPTIONAL_FIELD(Gpu, arch, read_text),
-    {0},
-};
-
-static const Field driver_fields[] = {FACT_FIELDS, FIELD(Driver, cuda, read_version), {0}};
-
-static const Field toolkit_fields[] = {
-    FACT_FIELDS,
-    FIELD(Toolkit, driver, read_version),
-    FIELD(Toolkit, driver_floor, read_version),
-    FIELD(Toolkit, gcc, read_range),
-    OPTIONAL_FIELD(Toolkit, glibc, read_range),
-    FIELD(Toolkit, targets, read_versions),
-    FIELD(Toolkit, published_as, read_strings),
-    {0},
-};
-
-static const Field torch_fields[] = {
-    FACT_FIELDS,
-    FIELD(Torch, python, read_range),
-    FIELD(Torch, glibc, read_version),
-    FIELD(Torch, gcc, read_version),
-    OPTIONAL_FIELD(Torch, other_builds, read_strings),
-    OPTIONAL_FIELD(Torch, pins, read_strings),
-    {.key = "pypi", .required = true},
-    {.key = "builds", .required = true},
-    {0},
-};
-
-/* cu128: [7.5, 8.0, 12.0+PTX] */
-static bool read_torch_build(const Entry *entry, TorchBuild *build, Error *err)
-{
-    build->name = entry->key->text;
-    if (!build_name_parse(build->name, &build->cuda))
-        return fail_at(entry->key, err, "'%s' is not the name of a CUDA build, such as cu128", build->name);
-    Strings targets = {0};
-    if (!read_strings(entry->value, &targets, err))
-        return false;
-    vec_each (target, targets) {
-        bool has_ptx = ends_with(*target, "+PTX");
-        Version capability;
-        if (!version_parse(has_ptx ? before(*target, "+") : *target, &capability))
-            return fail_at(entry->value, err, "'%s' is not a compute capability", *target);
-        vec_push(&build->cubins, capability);
-        if (has_ptx)
-            build->ptx = capability;
-    }
-    return true;
-}
-
-static int pypi_then_newest_cuda(const void *a, const void *b)
-{
-    const TorchBuild *left = a, *right = b;
-    int order =
-        left->on_pypi != right->on_pypi ? right->on_pypi - left->on_pypi : version_compare(right->cuda, left->cuda);
-    return order ? order : strcmp(right->arch, left->arch);
-}
-
-static bool finish_torch(void *entry, const Node *id, const Node *map, Error *err)
-{
-    Torch *torch = entry;
-    const Node *builds = node_get(map, "builds");
-    if (!finish_release(entry, id, map, err) || !node_expect(builds, NODE_MAP, err))
-        return false;
-    vec_each (arch, builds->entries) {
-        const Node *pypi = node_get(node_get(map, "pypi"), arch->key->text);
-        if (!node_expect(arch->value, NODE_MAP, err))
-            return false;
-        vec_each (listed, arch->value->entries) {
-            TorchBuild build = {.arch = arch->key->text};
-            if (!read_torch_build(listed, &build, err))
-                return false;
-            build.on_pypi = pypi && same(pypi->text, build.name);
-            vec_push(&torch->builds, build);
-        }
-    }
-    vec_sort(&torch->builds, pypi_then_newest_cuda);
-    return true;
-}
-
-static const Field deepspeed_fields[] = {
-    FACT_FIELDS,
-    FIELD(DeepSpeed, accepts_mismatch, read_range),
-    FIELD(DeepSpeed, requires, read_strings),
-    {0},
-};
-
 static const Field op_fields[] = {
     FACT_FIELDS,
     OPTIONAL_FIELD(Op, deepspeed, read_range),
+    OPTIONAL_FIELD(Op, on_cpu, read_range),
+    OPTIONAL_FIELD(Op, only_on_cpu, read_flag),
     OPTIONAL_FIELD(Op, with, read_strings),
     OPTIONAL_FIELD(Op, requires, read_strings),
     OPTIONAL_FIELD(Op, headers, read_strings),
@@ -338,6 +205,30 @@ static const Field distro_fields[] = {
     {0},
 };
 
+static const Field desktop_fields[] = {
+    FACT_FIELDS,
+    FIELD(Distro, release, read_text),
+    OPTIONAL_FIELD(Distro, aliases, read_strings),
+    FIELD(Distro, python, read_versions),
+    {.key = "platform", .required = true},
+    {.key = "arch", .required = true},
+    {.key = "accelerators", .required = true},
+    {.key = "no_deepspeed"},
+    {0},
+};
+
+static bool finish_desktop(void *entry, const Node *id, const Node *map, Error *err)
+{
+    Desktop *desktop = arena_new(Desktop);
+    ((Distro *)entry)->desktop = desktop;
+    const Node *no_deepspeed = node_get(map, "no_deepspeed");
+    return read_text(node_get(map, "platform"), &desktop->platform, err) &&
+           read_text(node_get(map, "arch"), &desktop->arch, err) &&
+           (!no_deepspeed || read_text(no_deepspeed, &desktop->no_deepspeed, err)) &&
+           read_strings(node_get(map, "accelerators"), &desktop->accelerators, err) &&
+           (desktop->accelerators.len || fail_at(id, err, "'accelerators' is empty"));
+}
+
 static const Field repository_fields[] = {
     FACT_FIELDS,
     FIELD(Repository, url, read_text),
@@ -365,26 +256,16 @@ static bool check_overlay(const char *overlay, Error *err)
     return true;
 }
 
-static bool read_catalog(Catalog *catalog, const char *overlay, Error *err)
+static bool read_catalog(Catalog *catalog, Error *err)
 {
-#define LOAD(into, name, fields, finish) READ_TABLE(catalog->into, table_load(name, overlay, err), fields, finish)
-    const Node *defaults = table_load("defaults", overlay, err);
-    if (!(defaults && read_fields(defaults, default_fields, &catalog->defaults, err) &&
-          LOAD(arches, "arches", arch_fields, finish_arch) && LOAD(gpus, "gpus", gpu_fields, NULL) &&
-          LOAD(drivers, "drivers", driver_fields, finish_release) &&
-          LOAD(toolkits, "toolkits", toolkit_fields, finish_release) &&
-          LOAD(torches, "torch", torch_fields, finish_torch) &&
-          LOAD(deepspeeds, "deepspeed", deepspeed_fields, finish_release) && LOAD(ops, "ops", op_fields, NULL) &&
-          LOAD(limits, "limits", limit_fields, finish_limit) &&
-          LOAD(companions, "companions", companion_fields, NULL) && LOAD(distros, "distros", distro_fields, NULL) &&
-          LOAD(repositories, "repositories", repository_fields, NULL)))
-        return false;
-#undef LOAD
-    vec_sort(&catalog->drivers, newest_first);
-    vec_sort(&catalog->toolkits, newest_first);
-    vec_sort(&catalog->torches, newest_first);
-    vec_sort(&catalog->deepspeeds, newest_first);
-    return true;
+    const Node *defaults = table_load("defaults", catalog->overlay, err);
+    return defaults && read_fields(defaults, default_fields, &catalog->defaults, err) && load_hardware(catalog, err) &&
+           load_releases(catalog, err) && LOAD_TABLE(ops, "ops", op_fields, NULL) &&
+           LOAD_TABLE(limits, "limits", limit_fields, finish_limit) &&
+           LOAD_TABLE(companions, "companions", companion_fields, NULL) &&
+           LOAD_TABLE(distros, "distros", distro_fields, NULL) &&
+           LOAD_TABLE(desktops, "desktops", desktop_fields, finish_desktop) &&
+           LOAD_TABLE(repositories, "repositories", repository_fields, NULL);
 }
 
 static bool check_references(const Catalog *catalog, Error *err)
@@ -406,11 +287,10 @@ static bool check_references(const Catalog *catalog, Error *err)
         if (distro->snapshots && !catalog_repository(catalog, distro->snapshots))
             return fail(err, "distro %s: repositories.yaml has no '%s'", distro->fact.id, distro->snapshots);
     }
-    vec_each (torch, catalog->torches)
-        vec_each (build, torch->builds)
-            if (!catalog_toolkit(catalog, build->cuda))
-                return fail(err, "torch %s has a build for CUDA %s, which toolkits.yaml lacks", torch->fact.id,
-                            build->cuda.text);
+    vec_each (system, catalog->desktops)
+        if (!catalog_arch(catalog, system->desktop->arch))
+            return fail(err, "%s: %s", system->fact.id,
+                        unknown_word("arch", system->desktop->arch, catalog_ids(catalog->arches)));
     return true;
 }
 
@@ -420,5 +300,5 @@ const Catalog *catalog_load(const char *overlay, Error *err)
     catalog->overlay = overlay;
     if (overlay && !check_overlay(overlay, err))
         return NULL;
-    return read_catalog(catalog, overlay, err) && check_references(catalog, err) ? catalog : NULL;
+    return read_catalog(catalog, err) && check_references(catalog, err) ? catalog : NULL;
 }

@@ -55,6 +55,9 @@ const Distro *catalog_distro(const Catalog *catalog, const char *name)
         if (answers_to(distro->fact.id, distro->aliases, name) ||
             (same(distro->packager, "apt") && same(distro->release, name)))
             return distro;
+    vec_each (system, catalog->desktops)
+        if (answers_to(system->fact.id, system->aliases, name))
+            return system;
     return NULL;
 }
 
@@ -92,7 +95,7 @@ const ForArch *for_arch(ByArch values, const Arch *arch)
 
 static const char *without_brands(const char *name)
 {
-    static const char *const brands[] = {"nvidia", "geforce", "tesla"};
+    static const char *const brands[] = {"nvidia", "geforce", "tesla", "amd", "instinct", "radeon", "intel", "apple"};
     for (size_t i = 0; i < COUNT(brands); i++)
         if (strncasecmp(name, brands[i], strlen(brands[i])) == 0)
             name = skip_punctuation(name + strlen(brands[i]));
@@ -136,23 +139,78 @@ static const Gpu *any_gpu_of(const Catalog *catalog, Version capability)
         }
         if (version_less(gpu->min_driver, any->min_driver))
             any->min_driver = gpu->min_driver;
+        any->fabric = any->fabric ?: gpu->fabric;
     }
     return any;
+}
+
+static const Gpu *gpu_named(Gpus gpus, const char *name)
+{
+    vec_each (gpu, gpus)
+        if (answers_to(without_brands(gpu->fact.id), gpu->aliases, without_brands(name)))
+            return gpu;
+    vec_each (gpu, gpus)
+        vec_each (pattern, gpu->instances)
+            if (fnmatch(*pattern, name, FNM_CASEFOLD) == 0)
+                return gpu;
+    return NULL;
 }
 
 const Gpu *catalog_gpu(const Catalog *catalog, const char *name)
 {
     Version capability;
-    if (parse_capability(name, &capability))
-        return any_gpu_of(catalog, capability);
-    vec_each (gpu, catalog->gpus)
-        if (answers_to(without_brands(gpu->fact.id), gpu->aliases, without_brands(name)))
-            return gpu;
-    vec_each (gpu, catalog->gpus)
-        vec_each (pattern, gpu->instances)
-            if (fnmatch(*pattern, name, FNM_CASEFOLD) == 0)
-                return gpu;
+    return parse_capability(name, &capability) ? any_gpu_of(catalog, capability) : gpu_named(catalog->gpus, name);
+}
+
+const Gpu *catalog_other_gpu(const Catalog *catalog, const char *name)
+{
+    vec_each (gpu, catalog->other_gpus) {
+        Gpu any = {.fact.id = gpu->gfx, .accelerator = gpu->accelerator, .gfx = gpu->gfx};
+        if (gpu->gfx && same_name(gpu->gfx, name))
+            return arena_copy(&any, sizeof any);
+    }
+    return gpu_named(catalog->other_gpus, name);
+}
+
+const DriverInstaller *catalog_installer(const Catalog *catalog, const Distro *distro, Versions *branches)
+{
+    /* An overlay's come last, and count first. */
+    for (size_t i = catalog->installers.len; i-- > 0;) {
+        const Node *listed = node_get(catalog->installers.at[i].branches, distro->fact.id);
+        Versions versions = {0};
+        if (listed && read_versions(listed, &versions, &(Error){0})) {
+            *branches = versions_as_set(versions);
+            return &catalog->installers.at[i];
+        }
+    }
     return NULL;
+}
+
+const char *accelerator_triton(const AcceleratorFacts *facts, Version torch)
+{
+    for (size_t i = 0; facts->triton && i < facts->triton->entries.len; i++) {
+        const Entry *entry = &facts->triton->entries.at[i];
+        Range releases;
+        if (range_parse(entry->key->text, &releases) && range_admits(releases, torch))
+            return entry->value->text;
+    }
+    return NULL;
+}
+
+const char *framework_title(const Torch *release)
+{
+    return release->tensorflow ? "TensorFlow" : "torch";
+}
+
+const char *published_version(const Torch *release)
+{
+    const char *other = release->tensorflow && !release->assumed_like ? release->tensorflow->published_as : NULL;
+    return other ?: release->version.text;
+}
+
+const char *framework_package(const Torch *release)
+{
+    return release->tensorflow ? "tensorflow" : "torch";
 }
 
 static const char *bare_name(const char *name)
@@ -189,6 +247,16 @@ const Gpu *catalog_gpu_described(const Catalog *catalog, const char *text)
     return NULL;
 }
 
+static Strings short_names(Gpus gpus)
+{
+    Strings names = {0};
+    vec_each (gpu, gpus) {
+        vec_push(&names, replaced(lowercase(without_brands(gpu->fact.id)), " ", "-"));
+        strings_extend(&names, gpu->aliases);
+    }
+    return names;
+}
+
 const char *unknown_gpu_advice(const Catalog *catalog, const char *name)
 {
     if (strchr(name, ','))
@@ -199,11 +267,8 @@ const char *unknown_gpu_advice(const Catalog *catalog, const char *name)
             vec_push(&known, gpu->capability);
         return unknown_word("compute capability", name, versions_text(versions_as_set(known)));
     }
-    Strings names = {0};
-    vec_each (gpu, catalog->gpus) {
-        vec_push(&names, replaced(lowercase(without_brands(gpu->fact.id)), " ", "-"));
-        strings_extend(&names, gpu->aliases);
-    }
+    Strings names = short_names(catalog->gpus);
+    strings_extend(&names, short_names(catalog->other_gpus));
     return format("%s\nGive its compute capability instead, such as 8.9, or put this line in DIR/gpus.yaml and pass "
                   "--catalog DIR:\n    \"%.80s\": {capability: X.Y, source: nvidia-smi}",
                   unknown_word("GPU", name, names), name);

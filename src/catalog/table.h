@@ -23,3 +23,11 @@ typedef struct {
 void *table_read(const Node *table, TableShape shape, size_t *count, Error *err);
 #define READ_TABLE(into, node, fields, finish) \
     ((into).at = table_read(node, (TableShape){fields, sizeof *(into).at, finish}, &(into).len, err))
+
+/* It uses the caller's `catalog` and `err`. */
+#define LOAD_TABLE(into, name, fields, finish) \
+    READ_TABLE(catalog->into, table_load(name, catalog->overlay, err), fields, finish)
+
+bool load_hardware(Catalog *catalog, Error *err);
+/* After the hardware. */
+bool load_releases(Catalog *catalog, Error *err);

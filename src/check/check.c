@@ -26,7 +26,7 @@ typedef struct {
 static bool run_at(const Venue *venue, bool with_gpus, Process *process, Error *err)
 {
     if (venue->engine) {
-        Container container = {venue->container.image, with_gpus && venue->container.with_gpus};
+        Container container = with_gpus ? venue->container : (Container){.image = venue->container.image};
         return container_run(venue->engine, &container, process, err);
     }
     Strings argv = {0};
@@ -105,6 +105,17 @@ static json_t *result_of(const Process *test)
     return json_pack("{s:[o]}", "findings", finding_json(death));
 }
 
+/* Those that this machine has, of the accelerator that the image was locked for. */
+static Strings nodes_to_pass(const Inspection *inspection, const Catalog *catalog)
+{
+    const Lock *lock = inspection->environment ? inspection->environment->lock : NULL;
+    Strings wanted = lock ? devices_for(catalog, lock->stack.accelerator).nodes : (Strings){0}, present = {0};
+    vec_each (node, wanted)
+        if (file_exists(*node))
+            vec_push(&present, *node);
+    return present;
+}
+
 static bool check_at(const Venue *venue, const Check *check, Report *report, Error *err)
 {
     Inspection inspection;
@@ -112,7 +123,9 @@ static bool check_at(const Venue *venue, const Check *check, Report *report, Err
     if (!inspect_at(venue, check, &inspection, err))
         return false;
     progress("inspected its files; running the op test");
-    if (!run_at(venue, true, &test, err))
+    Venue equipped = *venue;
+    equipped.container.nodes = nodes_to_pass(&inspection, check->catalog);
+    if (!run_at(&equipped, true, &test, err))
         return false;
     *report = report_make(&inspection, result_of(&test));
     return true;

@@ -33,7 +33,7 @@ static bool build_and_check_sif(const Arguments *arguments, const Build *build, 
     if (!ends_with(build->tag, ".sif"))
         return fail(err, "with apptainer, --tag names the file to write, which must end in .sif");
     Rendering rendering;
-    return render(build->lock, STRINGS("apptainer"), &rendering, err) &&
+    return render(build->lock, TARGETS("apptainer"), &rendering, err) &&
            rendering_write(&rendering, build->folder, err) && (sif_build(build, err) || explained(build, err)) &&
            check_sif(build->tag, &(Check){build->lock->catalog, arguments->require_gpu}, report, err);
 }
@@ -46,7 +46,7 @@ static bool build_and_check_image(const Arguments *arguments, const Build *build
         return fail(err, "'%s' is not a tag for an image", build->tag);
     Rendering rendering;
     if (!engine_candidates(arguments->engine, engines, err) ||
-        !render(build->lock, STRINGS("docker"), &rendering, err) || !rendering_write(&rendering, build->folder, err))
+        !render(build->lock, TARGETS("docker"), &rendering, err) || !rendering_write(&rendering, build->folder, err))
         return false;
     if (!image_build(build, *engines, built, err))
         return explained(build, err);
@@ -91,7 +91,7 @@ static bool export_and_pin(const Arguments *arguments, const Build *build, Engin
     Rendering rendering;
     if (!wheel_export(&lock, engines, build->tag, own, &lock.wheel, err) ||
         !file_write(lock_path, lock_text(&lock), 0666, err) ||
-        !render(&lock, targets_rendered_in(build->folder), &rendering, err) ||
+        !render(&lock, request_rendered_in(build->folder), &rendering, err) ||
         !rendering_write(&rendering, build->folder, err) || (shared && !wheels_copy(&lock, own, shared, err)))
         return false;
     printf("wrote %s, and its SHA-256 into %s\n", path_join(shared ? shared : own, lock.wheel.name), lock_path);
@@ -101,7 +101,7 @@ static bool export_and_pin(const Arguments *arguments, const Build *build, Engin
 static bool plan_build(const Arguments *arguments, Build *build, Error *err)
 {
     const Lock *lock = open_lock(arguments, err);
-    if (!lock)
+    if (!lock || !require_linux(lock, "an image", err))
         return false;
     const char *folder = output_folder(arguments, lock);
     *build = (Build){.lock = lock,
@@ -116,15 +116,15 @@ static bool plan_build(const Arguments *arguments, Build *build, Error *err)
 /* The last line is Docker's, which is what a GPU host has, whatever built the image. */
 static void print_how_to_run(const Build *build, const Built *built, const char *image)
 {
-    bool with_gpus = build->lock->stack.driver;
+    Devices devices = devices_for(build->lock->catalog, build->lock->stack.accelerator);
     puts("\nRun it with:");
     if (!built->id) {
-        printf("  apptainer shell %s%s\n", with_gpus ? "--nv " : "", quote_shell(image));
+        printf("  apptainer shell %s%s\n", devices.nvidias ? "--nv " : "", quote_shell(image));
         return;
     }
     if (built->engine.kind != ENGINE_DOCKER)
-        printf("  %s\n", container_example(&built->engine, image, with_gpus));
-    printf("  %s\n", container_example(&(Engine){.kind = ENGINE_DOCKER}, image, with_gpus));
+        printf("  %s\n", container_example(&built->engine, image, devices));
+    printf("  %s\n", container_example(&(Engine){.kind = ENGINE_DOCKER}, image, devices));
 }
 
 /* All that is done only for an image that passed. */

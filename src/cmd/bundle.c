@@ -13,7 +13,7 @@ static Status run(const Arguments *arguments)
     Error err;
     Bundle bundle = {.recipe = open_recipe(arguments, &err), .launcher = container_launcher};
     bundle.lock = bundle.recipe ? lock_load_fresh(bundle.recipe, &err) : NULL;
-    if (!bundle.lock)
+    if (!bundle.lock || !require_linux(bundle.lock, "a bundle", &err))
         return give_up(&err);
     if (arguments->wheels && !folder_exists(arguments->wheels))
         return give_up(

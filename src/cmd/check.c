@@ -31,7 +31,7 @@ static bool check(const Arguments *arguments, Report *report, Error *err)
                     arguments->file);
     if (!image) {
         const Lock *lock = open_lock(arguments, err);
-        if (!lock)
+        if (!lock || !require_linux(lock, "an image", err))
             return false;
         image = default_image(arguments, lock);
     }

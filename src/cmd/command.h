@@ -14,7 +14,7 @@ typedef enum { STATUS_YES = 0, STATUS_NO = 1, STATUS_UNANSWERED = 2 } Status;
 /* The flags of all commands. Each command's table says which it takes. */
 typedef struct {
     const char *operand, *second_operand;
-    const char *file, *catalog, *output, *tag, *engine, *python, *archive, *junit, *wheels;
+    const char *file, *catalog, *output, *tag, *engine, *python, *archive, *junit, *wheels, *script_url;
     Strings gpus, sources, targets, upgraded;
     bool json, markdown, list, check, upgrade, detect, require_gpu, wheel, verify, push;
 } Arguments;

@@ -6,11 +6,13 @@
 static bool render_or_check(const Arguments *arguments, Error *err)
 {
     const Lock *lock = open_lock(arguments, err);
-    Rendering rendering;
-    if (!lock ||
-        !render(lock, arguments->targets.len ? arguments->targets : STRINGS("docker", "script"), &rendering, err))
+    if (!lock)
         return false;
     const char *folder = output_folder(arguments, lock);
+    Request request = request_completed((Request){arguments->targets, arguments->script_url}, lock, folder);
+    Rendering rendering;
+    if (!render(lock, request, &rendering, err))
+        return false;
     if (arguments->check) {
         Strings drift = rendering_drift(&rendering, folder);
         if (drift.len)
@@ -34,7 +36,9 @@ static Status run(const Arguments *arguments)
 }
 
 static const Flag flags[] = {
-    LIST_FLAG("target", targets, "LIST", "docker, script, apptainer, slurm (default: docker,script)"),
+    LIST_FLAG("target", targets, "LIST",
+              "docker, script, apptainer, slurm, cloud-init, desktop (default: docker,script)"),
+    TEXT_FLAG("script-url", 0, script_url, "URL", "where cloud-init is to fetch bootstrap.sh from"),
     OUTPUT_FLAG,
     SWITCH("check", check, "only say whether the files there match the lock"),
     {0},

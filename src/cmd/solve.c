@@ -9,31 +9,60 @@ static void print_row(const char *label, const char *value, const char *reason)
 
 static void print_hardware(const Stack *stack)
 {
-    print_row("gpu archs", join(versions_text(stack->gpu_archs), " "), NULL);
+    const Recipe *recipe = stack->pick.recipe;
+    const DriverInstall *install = &stack->install;
+    if (recipe->accelerator != ACCELERATOR_CUDA)
+        print_row("device", accelerator_names[recipe->accelerator], accelerator_of(recipe)->device);
+    if (stack_archs(stack).len)
+        print_row("gpu archs", join(stack_archs(stack), " "), NULL);
     bool has_leeway = stack->driver_floor.part[0] < stack->driver.part[0];
-    print_row("driver", format("%s or later", stack->driver.text),
-              has_leeway ? format("%s or later by minor-version compatibility", stack->driver_floor.text) : NULL);
+    if (stack->driver.length)
+        print_row("driver", format("%s or later", stack->driver.text),
+                  has_leeway ? format("%s or later by minor-version compatibility", stack->driver_floor.text) : NULL);
+    if (install->branch)
+        print_row("  installs", install->branch,
+                  format("where none fits, with the %s kernel modules%s",
+                         install->open_modules ? "open" : "proprietary",
+                         install->fabric.len ? ", and fabric manager where there are NVSwitches" : ""));
+}
+
+/* Ops that are left out for one reason share a row. */
+static void print_ops(const Stack *stack)
+{
+    print_row("ops", stack->ops.len ? join(stack->ops, " ") : "none; each is compiled on first use", NULL);
+    Strings told = {0};
+    vec_each (op, stack->left_out) {
+        Strings names = {0};
+        vec_each (other, stack->left_out)
+            if (same(other->reason, op->reason))
+                vec_push(&names, other->name);
+        if (!strings_have(told, op->reason))
+            print_row("left out", format("%s: %s", join(names, ", "), op->reason), NULL);
+        vec_push(&told, op->reason);
+    }
 }
 
 static void print_stack(const Stack *stack)
 {
     const Candidate *pick = &stack->pick;
     const char *const *reasons = stack->reasons;
-    print_row("torch", format("%s+%s", pick->torch->version.text, pick->build->name), reasons[CHOICE_TORCH]);
-    print_row("deepspeed", pick->deepspeed ? pick->deepspeed->version.text : "none", reasons[CHOICE_DEEPSPEED]);
-    if (!pick->recipe->cpu_only) {
+    if (pick->torch->tensorflow) {
+        print_row("tensorflow", pick->torch->version.text, reasons[CHOICE_TORCH]);
+    } else {
+        print_row("torch", format("%s+%s", pick->torch->version.text, pick->build->name), reasons[CHOICE_TORCH]);
+        print_row("deepspeed", pick->deepspeed ? pick->deepspeed->version.text : "none", reasons[CHOICE_DEEPSPEED]);
+    }
+    if (pick->toolkit) {
         print_row("toolkit", pick->toolkit->version.text, reasons[CHOICE_TOOLKIT]);
         print_row("  from", toolkit_source_names[pick->source], reasons[CHOICE_SOURCE]);
     }
     print_row("python", pick->python.version.text, reasons[CHOICE_PYTHON]);
-    print_row("gcc", pick->gcc.version.text, reasons[CHOICE_GCC]);
+    if (pick->gcc.version.length)
+        print_row("gcc", pick->gcc.version.text, reasons[CHOICE_GCC]);
     print_row("distro", format("%s on %s", pick->recipe->distro->fact.id, pick->recipe->arch->fact.id), NULL);
-    if (!pick->recipe->cpu_only)
-        print_hardware(stack);
+    print_hardware(stack);
     if (pick->deepspeed)
-        print_row("ops", stack->ops.len ? join(stack->ops, " ") : "none; each is compiled on first use", NULL);
-    vec_each (op, stack->left_out)
-        print_row("left out", format("%s: %s", op->name, op->reason), NULL);
+        print_ops(stack);
     if (stack->constraints.len)
         print_row("holds", join(stack->constraints, " "), NULL);
     vec_each (note, stack->notes)

@@ -13,7 +13,6 @@ static Recipe *machine_recipe(const Diagnosis *diagnosis)
     Recipe *recipe = COPY(hardware_recipe(diagnosis->knowledge.lore->catalog, known_setup(&diagnosis->knowledge)));
     recipe->distro = COPY((&(Distro){.fact.id = "this machine", .glibc = version_in(gnu_get_libc_version())}));
     recipe->skip_cuda_check = same(setting("DS_SKIP_CUDA_CHECK"), "1");
-    recipe->cpu_only = false;
     recipe->gpus.len = 0;
     vec_each (card, diagnosis->smi.cards)
         if (card->gpu)
@@ -38,7 +37,8 @@ static const TorchBuild *torch_build(const Diagnosis *diagnosis, const Recipe *r
     const TorchBuild *listed = diagnosis->inspection.torch_code.len ? NULL : installed_build(recipe->catalog, setup);
     TorchBuild build = {.name = setup.cuda ? format("cu%s", replaced(setup.cuda, ".", "")) : "cpu",
                         .arch = recipe->arch->fact.id,
-                        .cuda = version_in(setup.cuda)};
+                        .cuda = version_in(setup.cuda),
+                        .runtime = catalog_toolkit(recipe->catalog, version_in(setup.cuda))};
     vec_each (code, diagnosis->inspection.torch_code) {
         Version capability = version_in(format("%d.%d", code->arch / 10, code->arch % 10));
         if (!code->is_ptx)

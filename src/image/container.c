@@ -19,7 +19,9 @@ static Strings start_command(const Engine *engine, const Container *container, c
     strings_extend(&run.argv, engine->options);
     if (container->with_gpus)
         vec_push(&run.argv, gpu_option(engine));
-    if (container->with_gpus && engine->kind != ENGINE_BUILDAH)
+    vec_each (node, container->nodes)
+        vec_push(&run.argv, format("--device=%s", *node));
+    if ((container->with_gpus || container->nodes.len) && engine->kind != ENGINE_BUILDAH)
         vec_push(&run.argv, "--shm-size=1g"); /* for NCCL */
     if (process->talk && engine->kind != ENGINE_BUILDAH)
         strings_add(&run.argv, "--interactive", "--log-driver=none");
@@ -31,14 +33,21 @@ static Strings start_command(const Engine *engine, const Container *container, c
     return run.argv;
 }
 
-const char *container_example(const Engine *engine, const char *image, bool with_gpus)
+Devices devices_for(const Catalog *catalog, Accelerator accelerator)
+{
+    return (Devices){accelerator == ACCELERATOR_CUDA, catalog->accelerators.at[accelerator].nodes};
+}
+
+const char *container_example(const Engine *engine, const char *image, Devices devices)
 {
     bool is_docker = engine->kind == ENGINE_DOCKER;
-    return format("%s run --rm -it %s--shm-size=8g %s", is_docker ? "docker" : "podman",
-                  !with_gpus  ? ""
-                  : is_docker ? "--gpus all "
-                              : "--device nvidia.com/gpu=all ",
-                  image);
+    Strings words = STRINGS(is_docker ? "docker" : "podman", "run --rm -it");
+    if (devices.nvidias)
+        vec_push(&words, is_docker ? "--gpus all" : "--device nvidia.com/gpu=all");
+    vec_each (node, devices.nodes)
+        strings_add(&words, "--device", *node);
+    strings_add(&words, "--shm-size=8g", image);
+    return join(words, " ");
 }
 
 bool container_run(const Engine *engine, const Container *container, Process *process, Error *err)

@@ -1,12 +1,22 @@
 /* Running a command in an image that is on this machine. */
 #pragma once
 
+#include "catalog/catalog.h"
 #include "image/engine.h"
 
 typedef struct {
     const char *image;
     bool with_gpus;
+    Strings nodes; /* device files to pass in */
 } Container;
+
+/* What a container needs of its machine. */
+typedef struct {
+    bool nvidias;
+    Strings nodes;
+} Devices;
+
+Devices devices_for(const Catalog *catalog, Accelerator accelerator);
 
 /* Like process_run, but in a container that has no network. */
 bool container_run(const Engine *engine, const Container *container, Process *process, Error *err);
@@ -16,7 +26,7 @@ bool container_run(const Engine *engine, const Container *container, Process *pr
 bool container_find_engine(Engines candidates, Container *container, Engine *engine, Error *err);
 
 /* The line with which a user would train in it. The default /dev/shm is too small for NCCL and for data loaders. */
-const char *container_example(const Engine *engine, const char *image, bool with_gpus);
+const char *container_example(const Engine *engine, const char *image, Devices devices);
 
 bool machine_has_gpus(void);
 

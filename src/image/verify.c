@@ -16,7 +16,7 @@ static bool prepare_folder(const Build *first, const char *folder, Error *err)
     vec_each (name, bundled)
         if (!file_link(path_join(artifacts, *name), format("%s/" CONTEXT_ARTIFACTS "/%s", folder, *name), err))
             return false;
-    return render(first->lock, STRINGS("docker"), &rendering, err) && rendering_write(&rendering, folder, err);
+    return render(first->lock, TARGETS("docker"), &rendering, err) && rendering_write(&rendering, folder, err);
 }
 
 static bool list_files(Engines engines, const char *image, json_t **files, Error *err)

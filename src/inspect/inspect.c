@@ -69,9 +69,12 @@ Inspection inspect(const Subject *subject, const Catalog *catalog, bool is_host)
     else if (!environment->lock && environment->torch)
         vec_push(&inspection.notes, "It carries no lock, so it is held to what its own torch and DeepSpeed claim.");
 
-    inspect_torch(&inspector);
+    bool has_tensorflow = environment->lock && environment->lock->stack.tensorflow;
+    inspector.with_torch = loader_start(environment);
+    if (!has_tensorflow)
+        inspect_torch(&inspector);
     inspect_driver(&inspector, is_host);
-    if (environment->torch)
+    if (environment->torch && !has_tensorflow)
         inspect_ops(&inspector);
     if (environment->lock)
         inspect_packages(&inspector);

@@ -17,12 +17,17 @@ static bool is_in_series(const char *version, const char *series)
     return same(version, series) || starts_with(version, format("%s.", series));
 }
 
+static bool is_meant_for_cuda(const Environment *environment)
+{
+    return environment->torch_cuda && (!environment->lock || environment->lock->stack.accelerator == ACCELERATOR_CUDA);
+}
+
 static void inspect_origin(const Inspector *inspector)
 {
     const Environment *environment = inspector->environment;
     const char *accelerator = environment->built.accelerator, *torch = environment->built.torch,
                *cuda = environment->built.cuda, *tag = environment->built.python_tag;
-    if (accelerator && environment->torch_cuda && !same(accelerator, "cuda"))
+    if (accelerator && is_meant_for_cuda(environment) && !same(accelerator, "cuda"))
         doom_ops(inspector, "cpu-accelerator-at-build", "the accelerator", accelerator,
                  "on a GPU DeepSpeed will ignore them and compile its own");
     if (torch && environment->torch_version && !is_in_series(environment->torch_version, torch))
@@ -125,7 +130,7 @@ static void inspect_gpu_code(const Inspector *inspector, InspectedOp *op, Fatbin
 {
     const Op *known = catalog_op(inspector->catalog, op->name);
     if (!fatbins.len && known && known->kernels && !inspector->inspection->ops_unusable &&
-        inspector->environment->torch_cuda)
+        is_meant_for_cuda(inspector->environment))
         add_finding(inspector,
                     (Finding){op->name, "cpu-accelerator-at-build",
                               "It has no GPU code at all, as when DeepSpeed finds no nvcc or no GPU as it builds.",

@@ -58,7 +58,6 @@ static void hold_to_lock(const Inspector *inspector, const LockedStack *stack)
 void inspect_torch(Inspector *inspector)
 {
     const Environment *environment = inspector->environment;
-    inspector->with_torch = loader_start(environment);
     if (!environment->torch) {
         add_finding(inspector, (Finding){NULL, "torch-unusable", format("%s has no torch.", environment->executable),
                                          "Install it, or build again."});

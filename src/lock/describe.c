@@ -32,12 +32,31 @@ const char *lock_date(const Lock *lock)
     return date;
 }
 
+bool is_for_linux(const LockedStack *stack)
+{
+    return stack->packager;
+}
+
+bool has_toolchain(const LockedStack *stack)
+{
+    return stack->cxx && (stack->deepspeed || same(stack->flavor, "devel"));
+}
+
+static const char *hardware_of(const LockedStack *stack)
+{
+    const char *archs = join(stack->gpu_archs, " ");
+    if (stack->driver)
+        return format("GPUs %s and driver %s or later", archs, stack->driver);
+    if (stack->accelerator == ACCELERATOR_CPU)
+        return "no GPU";
+    return format("%s GPUs%s%s", accelerator_names[stack->accelerator], *archs ? " " : "", archs);
+}
+
 const char *lock_summary(const Lock *lock)
 {
     const LockedStack *stack = &lock->stack;
-    const char *hardware =
-        stack->driver ? format("GPUs %s and driver %s or later", join(stack->gpu_archs, " "), stack->driver) : "no GPU";
-    return format("%storch %s+%s, Python %s, %s, for %s",
-                  stack->deepspeed ? format("DeepSpeed %s, ", stack->deepspeed) : "", stack->torch, stack->torch_build,
-                  stack->python, stack->distro, hardware);
+    const char *framework = stack->tensorflow ? format("TensorFlow %s, CUDA %s", stack->tensorflow, stack->toolkit)
+                                              : format("torch %s+%s", stack->torch, stack->torch_build);
+    return format("%s%s, Python %s, %s, for %s", stack->deepspeed ? format("DeepSpeed %s, ", stack->deepspeed) : "",
+                  framework, stack->python, stack->distro, hardware_of(stack));
 }

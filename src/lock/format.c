@@ -4,11 +4,11 @@
 #include "base/file.h"
 #include "base/sha256.h"
 #include "base/yaml.h"
-#include "lock/lock.h"
+#include "lock/fields.h"
 
 /* Each format so far only added keys to the one before. */
-#define FORMAT "3"
-#define KNOWN_FORMATS STRINGS("1", "2", FORMAT)
+#define FORMAT "4"
+#define KNOWN_FORMATS STRINGS("1", "2", "3", FORMAT)
 
 const char *const set_names[SET_COUNT] = {
     [SYSTEM_BASE] = "system.base",           [SYSTEM_RUNTIME] = "system.runtime",
@@ -25,126 +25,6 @@ const char *lock_path_for(const char *recipe_path)
     bool is_yaml = ends_with(recipe_path, ".yaml") || ends_with(recipe_path, ".yml");
     int stem = (int)(is_yaml ? (size_t)(strrchr(recipe_path, '.') - recipe_path) : strlen(recipe_path));
     return format("%.*s.lock", stem, recipe_path);
-}
-
-/* A lock may have been edited, and its words end up in pip's and apt's input. */
-static bool read_word(const Node *node, void *into, Error *err)
-{
-    return read_text(node, into, err) &&
-           ((made_of(node->text, ALNUM "._-+~:@/!%^") && strchr(ALNUM "_/", *node->text)) ||
-            fail_at(node, err, "'%s' is not a name or a version", node->text));
-}
-
-static bool read_words(const Node *node, void *into, Error *err)
-{
-    if (!node_expect(node, NODE_LIST, err))
-        return false;
-    vec_each (item, node->entries) {
-        const char *word;
-        if (!read_word(item->value, &word, err))
-            return false;
-        vec_push((Strings *)into, word);
-    }
-    return true;
-}
-
-static bool read_name(const Node *node, void *into, Error *err)
-{
-    return read_text(node, into, err) &&
-           (is_recipe_name(node->text) || fail_at(node, err, "'%s' is not a recipe's name", node->text));
-}
-
-static bool read_packager(const Node *node, void *into, Error *err)
-{
-    return read_choice(node, STRINGS("apt", "dnf"), &(size_t){0}, err) && read_text(node, into, err);
-}
-
-static bool read_count(const Node *node, void *into, Error *err)
-{
-    return read_text(node, into, err) && (made_of(node->text, DIGITS) || fail_at(node, err, "this is not a number"));
-}
-
-/* A map to strings or to lists of them. */
-static bool read_object(const Node *node, void *into, Error *err)
-{
-    if (!node_expect(node, NODE_MAP, err))
-        return false;
-    json_t *object = *(json_t **)into = json_object();
-    vec_each (entry, node->entries) {
-        Strings items = {0};
-        if (!read_strings(entry->value, &items, err))
-            return false;
-        json_object_set_new(object, entry->key->text,
-                            entry->value->kind == NODE_TEXT ? json_string(entry->value->text) : json_strings(items));
-    }
-    return true;
-}
-
-static const Field stack_fields[] = {
-    FIELD(LockedStack, name, read_name),
-    FIELD(LockedStack, distro, read_word),
-    FIELD(LockedStack, packager, read_packager),
-    FIELD(LockedStack, release, read_word),
-    FIELD(LockedStack, arch, read_word),
-    FIELD(LockedStack, deb_arch, read_word),
-    FIELD(LockedStack, glibc, read_word),
-    FIELD(LockedStack, base, read_word),
-    OPTIONAL_FIELD(LockedStack, library_path, read_word),
-    FIELD(LockedStack, flavor, read_word),
-    FIELD(LockedStack, python, read_word),
-    FIELD(LockedStack, gcc, read_word),
-    FIELD(LockedStack, cc, read_word),
-    FIELD(LockedStack, cxx, read_word),
-    FIELD(LockedStack, torch, read_word),
-    FIELD(LockedStack, torch_build, read_word),
-    OPTIONAL_FIELD(LockedStack, toolkit, read_word),
-    OPTIONAL_FIELD(LockedStack, toolkit_source, read_word),
-    OPTIONAL_FIELD(LockedStack, nvidia_signed_by, read_words),
-    OPTIONAL_FIELD(LockedStack, driver, read_word),
-    OPTIONAL_FIELD(LockedStack, driver_floor, read_word),
-    OPTIONAL_FIELD(LockedStack, gpu_archs, read_words),
-    FIELD(LockedStack, march, read_word),
-    OPTIONAL_FIELD(LockedStack, simd, read_word),
-    OPTIONAL_FIELD(LockedStack, cpu_flags, read_words),
-    OPTIONAL_FIELD(LockedStack, faster_march, read_word),
-    OPTIONAL_FIELD(LockedStack, faster_simd, read_word),
-    OPTIONAL_FIELD(LockedStack, faster_cpu_flags, read_words),
-    OPTIONAL_FIELD(LockedStack, deepspeed, read_word),
-    OPTIONAL_FIELD(LockedStack, ops, read_words),
-    OPTIONAL_FIELD(LockedStack, left_out, read_object),
-    OPTIONAL_FIELD(LockedStack, skip_cuda_check, read_flag),
-    OPTIONAL_FIELD(LockedStack, stock_build, read_flag),
-    OPTIONAL_FIELD(LockedStack, modules, read_words),
-    OPTIONAL_FIELD(LockedStack, gpus_per_node, read_count),
-    {0},
-};
-
-static bool read_stack(const Node *node, void *into, Error *err)
-{
-    return read_fields(node, stack_fields, into, err);
-}
-
-/* NULL for a value that is empty. */
-static json_t *field_json(const Field *field, const void *value)
-{
-    if (field->read == read_words)
-        return ((const Strings *)value)->len ? json_strings(*(const Strings *)value) : NULL;
-    if (field->read == read_flag)
-        return *(const bool *)value ? json_true() : NULL;
-    if (field->read == read_object)
-        return json_object_size(*(json_t *const *)value) ? *(json_t *const *)value : NULL;
-    return json_string(*(const char *const *)value);
-}
-
-json_t *locked_stack_json(const LockedStack *stack)
-{
-    json_t *object = json_object();
-    for (const Field *field = stack_fields; field->key; field++) {
-        json_t *value = field_json(field, (const char *)stack + field->offset);
-        if (value)
-            json_object_set(object, field->key, value);
-    }
-    return object;
 }
 
 static bool read_sha256(const Node *node, void *into, Error *err)
@@ -228,12 +108,14 @@ static bool is_complete(const Lock *lock)
     const LockedStack *stack = &lock->stack;
     const PinSet *sets = lock->sets;
     const char *source = stack->toolkit_source;
-    bool is_pinned = same(source, "system") || (same(source, "wheels") && sets[PYTHON_TOOLKIT].pins.len) ||
+    bool is_pinned = stack->tensorflow || same(source, "system") ||
+                     (same(source, "wheels") && sets[PYTHON_TOOLKIT].pins.len) ||
                      (same(source, "conda") && sets[CONDA_TOOLKIT].pins.len) ||
                      (same(source, "nvidia-repo") && sets[SYSTEM_TOOLKIT].pins.len);
     vec_each (pin, sets[SYSTEM_TOOLKIT].pins)
         is_pinned &= pin->from != NULL;
-    return (stack->toolkit ? is_pinned : !source && !stack->deepspeed) && !stack->driver == !stack->driver_floor &&
+    bool needs_toolkit = stack->accelerator == ACCELERATOR_CUDA && is_for_linux(stack) && stack->deepspeed;
+    return (stack->toolkit ? is_pinned : !source && !needs_toolkit) && !stack->driver == !stack->driver_floor &&
            !sets[CONDA_RUNTIME].pins.len == !sets[CONDA_INSTALLER].pins.len;
 }
 
@@ -241,9 +123,10 @@ static bool is_complete(const Lock *lock)
 static bool check_agreement(const Node *root, const Lock *lock, Error *err)
 {
     const Node *stack = node_get(root, "stack");
-    if (!pins_stack_version(lock, PYTHON_STACK, "torch", lock->stack.torch) ||
+    const char *framework = lock->stack.tensorflow ? "tensorflow" : "torch";
+    if (!pins_stack_version(lock, PYTHON_STACK, framework, lock->stack.tensorflow ?: lock->stack.torch) ||
         !pins_stack_version(lock, PYTHON_DEEPSPEED, "deepspeed", lock->stack.deepspeed))
-        return fail_at(stack, err, "the stack's torch or DeepSpeed is not the one that is pinned below");
+        return fail_at(stack, err, "the stack's %s or DeepSpeed is not the one that is pinned below", framework);
     if (!is_complete(lock))
         return fail_at(stack, err, "the stack's toolkit or driver is given in part, or not pinned below");
     const json_t *ops = json_object_get(lock->recipe, key_name(KEY_DEEPSPEED_OPS));

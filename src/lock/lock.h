@@ -33,15 +33,19 @@ typedef struct {
     Pins pins;
 } PinSet;
 
+/* For macOS and Windows it has no packager, and nothing else of a Linux. */
 typedef struct {
     const char *name, *distro, *packager, *release, *arch, *deb_arch, *glibc;
     const char *base;         /* "bootstrap", or an image reference with its digest */
     const char *library_path; /* in place of the base's LD_LIBRARY_PATH, where that would hide our torch; or NULL */
     const char *flavor;
+    Accelerator accelerator;
     const char *python, *gcc, *cc, *cxx, *torch, *torch_build;
-    const char *toolkit, *toolkit_source; /* NULL where nothing is compiled */
+    const char *tensorflow, *cudnn;       /* in place of torch and gcc, or NULL */
+    const char *toolkit, *toolkit_source; /* TensorFlow's CUDA, or what the ops are compiled with; or NULL */
     Strings nvidia_signed_by;
-    const char *driver, *driver_floor; /* NULL for `accelerator: cpu` */
+    const char *driver, *driver_floor; /* NULL but for CUDA */
+    DriverInstall install_driver;
     Strings gpu_archs;
     const char *march, *simd;
     Strings cpu_flags;
@@ -77,6 +81,9 @@ json_t *locked_stack_json(const LockedStack *stack);
 /* The recipe's lock. Refuses where there is none, or where the recipe has changed since. */
 const Lock *lock_load_fresh(const Recipe *recipe, Error *err);
 
+bool is_for_linux(const LockedStack *stack);
+/* Whether a C++ compiler is installed, for DeepSpeed's wheel or to stay. */
+bool has_toolchain(const LockedStack *stack);
 /* The newest of its sets' dates, or NULL. */
 const char *lock_date(const Lock *lock);
 /* The stack in one line. */

@@ -5,9 +5,21 @@
 static Strings headline_requirements(const Stack *stack)
 {
     const Candidate *pick = &stack->pick;
-    Strings requirements = STRINGS(format("torch==%s", pick->torch->version.text));
+    Strings requirements = STRINGS(format("%s==%s", framework_package(pick->torch), published_version(pick->torch)));
     if (pick->deepspeed)
         vec_push(&requirements, format("deepspeed==%s", pick->deepspeed->version.text));
+    return requirements;
+}
+
+static Strings what_framework_needs(const Candidate *pick)
+{
+    const TensorFlow *tensorflow = pick->torch->tensorflow;
+    Strings requirements = {0};
+    strings_extend(&requirements, tensorflow ? tensorflow->requires : pick->recipe->catalog->defaults.torch_requires);
+    if (tensorflow && !tensorflow->conda.len)
+        vec_push(&requirements, "tensorflow[and-cuda]");
+    if (own_triton(pick))
+        vec_push(&requirements, own_triton(pick));
     return requirements;
 }
 
@@ -15,7 +27,7 @@ static Resolution stack_resolution(const Stack *stack, Strings more, Pins prefer
 {
     const Candidate *pick = &stack->pick;
     Strings requirements = headline_requirements(stack);
-    strings_extend(&requirements, pick->recipe->catalog->defaults.torch_requires);
+    strings_extend(&requirements, what_framework_needs(pick));
     if (pick->deepspeed)
         strings_extend(&requirements, pick->deepspeed->requires);
     strings_extend(&requirements, stack->op_requires);
@@ -123,6 +135,21 @@ static bool lock_user_packages(Lock *lock, const Uv *uv, const Stack *stack, Pin
     return true;
 }
 
+/* Where PyTorch's index is out of reach. Evaluates to false. */
+static bool suggest_pypis_build(const Candidate *pick, Error *err)
+{
+    const Recipe *recipe = pick->recipe;
+    if (err->is_refusal || recipe->accelerator != ACCELERATOR_CPU || pick->build->on_pypi)
+        return false;
+    vec_each (build, pick->torch->builds)
+        if (build->on_pypi && same(build->arch, recipe->arch->fact.id))
+            return fail(err,
+                        "%s\nThis build of torch is on PyTorch's index alone. With `cuda: %s` in the recipe, PyPI's "
+                        "takes its place: it is larger, and runs on CPUs just the same.",
+                        err->message, build->cuda.text);
+    return false;
+}
+
 bool lock_python(Lock *lock, const Uv *uv, const Stack *stack, const Pins kept[SET_COUNT], Error *err)
 {
     progress("resolving Python packages with uv");
@@ -130,9 +157,11 @@ bool lock_python(Lock *lock, const Uv *uv, const Stack *stack, const Pins kept[S
     PinSet *sets = lock->sets;
     Pins environment;
     Resolution installer = {.requirements = STRINGS("uv"), .preferred = kept[PYTHON_INSTALLER]};
-    if (!uv_resolve(uv, pick, stack_resolution(stack, (Strings){0}, kept[PYTHON_STACK]), &environment, err) ||
-        (stack->needs_toolchain && !add_math_libraries(uv, pick, &environment, kept[PYTHON_STACK], err)) ||
-        !uv_resolve(uv, pick, installer, &sets[PYTHON_INSTALLER].pins, err))
+    bool has_toolkit = stack->needs_toolchain && takes_toolkit(pick->recipe);
+    if (!uv_resolve(uv, pick, stack_resolution(stack, (Strings){0}, kept[PYTHON_STACK]), &environment, err))
+        return suggest_pypis_build(pick, err);
+    if ((has_toolkit && !add_math_libraries(uv, pick, &environment, kept[PYTHON_STACK], err)) ||
+        (!pick->recipe->distro->desktop && !uv_resolve(uv, pick, installer, &sets[PYTHON_INSTALLER].pins, err)))
         return false;
     sets[PYTHON_STACK].pins = pins_except(environment, STRINGS("deepspeed"));
     sets[PYTHON_DEEPSPEED].pins = pins_beyond(environment, sets[PYTHON_STACK].pins);
@@ -140,7 +169,7 @@ bool lock_python(Lock *lock, const Uv *uv, const Stack *stack, const Pins kept[S
     /* The toolkit is installed apart from the environment, so its versions need not agree with those there. */
     const Defaults *defaults = &pick->recipe->catalog->defaults;
     Resolution build = stack_resolution(stack, defaults->build_requires, kept[PYTHON_BUILD]);
-    return (!stack->needs_toolchain || pick->source != SOURCE_WHEELS ||
+    return (!has_toolkit || pick->source != SOURCE_WHEELS ||
             resolve_cuda_parts(uv, pick, defaults->toolkit_extras, pick->toolkit->version, environment,
                                kept[PYTHON_TOOLKIT], &sets[PYTHON_TOOLKIT].pins, err)) &&
            (!pick->deepspeed || lock_beyond(&sets[PYTHON_BUILD], uv, stack, build, environment, err)) &&

@@ -6,6 +6,7 @@
 #include "base/worker.h"
 #include "lock/base_image.h"
 #include "lock/python.h"
+#include "lock/stack.h"
 #include "lock/system.h"
 #include "lock/wheel.h"
 
@@ -34,68 +35,22 @@ static bool find_kept(const Recipe *recipe, Relock relock, Pins kept[SET_COUNT],
     return true;
 }
 
-static Hints hints_from(const Lock *old, const Pins kept[SET_COUNT])
+static Hints hints_from(const Recipe *recipe, const Lock *old, const Pins kept[SET_COUNT])
 {
     Hints hints = {0};
-    if (pins_find(kept[PYTHON_STACK], "torch") && version_parse(old->stack.torch, &hints.torch))
+    const Pin *framework = pins_find(kept[PYTHON_STACK], recipe->wants_tensorflow ? "tensorflow" : "torch");
+    if (framework && version_parse(before(replaced(framework->version, ".post", "+"), "+"), &hints.torch))
         hints.build = old->stack.torch_build;
     if (kept[PYTHON_DEEPSPEED].len)
         version_parse(kept[PYTHON_DEEPSPEED].at->version, &hints.deepspeed);
     return hints;
 }
 
-static const char *march_of(const Cpu *cpu, const Candidate *pick)
-{
-    return pick->gcc.version.part[0] < 11 && cpu->march_before_gcc_11 ? cpu->march_before_gcc_11 : cpu->march;
-}
-
-static LockedStack locked_stack(const Stack *stack)
-{
-    const Candidate *pick = &stack->pick;
-    const Recipe *recipe = pick->recipe;
-    const Cpu *cpu = recipe->cpu, *faster = cpu->also && stack->ops.len ? catalog_cpu(recipe->arch, cpu->also) : NULL;
-    bool has_toolkit = stack->needs_toolchain, from_nvidia = has_toolkit && pick->source == SOURCE_NVIDIA_REPO;
-    return (LockedStack){
-        .name = recipe->name,
-        .distro = recipe->distro->fact.id,
-        .packager = recipe->distro->packager,
-        .release = recipe->distro->release,
-        .arch = recipe->arch->fact.id,
-        .deb_arch = recipe->arch->deb,
-        .glibc = oldest_glibc(pick).text,
-        .flavor = stack->devel ? "devel" : "runtime",
-        .python = pick->python.version.text,
-        .gcc = pick->gcc.version.text,
-        .cc = compiler_path(pick, "gcc"),
-        .cxx = compiler_path(pick, "g++"),
-        .torch = pick->torch->version.text,
-        .torch_build = pick->build->name,
-        .toolkit = has_toolkit ? pick->toolkit->version.text : NULL,
-        .toolkit_source = has_toolkit ? toolkit_source_names[pick->source] : NULL,
-        .nvidia_signed_by = from_nvidia ? recipe->distro->nvidia.signed_by : (Strings){0},
-        .driver = stack->driver.text,
-        .driver_floor = recipe->compat == COMPAT_STRICT ? stack->driver.text : stack->driver_floor.text,
-        .gpu_archs = versions_text(stack->gpu_archs),
-        .march = march_of(cpu, pick),
-        .simd = cpu->simd,
-        .cpu_flags = cpu->flags,
-        .faster_march = faster ? march_of(faster, pick) : NULL,
-        .faster_simd = faster ? faster->simd : NULL,
-        .faster_cpu_flags = faster ? faster->flags : (Strings){0},
-        .deepspeed = pick->deepspeed ? pick->deepspeed->version.text : NULL,
-        .ops = stack->ops,
-        .left_out = json_object_get(json_object_get(stack_json(stack), "deepspeed"), "left_out"),
-        .skip_cuda_check = stack->skips_cuda_check,
-        .stock_build = recipe->stock_build,
-        .modules = recipe->modules,
-        .gpus_per_node = recipe->gpus_per_node,
-    };
-}
-
 /* Where the packages need another torch and a stack with that one exists, the hints get that need. */
 static bool follow_packages(const Uv *uv, const Stack *stack, Pins kept, Hints *hints)
 {
-    const char *needed = hints->torch_needed.len ? NULL : torch_for_packages(uv, stack, kept);
+    bool is_settled = hints->torch_needed.len || stack->pick.recipe->wants_tensorflow;
+    const char *needed = is_settled ? NULL : torch_for_packages(uv, stack, kept);
     Hints following = *hints;
     if (!needed || !range_parse(needed, &following.torch_needed))
         return false;
@@ -165,9 +120,10 @@ static Outcome lock_sets(const Task *task, Hints *hints, Error *err)
 static bool lock_stack(Lock *lock, Stack *stack, const Recipe *recipe, Relock relock, const Pins kept[SET_COUNT],
                        Error *err)
 {
-    BaseImage base;
-    Outcome outcome = base_image_choose(recipe, relock, &base, err) ? PICK_AGAIN : PICK_FAILED;
-    for (Hints hints = hints_from(relock.old, kept); outcome == PICK_AGAIN;) {
+    BaseImage base = {0};
+    Outcome outcome =
+        recipe->distro->desktop || base_image_choose(recipe, relock, &base, err) ? PICK_AGAIN : PICK_FAILED;
+    for (Hints hints = hints_from(recipe, relock.old, kept); outcome == PICK_AGAIN;) {
         Conflict conflict;
         if (!solve(recipe, hints, stack, &conflict))
             return refuse(err, "%s", conflict_text(&conflict));
@@ -227,7 +183,7 @@ static void give_notes(const Stack *stack, Hints old)
     if (!solve(pick->recipe, (Hints){0}, &fresh, &(Conflict){0}))
         return;
     if (version_equal(old.torch, pick->torch->version))
-        note_if_kept("torch", old.torch, fresh.pick.torch->version);
+        note_if_kept(framework_package(pick->torch), old.torch, fresh.pick.torch->version);
     if (pick->deepspeed && version_equal(old.deepspeed, pick->deepspeed->version))
         note_if_kept("deepspeed", old.deepspeed, fresh.pick.deepspeed->version);
 }
@@ -255,7 +211,7 @@ static bool resolve(Lock *lock, const Recipe *recipe, Relock relock, Error *err)
     for (SetId id = 0; relock.old && id < SET_COUNT; id++)
         keep_date(&lock->sets[id], &relock.old->sets[id]);
     keep_wheel(lock, relock.old);
-    give_notes(&stack, hints_from(relock.old, kept));
+    give_notes(&stack, hints_from(recipe, relock.old, kept));
     /* What the clients said is held to the reader's rules before it replaces anything. */
     return lock_parse(lock_text(lock), "the new lock", err);
 }

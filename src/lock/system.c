@@ -9,7 +9,7 @@
 static const char *filled(const char *name, const Candidate *pick, const char *cuda)
 {
     const char *const values[][2] = {
-        {"{python}", pick->python.version.text},   {"{gcc}", pick->gcc.version.text},    {"{cuda}", cuda},
+        {"{python}", pick->python.version.text},   {"{gcc}", pick->gcc.version.text ?: ""}, {"{cuda}", cuda},
         {"{platform}", pick->recipe->arch->conda}, {"{glibc}", oldest_glibc(pick).text},
     };
     for (size_t i = 0; i < COUNT(values); i++)
@@ -20,7 +20,7 @@ static const char *filled(const char *name, const Candidate *pick, const char *c
 static void request(PinSet *set, Strings names, const Candidate *pick)
 {
     /* NVIDIA writes 12.8 as 12-8. */
-    const char *cuda = pick->toolkit->version.text;
+    const char *cuda = pick->toolkit ? pick->toolkit->version.text : "";
     vec_each (name, names)
         vec_push(&set->requested, filled(*name, pick, pick->source == SOURCE_CONDA ? cuda : replaced(cuda, ".", "-")));
 }
@@ -44,11 +44,12 @@ static void request_from_distro(PinSet *sets, const Stack *stack)
     const Candidate *pick = &stack->pick;
     const SystemPackages *names = &pick->recipe->distro->packages;
     sets[SYSTEM_EXTRA].requested = strings_as_set(pick->recipe->system_packages);
-    if (pick->source == SOURCE_CONDA)
+    if (pick->source == SOURCE_CONDA || pick->recipe->distro->desktop)
         return;
     if (!pick->python.from_conda)
         request(&sets[SYSTEM_RUNTIME], names->python, pick);
-    request(&sets[SYSTEM_RUNTIME], distro_compiler(pick)->c, pick);
+    if (takes_compiler(pick->recipe))
+        request(&sets[SYSTEM_RUNTIME], distro_compiler(pick)->c, pick);
     if (stack->needs_toolchain)
         request(&sets[SYSTEM_COMPILER], distro_compiler(pick)->cxx, pick);
     if (stack->needs_toolchain && pick->source == SOURCE_NVIDIA_REPO)
@@ -186,7 +187,8 @@ static void request_from_conda(PinSet *sets, const Stack *stack)
     request(&sets[CONDA_RUNTIME], names->python, pick);
     if (pick->source != SOURCE_CONDA)
         return;
-    request(&sets[CONDA_RUNTIME], names->c, pick);
+    const TensorFlow *tensorflow = pick->torch->tensorflow;
+    request(&sets[CONDA_RUNTIME], tensorflow ? tensorflow->conda : names->c, pick);
     if (stack->needs_libaio)
         request(&sets[CONDA_RUNTIME], names->libaio, pick);
     if (stack->needs_toolchain) {

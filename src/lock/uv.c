@@ -30,6 +30,8 @@ bool uv_open(Uv *uv, const char *folder, Error *err)
 
 static const char *platform_of(const Candidate *target)
 {
+    if (target->recipe->distro->desktop)
+        return target->recipe->distro->desktop->platform;
     int glibc_minor = oldest_glibc(target).part[1];
     return format("%s-manylinux_2_%d", target->recipe->arch->fact.id,
                   glibc_minor < NEWEST_MANYLINUX_IN_UV ? glibc_minor : NEWEST_MANYLINUX_IN_UV);
@@ -51,6 +53,21 @@ static bool takes_pytorch_index(const Candidate *target, Resolution resolution)
     return !target->build->on_pypi && !resolution.pypi_only;
 }
 
+const char *own_triton(const Candidate *target)
+{
+    return accelerator_triton(accelerator_of(target->recipe), target->torch->version);
+}
+
+static Strings tied_to_pytorch(const Candidate *target)
+{
+    Strings names = {0};
+    const char *triton = own_triton(target);
+    strings_extend(&names, target->recipe->catalog->defaults.torch_packages);
+    if (triton)
+        vec_push(&names, triton);
+    return names;
+}
+
 /* Only in a project can an index be tied to some packages. PyTorch's has stale copies of many others. */
 static const char *as_project(const Candidate *target, Resolution resolution)
 {
@@ -65,7 +82,8 @@ static const char *as_project(const Candidate *target, Resolution resolution)
                   "[[tool.uv.index]]\nname = \"pytorch\"\nurl = %s\nexplicit = true\nignore-error-codes = [403]\n",
                   json_dumps(json_string(url), JSON_ENCODE_ANY));
     buffer_add(&text, "[tool.uv.sources]\n");
-    vec_each (name, catalog->defaults.torch_packages)
+    Strings tied = tied_to_pytorch(target);
+    vec_each (name, tied)
         buffer_printf(&text, "%s = {index = \"pytorch\"}\n", *name);
     return buffer_text(&text);
 }
@@ -81,10 +99,13 @@ static bool compile(const Uv *uv, const Candidate *target, Resolution resolution
         .argv = STRINGS(uv->program, "pip", "compile", "pyproject.toml", "--constraints", "constraints.txt",
                         "--output-file", "pylock.toml", "--python-version", target->python.version.text,
                         "--python-platform", platform_of(target), "--no-python-downloads", "--quiet"),
-        .environment = uv->environment,
         .folder = uv->folder,
         .time_limit = UV_SECONDS,
     };
+    const Distro *distro = target->recipe->distro;
+    strings_extend(&compile.environment, uv->environment);
+    if (distro->desktop) /* uv reads it for macOS alone */
+        vec_push(&compile.environment, format("MACOSX_DEPLOYMENT_TARGET=%s", distro->release));
     if (!resolution.allows_sdists)
         strings_add(&compile.argv, "--only-binary", ":all:", "--no-binary", "deepspeed");
     if (resolution.alone)
@@ -119,7 +140,7 @@ bool uv_resolve(const Uv *uv, const Candidate *target, Resolution resolution, Pi
     Strings required = {0};
     strings_extend(&required, resolution.requirements);
     vec_each (pin, *pins) {
-        if (!strings_have(target->recipe->catalog->defaults.torch_packages, pin->name))
+        if (!strings_have(tied_to_pytorch(target), pin->name))
             continue;
         pin->from = target->build->name;
         if (!is_required(required, pin->name))

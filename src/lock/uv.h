@@ -23,5 +23,8 @@ bool uv_open(Uv *uv, const char *folder, Error *err);
 /* Refuses where the requirements can't be met, and fails where uv could not find out. */
 bool uv_resolve(const Uv *uv, const Candidate *target, Resolution resolution, Pins *pins, Error *err);
 
+/* The Triton that comes from PyTorch's index with this torch, or NULL. */
+const char *own_triton(const Candidate *target);
+
 /* The packages of a pylock.toml: each one's wheels, or its sdist if it has none. */
 bool pylock_parse(const char *text, Pins *pins, Error *err);

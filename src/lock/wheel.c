@@ -19,8 +19,8 @@ static const char *cpu_option(const char *march, const char *simd, Strings flags
 
 Strings builder_options(const LockedStack *stack)
 {
-    Strings options = STRINGS("--gpu-archs", join(stack->gpu_archs, ";"), "--cpus",
-                              cpu_option(stack->march, stack->simd, stack->cpu_flags));
+    Strings options = stack->toolkit ? STRINGS("--gpu-archs", join(stack->gpu_archs, ";")) : (Strings){0};
+    strings_add(&options, "--cpus", cpu_option(stack->march, stack->simd, stack->cpu_flags));
     if (stack->faster_march)
         vec_push(&options, cpu_option(stack->faster_march, stack->faster_simd, stack->faster_cpu_flags));
     if (stack->skip_cuda_check)
@@ -57,7 +57,8 @@ const char *wheel_key(const Lock *lock)
         return NULL;
     Buffer inputs = {0};
     buffer_printf(&inputs, "%s python %s glibc %s %s %s toolkit %s %s\n%s\n", stack->arch, stack->python, stack->glibc,
-                  stack->gcc, stack->cxx, stack->toolkit, stack->toolkit_source, join(builder_options(stack), " "));
+                  stack->gcc, stack->cxx, stack->toolkit ?: "none", stack->toolkit_source ?: "",
+                  join(builder_options(stack), " "));
     for (size_t i = 0; i < COUNT(whole_sets); i++)
         vec_each (pin, lock->sets[whole_sets[i]].pins)
             add_pin(&inputs, pin);

@@ -4,6 +4,7 @@
 #include "base/caps.h"
 #include "base/file.h"
 #include "base/sha256.h"
+#include "recipe/platform.h"
 
 static bool unknown(const Node *node, const char *what, Strings choices, Error *err)
 {
@@ -40,12 +41,16 @@ static bool read_name(Recipe *recipe, const Node *node, Error *err)
 static bool read_distro(Recipe *recipe, const Node *node, Error *err)
 {
     recipe->distro = catalog_distro(recipe->catalog, node->text);
-    return recipe->distro || unknown(node, "distro", catalog_ids(recipe->catalog->distros), err);
+    if (recipe->distro)
+        return true;
+    Strings names = catalog_ids(recipe->catalog->distros);
+    strings_extend(&names, catalog_ids(recipe->catalog->desktops));
+    return unknown(node, "distro", names, err);
 }
 
 static bool read_gpu(Recipe *recipe, const Node *node, Error *err)
 {
-    const Gpu *gpu = catalog_gpu(recipe->catalog, node->text);
+    const Gpu *gpu = catalog_gpu(recipe->catalog, node->text) ?: catalog_other_gpu(recipe->catalog, node->text);
     if (!gpu)
         return fail_at(node, err, "%s", unknown_gpu_advice(recipe->catalog, node->text));
     vec_push(&recipe->gpus, gpu);
@@ -222,21 +227,20 @@ static bool read_gpus_per_node(Recipe *recipe, const Node *node, Error *err)
            fail_at(node, err, "expected a number of GPUs, from 1 to 99");
 }
 
-static bool read_accelerator(Recipe *recipe, const Node *node, Error *err)
+static bool read_accelerator_key(Recipe *recipe, const Node *node, Error *err)
 {
-    static const Key for_cuda[] = {KEY_GPUS,           KEY_DRIVER, KEY_CUDA,         KEY_TOOLKIT_VERSION,
-                                   KEY_TOOLKIT_SOURCE, KEY_FLAVOR, KEY_GPUS_PER_NODE};
-    size_t index;
-    if (!read_choice(node, STRINGS("cuda", "cpu"), &index, err))
-        return false;
-    recipe->cpu_only = index;
-    if (recipe->cpu_only && recipe->wants_deepspeed)
-        return fail_at(node, err, "DeepSpeed's ops are built for cuda only; `deepspeed: none` gives torch alone");
-    for (size_t i = 0; recipe->cpu_only && i < COUNT(for_cuda); i++)
-        if (recipe->given[for_cuda[i]])
-            return fail_at(recipe->given[for_cuda[i]], err, "`accelerator: cpu` has no use for %s",
-                           key_name(for_cuda[i]));
-    return true;
+    return read_accelerator(node, &recipe->accelerator, err);
+}
+
+static bool read_install_driver(Recipe *recipe, const Node *node, Error *err)
+{
+    return read_flag(node, &recipe->install_driver, err);
+}
+
+static bool read_tensorflow(Recipe *recipe, const Node *node, Error *err)
+{
+    return same(lowercase(node->text), "latest") || range_parse(node->text, &recipe->tensorflow) ||
+           fail_at(node, err, "'%s' is not a version, a range such as \">=2.16\", or latest", node->text);
 }
 
 /* Keys are read in this order, so a reader may rely on those above it. */
@@ -249,10 +253,13 @@ static const struct {
     [KEY_DISTRO] = {"distro", read_distro, false},
     [KEY_GPUS] = {"gpus", read_gpu, true},
     [KEY_ARCH] = {"arch", read_arch, false},
+    [KEY_ACCELERATOR] = {"accelerator", read_accelerator_key, false},
     [KEY_DRIVER] = {"driver", read_driver, false},
+    [KEY_INSTALL_DRIVER] = {"install_driver", read_install_driver, false},
     [KEY_COMPAT] = {"compat", read_compat, false},
     [KEY_PYTHON] = {"python", read_python, false},
     [KEY_TORCH] = {"torch", read_torch, false},
+    [KEY_TENSORFLOW] = {"tensorflow", read_tensorflow, false},
     [KEY_CUDA] = {"cuda", read_cuda, false},
     [KEY_TOOLKIT_VERSION] = {"toolkit.version", read_toolkit_version, false},
     [KEY_TOOLKIT_SOURCE] = {"toolkit.source", read_toolkit_source, false},
@@ -267,7 +274,6 @@ static const struct {
     [KEY_CPU] = {"cpu", read_cpu, false},
     [KEY_MODULES] = {"modules", read_module, true},
     [KEY_GPUS_PER_NODE] = {"gpus_per_node", read_gpus_per_node, false},
-    [KEY_ACCELERATOR] = {"accelerator", read_accelerator, false},
 };
 
 const char *key_name(Key key)
@@ -289,6 +295,14 @@ static bool read_key(Recipe *recipe, Key key, Error *err)
     return true;
 }
 
+static bool read_keys(Recipe *recipe, Key first, Key end, Error *err)
+{
+    for (Key key = first; key < end; key++)
+        if (recipe->given[key] && !read_key(recipe, key, err))
+            return false;
+    return true;
+}
+
 static const char *name_from_path(const char *path)
 {
     const char *file = path_name(path), *dot = strrchr(file, '.');
@@ -305,12 +319,11 @@ bool recipe_interpret(Recipe *recipe, Error *err)
     recipe->arch = catalog_arch(catalog, catalog->defaults.arch);
     recipe->compat = COMPAT_AUTO;
     recipe->toolkit_source = SOURCE_COUNT;
-    recipe->wants_deepspeed = true;
     recipe->all_ops = !ops;
     recipe->devel = ops && ops->kind == NODE_LIST && !ops->entries.len;
-    for (Key key = 0; key < KEY_COUNT; key++)
-        if (recipe->given[key] && !read_key(recipe, key, err))
-            return false;
+    if (!read_keys(recipe, 0, KEY_DRIVER, err) || !platform_settle(recipe, err) ||
+        !read_keys(recipe, KEY_DRIVER, KEY_COUNT, err))
+        return false;
     if (!recipe->cpu)
         recipe->cpu = recipe->arch->cpus.at;
     return true;

@@ -11,10 +11,13 @@ typedef enum {
     KEY_DISTRO,
     KEY_GPUS,
     KEY_ARCH,
+    KEY_ACCELERATOR,
     KEY_DRIVER,
+    KEY_INSTALL_DRIVER,
     KEY_COMPAT,
     KEY_PYTHON,
     KEY_TORCH,
+    KEY_TENSORFLOW,
     KEY_CUDA,
     KEY_TOOLKIT_VERSION,
     KEY_TOOLKIT_SOURCE,
@@ -29,7 +32,6 @@ typedef enum {
     KEY_CPU,
     KEY_MODULES,
     KEY_GPUS_PER_NODE,
-    KEY_ACCELERATOR,
     KEY_COUNT
 } Key;
 
@@ -43,10 +45,12 @@ typedef struct {
     const char *name;
     const Distro *distro;
     const Arch *arch;
+    Accelerator accelerator;
     VEC(const Gpu *) gpus;
     Version driver, driver_cuda; /* the one that was not given is looked up from the other */
+    bool install_driver, wants_tensorflow;
     Compat compat;
-    Range python, torch, cuda, toolkit, deepspeed;
+    Range python, torch, tensorflow, cuda, toolkit, deepspeed;
     ToolkitSource toolkit_source; /* SOURCE_COUNT leaves it to the solver */
     bool wants_deepspeed, all_ops, skip_cuda_check, stock_build;
     VEC(const Op *) ops;
@@ -57,7 +61,6 @@ typedef struct {
     const Cpu *cpu;
     Strings modules;
     const char *gpus_per_node; /* a number, or NULL */
-    bool cpu_only;
 } Recipe;
 
 const Recipe *recipe_load(const char *path, const Catalog *catalog, Error *err);
@@ -65,6 +68,14 @@ const Recipe *recipe_parse(const char *text, const char *path, const Catalog *ca
 
 /* A copy in which one key has another value, or none. NULL if that makes no valid recipe. */
 const Recipe *recipe_with(const Recipe *recipe, Key key, const Node *value);
+
+const AcceleratorFacts *accelerator_of(const Recipe *recipe);
+bool distro_has_accelerator(const Distro *distro, Accelerator accelerator);
+/* Also for `accelerator: cpu`, where the recipe names a `cuda`. */
+bool takes_cuda_build(const Recipe *recipe);
+/* Whether the stack has a gcc, and a CUDA toolkit, for the solver to choose. */
+bool takes_compiler(const Recipe *recipe);
+bool takes_toolkit(const Recipe *recipe);
 
 /* Dotted where it is nested: "toolkit.version". */
 const char *key_name(Key key);

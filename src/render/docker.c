@@ -46,11 +46,12 @@ static json_t *labels_of(const Plan *plan)
     const LockedStack *stack = &plan->lock->stack;
     const char *digest = strchr(stack->base, '@');
     json_t *labels = json_array();
-    add_label(labels, "dsrecipe.torch", format("%s+%s", stack->torch, stack->torch_build));
+    add_label(labels, "dsrecipe.torch", stack->torch ? format("%s+%s", stack->torch, stack->torch_build) : NULL);
+    add_label(labels, "dsrecipe.tensorflow", stack->tensorflow);
     add_label(labels, "dsrecipe.deepspeed", stack->deepspeed);
     add_label(labels, "dsrecipe.gpus", join(stack->gpu_archs, " "));
     add_label(labels, "org.opencontainers.image.title", stack->name);
-    add_label(labels, "org.opencontainers.image.version", stack->deepspeed ?: stack->torch);
+    add_label(labels, "org.opencontainers.image.version", stack->deepspeed ?: stack->torch ?: stack->tensorflow);
     add_label(labels, "org.opencontainers.image.base.name",
               same(stack->base, "bootstrap") ? NULL : before(stack->base, "@"));
     add_label(labels, "org.opencontainers.image.base.digest", digest ? digest + 1 : NULL);
@@ -62,22 +63,27 @@ static bool render_docker(const Plan *plan, Files *files, Error *err)
     const LockedStack *stack = &plan->lock->stack;
     bool bootstrap = same(stack->base, "bootstrap"), devel = same(stack->flavor, "devel");
     // clang-format off
-    json_t *values = json_pack("{s:s, s:s, s:s, s:s, s:s, s:s, s:s*, s:s*, s:b, s:b, s:b, s:b, s:o, s:o}",
+    json_t *values = json_pack("{s:s, s:s, s:s, s:s*, s:s*, s:s, s:s, s:s*, s:s*, s:b, s:b, s:b, s:b, s:o, s:o}",
                                "summary", plan->summary,
                                "tag", default_tag(plan->lock),
                                "prefix", IMAGE_PREFIX,
-                               "gpu_archs", plan->gpu_archs,
+                               "variable", plan->variable,
+                               "value", plan->value,
                                "deb_arch", stack->deb_arch,
                                "epoch", IMAGE_EPOCH,
                                "library_path", stack->library_path,
                                "requirement", stack->driver_floor ? format("driver>=%s", stack->driver_floor) : NULL,
                                "bootstrap_base", bootstrap,
                                "own_base", !bootstrap && json_object_get(plan->lock->recipe, key_name(KEY_BASE)),
-                               "devel", devel,
+                               "keeps_toolkit", devel && stack->toolkit,
                                "has_wheel", plan->wheel.len > 0,
                                "labels", labels_of(plan),
                                "stages", stages_of(plan, bootstrap ? "scratch" : stack->base, devel));
     // clang-format on
+    json_t *nodes = json_array();
+    vec_each (node, plan->lock->catalog->accelerators.at[stack->accelerator].nodes)
+        json_array_append_new(nodes, json_pack("{s:s}", "node", *node));
+    json_object_set_new(values, "nodes", nodes);
     return files_add_rendered(files, "docker", "Dockerfile", values, err) && context_add(plan, files, err);
 }
 

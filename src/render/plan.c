@@ -16,13 +16,14 @@ enum {
     DISK_CPU_TORCH = 1500,
     DISK_CUDA_12_TORCH = 7500,
     DISK_CUDA_13_TORCH = 5500,
+    DISK_TENSORFLOW = 6000,
     DISK_PER_PACKAGE = 20,
 };
 
 const char *marked(const char *text)
 {
-    int shebang = starts_with(text, "#!") ? (int)strcspn(text, "\n") + 1 : 0;
-    return format("%.*s# " RENDERED_MARK ". Edit the recipe, not this file.\n%s", shebang, text, text + shebang);
+    int first_line = starts_with(text, "#!") || starts_with(text, "#cloud-config") ? (int)strcspn(text, "\n") + 1 : 0;
+    return format("%.*s# " RENDERED_MARK ". Edit the recipe, not this file.\n%s", first_line, text, text + first_line);
 }
 
 static File program(const char *name)
@@ -41,9 +42,14 @@ static const char *home_of(const Plan *plan, const char *repository)
 static File manifest(const LockedStack *stack)
 {
     json_t *json =
-        json_pack("{s:s, s:s, s:s, s:s?, s:o, s:o, s:o}", "origin", RENDERED_MARK, "torch", stack->torch, "torch_build",
-                  stack->torch_build, "deepspeed", stack->deepspeed, "ops", json_strings(stack->ops), "cpu_flags",
-                  json_strings(stack->cpu_flags), "gpu_archs", json_strings(stack->gpu_archs));
+        json_pack("{s:s, s:s}", "origin", RENDERED_MARK, "accelerator", accelerator_names[stack->accelerator]);
+    json_object_update(json, stack->tensorflow
+                                 ? json_pack("{s:s, s:s, s:s}", "tensorflow", stack->tensorflow, "cuda", stack->toolkit,
+                                             "cudnn", stack->cudnn)
+                                 : json_pack("{s:s, s:s}", "torch", stack->torch, "torch_build", stack->torch_build));
+    json_object_update(json, json_pack("{s:s?, s:o, s:o, s:o}", "deepspeed", stack->deepspeed, "ops",
+                                       json_strings(stack->ops), "cpu_flags", json_strings(stack->cpu_flags),
+                                       "gpu_archs", json_strings(stack->gpu_archs)));
     return (File){"manifest.json", format("%s\n", json_pretty(json))};
 }
 
@@ -128,6 +134,36 @@ static Step host_packages(const Lock *lock)
     return requested.len ? system_step(lock, STAGE_STACK, NULL, file, lock_date(lock), requested) : (Step){0};
 }
 
+static void add_section(Step *step, const char *option, Strings words)
+{
+    if (words.len)
+        vec_push(&step->command, option);
+    strings_extend(&step->command, words);
+}
+
+static Step host_driver(const Plan *plan)
+{
+    const LockedStack *stack = &plan->lock->stack;
+    const DriverInstall *install = &stack->install_driver;
+    if (!install->branch)
+        return (Step){0};
+    Step step = step_of(STAGE_STACK, NULL, STRINGS("driver.sh", stack->packager));
+    vec_push(&step.files, program(format("driver_%s.sh", stack->packager)));
+    const Distro *distro = catalog_distro(plan->lock->catalog, stack->distro);
+    const Arch *arch = catalog_arch(plan->lock->catalog, stack->arch);
+    if (install->from_nvidia && distro && distro->nvidia.key && arch) {
+        add_section(&step, "--repository",
+                    STRINGS(home_of(plan, "nvidia"), nvidia_folder(distro, arch), distro->nvidia.key));
+        strings_extend(&step.command, stack->nvidia_signed_by);
+    }
+    add_section(&step, "--stream", STRINGS(install->stream));
+    add_section(&step, "--first", install->first);
+    add_section(&step, "--packages", install->packages);
+    add_section(&step, "--fabric", install->fabric);
+    add_section(&step, "--nvlink5", install->nvlink5);
+    return step;
+}
+
 static Files base_files(const Lock *lock)
 {
     const PinSet *base = &lock->sets[SYSTEM_BASE];
@@ -194,32 +230,44 @@ static void plan_layers(Plan *plan)
     }
 }
 
+/* What is built for other makers' GPUs has not been measured, and is given as much as the largest that has. */
+static size_t disk_for_framework(const LockedStack *stack, Version cuda)
+{
+    if (stack->tensorflow)
+        return DISK_TENSORFLOW;
+    if (!cuda.length && stack->accelerator == ACCELERATOR_CPU)
+        return DISK_CPU_TORCH;
+    return cuda.part[0] < 13 ? DISK_CUDA_12_TORCH : DISK_CUDA_13_TORCH;
+}
+
 static void plan_stack(Plan *plan)
 {
     const LockedStack *stack = &plan->lock->stack;
     const PinSet *sets = plan->lock->sets;
     plan_system(plan, STAGE_STACK, SYSTEM_RUNTIME, "The distro's packages");
-    Version cuda;
-    bool has_cuda = build_name_parse(stack->torch_build, &cuda),
-         may_adopt = has_cuda && same(stack->toolkit_source, "system");
+    Version cuda = {0};
+    bool may_adopt =
+        stack->torch && build_name_parse(stack->torch_build, &cuda) && same(stack->toolkit_source, "system");
+    const char *framework = stack->torch ? "torch" : "TensorFlow", *version = stack->torch ?: stack->tensorflow;
     if (may_adopt)
         add_step(plan, STAGE_STACK, "Looking for a torch to adopt",
                  STRINGS("adopt.sh", stack->python, stack->torch, cuda.text));
     plan_conda(plan, STAGE_STACK, CONDA_RUNTIME, format("Python %s from conda-forge", stack->python));
 
     const char *python = format("%spython%s", sets[CONDA_RUNTIME].pins.len ? "" : "/usr/bin/", stack->python);
-    Step *step = add_python_step(plan, STAGE_STACK, "The virtual environment", STRINGS("python.sh", python, stack->cc));
+    Step *step =
+        add_python_step(plan, STAGE_STACK, "The virtual environment", STRINGS("python.sh", python, stack->cc ?: ""));
     add_argument_file(step, requirements("installer.txt", sets[PYTHON_INSTALLER].pins));
     /* Another build of torch must not find this one's CUDA libraries lying about, so it changes this step too. */
-    strings_add(&step->command, stack->torch, stack->torch_build);
+    strings_add(&step->command, version, stack->torch_build);
 
     plan_layers(plan);
-    step = plan_packages(plan, STAGE_STACK, format("torch %s and its libraries", stack->torch), "stack",
+    step = plan_packages(plan, STAGE_STACK, format("%s %s and its libraries", framework, version), "stack",
                          sets[PYTHON_STACK].pins);
     /* A container that has its own torch often has little room for another. */
-    step->megabytes = !has_cuda || may_adopt ? DISK_CPU_TORCH
-                      : cuda.part[0] < 13    ? DISK_CUDA_12_TORCH
-                                             : DISK_CUDA_13_TORCH;
+    step->megabytes = may_adopt ? DISK_CPU_TORCH : disk_for_framework(stack, cuda);
+    if (stack->tensorflow)
+        add_step(plan, STAGE_STACK, "Showing TensorFlow its CUDA", STRINGS("tensorflow.sh"))->is_offline = true;
 }
 
 static void plan_toolchain(Plan *plan)
@@ -228,7 +276,11 @@ static void plan_toolchain(Plan *plan)
     const PinSet *sets = plan->lock->sets;
     plan_system(plan, STAGE_TOOLCHAIN, SYSTEM_COMPILER, "The C++ compiler");
     plan_conda(plan, STAGE_TOOLCHAIN, CONDA_TOOLKIT, "g++ and nvcc from conda-forge");
-
+    if (!stack->toolkit) {
+        add_step(plan, STAGE_TOOLCHAIN, "g++ on the environment's PATH", STRINGS("compiler.sh", stack->cxx))
+            ->is_offline = true;
+        return;
+    }
     Step *step = add_step(plan, STAGE_TOOLCHAIN, format("CUDA toolkit %s", stack->toolkit),
                           STRINGS("toolkit.sh", stack->cxx, stack->toolkit, stack->toolkit_source));
     vec_push(&step->files, program("cuda_home.py"));
@@ -295,7 +347,7 @@ static void plan_activation(Plan *plan)
 {
     const LockedStack *stack = &plan->lock->stack;
     Step *step = add_python_step(plan, STAGE_FINAL, "The activation file and the op test",
-                                 STRINGS("activate.sh", plan->gpu_archs));
+                                 STRINGS("activate.sh", plan->variable ?: "", plan->value ?: ""));
     step->is_offline = true;
     strings_extend(&step->command, stack->modules);
     Strings modules = embedded_names(OPTEST_FOLDER, ".py");
@@ -303,7 +355,7 @@ static void plan_activation(Plan *plan)
         vec_push(&step->files,
                  (File){format("%s.py", *name), marked(embedded_text(format(OPTEST_FOLDER "/%s.py", *name)))});
     vec_push(&step->files, program("any_user.py"));
-    vec_push(&step->files, manifest(stack));
+    vec_push(&step->files, plan->manifest);
     vec_push(&step->files, travelling_lock(plan->lock));
     if (stack->modules.len)
         vec_push(&step->files, program("modules.sh"));
@@ -320,13 +372,26 @@ static void plan_user_packages(Plan *plan)
     step->megabytes = DISK_PER_PACKAGE * own.len;
 }
 
+static void name_hardware(Plan *plan)
+{
+    const LockedStack *stack = &plan->lock->stack;
+    if (stack->torch && stack->gpu_archs.len) {
+        plan->variable = stack->accelerator == ACCELERATOR_ROCM ? "PYTORCH_ROCM_ARCH" : "TORCH_CUDA_ARCH_LIST";
+        plan->value = join(stack->gpu_archs, ";");
+    } else if (stack->deepspeed && stack->accelerator == ACCELERATOR_CPU) {
+        /* Or on a machine with a GPU, DeepSpeed would ignore the ops. */
+        plan->variable = "DS_ACCELERATOR";
+        plan->value = "cpu";
+    }
+}
+
 /* What changes most often comes last, where it costs no compiling. */
 Plan plan_make(const Lock *lock)
 {
     Plan plan = {
         .lock = lock,
         .summary = lock_summary(lock),
-        .gpu_archs = join(lock->stack.gpu_archs, ";"),
+        .manifest = manifest(&lock->stack),
         .wheel_key = wheel_key(lock),
         .library = program("lib.sh"),
         .base_files = base_files(lock),
@@ -335,10 +400,14 @@ Plan plan_make(const Lock *lock)
         .may_skip_toolchain =
             lock->stack.ops.len && !same(lock->stack.flavor, "devel") && !same(lock->stack.toolkit_source, "system"),
     };
+    if (!is_for_linux(&lock->stack))
+        return plan;
+    name_hardware(&plan);
+    plan.host_driver = host_driver(&plan);
     plan_stack(&plan);
     if (plan.wheel_key)
         plan_wheel(&plan);
-    if (lock->stack.toolkit)
+    if (has_toolchain(&lock->stack))
         plan_toolchain(&plan);
     if (lock->stack.deepspeed)
         plan_deepspeed(&plan);

@@ -25,16 +25,20 @@ typedef struct {
 
 typedef struct {
     const Lock *lock;
-    const char *summary, *gpu_archs;
-    const char *wheel_key; /* NULL where no op is compiled */
-    File library;
+    const char *summary;
+    const char *variable, *value; /* what tells torch or DeepSpeed of the hardware; NULL for nothing */
+    const char *script_url;       /* where the user will put bootstrap.sh, or NULL */
+    const char *wheel_key;        /* NULL where no op is compiled */
+    File library, manifest;
     Files base_files; /* what base.sh reads */
     VEC(Step) steps;
     Step host_packages;      /* a live host gets all the distro's packages at once; empty if it needs none */
+    Step host_driver;        /* empty without `install_driver` */
     Strings wheel;           /* wheel.sh's arguments; empty where no op is compiled */
     bool may_skip_toolchain; /* where the wheel is found */
 } Plan;
 
+/* For macOS and Windows it has no steps. */
 Plan plan_make(const Lock *lock);
 
 #define OPTEST_FOLDER "templates/optest"

@@ -3,7 +3,8 @@
 #include "base/file.h"
 #include "render/template.h"
 
-static const Target *const targets[] = {&docker_target, &script_target, &apptainer_target, &slurm_target};
+static const Target *const targets[] = {&docker_target, &script_target,     &apptainer_target,
+                                        &slurm_target,  &cloud_init_target, &desktop_target};
 
 Strings target_names(void)
 {
@@ -13,15 +14,46 @@ Strings target_names(void)
     return names;
 }
 
-Strings targets_rendered_in(const char *folder)
+Request request_rendered_in(const char *folder)
 {
-    Strings names = {0};
+    Request request = {0};
     for (size_t i = 0; i < COUNT(targets); i++) {
         const char *text = file_read(path_join(folder, targets[i]->owns[0]), NULL, &(Error){0});
-        if (text && strstr(text, RENDERED_MARK))
-            vec_push(&names, targets[i]->name);
+        if (!text || !strstr(text, RENDERED_MARK))
+            continue;
+        vec_push(&request.targets, targets[i]->name);
+        if (targets[i] == &cloud_init_target)
+            request.script_url = script_url_in(text);
     }
-    return names;
+    return request;
+}
+
+Request request_completed(Request request, const Lock *lock, const char *folder)
+{
+    Strings usual = is_for_linux(&lock->stack) ? STRINGS("docker", "script") : STRINGS("desktop");
+    Request completed = {.script_url = request.script_url ?: request_rendered_in(folder).script_url};
+    strings_extend(&completed.targets, request.targets.len ? request.targets : usual);
+    if (request.script_url || (completed.script_url && strings_have(completed.targets, script_target.name)))
+        vec_push(&completed.targets, cloud_init_target.name);
+    return completed;
+}
+
+bool require_linux(const Lock *lock, const char *what, Error *err)
+{
+    return is_for_linux(&lock->stack) ||
+           fail(err,
+                "%s is for Linux, and the lock is for %s. `dsrecipe render` writes the files to install there; for "
+                "Docker or WSL2, set `distro` to a Linux",
+                what, lock->stack.distro);
+}
+
+static bool check_target(const char *name, const Lock *lock, Error *err)
+{
+    if (!strings_have(target_names(), name))
+        return fail(err, "%s", unknown_word("target", name, target_names()));
+    if (!same(name, desktop_target.name))
+        return require_linux(lock, format("the target %s", name), err);
+    return !is_for_linux(&lock->stack) || fail(err, "the target desktop is for `distro: macos` and `distro: windows`");
 }
 
 const char *default_tag(const Lock *lock)
@@ -45,15 +77,16 @@ bool files_add_rendered(Files *files, const char *folder, const char *name, cons
     return text;
 }
 
-bool render(const Lock *lock, Strings wanted, Rendering *rendering, Error *err)
+bool render(const Lock *lock, Request request, Rendering *rendering, Error *err)
 {
-    vec_each (name, wanted)
-        if (!strings_have(target_names(), *name))
-            return fail(err, "%s", unknown_word("target", *name, target_names()));
+    vec_each (name, request.targets)
+        if (!check_target(*name, lock, err))
+            return false;
     *rendering = (Rendering){0};
     Plan plan = plan_make(lock);
+    plan.script_url = request.script_url;
     for (size_t i = 0; i < COUNT(targets); i++) {
-        if (!strings_have(wanted, targets[i]->name))
+        if (!strings_have(request.targets, targets[i]->name))
             continue;
         if (!targets[i]->render(&plan, &rendering->files, err))
             return false;

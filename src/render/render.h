@@ -10,17 +10,30 @@ typedef struct {
     const char *owns[7];
 } Target;
 
-extern const Target docker_target, script_target, apptainer_target, slurm_target;
+extern const Target docker_target, script_target, apptainer_target, slurm_target, cloud_init_target, desktop_target;
 
 typedef struct {
     Files files;
     Strings owned;
 } Rendering;
 
+typedef struct {
+    Strings targets;
+    const char *script_url;
+} Request;
+#define TARGETS(...) ((Request){.targets = STRINGS(__VA_ARGS__)})
+
 Strings target_names(void);
-/* Those whose files are in that folder. */
-Strings targets_rendered_in(const char *folder);
-bool render(const Lock *lock, Strings targets, Rendering *rendering, Error *err);
+/* What gives the files that are in that folder. */
+Request request_rendered_in(const char *folder);
+/* No targets stand for those that suit the lock. User data holds the script's hash, so any
+ * that is in the folder is rendered along with the script. */
+Request request_completed(Request request, const Lock *lock, const char *folder);
+bool render(const Lock *lock, Request request, Rendering *rendering, Error *err);
+/* Fails for macOS and Windows. `what` is such as "an image". */
+bool require_linux(const Lock *lock, const char *what, Error *err);
+/* NULL where the user data is not ours. */
+const char *script_url_in(const char *user_data);
 
 /* The name that `build` gives the image. */
 const char *default_tag(const Lock *lock);

@@ -38,16 +38,23 @@ static void set_text(json_t *values, const char *name, const char *text)
     json_object_set_new(values, name, json_string(text ? text : ""));
 }
 
+static json_t *arguments_of(const Step *step)
+{
+    return json_strings(step->command.len ? strings_from(step->command.at + 1) : step->command);
+}
+
 /* What the script's checks hold the machine to. To the shell, empty is false. */
 static void add_demands(json_t *values, const Plan *plan)
 {
     const LockedStack *stack = &plan->lock->stack;
-    Strings packages = plan->host_packages.command;
     set_text(values, "arch", stack->arch);
     set_text(values, "glibc", stack->glibc);
-    set_text(values, "distro", packages.len ? stack->distro : NULL);
+    set_text(values, "distro", plan->host_packages.command.len ? stack->distro : NULL);
     set_text(values, "driver", stack->driver);
     set_text(values, "driver_floor", stack->driver_floor);
+    set_text(values, "driver_branch", stack->install_driver.branch);
+    set_text(values, "accelerator", accelerator_names[stack->accelerator]);
+    set_text(values, "driver_distro", stack->install_driver.branch ? stack->distro : NULL);
     set_text(values, "system_toolkit", same(stack->toolkit_source, "system") ? stack->toolkit : NULL);
     set_text(values, "compiles", stack->ops.len ? "yes" : NULL);
     set_text(values, "has_deepspeed", stack->deepspeed ? "yes" : NULL);
@@ -57,18 +64,22 @@ static void add_demands(json_t *values, const Plan *plan)
     json_object_set_new(values, "cpu_flags", json_strings(stack->cpu_flags));
     json_object_set_new(values, "gpu_archs", json_strings(stack->gpu_archs));
     json_object_set_new(values, "modules", json_strings(stack->modules));
-    json_object_set_new(values, "system_packages",
-                        json_strings(packages.len ? strings_from(packages.at + 1) : packages));
+    json_object_set_new(values, "system_packages", arguments_of(&plan->host_packages));
+    json_object_set_new(values, "driver_install", arguments_of(&plan->host_driver));
 }
 
 static bool render_script(const Plan *plan, Files *files, Error *err)
 {
     Files inside = {0};
     Strings runner = STRINGS("runner.sh", "preflight.sh", "hooks.sh");
+    if (plan->host_driver.command.len)
+        vec_push(&runner, "reboot.sh");
     vec_each (name, runner)
         files_add(&inside, (File){*name, embedded_text(format("templates/script/%s", *name))});
     files_add(&inside, plan->library);
     vec_each (file, plan->host_packages.files)
+        files_add(&inside, *file);
+    vec_each (file, plan->host_driver.files)
         files_add(&inside, *file);
     json_t *steps = steps_of(plan, &inside), *texts = json_array();
     vec_each (file, inside)

@@ -9,8 +9,9 @@ static bool render_slurm(const Plan *plan, Files *files, Error *err)
 {
     const LockedStack *stack = &plan->lock->stack;
     const char *per_node = stack->gpus_per_node ? stack->gpus_per_node : "1";
-    json_t *values = json_pack("{s:s, s:s, s:b, s:s, s:s}", "summary", plan->summary, "name", stack->name, "has_gpu",
-                               stack->driver != NULL, "per_node", per_node, "cpus",
+    json_t *values = json_pack("{s:s, s:s, s:b, s:b, s:b, s:s, s:s}", "summary", plan->summary, "name", stack->name,
+                               "has_gpu", stack->accelerator != ACCELERATOR_CPU, "has_nvidias", stack->driver != NULL,
+                               "has_torch", stack->torch != NULL, "per_node", per_node, "cpus",
                                format("%lu", CPUS_PER_GPU * strtoul(per_node, NULL, 10)));
     return files_add_rendered(files, "slurm", "job.sbatch", values, err);
 }

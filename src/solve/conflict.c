@@ -18,7 +18,8 @@ static const Node *list_without(const Node *list, size_t index)
 static bool still_conflicts(const Recipe **core, Key key, const Node *value, Hints hints)
 {
     const Recipe *smaller = recipe_with(*core, key, value);
-    if (!smaller || is_solvable(smaller, hints))
+    /* On other hardware it may fail too, but that is another story. */
+    if (!smaller || smaller->accelerator != (*core)->accelerator || is_solvable(smaller, hints))
         return false;
     *core = smaller;
     return true;
@@ -27,8 +28,8 @@ static bool still_conflicts(const Recipe **core, Key key, const Node *value, Hin
 /* Without such a line its default comes in, which is no looser and may have conflicts of its own. */
 static bool is_setting(const Recipe *recipe, Key key)
 {
-    return key == KEY_DISTRO || key == KEY_ARCH || key == KEY_SKIP_CUDA_CHECK ||
-           (key == KEY_TOOLKIT_SOURCE && recipe->toolkit_source == SOURCE_SYSTEM) ||
+    return key == KEY_DISTRO || key == KEY_ARCH || key == KEY_SKIP_CUDA_CHECK || key == KEY_ACCELERATOR ||
+           key == KEY_TENSORFLOW || (key == KEY_TOOLKIT_SOURCE && recipe->toolkit_source == SOURCE_SYSTEM) ||
            (key == KEY_DEEPSPEED_VERSION && !recipe->wants_deepspeed);
 }
 
@@ -43,15 +44,16 @@ static void shrink_key(const Recipe **core, Key key, Hints hints)
 Cause conflict_cause(const Recipe *recipe, Hints hints)
 {
     /* The arch may follow from a GPU, and must outlast that GPU's removal. */
-    Cause cause = {
-        .core = recipe->given[KEY_ARCH] ? recipe : recipe_with(recipe, KEY_ARCH, node_of_text(recipe->arch->fact.id))};
+    bool keeps_arch = recipe->given[KEY_ARCH] || recipe->distro->desktop;
+    Cause cause = {.core = keeps_arch ? recipe : recipe_with(recipe, KEY_ARCH, node_of_text(recipe->arch->fact.id))};
     for (Key key = KEY_COUNT; key-- > 0;)
         shrink_key(&cause.core, key, hints);
     for (Key key = 0; key < KEY_COUNT; key++)
-        cause.blamed[key] = recipe->given[key] && cause.core->given[key] &&
-                            (!is_setting(cause.core, key) || change_one_key(cause.core, key, hints));
+        cause.blamed[key] =
+            recipe->given[key] && cause.core->given[key] &&
+            (!is_setting(cause.core, key) || key == KEY_TENSORFLOW || change_one_key(cause.core, key, hints));
     /* Then it is the GPU that led to an arch on which the other lines fail. */
-    if (!recipe->given[KEY_ARCH] && !cause.blamed[KEY_GPUS] &&
+    if (!recipe->given[KEY_ARCH] && recipe->gpus.len && !cause.blamed[KEY_GPUS] &&
         !same(recipe->arch->fact.id, recipe->catalog->defaults.arch) && change_one_key(cause.core, KEY_ARCH, hints)) {
         cause.core = recipe_with(cause.core, KEY_GPUS, recipe->given[KEY_GPUS]);
         cause.blamed[KEY_GPUS] = true;

@@ -6,18 +6,9 @@ enum { MOST_FIXES = 3 };
 
 /* What people would rather change comes first; their hardware comes last. */
 static const Key easiest_first[] = {
-    KEY_COMPAT,
-    KEY_TOOLKIT_SOURCE,
-    KEY_TOOLKIT_VERSION,
-    KEY_CUDA,
-    KEY_DEEPSPEED_VERSION,
-    KEY_TORCH,
-    KEY_PYTHON,
-    KEY_PACKAGES,
-    KEY_DEEPSPEED_OPS,
-    KEY_DISTRO,
-    KEY_DRIVER,
-    KEY_ARCH,
+    KEY_COMPAT,      KEY_TOOLKIT_SOURCE, KEY_TOOLKIT_VERSION, KEY_CUDA,           KEY_DEEPSPEED_VERSION,
+    KEY_TORCH,       KEY_PYTHON,         KEY_TENSORFLOW,      KEY_PACKAGES,       KEY_DEEPSPEED_OPS,
+    KEY_ACCELERATOR, KEY_DISTRO,         KEY_DRIVER,          KEY_INSTALL_DRIVER, KEY_ARCH,
     KEY_GPUS,
 };
 
@@ -80,6 +71,8 @@ static Strings alternatives(const Recipe *recipe, Key key)
                                        : (Strings){0};
     case KEY_TORCH:
         return outward_from(first_bound(recipe->torch), catalog_ids(catalog->torches));
+    case KEY_TENSORFLOW:
+        return outward_from(first_bound(recipe->tensorflow), catalog_ids(catalog->tensorflows));
     case KEY_PYTHON:
         return outward_from(first_bound(recipe->python), versions_text(catalog->defaults.conda_python));
     case KEY_DISTRO:
@@ -135,7 +128,8 @@ static const Recipe *without_easiest_line(const Recipe *recipe, const Cause *cau
 {
     for (size_t i = 0; i < COUNT(easiest_first); i++) {
         Key key = easiest_first[i];
-        const Recipe *looser = cause->blamed[key] && key != spared ? recipe_with(recipe, key, NULL) : NULL;
+        const Recipe *looser =
+            cause->blamed[key] && key != spared && key != KEY_TENSORFLOW ? recipe_with(recipe, key, NULL) : NULL;
         if (looser)
             return looser;
     }
@@ -145,7 +139,7 @@ static const Recipe *without_easiest_line(const Recipe *recipe, const Cause *cau
 /* For a recipe with several conflicts: takes lines out until it solves, then puts back what it can. */
 static const Recipe *loosen_until_solved(const Recipe *wanted, Key first, Hints hints)
 {
-    const Recipe *recipe = recipe_with(wanted, first, NULL);
+    const Recipe *recipe = recipe_with(wanted, first, first == KEY_TENSORFLOW ? node_of_text("latest") : NULL);
     while (recipe && !is_solvable(recipe, hints)) {
         Cause cause = conflict_cause(recipe, hints);
         recipe = without_easiest_line(recipe, &cause, first);
@@ -218,16 +212,18 @@ static bool could_another_distro_help(const Recipe *recipe, Hints hints)
 
 const Recipe *change_one_key(const Recipe *recipe, Key key, Hints hints)
 {
-    if (key == KEY_DISTRO && !could_another_distro_help(recipe, hints))
+    if (key == KEY_DISTRO && !recipe->distro->desktop && !could_another_distro_help(recipe, hints))
         return NULL;
     /* Most keys mean "anything" when left out, so if that doesn't help, no value will. */
-    bool frees_when_absent = key != KEY_TOOLKIT_SOURCE && key != KEY_DISTRO && key != KEY_ARCH && key != KEY_GPUS;
+    bool frees_when_absent =
+        key != KEY_TOOLKIT_SOURCE && key != KEY_DISTRO && key != KEY_ARCH && key != KEY_GPUS && key != KEY_TENSORFLOW;
     bool solves_without = is_solvable(recipe_with(recipe, key, NULL), hints);
     if (frees_when_absent && !solves_without)
         return NULL;
     const Node *value = nearest_value(recipe, recipe, key, hints);
-    /* To forget the only GPU is no fix. */
-    return value || (solves_without && key != KEY_GPUS) ? recipe_with(recipe, key, value) : NULL;
+    /* To forget the only GPU, or the framework, is no fix. */
+    return value || (solves_without && key != KEY_GPUS && key != KEY_TENSORFLOW) ? recipe_with(recipe, key, value)
+                                                                                 : NULL;
 }
 
 void conflict_find_fixes(Conflict *conflict, const Recipe *recipe, Hints hints)

@@ -12,17 +12,17 @@ static const Version *axis_value(Axis axis, const Candidate *candidate, const Gp
 {
     switch (axis) {
     case AXIS_TORCH:
-        return &candidate->torch->version;
+        return candidate->torch->tensorflow ? NULL : &candidate->torch->version;
     case AXIS_CUDA:
-        return candidate->recipe->cpu_only ? NULL : &candidate->build->cuda;
+        return takes_toolkit(candidate->recipe) ? &candidate->build->cuda : NULL;
     case AXIS_DEEPSPEED:
         return candidate->deepspeed ? &candidate->deepspeed->version : NULL;
     case AXIS_TOOLKIT:
-        return candidate->recipe->cpu_only ? NULL : &candidate->toolkit->version;
+        return takes_toolkit(candidate->recipe) ? &candidate->toolkit->version : NULL;
     case AXIS_PYTHON:
         return &candidate->python.version;
     default:
-        return gpu ? &gpu->capability : NULL;
+        return gpu && gpu->capability.length ? &gpu->capability : NULL;
     }
 }
 
@@ -57,6 +57,17 @@ const char *limit_reason(const Limit *limit, const Candidate *candidate, const G
         }
     }
     return reason;
+}
+
+const char *limit_in_force(const Limit *limit, const Stack *stack)
+{
+    const Candidate *pick = &stack->pick;
+    if (limit_applies(limit, pick, NULL))
+        return limit_reason(limit, pick, NULL);
+    vec_each (gpu, stack->gpus)
+        if (limit_applies(limit, pick, gpu))
+            return limit_reason(limit, pick, gpu);
+    return NULL;
 }
 
 static bool stack_is_within_limit(const Candidate *candidate, const Check *check, Why why)

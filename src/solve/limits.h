@@ -10,3 +10,5 @@ const char *limit_reason(const Limit *limit, const Candidate *candidate, const G
 
 /* Adds a check for each limit, and for each GPU, op and package of the recipe that it touches. */
 void add_limit_checks(Checks *checks, const Recipe *recipe);
+/* Whether the limit applies to the stack as such or to one of its GPUs, and if so why. */
+const char *limit_in_force(const Limit *limit, const Stack *stack);

@@ -11,9 +11,9 @@
         (vec).at[0] = moved;                                                         \
     } while (0)
 
-static bool is_published(Hints hints, const char *name, Version version)
+static bool is_published(Hints hints, const char *name, const char *version)
 {
-    return !hints.unpublished.len || !strings_have(hints.unpublished, format("%s==%s", name, version.text));
+    return !hints.unpublished.len || !strings_have(hints.unpublished, format("%s==%s", name, version));
 }
 
 /* The exact release that the range names, if that is a later patch of this one. */
@@ -26,52 +26,90 @@ static bool names_later_patch(Range wanted, Version release, Version *patch)
            version_in_series(*patch, (Version){.part = {release.part[0], release.part[1]}, .length = 2});
 }
 
-/* PyPI serves it wherever it serves no CUDA build. */
-static const TorchBuild *cpu_build(const Torch *torch, const Arch *arch)
+/* For Linux, PyPI serves a CUDA build, or else the CPU's. For other systems it has none with CUDA. */
+static bool is_on_pypi(const Torch *torch, const TorchBuild *build, const Recipe *recipe)
 {
-    TorchBuild cpu = {.name = "cpu", .arch = arch->fact.id, .on_pypi = true};
+    if (recipe->distro->desktop)
+        return build->accelerator == ACCELERATOR_CPU;
+    bool serves_cuda = false;
+    vec_each (other, torch->builds)
+        serves_cuda |= other->on_pypi && same(other->arch, recipe->arch->fact.id);
+    return build->on_pypi || (build->accelerator == ACCELERATOR_CPU && !serves_cuda);
+}
+
+static const TorchBuild *as_served(const Torch *torch, const TorchBuild *build, const Recipe *recipe)
+{
+    if (build->arch && !recipe->distro->desktop)
+        return build;
+    TorchBuild *served = arena_copy(build, sizeof *build);
+    served->arch = recipe->arch->fact.id;
+    served->on_pypi = is_on_pypi(torch, build, recipe);
+    return served;
+}
+
+static void add_builds(Options *options, const Torch *torch, const Recipe *recipe)
+{
+    const char *arch = recipe->arch->fact.id;
+    const Desktop *desktop = recipe->distro->desktop;
     vec_each (build, torch->builds)
-        cpu.on_pypi &= !(build->on_pypi && same(build->arch, cpu.arch));
-    return arena_copy(&cpu, sizeof cpu);
+        if (takes_cuda_build(recipe) && same(build->arch, arch) &&
+            !(desktop && strings_have(torch->linux_only, build->name)))
+            vec_push(&options->torches, (TorchOption){torch, as_served(torch, build, recipe)});
+    if (takes_cuda_build(recipe) || !same(accelerator_of(recipe)->arch ?: arch, arch))
+        return;
+    /* The one build for a Mac is named for its CPU. */
+    Accelerator named = recipe->accelerator == ACCELERATOR_MPS ? ACCELERATOR_CPU : recipe->accelerator;
+    vec_each (build, torch->other_builds)
+        if (build->accelerator == named)
+            vec_push(&options->torches, (TorchOption){torch, as_served(torch, build, recipe)});
 }
 
 static void add_torch(Options *options, const Torch *torch, const Recipe *recipe, Hints hints)
 {
-    if (!range_admits(hints.torch_needed, torch->version) || !is_published(hints, "torch", torch->version))
-        return;
-    if (recipe->cpu_only)
-        vec_push(&options->torches, (TorchOption){torch, cpu_build(torch, recipe->arch)});
-    else
-        vec_each (build, torch->builds)
-            if (same(build->arch, recipe->arch->fact.id))
-                vec_push(&options->torches, (TorchOption){torch, build});
+    if (range_admits(hints.torch_needed, torch->version) &&
+        is_published(hints, framework_package(torch), published_version(torch)))
+        add_builds(options, torch, recipe);
+}
+
+static Releases releases_for(const Recipe *recipe)
+{
+    return recipe->wants_tensorflow ? recipe->catalog->tensorflows : recipe->catalog->torches;
+}
+
+static Range releases_wanted(const Recipe *recipe)
+{
+    return recipe->wants_tensorflow ? recipe->tensorflow : recipe->torch;
 }
 
 static void list_torches(Options *options, const Recipe *recipe, Hints hints)
 {
     bool is_known = false;
-    vec_each (torch, recipe->catalog->torches) {
+    Releases releases = releases_for(recipe);
+    Range wanted = releases_wanted(recipe);
+    vec_each (torch, releases) {
         Version patch;
-        if (range_admits(recipe->torch, torch->version)) {
+        if (range_admits(wanted, torch->version)) {
             add_torch(options, torch, recipe, hints);
             is_known = true;
-        } else if (!is_known && names_later_patch(recipe->torch, torch->version, &patch)) {
+        } else if (!is_known && names_later_patch(wanted, torch->version, &patch)) {
             Torch *assumed = arena_copy(torch, sizeof *torch);
             assumed->version = patch;
             assumed->assumed_like = torch->fact.id;
-            assumed->pins = (Strings){0}; /* a patch release may move them */
+            if (!torch->tensorflow)
+                assumed->pins = (Strings){0}; /* a patch release may move them */
             add_torch(options, assumed, recipe, hints);
             break;
         }
     }
     vec_each (option, options->torches)
-        if (version_equal(option->torch->version, hints.torch) && same(option->build->name, hints.build))
+        if (version_equal(option->torch->version, hints.torch) &&
+            (option->torch->tensorflow || same(option->build->name, hints.build)))
             move_to_front(options->torches, option);
 }
 
 static void add_deepspeed(Options *options, const DeepSpeed *release, Hints hints)
 {
-    if (is_published(hints, "deepspeed", release->version))
+    if (is_published(hints, "deepspeed", release->version.text))
         vec_push(&options->deepspeeds, release);
 }
 
@@ -129,7 +167,13 @@ static void list_tools(Options *options, const Recipe *recipe)
     const Defaults *defaults = &recipe->catalog->defaults;
     const Distro *distro = recipe->distro;
     add_tools(&options->pythons, distro->python, recipe->python, false);
-    add_tools(&options->pythons, defaults->conda_python, recipe->python, true);
+    if (!distro->desktop)
+        add_tools(&options->pythons, defaults->conda_python, recipe->python, true);
+    if (!takes_compiler(recipe)) {
+        vec_push(&options->gccs[false], (Tool){0});
+        vec_push(&options->gccs[true], (Tool){0});
+        return;
+    }
     add_tools(&options->gccs[false], distro->gcc, (Range){0}, false);
     add_tools(&options->gccs[true], conda_versions(defaults->conda_gcc, distro->gcc), (Range){0}, true);
 }
@@ -140,7 +184,7 @@ Options options_for(const Recipe *recipe, Hints hints)
     list_torches(&options, recipe, hints);
     list_deepspeeds(&options, recipe, hints);
     vec_each (toolkit, recipe->catalog->toolkits)
-        if (range_admits(recipe->toolkit, toolkit->version))
+        if (takes_toolkit(recipe) ? range_admits(recipe->toolkit, toolkit->version) : !options.toolkits.len)
             vec_push(&options.toolkits, toolkit);
     /* Whether a machine has a toolkit of its own, only its owner knows. */
     for (ToolkitSource source = 0; source < SOURCE_COUNT; source++)
@@ -223,19 +267,27 @@ static const char *not_in_catalog(const char *what, const char *table, Range wan
                   version_cut(wanted.at->version, known.length).text, newest, table);
 }
 
+static const char *no_torch_reason(const Recipe *recipe)
+{
+    Releases releases = releases_for(recipe);
+    vec_each (torch, releases) {
+        Options built = {0};
+        add_builds(&built, torch, recipe);
+        if (!built.torches.len && range_admits(releases_wanted(recipe), torch->version))
+            return format("%s %s has no %s build for %s%s", framework_title(torch), torch->version.text,
+                          takes_cuda_build(recipe) ? "CUDA" : accelerator_names[recipe->accelerator],
+                          recipe->arch->fact.id, takes_cuda_build(recipe) ? "" : " that the catalog knows enough of");
+    }
+    return not_in_catalog(framework_title(releases.at), framework_package(releases.at), releases_wanted(recipe),
+                          catalog_ids(releases));
+}
+
 const char *no_option_reason(const Recipe *recipe, Choice choice)
 {
     const Catalog *catalog = recipe->catalog;
     switch (choice) {
     case CHOICE_TORCH:
-        vec_each (torch, catalog->torches) {
-            bool is_built = false;
-            vec_each (build, torch->builds)
-                is_built |= same(build->arch, recipe->arch->fact.id);
-            if (!is_built && range_admits(recipe->torch, torch->version))
-                return format("torch %s has no CUDA build for %s", torch->version.text, recipe->arch->fact.id);
-        }
-        return not_in_catalog("torch", "torch", recipe->torch, catalog_ids(catalog->torches));
+        return no_torch_reason(recipe);
     case CHOICE_DEEPSPEED:
         return not_in_catalog("DeepSpeed", "deepspeed", recipe->deepspeed, catalog_ids(catalog->deepspeeds));
     case CHOICE_TOOLKIT:

@@ -21,13 +21,21 @@ static const char *torch_reason(const Search *search)
     size_t first_build = 0;
     while (options[first_build].torch != pick->torch)
         first_build++;
-    const char *version = as_asked(pick->recipe, KEY_TORCH, "the newest");
+    const Recipe *recipe = pick->recipe;
+    bool is_newest = options->torch == recipe->catalog->torches.at || takes_cuda_build(recipe) || recipe->torch.len;
+    const char *newest = is_newest ? "the newest" : format("the newest for %s", accelerator_of(recipe)->device);
+    const char *version = as_asked(pick->recipe, pick->torch->tensorflow ? KEY_TENSORFLOW : KEY_TORCH, newest);
     if (first_build)
         version = unless_held_back(search, CHOICE_TORCH, version, "the newest that fits");
+    if (pick->torch->tensorflow)
+        return version;
     if (pick->build->on_pypi)
         return format("%s; PyPI's default build", version);
-    if (pick->recipe->cpu_only)
+    if (!takes_cuda_build(pick->recipe))
         return format("%s; from PyTorch's index", version);
+    if (pick->recipe->distro->desktop)
+        return format("%s; from PyTorch's index, as PyPI's for %s ignores the GPU", version,
+                      pick->recipe->distro->fact.id);
     if (pick->recipe->given[KEY_CUDA])
         return format("%s; the build for the recipe's CUDA", version);
     const char *objection = blame_option(search, CHOICE_TORCH, first_build);
@@ -42,22 +50,33 @@ static const char *tool_reason(const Search *search, Choice choice, Tool tool, c
         return unless_held_back(search, choice, "from conda-forge, with the toolkit", "from conda-forge");
     if (tool.from_conda)
         return unless_held_back(search, choice, format("from conda-forge, as %s lacks it", distro), "from conda-forge");
-    return unless_held_back(search, choice, usual, format("packaged by %s", distro));
+    return unless_held_back(search, choice, usual,
+                            search->candidate.recipe->distro->desktop ? "the first that fits"
+                                                                      : format("packaged by %s", distro));
 }
 
 static void give_reasons(Stack *stack, const Search *search)
 {
     const Candidate *pick = &stack->pick;
     const Recipe *recipe = pick->recipe;
-    const char *distros_own = format("%s's own", recipe->distro->fact.id);
+    const Desktop *desktop = recipe->distro->desktop;
+    const char *distros_own = desktop ? "the one with the most wheels" : format("%s's own", recipe->distro->fact.id);
     const char **reasons = stack->reasons;
     reasons[CHOICE_TORCH] = torch_reason(search);
     reasons[CHOICE_DEEPSPEED] = unless_held_back(
         search, CHOICE_DEEPSPEED, as_asked(recipe, KEY_DEEPSPEED_VERSION, "the newest"), "the newest that fits");
+    if (!recipe->wants_deepspeed && !recipe->given[KEY_DEEPSPEED_VERSION])
+        reasons[CHOICE_DEEPSPEED] = format("it is not for %s", desktop ? recipe->distro->fact.id : "TensorFlow");
     reasons[CHOICE_PYTHON] =
         tool_reason(search, CHOICE_PYTHON, pick->python, as_asked(recipe, KEY_PYTHON, distros_own));
-    reasons[CHOICE_GCC] = tool_reason(search, CHOICE_GCC, pick->gcc, distros_own);
-    if (recipe->cpu_only)
+    if (takes_compiler(recipe))
+        reasons[CHOICE_GCC] = tool_reason(search, CHOICE_GCC, pick->gcc, distros_own);
+    const TensorFlow *tensorflow = pick->torch->tensorflow;
+    if (tensorflow) {
+        reasons[CHOICE_TOOLKIT] = format("what TensorFlow is built for, with cuDNN %s", tensorflow->cudnn);
+        reasons[CHOICE_SOURCE] = tensorflow->conda.len ? "before 2.15 no extra brings it" : "by tensorflow[and-cuda]";
+    }
+    if (!takes_toolkit(recipe))
         return;
     reasons[CHOICE_TOOLKIT] =
         unless_held_back(search, CHOICE_TOOLKIT, as_asked(recipe, KEY_TOOLKIT_VERSION, "the same as torch's CUDA"),
@@ -74,7 +93,7 @@ static void note_driver(Stack *stack, Hints hints)
     if (!recipe->driver.length)
         return;
     if (version_less(recipe->driver_cuda, pick->build->cuda) ||
-        version_less(recipe->driver_cuda, pick->toolkit->version))
+        (pick->toolkit && version_less(recipe->driver_cuda, pick->toolkit->version)))
         vec_push(&stack->notes, format("the driver's CUDA is %s, so this stack relies on minor-version compatibility: "
                                        "machine code runs, but PTX can't be compiled",
                                        recipe->driver_cuda.text));
@@ -84,6 +103,27 @@ static void note_driver(Stack *stack, Hints hints)
     if (search_run(&relaxed) && version_less(pick->torch->version, relaxed.candidate.torch->version))
         vec_push(&stack->notes, format("the driver caps CUDA at %s; %s fits with `compat: minor`",
                                        recipe->driver_cuda.text, torch_label(&relaxed.candidate)));
+}
+
+static void note_platform(Stack *stack)
+{
+    const Candidate *pick = &stack->pick;
+    const Recipe *recipe = pick->recipe;
+    const Desktop *desktop = recipe->distro->desktop;
+    if (desktop && desktop->no_deepspeed)
+        vec_push(&stack->notes, desktop->no_deepspeed);
+    if (accelerator_of(recipe)->note)
+        vec_push(&stack->notes, accelerator_of(recipe)->note);
+    vec_each (gpu, recipe->gpus)
+        if (recipe->wants_tensorflow && !build_has_code_for(pick->build, *gpu))
+            vec_push(&stack->notes, format("%s has no machine code for %s, so the driver compiles its PTX on first "
+                                           "use, which can take many minutes",
+                                           torch_label(pick), gpu_label(*gpu)));
+    if (stack->install.branch && recipe->driver.length &&
+        !same(version_cut(recipe->driver, 1).text, stack->install.branch))
+        vec_push(&stack->notes, format("where a driver must be installed, it is %s: the nearest to %s that fits and is "
+                                       "to be had for %s",
+                                       stack->install.branch, recipe->driver.text, recipe->distro->fact.id));
 }
 
 static void note_assumption(Stack *stack, const char *what, Version version, const char *assumed_like)
@@ -98,14 +138,17 @@ void explain_stack(Stack *stack, const Search *search, Hints hints)
     const Recipe *recipe = stack->pick.recipe;
     give_reasons(stack, search);
     note_driver(stack, hints);
-    note_assumption(stack, "torch", stack->pick.torch->version, stack->pick.torch->assumed_like);
+    note_platform(stack);
+    note_assumption(stack, framework_title(stack->pick.torch), stack->pick.torch->version,
+                    stack->pick.torch->assumed_like);
     if (stack->pick.deepspeed)
         note_assumption(stack, "DeepSpeed", stack->pick.deepspeed->version, stack->pick.deepspeed->assumed_like);
     if (stack->skips_cuda_check)
         vec_push(&stack->notes,
                  format("DeepSpeed would refuse toolkit %s for torch's CUDA %s; the recipe skips that check",
                         stack->pick.toolkit->version.text, stack->pick.build->cuda.text));
-    if (!recipe->given[KEY_ARCH] && !same(recipe->arch->fact.id, recipe->catalog->defaults.arch))
+    if (!recipe->given[KEY_ARCH] && !recipe->distro->desktop &&
+        !same(recipe->arch->fact.id, recipe->catalog->defaults.arch))
         vec_push(&stack->notes, format("arch is %s, as the GPU is only in such machines", recipe->arch->fact.id));
     if (same(recipe->cpu->march, "native"))
         vec_push(&stack->notes, "`cpu: native` ties the CPU ops to machines like the one that builds them");

@@ -12,6 +12,28 @@ static json_t *deepspeed_json(const Stack *stack)
                      "left_out", left_out);
 }
 
+static json_t *torch_json(const Candidate *pick)
+{
+    return pick->torch->tensorflow
+               ? NULL
+               : json_pack("{s:s, s:s}", "version", pick->torch->version.text, "build", pick->build->name);
+}
+
+static json_t *tensorflow_json(const Candidate *pick)
+{
+    const TensorFlow *tensorflow = pick->torch->tensorflow;
+    return tensorflow ? json_pack("{s:s, s:s}", "version", pick->torch->version.text, "cudnn", tensorflow->cudnn)
+                      : NULL;
+}
+
+static json_t *install_json(const DriverInstall *install)
+{
+    if (!install->branch)
+        return NULL;
+    return json_pack("{s:s, s:b, s:b, s:o}", "branch", install->branch, "open_modules", install->open_modules,
+                     "fabric_manager", install->fabric.len > 0, "packages", json_strings(install->packages));
+}
+
 json_t *stack_json(const Stack *stack)
 {
     static const char *const choice_names[CHOICE_COUNT] = {"torch",          "deepspeed", "toolkit",
@@ -19,19 +41,24 @@ json_t *stack_json(const Stack *stack)
     const Candidate *pick = &stack->pick;
     json_t *reasons = json_object();
     for (Choice choice = 0; choice < CHOICE_COUNT; choice++)
-        json_object_set_new(reasons, choice_names[choice], json_string(stack->reasons[choice]));
-    json_t *toolkit =
-        json_pack("{s:s, s:s}", "version", pick->toolkit->version.text, "source", toolkit_source_names[pick->source]);
+        json_object_set_new(reasons, choice == CHOICE_TORCH ? framework_package(pick->torch) : choice_names[choice],
+                            json_string(stack->reasons[choice]));
+    json_t *toolkit = !pick->toolkit ? NULL
+                                     : json_pack("{s:s, s:s}", "version", pick->toolkit->version.text, "source",
+                                                 toolkit_source_names[pick->source]);
     // clang-format off
-    return json_pack("{s:{s:s, s:s}, s:o?, s:i, s:s, s:s, s:s, s:o, s:s?, s:o, s:o, s:o, s:o}",
-                     "torch", "version", pick->torch->version.text, "build", pick->build->name,
-                     "toolkit", pick->recipe->cpu_only ? NULL : toolkit,
-                     "gcc", pick->gcc.version.part[0],
+    return json_pack("{s:o?, s:o?, s:s, s:o?, s:o?, s:s, s:s, s:s, s:o, s:s?, s:o?, s:o, s:o, s:o, s:o}",
+                     "torch", torch_json(pick),
+                     "tensorflow", tensorflow_json(pick),
+                     "accelerator", accelerator_names[pick->recipe->accelerator],
+                     "toolkit", toolkit,
+                     "gcc", pick->gcc.version.length ? json_integer(pick->gcc.version.part[0]) : NULL,
                      "python", pick->python.version.text,
                      "distro", pick->recipe->distro->fact.id,
                      "arch", pick->recipe->arch->fact.id,
-                     "gpu_archs", json_strings(versions_text(stack->gpu_archs)),
+                     "gpu_archs", json_strings(stack_archs(stack)),
                      "driver", stack->driver.text,
+                     "install_driver", install_json(&stack->install),
                      "deepspeed", deepspeed_json(stack),
                      "constraints", json_strings(stack->constraints),
                      "notes", json_strings(stack->notes),

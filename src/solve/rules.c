@@ -1,12 +1,15 @@
 #include "solve/rules.h"
 
 #include "base/arena.h"
+#include "solve/driver.h"
 #include "solve/limits.h"
-
-#define RULE(name) static bool name(const Candidate *c, __attribute__((unused)) const Check *check, Why why)
+#include "solve/ops.h"
+#include "solve/platform_rules.h"
 
 const char *gpu_label(const Gpu *gpu)
 {
+    if (gpu->accelerator != ACCELERATOR_CUDA)
+        return same(gpu->fact.id, gpu->gfx) ? gpu->gfx : format("the %s", gpu->fact.id);
     if (same(gpu->fact.id, gpu->capability.text))
         return format("compute capability %s", gpu->capability.text);
     return format("the %s (%s)", replaced(gpu->fact.id, "NVIDIA ", ""), gpu->capability.text);
@@ -15,6 +18,8 @@ const char *gpu_label(const Gpu *gpu)
 const char *torch_label(const Candidate *candidate)
 {
     const TorchBuild *build = candidate->build;
+    if (candidate->torch->tensorflow)
+        return format("TensorFlow %s", candidate->torch->version.text);
     bool is_usual_arch = same(build->arch, candidate->recipe->catalog->defaults.arch);
     return format("torch %s+%s%s", candidate->torch->version.text, build->name,
                   is_usual_arch ? "" : format(" on %s", build->arch));
@@ -48,9 +53,14 @@ Version target_for(const Toolkit *toolkit, const Gpu *gpu)
     return best_cubin(toolkit->targets, gpu);
 }
 
+bool build_has_code_for(const TorchBuild *build, const Gpu *gpu)
+{
+    return best_cubin(build->cubins, gpu).length;
+}
+
 bool build_runs_on(const TorchBuild *build, const Gpu *gpu)
 {
-    return best_cubin(build->cubins, gpu).length || (build->ptx.length && !version_less(gpu->capability, build->ptx));
+    return build_has_code_for(build, gpu) || (build->ptx.length && !version_less(gpu->capability, build->ptx));
 }
 
 /* GPUs */
@@ -78,7 +88,7 @@ RULE(driver_knows_gpu)
 RULE(torch_has_kernels_for_gpu)
 {
     const TorchBuild *build = c->build;
-    if (best_cubin(build->cubins, check->gpu).length)
+    if (build_has_code_for(build, check->gpu))
         return true;
     /* The driver compiles PTX, and only that of a CUDA no newer than its own. */
     bool driver_reads_ptx = !c->recipe->driver.length || !version_less(c->recipe->driver_cuda, build->cuda);
@@ -103,7 +113,7 @@ static bool driver_has_minor(const Candidate *c, Version cuda)
 /* The ops need no such rule: their toolkit has the same major version. */
 RULE(driver_runs_torchs_major)
 {
-    const Toolkit *cuda = catalog_toolkit(c->recipe->catalog, c->build->cuda);
+    const Toolkit *cuda = c->build->runtime;
     return !cuda || !c->recipe->driver.length || !driver_is_below(c->recipe, cuda->driver_floor) ||
            broken(why, "%s is too old for CUDA %d: %s needs driver %s or later", driver_label(c->recipe),
                   cuda->version.part[0], torch_label(c), cuda->driver_floor.text);
@@ -137,23 +147,23 @@ static const char *builds_of(const Candidate *c)
 RULE(torch_has_wanted_cuda)
 {
     return range_admits(c->recipe->cuda, c->build->cuda) ||
-           broken(why, "torch %s has no %s build for that CUDA, only for %s", c->torch->version.text, c->build->arch,
-                  builds_of(c));
+           broken(why, "%s %s has no %s build for that CUDA, only for %s", framework_title(c->torch),
+                  c->torch->version.text, c->build->arch, builds_of(c));
 }
 
 RULE(glibc_loads_torch)
 {
     const Distro *distro = c->recipe->distro;
-    return !version_less(distro->glibc, c->torch->glibc) ||
-           broken(why, "torch %s needs glibc %s, and %s has %s", c->torch->version.text, c->torch->glibc.text,
-                  distro->fact.id, distro->glibc.text);
+    return distro->desktop || !version_less(distro->glibc, c->torch->glibc) ||
+           broken(why, "%s %s needs glibc %s, and %s has %s", framework_title(c->torch), c->torch->version.text,
+                  c->torch->glibc.text, distro->fact.id, distro->glibc.text);
 }
 
 RULE(torch_has_wheels_for_python)
 {
     return range_admits(c->torch->python, c->python.version) ||
-           broken(why, "torch %s has no wheels for Python %s, only for %s", c->torch->version.text,
-                  c->python.version.text, range_text(c->torch->python));
+           broken(why, "%s %s has no wheels for Python %s, only for %s", framework_title(c->torch),
+                  c->torch->version.text, c->python.version.text, range_text(c->torch->python));
 }
 
 RULE(conda_has_python)
@@ -166,7 +176,7 @@ RULE(conda_has_python)
 
 bool cuda_check_passes(const Candidate *c)
 {
-    if (!c->deepspeed || version_equal(c->toolkit->version, c->build->cuda))
+    if (!c->deepspeed || !takes_toolkit(c->recipe) || version_equal(c->toolkit->version, c->build->cuda))
         return true;
     Range accepted = c->deepspeed->accepts_mismatch;
     return range_admits(accepted, c->toolkit->version) && range_admits(accepted, c->build->cuda);
@@ -242,24 +252,18 @@ RULE(gcc_compiles_torch_headers)
 
 /* Ops and packages that the recipe names */
 
-RULE(deepspeed_has_op)
-{
-    return range_admits(check->op->deepspeed, c->deepspeed->version) ||
-           broken(why, "DeepSpeed %s has no op %s; releases %s do", c->deepspeed->version.text, check->op->fact.id,
-                  range_text(check->op->deepspeed));
-}
-
 RULE(package_fits_torch)
 {
     const Requirement *package = check->package;
-    if (same(package->name, "torch") && !range_admits(package->range, c->torch->version))
-        return broken(why, "%s excludes torch %s", package->text, c->torch->version.text);
+    if (same(package->name, framework_package(c->torch)) && !range_admits(package->range, c->torch->version))
+        return broken(why, "%s excludes %s %s", package->text, framework_title(c->torch), c->torch->version.text);
     vec_each (pin, c->torch->pins) {
         if (!starts_with(*pin, package->name))
             continue;
         Requirement needed = requirement_parse(*pin);
         if (same(needed.name, package->name) && !ranges_overlap(needed.range, package->range))
-            return broken(why, "torch %s goes with %s, not with %s", c->torch->version.text, *pin, package->text);
+            return broken(why, "%s %s goes with %s, not with %s", framework_title(c->torch), c->torch->version.text,
+                          *pin, package->text);
     }
     return true;
 }
@@ -336,24 +340,34 @@ static const Companion *wanted_releases(const Catalog *catalog, const Requiremen
     return wanted->needs.len ? wanted : NULL;
 }
 
+static bool has_what_it_reads(const Recipe *recipe, const Check *check)
+{
+    return (takes_toolkit(recipe) || !(check->reads & TOOLKIT)) && (takes_compiler(recipe) || !(check->reads & GCC));
+}
+
 Checks checks_for(const Recipe *recipe)
 {
     Checks checks = {0};
+    add_platform_checks(&checks, recipe);
     for (size_t i = 0; i < COUNT(stack_rules); i++)
-        if (!recipe->cpu_only || !(stack_rules[i].reads & TOOLKIT))
+        if (has_what_it_reads(recipe, &stack_rules[i]))
             vec_push(&checks, stack_rules[i]);
     for (size_t i = 0; i < COUNT(gpu_rules); i++)
         vec_each (gpu, recipe->gpus) {
             Check check = gpu_rules[i];
             check.gpu = *gpu;
-            vec_push(&checks, check);
+            if (check.gpu->accelerator == ACCELERATOR_CUDA && recipe->accelerator == ACCELERATOR_CUDA &&
+                has_what_it_reads(recipe, &check))
+                vec_push(&checks, check);
         }
+    if (recipe->install_driver)
+        vec_push(&checks, (Check){.holds = driver_can_be_installed, .reads = TORCH | TOOLKIT, .is_about_distro = true});
     vec_each (op, recipe->ops)
-        vec_push(&checks, (Check){.holds = deepspeed_has_op, .reads = DEEPSPEED, .op = *op});
+        vec_push(&checks, (Check){.holds = op_is_offered, .reads = DEEPSPEED, .op = *op});
     vec_each (package, recipe->packages) {
         vec_push(&checks, (Check){.holds = package_fits_torch, .reads = TORCH, .package = package});
         const Companion *companion = wanted_releases(recipe->catalog, package);
-        if (companion)
+        if (companion && !recipe->wants_tensorflow)
             vec_push(
                 &checks,
                 (Check){.holds = companion_accepts_torch, .reads = TORCH, .package = package, .companion = companion});
@@ -369,5 +383,6 @@ bool supports_gpu(const Candidate *candidate, const Gpu *gpu)
     vec_each (limit, candidate->recipe->catalog->limits)
         if (limit->effect == EFFECT_FORBID && limit_applies(limit, candidate, gpu))
             return false;
-    return best_cubin(candidate->build->cubins, gpu).length && target_for(candidate->toolkit, gpu).length;
+    return build_has_code_for(candidate->build, gpu) &&
+           (!takes_toolkit(candidate->recipe) || target_for(candidate->toolkit, gpu).length);
 }

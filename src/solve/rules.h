@@ -28,11 +28,15 @@ struct Check {
 };
 typedef VEC(Check) Checks;
 
+#define RULE(name) static bool name(const Candidate *c, __attribute__((unused)) const Check *check, Why why)
+
 /* All that a stack for this recipe must pass. */
 Checks checks_for(const Recipe *recipe);
 
 /* Whether a whole candidate has native code for a GPU that the recipe did not name. */
 bool supports_gpu(const Candidate *candidate, const Gpu *gpu);
+/* By machine code, which needs no compiling. */
+bool build_has_code_for(const TorchBuild *build, const Gpu *gpu);
 /* By a cubin, or by PTX that a new enough driver compiles. */
 bool build_runs_on(const TorchBuild *build, const Gpu *gpu);
 /* What nvcc should compile for so that the GPU can run it; none if there is nothing. */

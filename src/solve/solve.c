@@ -1,6 +1,8 @@
 /* From the search's candidate to the whole stack. */
 #include "solve/conflict.h"
+#include "solve/driver.h"
 #include "solve/limits.h"
+#include "solve/ops.h"
 #include "solve/reasons.h"
 
 static bool keeps_out_a_named_op(const Gpu *gpu, const Candidate *pick)
@@ -20,9 +22,11 @@ static void choose_gpus(Stack *stack)
     Versions archs = {0};
     vec_each (gpu, recipe->gpus) {
         vec_push(&stack->gpus, **gpu);
-        vec_push(&archs, target_for(pick->toolkit, *gpu));
+        vec_push(&archs, takes_toolkit(recipe) ? target_for(pick->toolkit, *gpu) : (*gpu)->capability);
     }
-    vec_each (capability, recipe->catalog->defaults.gpus) {
+    /* Where nothing is compiled, there is no reason to narrow what the build has. */
+    Versions unnamed = takes_toolkit(recipe) ? recipe->catalog->defaults.gpus : pick->build->cubins;
+    vec_each (capability, unnamed) {
         Gpu gpu = {.fact.id = capability->text, .capability = *capability};
         if (recipe->gpus.len || !supports_gpu(pick, &gpu) || keeps_out_a_named_op(&gpu, pick))
             continue;
@@ -32,90 +36,41 @@ static void choose_gpus(Stack *stack)
     stack->gpu_archs = versions_as_set(archs);
 }
 
-static Version later(Version a, Version b)
+Strings stack_archs(const Stack *stack)
 {
-    return version_less(a, b) ? b : a;
+    Strings archs = versions_text(stack->gpu_archs);
+    if (stack->pick.recipe->accelerator != ACCELERATOR_ROCM)
+        return archs;
+    vec_each (gpu, stack->pick.recipe->gpus)
+        vec_push(&archs, (*gpu)->gfx);
+    return archs.len ? strings_as_set(archs) : stack->pick.build->gfx;
 }
 
 Version oldest_glibc(const Candidate *pick)
 {
     const Recipe *recipe = pick->recipe;
-    return pick->source == SOURCE_CONDA ? later(recipe->catalog->defaults.conda_glibc, pick->torch->glibc)
-                                        : recipe->distro->glibc;
+    Version condas = recipe->catalog->defaults.conda_glibc;
+    if (pick->source != SOURCE_CONDA)
+        return recipe->distro->glibc;
+    return version_less(condas, pick->torch->glibc) ? pick->torch->glibc : condas;
 }
 
-static void find_oldest_driver(Stack *stack)
+static void choose_driver(Stack *stack)
 {
-    const Candidate *pick = &stack->pick;
-    const Toolkit *newest = catalog_toolkit(pick->recipe->catalog, later(pick->build->cuda, pick->toolkit->version));
-    bool relies_on_floor = pick->minor_compat;
-    stack->driver = version_cut(newest->driver, 1);
-    stack->driver_floor = newest->driver_floor;
-    vec_each (gpu, pick->recipe->gpus) {
-        relies_on_floor |= (*gpu)->max_driver.length && version_less((*gpu)->max_driver, stack->driver);
-        stack->driver = later(stack->driver, (*gpu)->min_driver);
-        stack->driver_floor = later(stack->driver_floor, (*gpu)->min_driver);
-    }
-    if (relies_on_floor)
-        stack->driver = stack->driver_floor;
-}
-
-/* Whether the limit applies to the stack as such or to one of its GPUs, and if so why. */
-static const char *limit_in_force(const Limit *limit, const Stack *stack)
-{
-    const Candidate *pick = &stack->pick;
-    if (limit_applies(limit, pick, NULL))
-        return limit_reason(limit, pick, NULL);
-    vec_each (gpu, stack->gpus)
-        if (limit_applies(limit, pick, gpu))
-            return limit_reason(limit, pick, gpu);
-    return NULL;
-}
-
-static const char *why_op_cant_work(const Op *op, const Stack *stack)
-{
-    vec_each (limit, stack->pick.recipe->catalog->limits) {
-        const char *reason = strings_have(limit->ops, op->fact.id) ? limit_in_force(limit, stack) : NULL;
-        if (reason)
-            return reason;
-    }
-    return NULL;
-}
-
-static bool is_wanted(const Op *op, const Recipe *recipe)
-{
-    vec_each (named, recipe->ops)
-        if (*named == op || strings_have((*named)->with, op->fact.id))
-            return true;
-    return recipe->all_ops;
-}
-
-static void choose_ops(Stack *stack)
-{
-    const Candidate *pick = &stack->pick;
-    vec_each (op, pick->recipe->catalog->ops) {
-        if (!range_admits(op->deepspeed, pick->deepspeed->version))
-            continue;
-        /* With a compiler in the image, any op may be built later. */
-        stack->needs_libaio |= op->libaio && stack->devel;
-        if (!is_wanted(op, pick->recipe))
-            continue;
-        const char *reason = why_op_cant_work(op, stack);
-        if (reason) {
-            vec_push(&stack->left_out, (LeftOut){op->fact.id, reason});
-        } else {
-            vec_push(&stack->ops, op->fact.id);
-            stack->needs_libaio |= op->libaio;
-            strings_extend(&stack->op_requires, op->requires);
-            strings_extend(&stack->op_headers, op->headers);
-        }
-    }
+    DriverNeed need = driver_need(&stack->pick);
+    stack->driver = need.oldest;
+    stack->driver_floor = need.floor;
+    if (stack->pick.recipe->install_driver)
+        stack->install = driver_install(&stack->pick);
 }
 
 /* The limits that shape the stack, and rule nothing out. */
 static void apply_limits(Stack *stack)
 {
-    strings_extend(&stack->constraints, stack->pick.torch->pins);
+    bool brings_triton = stack->pick.build->runtime && !stack->pick.recipe->distro->desktop;
+    vec_each (pin, stack->pick.torch->pins)
+        if (brings_triton || !starts_with(*pin, "triton="))
+            vec_push(&stack->constraints, *pin);
     vec_each (limit, stack->pick.recipe->catalog->limits) {
         const char *reason = limit_in_force(limit, stack);
         if (!reason)
@@ -123,7 +78,7 @@ static void apply_limits(Stack *stack)
         strings_extend(&stack->constraints, limit->constraints);
         if (limit->effect == EFFECT_NOTE)
             vec_push(&stack->notes, reason);
-        if (limit->effect == EFFECT_KEEP_NVCC && !stack->devel) {
+        if (limit->effect == EFFECT_KEEP_NVCC && !stack->devel && takes_toolkit(stack->pick.recipe)) {
             stack->devel = true;
             vec_push(&stack->notes, format("the image is `flavor: devel`, as %s", reason));
         }
@@ -140,12 +95,14 @@ bool solve(const Recipe *recipe, Hints hints, Stack *stack, Conflict *conflict)
     }
     *stack = (Stack){.pick = search.candidate, .skips_cuda_check = !cuda_check_passes(&search.candidate)};
     stack->devel = recipe->devel;
-    if (!recipe->cpu_only) {
+    if (!takes_toolkit(recipe))
+        stack->pick.toolkit = recipe->wants_tensorflow ? stack->pick.build->runtime : NULL;
+    if (recipe->accelerator == ACCELERATOR_CUDA) {
         choose_gpus(stack);
-        find_oldest_driver(stack);
+        choose_driver(stack);
     }
     apply_limits(stack);
-    stack->needs_toolchain = recipe->wants_deepspeed || stack->devel;
+    stack->needs_toolchain = takes_compiler(recipe) && (recipe->wants_deepspeed || stack->devel);
     if (stack->pick.deepspeed)
         choose_ops(stack);
     explain_stack(stack, &search, hints);

@@ -23,8 +23,8 @@ typedef struct {
 /* A value for each choice. During the search, those not yet made are meaningless. */
 typedef struct {
     const Recipe *recipe;
-    bool minor_compat; /* may the CUDA be newer than the driver's? */
-    const Torch *torch;
+    bool minor_compat;  /* may the CUDA be newer than the driver's? */
+    const Torch *torch; /* or the TensorFlow in its place */
     const TorchBuild *build;
     const DeepSpeed *deepspeed; /* NULL for `deepspeed: none` */
     const Toolkit *toolkit;
@@ -36,6 +36,14 @@ typedef struct {
     const char *name, *reason;
 } LeftOut;
 
+/* What `install_driver: true` installs. Its branch is NULL where nothing is. */
+typedef struct {
+    const char *branch;
+    bool open_modules, from_nvidia;
+    const char *stream;
+    Strings first, packages, fabric, nvlink5;
+} DriverInstall;
+
 typedef struct {
     Candidate pick;
     const char *reasons[CHOICE_COUNT];
@@ -43,6 +51,7 @@ typedef struct {
     Versions gpu_archs;
     Version driver;       /* the oldest that runs it */
     Version driver_floor; /* the same, by minor-version compatibility */
+    DriverInstall install;
     Strings ops;
     Strings op_requires, op_headers; /* packages that they load, and that they compile against */
     VEC(LeftOut) left_out;
@@ -89,6 +98,9 @@ bool is_solvable(const Recipe *recipe, Hints hints);
 
 /* What the wheels and the ops may need of a machine. With conda-forge's compiler that is less than the distro has. */
 Version oldest_glibc(const Candidate *pick);
+
+/* Compute capabilities, or AMD's names for instruction sets. */
+Strings stack_archs(const Stack *stack);
 
 json_t *stack_json(const Stack *stack);
 json_t *conflict_json(const Conflict *conflict);

@@ -3,7 +3,7 @@
 
 # For one compiler job beside the builder.
 MEMORY_TO_COMPILE=$((3 * 1024))
-notes='' problems=''
+notes='' problems='' needs_driver=''
 
 note() {
     echo "note: $*"
@@ -26,10 +26,14 @@ distro_family() {
     esac
 }
 
+this_distro() {
+    # shellcheck source=/dev/null
+    (source "${DSRECIPE_OS_RELEASE:-/etc/os-release}" && echo "$ID-${VERSION_ID:-}") || echo unknown
+}
+
 check_platform() {
     local found found_glibc flag
-    # shellcheck source=/dev/null
-    found=$(source "${DSRECIPE_OS_RELEASE:-/etc/os-release}" && echo "$ID-${VERSION_ID:-}") || found=unknown
+    found=$(this_distro)
     found_glibc=$(getconf GNU_LIBC_VERSION 2>/dev/null) || found_glibc='no glibc'
     if [[ $(uname -m) != "$arch" ]]; then
         problem "the lock is for $arch, and this machine is $(uname -m). Set arch in the recipe."
@@ -57,9 +61,11 @@ has_code_for() {
 }
 
 check_driver() {
-    if is_older "$1" "$driver_floor"; then
-        problem "the lock needs driver $driver_floor or later, and this machine has $1. This script never installs one:" \
-            "take another machine, or set \`driver: $1\` in the recipe."
+    if is_older "$1" "$driver_floor" && [[ $driver_branch ]]; then
+        check_driver_install "driver $1 is older than $driver_floor"
+    elif is_older "$1" "$driver_floor"; then
+        problem "the lock needs driver $driver_floor or later, and this machine has $1. Take another machine," \
+            "or set \`driver: $1\` in the recipe, or on a VM \`install_driver: true\`."
     elif is_older "$1" "$driver"; then
         note "driver $1 is older than $driver. The lock's CUDA runs on it by minor-version compatibility," \
             "but its PTX can't be compiled there"
@@ -82,7 +88,9 @@ check_gpus() {
     [[ ! $seen ]] || return 0
     local why=
     ! command -v nvidia-smi >/dev/null || why=" (nvidia-smi says: ${listing%%$'\n'*})"
-    if [[ $listing == *"version mismatch"* ]]; then
+    if [[ $driver_branch ]]; then
+        check_driver_install "no driver answers$why"
+    elif [[ $listing == *"version mismatch"* ]]; then
         problem "the driver's library and its kernel module differ$why. A restart of the machine mends that."
     elif [[ $require_gpu ]]; then
         problem "a GPU is required, and none is in sight$why."
@@ -143,12 +151,17 @@ check_system_toolkit() {
 }
 
 # The worker has no terminal to ask for a password on, so sudo asks now.
+can_be_root() {
+    command -v sudo >/dev/null && { sudo --non-interactive true 2>/dev/null || sudo --validate; }
+}
+
 check_root() {
     local missing
+    [[ ! $needs_driver ]] || ((EUID == 0)) || can_be_root || die "only root can install the driver."
     ((EUID != 0 && ${#system_packages[@]})) || return 0
     missing=$(bash "$steps/system.sh" --list "${system_packages[@]}")
     [[ $missing ]] || return 0
-    ! { command -v sudo >/dev/null && { sudo --non-interactive true 2>/dev/null || sudo --validate; }; } || return 0
+    ! can_be_root || return 0
     if [[ $may_skip_toolchain ]] && { [[ $DSRECIPE_WHEELS ]] || has_wheel; }; then
         missing=$(DSRECIPE_NO_COMPILER=1 bash "$steps/system.sh" --list "${system_packages[@]}")
     fi

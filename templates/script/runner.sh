@@ -5,6 +5,10 @@
 source "$steps/preflight.sh"
 # shellcheck source=hooks.sh
 source "$steps/hooks.sh"
+# shellcheck source=reboot.sh
+[[ ! $driver_branch ]] || source "$steps/reboot.sh"
+
+STATUS_REBOOTING=75
 
 usage() {
     cat <<USAGE
@@ -17,6 +21,7 @@ usage: bash bootstrap.sh [OPTION...]
   --strict        insist on the lock's versions of the distro's packages, even by downgrading;
                   where it pins a wheel, compile rather than take another
   --require-gpu   fail where there is no GPU
+  --no-reboot     after installing the driver, leave the reboot to you; it goes on by itself after that
   --skip-checks   go on where this machine does not fit the lock
 USAGE
 }
@@ -44,7 +49,7 @@ add_wheels_place() {
 }
 
 read_options() {
-    prefix=$(default_prefix) bashrc='' jupyter='' require_gpu='' skip_checks='' bytecode=''
+    prefix=$(default_prefix) bashrc='' jupyter='' require_gpu='' skip_checks='' bytecode='' no_reboot=''
     export DSRECIPE_STRICT=
     local place inherited=${DSRECIPE_WHEELS:-}
     export DSRECIPE_WHEELS=
@@ -59,6 +64,7 @@ read_options() {
         --jupyter) jupyter=1 ;;
         --strict) DSRECIPE_STRICT=1 ;;
         --require-gpu) require_gpu=1 ;;
+        --no-reboot) no_reboot=1 ;;
         --skip-checks) skip_checks=1 ;;
         -h | --help) usage && exit ;;
         *) die "unknown option '$1'"$'\n'"$(usage)" 2 ;;
@@ -187,12 +193,13 @@ compile_bytecode() {
 }
 
 test_environment() {
-    local errors
-    if [[ $has_deepspeed ]]; then
+    local errors named=cpu
+    [[ $accelerator != cuda ]] || named=cuda
+    if [[ $has_deepspeed && ($accelerator == cuda || $compiles) ]]; then
         echo "==> ds_report"
         # With no GPU, DeepSpeed would report on its CPU accelerator and miss the prebuilt ops.
         # Its probes for what could be compiled later print linker errors that mean nothing.
-        { errors=$(DS_ACCELERATOR=cuda bash -c 'source "$1" && ds_report' - "$prefix/activate" 2>&1 >&4); } 4>&1 ||
+        { errors=$(DS_ACCELERATOR=$named bash -c 'source "$1" && ds_report' - "$prefix/activate" 2>&1 >&4); } 4>&1 ||
             echo "ds_report failed: ${errors##*$'\n'}"
     fi
     echo "==> The op test"
@@ -208,6 +215,8 @@ work() {
     cd "$prefix"
     [[ ! $may_skip_toolchain ]] || find_wheel
     install_system_packages
+    [[ ! $needs_driver ]] || install_driver_and_reboot
+    [[ ! $driver_branch ]] || rm -f "$prefix/rebooting"
     each_step count_step
     each_step run_step_minding_wheel
     [[ ! $bytecode ]] || compile_bytecode
@@ -232,6 +241,7 @@ run_in_worker() {
     tail --bytes "+$((start + 1))" --follow --sleep-interval 0.1 --pid "$worker" "$log" 9>&- &
     wait "$worker" || status=$?
     wait || true
+    [[ ! $needs_driver || $status != "$STATUS_REBOOTING" ]] || exit "$status"
     ((status == 0)) || die "that did not finish. The log is $log; run this script again to go on from there." "$status"
 }
 

@@ -1,5 +1,5 @@
 #!/bin/bash
-# activate.sh GPU_ARCHS [MODULE...]: the activation file, and the op test as a command.
+# activate.sh VARIABLE VALUE [MODULE...]: the activation file, and the op test as a command. VARIABLE may be empty.
 # shellcheck source=lib.sh disable=SC2016
 source "$(dirname "$0")/lib.sh"
 
@@ -18,12 +18,12 @@ chmod 755 "$VIRTUAL_ENV/bin/dsrecipe-optest"
 
 key=$(cat "$steps/manifest.json" "$VIRTUAL_ENV/pyvenv.cfg" | sha256sum | cut -c-16)
 {
-    if [[ $live ]] && (($# > 1)); then
+    if [[ $live ]] && (($# > 2)); then
         grep -v '^#' "$steps/modules.sh"
-        printf 'module load %q\n' "${@:2}"
+        printf 'module load %q\n' "${@:3}"
     fi
     printf 'export VIRTUAL_ENV=%q\n' "$VIRTUAL_ENV"
-    [[ ! $1 ]] || printf 'export TORCH_CUDA_ARCH_LIST=%q\n' "$1"
+    [[ ! $1 ]] || printf 'export %s=%q\n' "$1" "$2"
     echo "# What is compiled on first use fits this environment alone."
     printf 'export TORCH_EXTENSIONS_DIR=%q\n' "$prefix/extensions/$key"
     printf '[ -w %q ] || TORCH_EXTENSIONS_DIR=${XDG_CACHE_HOME:-$HOME/.cache}/dsrecipe/%s\n' "$prefix" "$key"
@@ -42,7 +42,7 @@ case :${LIBRARY_PATH:-}: in
 *) export LIBRARY_PATH="$CUDA_HOME/lib/stubs${LIBRARY_PATH:+:$LIBRARY_PATH}" ;;
 esac
 JIT
-    else
+    elif [[ -e $VIRTUAL_ENV/bin/gcc ]]; then
         echo 'export CC="$VIRTUAL_ENV/bin/gcc"'
     fi
     printf 'case $PATH in\n"%s":*) ;;\n*) export PATH="%s:$PATH" ;;\nesac\n' "$first" "$first"

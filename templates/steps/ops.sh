@@ -14,8 +14,9 @@ mkdir -p "$work"
 unset "${!DS_@}" "${!NVCC_@}" CFLAGS CXXFLAGS CPPFLAGS LDFLAGS CPATH C_INCLUDE_PATH CPLUS_INCLUDE_PATH LD_RUN_PATH
 # An adopted torch may find its libraries that way.
 [[ -s $prefix/adopted ]] || unset LD_LIBRARY_PATH
-export CUDA_HOME=$prefix/cuda PATH=$prefix/cuda/bin:$work/tools/bin:$PATH
-export CC=gcc CXX=g++ LIBRARY_PATH=$prefix/cuda/lib/stubs
+export CC=gcc CXX=g++ PATH=$work/tools/bin:$PATH
+unset CUDA_HOME LIBRARY_PATH
+[[ ! -d $prefix/cuda ]] || export CUDA_HOME=$prefix/cuda PATH=$prefix/cuda/bin:$PATH LIBRARY_PATH=$prefix/cuda/lib/stubs
 install_pins "$steps/$2" --only-binary :all: --target "$work/tools"
 export PYTHONPATH=$work/tools
 # setup.py would record the commit of any repository that the prefix lies in.

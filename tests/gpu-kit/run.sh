@@ -1,6 +1,7 @@
 #!/bin/bash
 # run.sh [OP...]: builds the ops for this machine's GPU and runs the op test. It needs no network.
 # Where there is no GPU it builds for the recipe's, and the test fails for want of one.
+# The wheel stays in the kit's wheels/, so that a second run costs no GPU time for compiling.
 set -euo pipefail
 kit=$(dirname "$(realpath "$0")")
 python=${PYTHON:-python3}
@@ -13,10 +14,10 @@ export LD_LIBRARY_PATH=$kit/site/dskernels${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}
 export LIBRARY_PATH=$CUDA_HOME/lib64/stubs${LIBRARY_PATH:+:$LIBRARY_PATH}
 
 "$python" - "$kit/stack.json" "$@" >"$work/manifest.json" <<'PYTHON'
-import importlib.util, json, os, sys, torch
+import importlib.util, json, os, subprocess, sys, torch
 stack = json.load(open(sys.argv[1]))
 found = {"%d.%d" % torch.cuda.get_device_capability(gpu) for gpu in range(torch.cuda.device_count())}
-has_libaio = os.path.exists("/usr/include/libaio.h")
+has_libaio = not subprocess.run(["g++", "-E", "-"], input=b"#include <libaio.h>", capture_output=True).returncode
 has_kernels = importlib.util.find_spec("dskernels") and all("8.0" <= gpu <= "9.0" for gpu in found)
 can_build = {
     "async_io": has_libaio,
@@ -37,10 +38,13 @@ listed() {
 }
 read -ra ops < <(listed ops)
 
-mkdir "$work/source"
-tar --extract --file "$kit"/deepspeed-*.tar.gz --directory "$work/source" --strip-components 1 --no-same-owner
-"$python" "$kit/build_ops.py" "$work/source" "$work/wheel" --gpu-archs "$(listed gpu_archs)" \
-    --cpus x86-64-v3:__AVX256__:avx2 x86-64-v4:__AVX512__:avx512f,avx512bw,avx512dq,avx512vl --ops "${ops[@]}"
-"$python" -m zipfile --extract "$work"/wheel/*.whl "$work/site"
+wheel=$kit/wheels/$(cat "$work/manifest.json" "$kit"/{build_ops,ops_*}.py | sha256sum | head -c 12)
+if ! compgen -G "$wheel/*.whl" >/dev/null; then
+    mkdir "$work/source"
+    tar --extract --file "$kit"/deepspeed-*.tar.gz --directory "$work/source" --strip-components 1 --no-same-owner
+    "$python" "$kit/build_ops.py" "$work/source" "$wheel" --gpu-archs "$(listed gpu_archs)" \
+        --cpus x86-64-v3:__AVX256__:avx2 x86-64-v4:__AVX512__:avx512f,avx512bw,avx512dq,avx512vl --ops "${ops[@]}"
+fi
+"$python" -m zipfile --extract "$wheel"/*.whl "$work/site"
 chmod +x "$work/site/deepspeed/ops/device-query"
 "$python" "$kit/optest.py" --manifest "$work/manifest.json" --require-gpu

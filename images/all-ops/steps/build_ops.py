@@ -85,11 +85,12 @@ def as_one_graph(stock: Any, ops: dict[str, str], options: argparse.Namespace) -
             compile_modules(modules, torch, options.stock)
             package = Path(self.build_lib, "deepspeed")
             add_loaders(modules, package)
-            if modules:
+            if modules and options.gpu_archs:
                 link_flags = run_path_flags("deepspeed.ops.query", torch.parent, is_adopted)
                 build_device_query(package, options.gpu_archs, link_flags)
             if options.key:
                 (package / f"ops/key-{options.key}.txt").write_text(" ".join(options.ops) + "\n")
+            if options.key and options.gpu_archs:
                 # For the op test where there is no driver. Under this name no loader will ever find it.
                 shutil.copyfile(Path(os.environ["CUDA_HOME"], "lib/stubs/libcuda.so"), package / "ops/driver-stub")
 
@@ -153,7 +154,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("source", type=Path, help="the unpacked DeepSpeed sdist")
     parser.add_argument("output", type=lambda text: Path(text).absolute(), help="an empty folder for the wheel")
-    parser.add_argument("--gpu-archs", required=True, help="compute capabilities, such as '8.0;9.0'")
+    parser.add_argument("--gpu-archs", default="", help="such as '8.0;9.0'; none is for the CPU accelerator")
     parser.add_argument(
         "--cpus", required=True, nargs="+", type=Cpu.parse, help="each as MARCH:SIMD_MACRO:FLAG,..., oldest first"
     )
@@ -164,7 +165,8 @@ def main() -> None:
     options = parser.parse_args()
 
     # Left to itself, DeepSpeed finds no GPU and builds for its CPU accelerator.
-    os.environ.update(DS_BUILD_OPS="1", DS_ACCELERATOR="cuda", DS_NVCC_THREADS="1", DS_ENABLE_NINJA="")
+    accelerator = "cuda" if options.gpu_archs else "cpu"
+    os.environ.update(DS_BUILD_OPS="1", DS_ACCELERATOR=accelerator, DS_NVCC_THREADS="1", DS_ENABLE_NINJA="")
     os.environ["TORCH_CUDA_ARCH_LIST"] = options.gpu_archs
     os.environ["DS_SKIP_CUDA_CHECK"] = str(int(options.skip_cuda_check))
     if cutlass := importlib.util.find_spec("cutlass_library"):

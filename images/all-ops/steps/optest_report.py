@@ -6,6 +6,7 @@ from __future__ import annotations
 import json
 import re
 from dataclasses import asdict, dataclass, field
+from typing import Any, Callable
 
 REBUILD = "Build the environment again from its lock."
 COMPILE_HERE = "Compile the ops for this environment: `dsrecipe build`, or bootstrap.sh."
@@ -17,6 +18,7 @@ SYMPTOMS = [
     ("Illegal instruction|this CPU lacks", "cpu-illegal-instruction", "Use a newer CPU, or build with another `cpu`."),
     ("GLIBCXX_|CXXABI_", "libstdcxx-too-old", "Take the old libstdc++ off the library path."),
     ("undefined symbol|(PyTorch|CUDA) version mismatch", "ops-built-for-other-torch", COMPILE_HERE),
+    ("built without CUDA", "tf-gpu-libraries-missing", REBUILD),
     ("cannot open shared object", "library-missing", "Install the package that has that library."),
     ("not prebuilt|No module named 'deepspeed", "ops-not-prebuilt", COMPILE_HERE),
     ("file too short|invalid ELF header", "file-damaged", REBUILD),
@@ -61,6 +63,23 @@ class WrongNumbers(Exception):
 
 def describe(error: BaseException) -> str:
     return f"{type(error).__name__}: {' '.join(str(error).split())[:600]}"
+
+
+def require(module: str, load: Callable[[], Any]) -> Any:
+    try:
+        return load()
+    except Exception as error:
+        cause = f"{module} can't be imported: {describe(error)}"
+        raise Unusable(f"{module}-unusable", cause, "Install it, or build again.") from error
+
+
+def attempt(name: str, task: Callable[[], str], if_not_run: str) -> Result:
+    try:
+        return Result(name, "passed", task())
+    except NotRun as reason:
+        return Result(name, "skipped" if isinstance(reason, NotLoaded) else if_not_run, f"not run: {reason}")
+    except Exception as error:
+        return Result(name, "failed", describe(error))
 
 
 def finding_for(failure: Result) -> Finding:

@@ -39,6 +39,15 @@ quietly() {
     "$@" >"$scratch/quiet.log" 2>&1 || { cat "$scratch/quiet.log" && false; }
 }
 
+as_root() {
+    if ((EUID == 0)); then
+        env "$@"
+    else
+        sudo --non-interactive env ${http_proxy:+"http_proxy=$http_proxy"} ${https_proxy:+"https_proxy=$https_proxy"} \
+            ${no_proxy:+"no_proxy=$no_proxy"} "$@"
+    fi
+}
+
 has_hash() {
     [[ -f $1 && $(sha256sum <"$1") == "$2  -" ]]
 }

@@ -21,9 +21,10 @@ from functools import partial
 from pathlib import Path
 from typing import Any, Callable, Dict
 
+from optest_device import is_built_for, wrong_build
 from optest_isolate import Death, run_isolated
 from optest_machine import Machine, check_cpu, find_gpus
-from optest_report import Finding, NotLoaded, NotRun, Report, Result, Unusable, describe
+from optest_report import Finding, Report, Result, Unusable, attempt, require
 
 MANIFEST = Path(sys.prefix, "share/dsrecipe/manifest.json")
 MOST_AT_ONCE = 4
@@ -32,18 +33,10 @@ MOST_AT_ONCE = 4
 Tasks = Dict[str, Callable[[], str]]
 
 
-def require(module: str, load: Callable[[], Any]) -> Any:
-    try:
-        return load()
-    except Exception as error:
-        cause = f"{module} can't be imported: {describe(error)}"
-        raise Unusable(f"{module}-unusable", cause, "Install it, or build again.") from error
-
-
 def note_version(module: str, found: str, manifest: dict[str, Any], report: Report) -> None:
     report.versions[module] = found
     locked = manifest.get(module)
-    if locked and found.partition("+")[0] != locked:
+    if locked and found.partition("+")[0] != locked.partition(".post")[0]:
         cause = f"{module} {found} is installed, but the lock has {locked}."
         report.findings.append(Finding("version-drift", cause, "Build the environment again."))
 
@@ -79,19 +72,10 @@ def meet_deepspeed(torch: Any, machine: Machine, time_limit: float) -> Any:
     if machine.gpus:  # where importing it may start CUDA
         return in_a_child(ask_deepspeed, "Importing DeepSpeed", time_limit)
     # Or DeepSpeed would choose its CPU accelerator, and ignore the prebuilt ops.
-    os.environ["DS_ACCELERATOR"] = "cuda" if torch.version.cuda else "cpu"
+    os.environ["DS_ACCELERATOR"] = "cuda" if torch.version.cuda and machine.accelerator == "cuda" else "cpu"
     # Where it finds Triton, an older DeepSpeed asks for the GPU as it is imported. No prebuilt op needs Triton.
     sys.modules.setdefault("triton", None)  # type: ignore[arg-type]
     return ask_deepspeed()
-
-
-def attempt(name: str, task: Callable[[], str], if_not_run: str) -> Result:
-    try:
-        return Result(name, "passed", task())
-    except NotRun as reason:
-        return Result(name, "skipped" if isinstance(reason, NotLoaded) else if_not_run, f"not run: {reason}")
-    except Exception as error:
-        return Result(name, "failed", describe(error))
 
 
 def result_of(name: str, outcome: Result | Death, machine: Machine) -> Result:
@@ -109,25 +93,47 @@ def plan(ops: list[str], has_deepspeed: bool, machine: Machine) -> tuple[Tasks, 
     of_ops: Tasks = {name: partial(cases.try_op, name, machine) for name in ops}
     if "custom_collective" in ops:
         of_ops["custom_collective"] = partial(jobs.custom_collective, machine)
+    if "deepspeed_shm_comm" in ops:
+        of_ops["deepspeed_shm_comm"] = partial(jobs.shared_memory, machine)
     checks: Tasks = {}
-    if has_deepspeed and machine.gpus:
+    has_cuda_gpus = machine.gpus and machine.device == "cuda"
+    if has_deepspeed and has_cuda_gpus:
         checks["device_query"] = jobs.device_query
         checks["zero"] = partial(jobs.zero, "fused_adam", ops, machine)
         checks["zero_offload"] = partial(jobs.zero, "cpu_adam", ops, machine)
-    elif has_deepspeed:
-        checks["training"] = jobs.training_over_gloo
-    if machine.gpus:
+    elif has_deepspeed and not machine.gpus:
+        checks["training"] = partial(jobs.training_over_gloo, machine.accelerator == "cpu" and "fused_adam" in ops)
+    if has_cuda_gpus:
         checks.update(triton=partial(jobs.triton, machine), nccl=partial(jobs.nccl, machine))
     return of_ops or {"torch": partial(cases.try_torch, machine)}, checks
+
+
+def accelerator_of(torch: Any, manifest: dict[str, Any]) -> str:
+    """An older manifest names none."""
+    if manifest.get("torch_build") == "cpu":
+        return "cpu"
+    return str(
+        manifest.get("accelerator") or next((one for one in ("rocm", "xpu") if is_built_for(torch, one)), "cuda")
+    )
+
+
+def examine_tensorflow(manifest: dict[str, Any], time_limit: float) -> Report:
+    examination = partial(importlib.import_module("optest_tensorflow").examine, manifest["cuda"], manifest["cudnn"])
+    report: Report = in_a_child(examination, "TensorFlow", time_limit)
+    note_version("tensorflow", report.versions["tensorflow"], manifest, report)
+    return report
 
 
 def examine(manifest: dict[str, Any], time_limit: float, report: Report) -> None:
     """With no manifest, the environment is held to what its own DeepSpeed claims."""
     torch = require("torch", partial(importlib.import_module, "torch"))
     note_version("torch", str(torch.__version__), manifest, report)
-    machine = Machine()
-    if manifest.get("torch_build") != "cpu":
-        machine = in_a_child(partial(find_gpus, manifest.get("gpu_archs", [])), "Looking for a GPU", time_limit)
+    machine = Machine(accelerator_of(torch, manifest))
+    if "accelerator" in manifest and not is_built_for(torch, machine.accelerator):
+        raise Unusable("torch-cpu-build", wrong_build(torch, machine.accelerator), "Build the environment again.")
+    if machine.accelerator != "cpu":
+        search = partial(find_gpus, machine.accelerator, manifest.get("gpu_archs", []))
+        machine = in_a_child(search, "Looking for a GPU", time_limit)
     report.gpu = machine.gpu
     if machine.trouble:
         report.findings.append(machine.trouble)
@@ -181,12 +187,15 @@ def main() -> int:
         os.environ.setdefault("USER", str(os.getuid()))
         try:
             manifest = json.loads(options.manifest.read_text()) if options.manifest.exists() else {}
-            examine(manifest, options.time_limit, report)
+            if "tensorflow" in manifest:
+                report = examine_tensorflow(manifest, options.time_limit)
+            else:
+                examine(manifest, options.time_limit, report)
         except Unusable as error:
             report.findings.append(Finding(*error.args))
     if options.require_gpu and report.gpu is None:
         fix = "Run on a GPU machine; a container needs --gpus all, and a Slurm job --gres=gpu:1."
-        report.findings.append(Finding("no-gpu", "A GPU is required, and torch sees none.", fix))
+        report.findings.append(Finding("no-gpu", "A GPU is required, and none is in sight.", fix))
 
     with output:
         print(report.as_json() if options.json else report.as_text(), file=output)

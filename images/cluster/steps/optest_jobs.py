@@ -63,7 +63,7 @@ def launch_on_gpus(machine: Machine, ranks: int, job: str) -> str:
     return launch(["torch.distributed.run", f"--nproc_per_node={ranks}"], job)
 
 
-def training_over_gloo() -> str:
+def launch_on_cpus(job: str) -> str:
     if deepspeed_is_before(0, 14, 1):
         raise NotRun("this release of DeepSpeed can't train on CPUs without Intel's extensions")
     with tempfile.TemporaryDirectory() as hiding:
@@ -72,7 +72,16 @@ def training_over_gloo() -> str:
             Path(hiding, "triton.py").write_text("raise ImportError")
         path = os.pathsep.join(filter(None, [hiding, os.environ.get("PYTHONPATH")]))
         launcher = ["deepspeed.launcher.runner", f"--hostfile={os.devnull}", "--num_gpus=2"]
-        return launch(launcher, "gloo", DS_ACCELERATOR="cpu", PYTHONPATH=path)
+        return launch(launcher, job, DS_ACCELERATOR="cpu", PYTHONPATH=path)
+
+
+def training_over_gloo(has_fused_adam: bool) -> str:
+    return launch_on_cpus("gloo_fused_adam" if has_fused_adam else "gloo")
+
+
+def shared_memory(machine: Machine) -> str:
+    load_op("deepspeed_shm_comm", machine)
+    return launch_on_cpus("shared_memory")
 
 
 def zero(op: str, ops: list[str], machine: Machine) -> str:

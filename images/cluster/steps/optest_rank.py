@@ -13,7 +13,7 @@ from typing import Any
 import torch
 from optest_ops import import_deepspeed
 from optest_report import NotRun, WrongNumbers
-from optest_trial import BF16, FP16, FP32
+from optest_trial import BF16, DTYPE_NAMES, FP16, FP32
 from torch import distributed
 
 STEPS, BATCH, WIDTH, LR = 20, 32, 16, 0.02
@@ -56,15 +56,15 @@ def zero_config(**more: Any) -> dict[str, Any]:
     return {"zero_optimization": {"stage": 2, **buckets, **more}}
 
 
-def check_sums(all_reduce: Any, device: str) -> str:
+def check_sums(all_reduce: Any, device: str, dtypes: tuple[Any, ...] = (FP32, FP16, BF16)) -> str:
     ranks = distributed.get_world_size()
-    for dtype in (FP32, FP16, BF16):
+    for dtype in dtypes:
         pattern = (torch.arange(4096) % 4).to(device, dtype)
         values = pattern + distributed.get_rank() % 2
         all_reduce(values)
         if not torch.equal(values, pattern * ranks + ranks // 2):
             raise WrongNumbers(f"a sum in {dtype} over {ranks} ranks came out wrong")
-    return f"exact sums over {ranks} GPUs, in fp32, fp16, bf16"
+    return f"exact sums over {ranks} {'GPUs' if device == 'cuda' else 'ranks'}, in {', '.join(map(DTYPE_NAMES.__getitem__, dtypes))}"
 
 
 def custom_collective() -> str:
@@ -74,14 +74,27 @@ def custom_collective() -> str:
     return check_sums(backend.all_reduce, "cuda")
 
 
+def shared_memory() -> str:
+    deepspeed = import_deepspeed()
+    deepspeed.init_distributed("gloo")
+    op = deepspeed.comm.comm.cdb.shm_comm_op
+    if op is None:
+        raise RuntimeError("DeepSpeed did not load the op")
+    # Its kernels for 16 bits need AVX-512.
+    has_avx512 = "avx512bw" in Path("/proc/cpuinfo").read_text().split()
+    return check_sums(deepspeed.comm.inference_all_reduce, "cpu", (FP32, BF16) if has_avx512 else (FP32,))
+
+
 def run(job: str) -> str:
     adam = {"optimizer": {"type": "AdamW", "params": {"lr": LR}}}
-    if job == "gloo":
+    if job == "shared_memory":
+        return shared_memory()
+    if job.startswith("gloo"):
         # On CPUs, DeepSpeed would compile an op of its own for sharing memory.
         communication: Any = importlib.import_module("deepspeed.comm.torch")
         communication.build_shm_op = lambda: None
         import_deepspeed().init_distributed("gloo")
-        return train(zero_config(), "AdamW")
+        return train(zero_config(), "AdamW") if job == "gloo" else train({**adam, **zero_config()}, "FusedAdam")
     torch.cuda.set_device(int(os.environ["LOCAL_RANK"]))
     if job == "nccl":  # there may be no DeepSpeed
         distributed.init_process_group("nccl")

@@ -1,7 +1,7 @@
 #!/bin/bash
 # Rendered by dsrecipe. Edit the recipe, not this file.
-# python.sh PYTHON CC PINS TORCH BUILD: an empty environment for that torch, with the locked uv and C compiler.
-# PYTHON and CC are paths, or names among conda-forge's programs.
+# python.sh PYTHON CC PINS VERSION [BUILD]: an empty environment for that torch or TensorFlow, with the locked uv and C compiler.
+# PYTHON and CC are paths, or names among conda-forge's programs. CC is empty where none is needed.
 # shellcheck source=lib.sh
 source "$(dirname "$0")/lib.sh"
 
@@ -23,13 +23,13 @@ uv_install --quiet --require-hashes --only-binary :all: --requirements "$steps/$
     PYTHONPATH=$pip_wheel python -m pip install --quiet --require-hashes --no-deps --no-compile --only-binary :all: \
         --requirement "$steps/$3"
 [[ ! $pip_wheel ]] || uv_install --quiet --offline "$pip_wheel"
-provide_compiler gcc cc "$2"
+[[ ! $2 ]] || provide_compiler gcc cc "$2"
 
 site=$(python -c 'import sysconfig; print(sysconfig.get_path("purelib"))')
 if [[ -s $prefix/adopted ]]; then
     # Behind the environment's own packages. Nothing there is ever changed.
     (cd / && "$base" -c 'import pathlib, torch; print(pathlib.Path(torch.__path__[0]).parent)') >"$site/adopted.pth"
-elif [[ $2 != /* ]]; then
+elif [[ $2 == [!/]* ]]; then
     # Or torch would load the host's, which may be older than the compiler of the ops.
     echo "import ctypes; ctypes.CDLL('$prefix/conda/lib/libstdc++.so.6')" >"$site/conda-libstdcxx.pth"
 fi

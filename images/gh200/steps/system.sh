@@ -20,15 +20,6 @@ done
 # shellcheck source=apt.sh
 source "$steps/$packager.sh"
 
-as_root() {
-    if ((EUID == 0)); then
-        env "$@"
-    else
-        sudo --non-interactive env ${http_proxy:+"http_proxy=$http_proxy"} ${https_proxy:+"https_proxy=$https_proxy"} \
-            ${no_proxy:+"no_proxy=$no_proxy"} "$@"
-    fi
-}
-
 # A live host has a base of its own, so of the lock's only what it has already is held to the pins.
 unmet_pins() {
     local -A versions=()

@@ -16,10 +16,13 @@ layers:
   - nvidia-*
   - triton
 
-# How the names of NVIDIA's driver packages start. No lock and no script installs one.
+# How the names of NVIDIA's driver packages start. Only `install_driver: true` installs one.
 driver_packages:
   [cuda-drivers, nvidia-driver, nvidia-open, nvidia-kernel, nvidia-dkms, nvidia-headless, nvidia-utils, nvidia-kmod,
    kmod-nvidia, libnvidia-compute, libnvidia-ml1, libcuda1, linux-modules-nvidia]
+
+# NVIDIA's open kernel modules run GPUs from `gpu` on, and are its default from `branch` on. They alone run those from `only`.
+open_modules: {gpu: 7.5, branch: 560, only: 10.0}
 
 # What conda-forge packages, most preferred first. The newest Pythons come late
 # because other projects' wheels lag behind them.

@@ -1,7 +1,10 @@
 # Driver branches, and the newest CUDA that each runs: nvidia-smi's "CUDA Version".
 
 450: {cuda: 11.0, source: &notes CUDA release notes; uv crates/uv-torch/src/backend.rs}
+460: {cuda: 11.2, source: *notes}
+465: {cuda: 11.3, source: *notes}
 470: {cuda: 11.4, source: *notes}
+495: {cuda: 11.5, source: *notes}
 510: {cuda: 11.6, source: *notes}
 515: {cuda: 11.7, source: *notes}
 520: {cuda: 11.8, source: *notes}

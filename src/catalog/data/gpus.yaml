@@ -3,6 +3,8 @@
 #   min_driver, max_driver  driver branches. min_driver is the first whose README lists the card.
 #   instances               patterns for the instance types of AWS, Google Cloud and Azure
 #   arch                    the machine architecture, for a GPU that is only sold with one
+#   fabric                  what joins the eight on an HGX board, and needs fabric manager: nvswitch or nvlink5
+#   needs_open_modules      for one that the proprietary modules can't run, though they run its generation
 
 Tesla K80:
   capability: 3.7
@@ -62,6 +64,7 @@ Quadro RTX 6000: {capability: 7.5, aliases: [quadro6000], source: *lists}
 Quadro RTX 8000: {capability: 7.5, aliases: [quadro8000], source: *lists}
 NVIDIA A100-SXM4-40GB:
   capability: 8.0
+  fabric: nvswitch
   aliases: [a100, a100-40, a100-40gb, a100-sxm, a100-sxm4]
   min_driver: 450
   instances: [p4d.*, a2-highgpu-*, Standard_ND96asr_*v4]
@@ -69,6 +72,7 @@ NVIDIA A100-SXM4-40GB:
   source: *lists
 NVIDIA A100-SXM4-80GB:
   capability: 8.0
+  fabric: nvswitch
   aliases: [a100-80, a100-80gb]
   min_driver: 450
   instances: [p4de.*, a2-ultragpu-*, Standard_ND96amsr_A100_v4]
@@ -87,7 +91,7 @@ NVIDIA A100 80GB PCIe:
   instances: [Standard_NC*_A100_v4]
   unconfirmed: [min_driver]
   source: *lists
-NVIDIA A800-SXM4-80GB: {capability: 8.0, aliases: [a800], min_driver: 515, unconfirmed: [capability], source: *lists}
+NVIDIA A800-SXM4-80GB: {capability: 8.0, fabric: nvswitch, aliases: [a800], min_driver: 515, unconfirmed: [capability], source: *lists}
 NVIDIA A800 80GB PCIe:
   capability: 8.0
   aliases: [a800-pcie]
@@ -148,6 +152,7 @@ NVIDIA GeForce RTX 4090 D:
   source: *lists
 NVIDIA H100 80GB HBM3:
   capability: 9.0
+  fabric: nvswitch
   aliases: [h100, h100-sxm, h100-sxm5, h100-80, h100-80gb]
   min_driver: 525
   instances: [p5.*, a3-highgpu-*, a3-megagpu-*, Standard_ND*_H100_v5]
@@ -155,17 +160,18 @@ NVIDIA H100 80GB HBM3:
   source: *lists
 NVIDIA H100 PCIe: {capability: 9.0, min_driver: 520, source: *lists}
 NVIDIA H100 NVL: {capability: 9.0, min_driver: 535, instances: [Standard_NC*_H100_v5], source: *lists}
-NVIDIA H800: {capability: 9.0, min_driver: 525, unconfirmed: [capability], source: *lists}
-NVIDIA H20: {capability: 9.0, min_driver: 535, unconfirmed: [capability], source: *lists}
+NVIDIA H800: {capability: 9.0, fabric: nvswitch, min_driver: 525, unconfirmed: [capability], source: *lists}
+NVIDIA H20: {capability: 9.0, fabric: nvswitch, min_driver: 535, unconfirmed: [capability], source: *lists}
 NVIDIA H200:
   capability: 9.0
+  fabric: nvswitch
   min_driver: 550
   instances: [p5e.*, p5en.*, a3-ultragpu-*, Standard_ND*_H200_v5]
   unconfirmed: [instances]
   source: *lists
 NVIDIA H200 NVL: {capability: 9.0, min_driver: 565, source: *lists}
-NVIDIA GH200 480GB: {capability: 9.0, aliases: [gh200], min_driver: 535, arch: aarch64, source: *lists}
-NVIDIA B200: {capability: 10.0, min_driver: 570, instances: [p6-b200.*, a4-*], source: *lists}
+NVIDIA GH200 480GB: {capability: 9.0, aliases: [gh200], min_driver: 535, arch: aarch64, needs_open_modules: true, source: *lists}
+NVIDIA B200: {capability: 10.0, fabric: nvlink5, min_driver: 570, instances: [p6-b200.*, a4-*], source: *lists}
 NVIDIA GB200:
   capability: 10.0
   min_driver: 570
@@ -173,7 +179,7 @@ NVIDIA GB200:
   arch: aarch64
   unconfirmed: [instances]
   source: *lists
-NVIDIA B300 SXM6 AC: {capability: 10.3, aliases: [b300], min_driver: 580, instances: [p6-b300.*], source: *lists}
+NVIDIA B300 SXM6 AC: {capability: 10.3, fabric: nvlink5, aliases: [b300], min_driver: 580, instances: [p6-b300.*], source: *lists}
 NVIDIA GB300:
   capability: 10.3
   min_driver: 580

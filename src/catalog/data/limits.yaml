@@ -136,6 +136,11 @@ sparse-attention:
   because: it works only with torch 1 and triton 1.0
   source: op_builder/sparse_attn.py
 
+one-ccl:
+  ops: [deepspeed_ccl_comm]
+  because: it links Intel's oneCCL, which dsrecipe does not install; without it DeepSpeed takes gloo
+  source: op_builder/cpu/comm.py
+
 deepspeed-kernels-on-arm:
   arch: aarch64
   ops: &kernel_ops [cutlass_ops, ragged_device_ops]

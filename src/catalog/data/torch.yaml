@@ -3,7 +3,8 @@
 #   gcc            the oldest that compiles an extension
 #   pypi           the build that PyPI serves; the others are on PyTorch's own index
 #   builds         the GPU code in each build
-#   other_builds   those for no GPU, which `accelerator: cpu` picks, or for another maker's, which are only listed
+#   other_builds   those for no GPU, or for another maker's
+#   linux_only     the builds that Windows lacks. It has x86_64's others, whose GPU code is taken to be the same
 #   pins           what it requires of packages that a recipe might pin too
 
 2.1.0:
@@ -96,6 +97,7 @@
       cu128: &arm_12 [8.0, 9.0, 10.0, 12.0]
       cu129: *arm_12_ptx
       cu130: [8.0, 9.0, 10.0, 11.0, 12.0+PTX]
+  linux_only: [cu129, cu134]
   pins: [triton==3.5.0]
   unconfirmed: [cu129, aarch64's GPU code]
 2.9.1: {like: 2.9.0, pins: [triton==3.5.1], unconfirmed: [aarch64's GPU code]}

@@ -1,0 +1,7 @@
+/* What follows from several keys together: the accelerator, the system, and the keys that these have no use for. */
+#pragma once
+
+#include "recipe/recipe.h"
+
+/* After the keys that name the platform are read, and before the rest. */
+bool platform_settle(Recipe *recipe, Error *err);

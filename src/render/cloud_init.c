@@ -1,0 +1,35 @@
+/* User data that fetches bootstrap.sh. The script itself is far over what clouds take as user data. */
+#include "base/sha256.h"
+#include "base/yaml.h"
+#include "render/render.h"
+
+#define FILE_NAME "cloud-init.yaml"
+
+static bool check_url(const char *url, Error *err)
+{
+    if (!url)
+        return fail(err, "--target cloud-init needs --script-url URL, the address at which you will put bootstrap.sh");
+    const char *host = starts_with(url, "http://") || starts_with(url, "https://") ? strstr(url, "//") + 2 : "";
+    return (made_of(host, ALNUM "-._~:/?#[]@!$&'()*+,;=%") && *host != '/') ||
+           fail(err, "--script-url takes an http:// or https:// address, with any other characters as %%XX");
+}
+
+static bool render_cloud_init(const Plan *plan, Files *files, Error *err)
+{
+    Files script = {0};
+    if (!check_url(plan->script_url, err) || !script_target.render(plan, &script, err))
+        return false;
+    files_add(files, script.at[0]);
+    json_t *values = json_pack("{s:s, s:s, s:s, s:s}", "summary", plan->summary, "name", plan->lock->stack.name, "url",
+                               plan->script_url, "sha256", sha256_hex(script.at[0].text));
+    return files_add_rendered(files, "cloud-init", FILE_NAME, values, err);
+}
+
+const char *script_url_in(const char *user_data)
+{
+    const Node *commands = node_get(yaml_parse(user_data, strlen(user_data), FILE_NAME, &(Error){0}), "runcmd");
+    const Node *words = commands && commands->entries.len ? commands->entries.at[0].value : NULL;
+    return words && words->entries.len >= 2 ? words->entries.at[words->entries.len - 2].value->text : NULL;
+}
+
+const Target cloud_init_target = {"cloud-init", render_cloud_init, {FILE_NAME}};

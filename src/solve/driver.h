@@ -1,0 +1,16 @@
+/* NVIDIA's driver: the oldest that a stack runs on, and the one to install for it. */
+#pragma once
+
+#include "solve/rules.h"
+
+typedef struct {
+    Version oldest;
+    Version floor; /* the same, by minor-version compatibility */
+} DriverNeed;
+
+DriverNeed driver_need(const Candidate *pick);
+
+/* The rule for `install_driver: true`. */
+bool driver_can_be_installed(const Candidate *pick, const Check *check, Why why);
+/* For a stack that passed it. */
+DriverInstall driver_install(const Candidate *pick);
