@@ -36,6 +36,11 @@ WHEELS = [
     ("nvidia-curand-cu12", "10.0", []),
     ("torchvision", "0.26.0", ["torch==2.11.0"]),
     ("detector", "1.0", ["torchvision"]),
+    ("tensorflow", "2.14.1", []),
+    ("tensorflow", "2.21.0", ["nvidia-cuda-nvcc-cu12>=12.5.82; extra == 'and-cuda'"]),
+    ("nvidia-cuda-nvcc-cu11", "11.8.89", []),
+    ("nvidia-cuda-nvcc-cu12", "12.5.82", []),
+    ("nvidia-cuda-nvcc-cu12", "12.9.86", []),
     *((name, "1.0", []) for name in ("uv", "setuptools", "wheel", "ninja", "nvidia-ml-py", "tqdm", "numpy")),
 ]
 PYTORCH = {
@@ -44,6 +49,8 @@ PYTORCH = {
         ("torchvision", "0.26.0+cu126", ["torch==2.11.0+cu126"]),
         ("fsspec", "0.1", []),
     ],
+    "rocm7.2": [("torch", "2.11.0+rocm7.2", ["triton-rocm==3.6.0"]), ("triton-rocm", "3.6.0", [])],
+    "xpu": [("torch", "2.11.0+xpu", ["triton-xpu==3.6.0"]), ("triton-xpu", "3.6.0", [])],
     "cpu": [("torch", "2.11.0+cpu", ["fsspec"])],
 }
 SDISTS = [("deepspeed", "0.19.9", ["torch", "tqdm", "ninja"]), ("source-only", "1.0", [])]
@@ -73,7 +80,9 @@ def sha256(content):
 
 def metadata(name, version, requires):
     lines = ["Metadata-Version: 2.4", f"Name: {name}", f"Version: {version}"]
-    lines += [f"Provides-Extra: {extra}" for extra in EXTRAS] + [f"Requires-Dist: {need}" for need in requires]
+    lines += [f"Provides-Extra: {extra}" for extra in (*EXTRAS, "and-cuda")] + [
+        f"Requires-Dist: {need}" for need in requires
+    ]
     return "\n".join(lines) + "\n"
 
 

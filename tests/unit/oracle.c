@@ -127,7 +127,7 @@ static bool deepspeed_is_good(const Candidate *c)
         !ds || r->skip_cuda_check || version_equal(c->toolkit->version, c->build->cuda) ||
         (range_admits(ds->accepts_mismatch, c->toolkit->version) && range_admits(ds->accepts_mismatch, c->build->cuda));
     vec_each (op, r->ops)
-        good = good && ds && range_admits((*op)->deepspeed, ds->version);
+        good = good && ds && !(*op)->only_on_cpu && range_admits((*op)->deepspeed, ds->version);
     vec_each (package, r->packages)
         good = good && (!same(package->name, "deepspeed") || (ds && range_admits(package->range, ds->version)));
     return good;
