@@ -44,7 +44,7 @@ static void shrink_key(const Recipe **core, Key key, Hints hints)
 Cause conflict_cause(const Recipe *recipe, Hints hints)
 {
     /* The arch may follow from a GPU, and must outlast that GPU's removal. */
-    bool keeps_arch = recipe->given[KEY_ARCH] || recipe->distro->desktop;
+    bool keeps_arch = recipe->given[KEY_ARCH] || recipe->distro->desktop || !recipe->gpus.len;
     Cause cause = {.core = keeps_arch ? recipe : recipe_with(recipe, KEY_ARCH, node_of_text(recipe->arch->fact.id))};
     for (Key key = KEY_COUNT; key-- > 0;)
         shrink_key(&cause.core, key, hints);
@@ -58,6 +58,10 @@ Cause conflict_cause(const Recipe *recipe, Hints hints)
         cause.core = recipe_with(cause.core, KEY_GPUS, recipe->given[KEY_GPUS]);
         cause.blamed[KEY_GPUS] = true;
     }
+    /* Settings may be wrong together, so that no change to one alone shows it. */
+    if (!memchr(cause.blamed, true, sizeof cause.blamed))
+        for (Key key = 0; key < KEY_COUNT; key++)
+            cause.blamed[key] = recipe->given[key] && cause.core->given[key];
     return cause;
 }
 

@@ -240,4 +240,7 @@ void conflict_find_fixes(Conflict *conflict, const Recipe *recipe, Hints hints)
     for (size_t i = 0; i < COUNT(easiest_first) && !conflict->fixes.len; i++)
         if (blamed[easiest_first[i]])
             add_fix(conflict, recipe, loosen_until_solved(recipe, easiest_first[i], hints), hints);
+    /* Under a desktop system most lines mean something else, and none may come out alone. */
+    if (!conflict->fixes.len && recipe->distro->desktop)
+        add_fix(conflict, recipe, loosen_until_solved(recipe, KEY_DISTRO, hints), hints);
 }

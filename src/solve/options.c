@@ -267,8 +267,15 @@ static const char *not_in_catalog(const char *what, const char *table, Range wan
                   version_cut(wanted.at->version, known.length).text, newest, table);
 }
 
+const char *no_accelerator_reason(const Recipe *recipe)
+{
+    return format("torch has no build for %s under %s", accelerator_of(recipe)->device, recipe->distro->fact.id);
+}
+
 static const char *no_torch_reason(const Recipe *recipe)
 {
+    if (!distro_has_accelerator(recipe->distro, recipe->accelerator))
+        return no_accelerator_reason(recipe);
     Releases releases = releases_for(recipe);
     vec_each (torch, releases) {
         Options built = {0};

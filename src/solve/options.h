@@ -33,3 +33,4 @@ uint64_t option_bit(Choice choice, size_t index, const Candidate *candidate);
 Choices options_depend_on(Choice choice);
 /* Why a choice has no value at all. */
 const char *no_option_reason(const Recipe *recipe, Choice choice);
+const char *no_accelerator_reason(const Recipe *recipe);

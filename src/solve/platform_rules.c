@@ -1,5 +1,7 @@
 #include "solve/platform_rules.h"
 
+#include "solve/options.h"
+
 RULE(gpu_is_accelerators)
 {
     const Recipe *recipe = c->recipe;
@@ -19,8 +21,7 @@ RULE(build_has_gfx)
 RULE(system_has_accelerator)
 {
     return distro_has_accelerator(c->recipe->distro, c->recipe->accelerator) ||
-           broken(why, "torch has no build for %s under %s", accelerator_of(c->recipe)->device,
-                  c->recipe->distro->fact.id);
+           broken(why, "%s", no_accelerator_reason(c->recipe));
 }
 
 RULE(desktop_has_arch)

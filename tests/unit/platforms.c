@@ -69,7 +69,7 @@ static void hold_stack(const Stack *stack)
 static void hold_conflict(const Recipe *recipe, const Conflict *conflict)
 {
     if (!conflict->fixes.len)
-        assert_string_equal(conflict_text(conflict), "a conflict with a fix");
+        assert_string_equal(json_dumps(recipe_meaning(recipe), 0), "a recipe whose conflict has a fix");
     assert_true(conflict->causes.at->facts.len > 0);
     vec_each (fix, conflict->fixes) {
         Recipe fixed = {.catalog = recipe->catalog, .path = recipe->path};

@@ -79,11 +79,12 @@ TEST(every_key_counts_towards_a_recipes_meaning)
         [KEY_MODULES] = "gcc/12",
         [KEY_GPUS_PER_NODE] = "8",
         [KEY_ACCELERATOR] = "cpu",
+        [KEY_INSTALL_DRIVER] = "true",
+        [KEY_TENSORFLOW] = "2.18",
     };
     for (Key key = 0; key < KEY_COUNT; key++) {
         assert_non_null(values[key]);
-        const Recipe *changed =
-            recipe_with(recipe_from(key == KEY_ACCELERATOR ? "deepspeed: none" : ""), key, node_of_text(values[key]));
+        const Recipe *changed = recipe_with(recipe_from(""), key, node_of_text(values[key]));
         assert_non_null(json_object_get(recipe_meaning(changed), key_name(key)));
     }
 }
