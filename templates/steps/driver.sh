@@ -35,7 +35,7 @@ has_nvlink5_bridge() {
 
 # The one that the next start will run.
 newest_kernel() {
-    { compgen -G '/boot/vmlinuz-[1-9]*' | sed 's|.*/vmlinuz-||' && uname -r; } | sort --version-sort | tail -1
+    (uname -r; compgen -G '/boot/vmlinuz-[1-9]*' || true) | sed 's|.*/vmlinuz-||' | sort --version-sort | tail -1
 }
 
 # Every key in the file would be trusted, so every one must be known.

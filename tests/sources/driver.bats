@@ -19,7 +19,7 @@ driver_step() {
     stand_in dkms "[[ -e $PWD/unbuilt ]] || echo 'nvidia/1, 6.1, x86_64: installed'"
     stand_in sudo 'exec "${@:2}"'
     mkdir -p steps
-    bash -c 'source <(sed "\$d" out/bootstrap.sh); unpack_steps steps; describe_lock; bash steps/driver.sh "${driver_install[@]}"'
+    DSRECIPE_PREFIX=$PWD/p bash -c 'source <(sed "\$d" out/bootstrap.sh); unpack_steps steps; describe_lock; bash steps/driver.sh "${driver_install[@]}"'
 }
 
 @test "Ubuntu's driver comes from its archive, after headers and dkms" {
