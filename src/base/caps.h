@@ -9,4 +9,7 @@ enum {
     MAX_NODES = 500000, /* in one document, counting an alias as all that it stands for */
     MAX_MAP_KEYS = 10000,
     MAX_NAME_LENGTH = 64,
+    MAX_INCLUDED_FILES = 200, /* requirements files, in one recipe */
+    MAX_CELLS = 2000,
+    MAX_COPIED_BYTES = 8 << 20,
 };

@@ -12,6 +12,7 @@ static const struct {
     {"uv", "install it with: pipx install uv   (or run `make setup` in dsrecipe's source)"},
     {"apt-get", "install it with: sudo dnf install apt"},
     {"dnf", "install it with: sudo apt-get install dnf"},
+    {"git", "install it with: sudo apt-get install git"},
     {"gpg", "install it with: sudo apt-get install gpg   (or: sudo dnf install gnupg2)"},
     {"apptainer", "install it with: micromamba create -n apptainer -c conda-forge apptainer"},
     {"docker", "install it with: sudo apt-get install docker.io"},

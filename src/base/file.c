@@ -192,6 +192,11 @@ const char *path_join(const char *folder, const char *name)
     return same(folder, ".") ? name : format("%s%s%s", folder, ends_with(folder, "/") ? "" : "/", name);
 }
 
+const char *path_beside(const char *file, const char *path)
+{
+    return *path == '/' || !file ? path : path_join(path_folder(file), path);
+}
+
 const char *path_folder(const char *path)
 {
     const char *slash = strrchr(path, '/');

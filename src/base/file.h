@@ -30,6 +30,8 @@ Strings folder_list(const char *path);
 Strings folder_files(const char *path);
 
 const char *path_join(const char *folder, const char *name);
+/* What `path` means where that file names it. */
+const char *path_beside(const char *file, const char *path);
 const char *path_folder(const char *path);
 const char *path_name(const char *path);
 const char *path_absolute(const char *path);

@@ -98,6 +98,7 @@ static void exchange_with(const char *url, Exchange *exchange)
     CURL *handle = exchange->handle = curl.init();
     curl.set(handle, CURLOPT_URL, url);
     curl.set(handle, CURLOPT_HTTPHEADER, is_trusted && request->authorization ? &authorization : &accept);
+    curl.set(handle, CURLOPT_NETRC, (long)(request->may_use_netrc ? CURL_NETRC_OPTIONAL : CURL_NETRC_IGNORED));
     curl.set(handle, CURLOPT_USERAGENT, "dsrecipe");
     curl.set(handle, CURLOPT_ERRORBUFFER, cause);
     curl.set(handle, CURLOPT_CONNECTTIMEOUT, (long)CONNECT_SECONDS);

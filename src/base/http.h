@@ -10,6 +10,7 @@ typedef struct {
     const char *authorization; /* goes to the URL's own scheme, host and port, and to no other that it redirects to */
     const char *form;          /* to POST */
     const char *file;          /* if set, gets the body, and what it holds already is not asked for again */
+    bool may_use_netrc;
 
     long status;
     const char *body, *challenge; /* the latter is WWW-Authenticate, or NULL */

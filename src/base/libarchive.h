@@ -14,7 +14,7 @@
     X(read_support_filter_bzip2) X(read_support_filter_gzip) X(read_support_filter_xz) X(read_support_filter_zstd) \
     X(read_support_format_empty) X(read_support_format_tar) X(set_error) X(write_close) X(write_data) \
     X(write_free) X(write_header) X(write_new) X(write_open_fd) X(write_set_format_pax_restricted) \
-    X(write_add_filter_gzip) X(write_set_options)
+    X(read_open_filename) X(read_support_format_zip) X(write_add_filter_gzip) X(write_set_options)
 // clang-format on
 
 #define LIBARCHIVE_MEMBER(name) __typeof__(archive_##name) *(name);

@@ -71,6 +71,11 @@ bool read_text(const Node *node, void *into, Error *err)
     return true;
 }
 
+bool read_count(const Node *node, void *into, Error *err)
+{
+    return read_text(node, into, err) && (made_of(node->text, DIGITS) || fail_at(node, err, "this is not a number"));
+}
+
 bool read_flag(const Node *node, void *into, Error *err)
 {
     if (!node_expect(node, NODE_TEXT, err))

@@ -35,6 +35,7 @@ void node_error(const Node *node, Error *err, const char *message);
 /* Readers of typed values. They share one signature, so that tables can name them. */
 typedef bool NodeReader(const Node *node, void *into, Error *err);
 NodeReader read_text;     /* const char * */
+NodeReader read_count;    /* const char *, of digits */
 NodeReader read_flag;     /* bool */
 NodeReader read_strings;  /* Strings; a lone scalar is a list of one */
 NodeReader read_version;  /* Version */

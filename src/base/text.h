@@ -30,9 +30,13 @@ char *vformat(const char *pattern, va_list arguments) PRINTF_LIKE(1, 0) __attrib
 char *slice(const char *text, size_t length) __attribute__((returns_nonnull));
 /* The text up to the first of the `stops`, or all of it. */
 char *before(const char *text, const char *stops) __attribute__((returns_nonnull));
+/* What follows the first = in NAME=VALUE; empty if there is none. */
+const char *value_after_name(const char *setting);
 char *trimmed(const char *text);
 char *lowercase(const char *text);
 char *replaced(const char *text, const char *old, const char *with);
+/* For a format that is ASCII, as Windows may have saved it: with a byte order mark, or in UTF-16. */
+char *ascii_of_file(const char *bytes, size_t size);
 
 typedef VEC(const char *) Strings;
 

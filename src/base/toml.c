@@ -139,3 +139,10 @@ Node *toml_parse(const char *text, const char *file, Error *err)
     }
     return root;
 }
+
+Node *toml_parse_value(const char *text, const char *file, Error *err)
+{
+    Scanner scanner = {.at = text, .line_start = text, .file = file, .line = 1, .err = err};
+    Node *value;
+    return read_value(&scanner, 0, &value) ? value : NULL;
+}

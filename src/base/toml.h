@@ -5,3 +5,5 @@
 #include "base/node.h"
 
 Node *toml_parse(const char *text, const char *file, Error *err);
+/* The value that the text starts with, whatever follows it. */
+Node *toml_parse_value(const char *text, const char *file, Error *err);

@@ -14,6 +14,7 @@
 #include "bundle/gather.h"
 #include "lock/wheel.h"
 #include "render/context.h"
+#include "render/copied.h"
 
 #define FORMAT "1"
 #define complain(err) fail_errno(err, "can't write the bundle")
@@ -43,7 +44,7 @@ static bool add_file(struct archive *tar, const char *name, const char *path, Er
     struct stat status;
     if (fd < 0 || fstat(fd, &status) != 0)
         return fail_errno(err, "can't read %s", path);
-    if (!add_header(tar, name, status.st_size, 0644, err))
+    if (!add_header(tar, name, status.st_size, status.st_mode & S_IXUSR ? 0755 : 0644, err))
         return false;
     char chunk[1 << 16];
     for (ssize_t got; (got = read(fd, chunk, sizeof chunk));) {
@@ -55,22 +56,46 @@ static bool add_file(struct archive *tar, const char *name, const char *path, Er
     return process_uninterrupted(err);
 }
 
+/* With its lock, and the files in its folder that it names. */
+static bool add_recipe(struct archive *tar, const char *top, const Bundle *bundle, Error *err)
+{
+    const Recipe *recipe = bundle->recipe;
+    const char *folder = path_folder(recipe->path), *start = path_join(folder, "");
+    Strings paths = STRINGS(recipe->path, lock_path_of(recipe)), names = {0};
+    strings_extend(&paths, recipe->files);
+    vec_each (path, paths) {
+        const char *name = starts_with(*path, start) ? *path + strlen(start) : NULL;
+        if (name && *name != '/' && !strings_have(split(name, "/"), ".."))
+            vec_push(&names, starts_with(name, "./") ? name + 2 : name);
+        else
+            progress("note: %s is outside the recipe's folder, so the bundle lacks it; its rendered files build all "
+                     "the same",
+                     *path);
+    }
+    if (!copied_paths(bundle->lock, &names, err))
+        return false;
+    names = strings_as_set(names);
+    vec_each (name, names)
+        if (!add_file(tar, path_join(top, *name), path_join(folder, *name), err))
+            return false;
+    return true;
+}
+
 static bool add_all(struct archive *tar, const Gathering *gathering, Error *err)
 {
     const Bundle *bundle = gathering->bundle;
-    const char *name = bundle->lock->stack.name, *recipe = bundle->recipe->path, *top = format("%s-bundle", name),
-               *context = format("%s/images/%s", top, name), *artifacts = path_join(context, CONTEXT_ARTIFACTS);
+    const char *name = bundle->lock->stack.name, *top = format("%s-bundle", name),
+               *context = path_join(top, default_folder(bundle->lock)),
+               *artifacts = path_join(context, CONTEXT_ARTIFACTS);
     Rendering rendering;
-    if (!render(bundle->lock, TARGETS("docker", "script"), &rendering, err) ||
-        !add_file(tar, path_join(top, path_name(recipe)), recipe, err) ||
-        !add_file(tar, path_join(top, lock_path_for(path_name(recipe))), lock_path_for(recipe), err))
+    if (!render(bundle->lock, TARGETS("docker", "script"), &rendering, err) || !add_recipe(tar, top, bundle, err))
         return false;
     vec_each (file, rendering.files)
         if (!add_text(tar, path_join(context, file->name), file->text, err))
             return false;
     Strings wheels = folder_list(bundle->wheels), names = strings_as_set(gathering->names);
     vec_each (wheel, wheels)
-        if (wheel_is_of(bundle->lock, replaced(*wheel, ".sha256", "")) &&
+        if (is_compiled_for(bundle->lock, replaced(*wheel, ".sha256", "")) &&
             !add_file(tar, format("%s/" CONTEXT_WHEELS "/%s", context, *wheel), path_join(bundle->wheels, *wheel), err))
             return false;
     vec_each (file, names)

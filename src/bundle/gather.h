@@ -16,3 +16,5 @@ bool gather_base_image(Gathering *gathering, Error *err);
 /* Puts the file of each pin, which has just one, into the folder, as many as it can. */
 typedef bool Client(const Bundle *bundle, Pins pins, const char *into, Error *err);
 Client pip_download;
+/* What pip can't download: git repositories, addresses of their own, and sources that need torch to name themselves. */
+bool gather_sources(Gathering *gathering, Error *err);

@@ -14,13 +14,15 @@ static Pins list_and_find_missing(Gathering *gathering, const char *kind, SetId 
     Pins missing = {0};
     for (SetId id = first; id <= last; id++) {
         vec_each (pin, gathering->bundle->lock->sets[id].pins) {
+            if (pin->url) /* see gather_sources */
+                continue;
             vec_each (file, pin->files) {
                 const char *name = path_join(kind, path_name(file->name));
                 if (strings_have(gathering->names, name))
                     continue;
                 vec_push(&gathering->names, name);
                 Pin single = {.name = pin->name, .version = pin->version, .from = pin->from};
-                vec_push(&single.files, (Artifact){path_name(file->name), file->sha256});
+                vec_push(&single.files, (Artifact){.name = path_name(file->name), .sha256 = file->sha256});
                 if (!file_has_sha256(path_join(gathering->folder, name), file->sha256))
                     vec_push(&missing, single);
             }
@@ -87,5 +89,6 @@ bool gather_packages(Gathering *gathering, Error *err)
            by_address(gathering, SYSTEM_TOOLKIT, "nvidia", err) &&
            by_address(gathering, CONDA_INSTALLER, "micromamba", err) &&
            through_client(gathering, "conda", CONDA_RUNTIME, CONDA_TOOLKIT, from_conda, err) &&
-           through_client(gathering, "python", PYTHON_INSTALLER, PYTHON_PACKAGES, pip_download, err);
+           through_client(gathering, "python", PYTHON_INSTALLER, PYTHON_EXTENSION_TOOLS, pip_download, err) &&
+           gather_sources(gathering, err);
 }

@@ -5,6 +5,7 @@
 #include "base/progress.h"
 #include "base/worker.h"
 #include "bundle/gather.h"
+#include "lock/export.h"
 #include "lock/python_index.h"
 #include "lock/uv.h"
 
@@ -71,8 +72,9 @@ static bool download(const Pip *pip, const Pin *pin, Error *err)
         strings_add(&process.environment, "PIP_EXTRA_INDEX_URL",
                     format("PIP_INDEX_URL=%s/%s",
                            repository_url(catalog_repository(pip->lock->catalog, "pytorch"), NULL), pin->from));
-    if (!file_write(list, format("%s==%s --hash=sha256:%s\n", pin->name, pin->version, pin->files.at->sha256), 0600,
-                    err))
+    Strings lines = pin->from ? (Strings){0} : places_for(pip->lock, (Pins){0}, NULL);
+    vec_push(&lines, pin_hashed(pin));
+    if (!file_write(list, join(lines, "\n"), 0600, err))
         return false;
     if (process_succeed(&process, err)) {
         progress("  [%zu/%zu] %s", folder_list(pip->into).len, pip->pins.len, pin->files.at->name);

@@ -118,6 +118,7 @@ typedef struct {
     Range deepspeed, on_cpu; /* the second is empty where no release has it */
     Strings with, requires, headers;
     bool libaio, kernels, only_on_cpu;
+    const char *march;
 } Op;
 
 /* What a limit can speak of. */
@@ -146,6 +147,13 @@ typedef struct {
     Fact fact;
     VEC(TorchNeed) needs;
 } Companion;
+
+typedef struct {
+    Fact fact;
+    Versions gpus;
+    Strings environment, requires;
+    const char *megabytes;
+} ExtensionFacts;
 
 /* A value for each machine architecture that has one. */
 typedef struct {
@@ -220,6 +228,9 @@ typedef struct {
     CondaPackages conda_packages;
     OpenModules open_modules;
     Strings layers, torch_packages, driver_packages, toolkit_extras, runtime_extras, torch_requires, build_requires;
+    const char *extension_megabytes;
+    Version cxx11_abi_from;
+    Strings cxx11_abi_sooner;
 } Defaults;
 
 typedef TABLE(Gpu) Gpus;
@@ -240,6 +251,7 @@ typedef struct {
     TABLE(Op) ops;
     TABLE(Limit) limits;
     TABLE(Companion) companions;
+    TABLE(ExtensionFacts) extensions;
     TABLE(Distro) distros, desktops;
     TABLE(Repository) repositories;
 } Catalog;
@@ -264,6 +276,9 @@ const char *accelerator_triton(const AcceleratorFacts *facts, Version torch);
 /* The card that a tool's text starts with. A name that nvidia-smi cut short with "..." may give only a capability. */
 const Gpu *catalog_gpu_described(const Catalog *catalog, const char *text);
 const Companion *catalog_companion(const Catalog *catalog, const char *name);
+const ExtensionFacts *catalog_extension(const Catalog *catalog, const char *name);
+/* What to compile it for, so that such a GPU can run it; none if there is nothing. `facts` may be NULL. */
+Version extension_target(const ExtensionFacts *facts, Version capability);
 const Repository *catalog_repository(const Catalog *catalog, const char *name);
 const char *unknown_gpu_advice(const Catalog *catalog, const char *name);
 const ForArch *for_arch(ByArch values, const Arch *arch);

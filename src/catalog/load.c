@@ -43,6 +43,9 @@ static const Field default_fields[] = {
     FIELD(Defaults, runtime_extras, read_strings),
     FIELD(Defaults, torch_requires, read_strings),
     FIELD(Defaults, build_requires, read_strings),
+    FIELD(Defaults, extension_megabytes, read_count),
+    FIELD(Defaults, cxx11_abi_from, read_version),
+    FIELD(Defaults, cxx11_abi_sooner, read_strings),
     {0},
 };
 
@@ -56,6 +59,7 @@ static const Field op_fields[] = {
     OPTIONAL_FIELD(Op, headers, read_strings),
     OPTIONAL_FIELD(Op, libaio, read_flag),
     OPTIONAL_FIELD(Op, kernels, read_flag),
+    OPTIONAL_FIELD(Op, march, read_text),
     {0},
 };
 
@@ -105,6 +109,15 @@ static bool read_torch_needs(const Node *node, void *into, Error *err)
     }
     return true;
 }
+
+static const Field extension_fields[] = {
+    FACT_FIELDS,
+    OPTIONAL_FIELD(ExtensionFacts, gpus, read_versions),
+    OPTIONAL_FIELD(ExtensionFacts, environment, read_strings),
+    OPTIONAL_FIELD(ExtensionFacts, requires, read_strings),
+    OPTIONAL_FIELD(ExtensionFacts, megabytes, read_count),
+    {0},
+};
 
 static const Field companion_fields[] = {FACT_FIELDS, {"torch", read_torch_needs, 0, true}, {0}};
 
@@ -262,6 +275,7 @@ static bool read_catalog(Catalog *catalog, Error *err)
     return defaults && read_fields(defaults, default_fields, &catalog->defaults, err) && load_hardware(catalog, err) &&
            load_releases(catalog, err) && LOAD_TABLE(ops, "ops", op_fields, NULL) &&
            LOAD_TABLE(limits, "limits", limit_fields, finish_limit) &&
+           LOAD_TABLE(extensions, "extensions", extension_fields, NULL) &&
            LOAD_TABLE(companions, "companions", companion_fields, NULL) &&
            LOAD_TABLE(distros, "distros", distro_fields, NULL) &&
            LOAD_TABLE(desktops, "desktops", desktop_fields, finish_desktop) &&

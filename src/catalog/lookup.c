@@ -69,6 +69,25 @@ const Op *catalog_op(const Catalog *catalog, const char *name)
     return NULL;
 }
 
+const ExtensionFacts *catalog_extension(const Catalog *catalog, const char *name)
+{
+    vec_each (extension, catalog->extensions)
+        if (same(extension->fact.id, name))
+            return extension;
+    return NULL;
+}
+
+Version extension_target(const ExtensionFacts *facts, Version capability)
+{
+    if (!facts || !facts->gpus.len)
+        return capability;
+    Version nearest = {0};
+    vec_each (known, facts->gpus)
+        if (known->part[0] == capability.part[0] && !version_less(capability, *known))
+            nearest = *known;
+    return nearest;
+}
+
 const Companion *catalog_companion(const Catalog *catalog, const char *name)
 {
     vec_each (companion, catalog->companions)

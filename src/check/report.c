@@ -28,12 +28,12 @@ static json_t *row_of(json_t *rows, const char *name)
     return row;
 }
 
-static void add_ops(json_t *rows, const Inspection *inspection)
+static void add_rows(json_t *rows, InspectedOps ops, const char *common_fault, const Inspection *inspection)
 {
-    vec_each (op, inspection->ops) {
+    vec_each (op, ops) {
         json_t *row = row_of(rows, op->name);
         const Finding *finding = finding_in(inspection, op->name);
-        const char *fault = finding ? finding->cause : inspection->ops_unusable;
+        const char *fault = finding ? finding->cause : common_fault;
         if (op->gpu_code)
             json_object_set_new(row, "gpu_code", json_strings(split(op->gpu_code, " ")));
         if (same(json_text_at(row, "status"), "skipped"))
@@ -52,6 +52,8 @@ static bool is_explained(const Inspection *inspection, const json_t *finding)
     vec_each (op, inspection->ops)
         if (same(op->name, row))
             return inspection->ops_unusable || finding_in(inspection, row);
+    if (row && finding_in(inspection, row))
+        return true;
     vec_each (known, inspection->findings)
         if (!row && same(known->id, json_text_at(finding, "id")))
             return true;
@@ -77,7 +79,8 @@ Report report_make(const Inspection *inspection, json_t *test)
                              inspection->deepspeed ? json_printable(inspection->deepspeed) : NULL, "ops", "checks");
     json_object_update_recursive(json, test);
     json_object_del(json, "text");
-    add_ops(json_object_get(json, "ops"), inspection);
+    add_rows(json_object_get(json, "ops"), inspection->ops, inspection->ops_unusable, inspection);
+    add_rows(json_object_get(json, "checks"), inspection->extensions, NULL, inspection);
     json_t *findings = findings_of(inspection, test), *notes = json_array();
     vec_each (note, inspection->notes)
         json_array_append_new(notes, json_printable(*note));

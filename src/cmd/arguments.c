@@ -5,6 +5,7 @@
 
 static const Flag common_flags[] = {
     TEXT_FLAG("file", 'f', file, "FILE", "the recipe, with its lock beside it (default: " DEFAULT_RECIPE ")"),
+    TEXT_FLAG("cell", 0, cell, "NAME", "one cell of the recipe's matrix"),
     TEXT_FLAG("catalog", 0, catalog, "DIR", "YAML files that add to the built-in catalog"),
     {0},
 };

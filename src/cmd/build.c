@@ -68,7 +68,7 @@ static const char *wheels_folder(const Arguments *arguments)
 static bool offer_wheels(const Arguments *arguments, Build *build, Error *err)
 {
     const char *folder = wheels_folder(arguments);
-    if (arguments->wheel && !wheel_key(build->lock))
+    if (arguments->wheel && !wheel_key(build->lock) && !build->lock->builds.len)
         return fail(err, "--wheel: the recipe prebuilds no ops, so there is no wheel worth keeping");
     if (!folder) {
         build->wheels_url = arguments->wheels;
@@ -87,14 +87,17 @@ static bool export_and_pin(const Arguments *arguments, const Build *build, Engin
 {
     Lock lock = *build->lock;
     const char *own = path_join(build->folder, CONTEXT_WHEELS), *shared = wheels_folder(arguments),
-               *lock_path = lock_path_for(arguments->file);
+               *lock_path =
+                   lock.matrix ? cell_lock_path(lock.recipe_path, lock.stack.name) : lock_path_for(lock.recipe_path);
     Rendering rendering;
-    if (!wheel_export(&lock, engines, build->tag, own, &lock.wheel, err) ||
+    Strings names;
+    if (!wheels_export(&lock, engines, build->tag, own, &names, err) ||
         !file_write(lock_path, lock_text(&lock), 0666, err) ||
         !render(&lock, request_rendered_in(build->folder), &rendering, err) ||
         !rendering_write(&rendering, build->folder, err) || (shared && !wheels_copy(&lock, own, shared, err)))
         return false;
-    printf("wrote %s, and its SHA-256 into %s\n", path_join(shared ? shared : own, lock.wheel.name), lock_path);
+    vec_each (name, names)
+        printf("wrote %s, and its SHA-256 into %s\n", path_join(shared ?: own, *name), lock_path);
     return true;
 }
 
@@ -176,7 +179,7 @@ static const Flag flags[] = {
     REQUIRE_GPU_FLAG,
     SWITCH("verify", verify, "build a second time with no cache, and name the files that differ"),
     SWITCH("push", push, "push it to its tag's registry, if it passed"),
-    SWITCH("wheel", wheel, "export the compiled ops as a wheel, and pin it in the lock"),
+    SWITCH("wheel", wheel, "export the compiled ops and extensions as wheels, and pin them"),
     TEXT_FLAG("wheels", 0, wheels, "DIR|URL", "where to look for that wheel; with --wheel, a folder also gets it"),
     {0},
 };

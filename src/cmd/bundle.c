@@ -20,13 +20,14 @@ static Status run(const Arguments *arguments)
             &(Error){.message = format("--wheels: there is no folder %s", without_credentials(arguments->wheels))});
     const char *name = bundle.lock->stack.name, *path = arguments->output ?: format("%s-bundle.tar", name);
     const char *recipe = path_name(arguments->file);
-    bundle.wheels = arguments->wheels ?: format("images/%s/" CONTEXT_WHEELS, name);
+    bundle.wheels = arguments->wheels ?: path_join(default_folder(bundle.lock), CONTEXT_WHEELS);
     if (!bundle_write(&bundle, path, &err))
         return give_up(&err);
-    printf("wrote %s. With no network:\n  tar -xf %s && cd %s-bundle\n  dsrecipe build%s    # or: bash "
-           "images/%s/bootstrap.sh\n",
+    printf("wrote %s. With no network:\n  tar -xf %s && cd %s-bundle\n  dsrecipe build%s%s    # or: bash "
+           "%s/bootstrap.sh\n",
            path, quote_shell(path_name(path)), name,
-           same(recipe, DEFAULT_RECIPE) ? "" : format(" -f %s", quote_shell(recipe)), name);
+           same(recipe, DEFAULT_RECIPE) ? "" : format(" -f %s", quote_shell(recipe)),
+           bundle.lock->matrix ? format(" --cell %s", name) : "", default_folder(bundle.lock));
     return STATUS_YES;
 }
 

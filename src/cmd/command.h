@@ -4,6 +4,7 @@
 #include "check/check.h"
 #include "diagnose/host.h"
 #include "explain/verdict.h"
+#include "recipe/matrix.h"
 #include "render/render.h"
 
 typedef enum { STATUS_YES = 0, STATUS_NO = 1, STATUS_UNANSWERED = 2 } Status;
@@ -14,9 +15,9 @@ typedef enum { STATUS_YES = 0, STATUS_NO = 1, STATUS_UNANSWERED = 2 } Status;
 /* The flags of all commands. Each command's table says which it takes. */
 typedef struct {
     const char *operand, *second_operand;
-    const char *file, *catalog, *output, *tag, *engine, *python, *archive, *junit, *wheels, *script_url;
+    const char *file, *catalog, *output, *tag, *engine, *python, *archive, *junit, *wheels, *script_url, *cell, *format;
     Strings gpus, sources, targets, upgraded;
-    bool json, markdown, list, check, upgrade, detect, require_gpu, wheel, verify, push;
+    bool json, markdown, list, check, upgrade, detect, require_gpu, wheel, verify, push, no_hashes;
 } Arguments;
 
 typedef enum { FLAG_SWITCH, FLAG_TEXT, FLAG_LIST } FlagKind;
@@ -55,7 +56,7 @@ typedef struct {
 } Command;
 
 extern const Command init_command, solve_command, lock_command, render_command, build_command, check_command,
-    bundle_command, diff_command, sbom_command, doctor_command, explain_command, catalog_command;
+    bundle_command, export_command, diff_command, sbom_command, doctor_command, explain_command, catalog_command;
 
 int command_line_run(int argc, char **argv);
 
@@ -67,9 +68,12 @@ void print_command_help(const Command *command);
 
 /* Prints the error, and gives the status that goes with it. */
 Status give_up(const Error *err);
+/* With --cell, it is that one recipe. */
+const Matrix *open_matrix(const Arguments *arguments, Error *err);
 const Recipe *open_recipe(const Arguments *arguments, Error *err);
 const Lore *open_lore(const Arguments *arguments, Error *err);
 const Lock *open_lock(const Arguments *arguments, Error *err);
+const Lock *open_lock_of(const Arguments *arguments, const Recipe *recipe, Error *err);
 /* With no recipe to hold it to. "-" is standard input. */
 const Lock *open_lock_alone(const char *path, Error *err);
 const char *output_folder(const Arguments *arguments, const Lock *lock);

@@ -12,8 +12,10 @@ static Status run(const Arguments *arguments)
     if (!arguments->operand)
         return give_up(&(Error){
             .message = "name the locks to compare, as in: dsrecipe diff <(git show main:recipe.lock) recipe.lock"});
-    const Lock *old = open_lock_alone(arguments->operand, &err),
-               *new = old ? open_lock_alone(arguments->second_operand ?: lock_path_for(arguments->file), &err) : NULL;
+    const Recipe *cell = arguments->cell ? open_recipe(arguments, &err) : NULL;
+    const char *own = cell ? lock_path_of(cell) : lock_path_for(arguments->file);
+    const Lock *old = cell || !arguments->cell ? open_lock_alone(arguments->operand, &err) : NULL,
+               *new = old ? open_lock_alone(arguments->second_operand ?: own, &err) : NULL;
     if (!new)
         return give_up(&err);
     if (!arguments->second_operand && file_exists(arguments->file) && !open_lock(arguments, &err))

@@ -6,8 +6,9 @@
 #include "cmd/command.h"
 
 static const Command *const commands[] = {
-    &init_command,   &solve_command, &lock_command, &render_command, &build_command,   &check_command,
-    &bundle_command, &diff_command,  &sbom_command, &doctor_command, &explain_command, &catalog_command,
+    &init_command,   &solve_command,   &lock_command,    &render_command, &build_command,
+    &check_command,  &bundle_command,  &export_command,  &diff_command,   &sbom_command,
+    &doctor_command, &explain_command, &catalog_command,
 };
 
 static void print_usage(FILE *stream)

@@ -1,17 +1,28 @@
 /* The recipe, the lock and the folder that the flags name. */
+#include "base/arena.h"
 #include "base/file.h"
 #include "base/progress.h"
 #include "cmd/command.h"
 #include "lock/wheel.h"
 
-const Recipe *open_recipe(const Arguments *arguments, Error *err)
+const Matrix *open_matrix(const Arguments *arguments, Error *err)
 {
     if (!file_exists(arguments->file)) {
         error_set(err, false, format("there is no %s; `dsrecipe init` writes one", arguments->file));
         return NULL;
     }
     const Catalog *catalog = catalog_load(arguments->catalog, err);
-    return catalog ? recipe_load(arguments->file, catalog, err) : NULL;
+    const Matrix *matrix = catalog ? matrix_load(arguments->file, catalog, err) : NULL;
+    if (!matrix || !arguments->cell)
+        return matrix;
+    Matrix one = {matrix->name, matrix->path, .single = matrix_recipe(matrix, arguments->cell, err)};
+    return one.single ? arena_copy(&one, sizeof one) : NULL;
+}
+
+const Recipe *open_recipe(const Arguments *arguments, Error *err)
+{
+    const Matrix *matrix = open_matrix(arguments, err);
+    return matrix ? matrix_recipe(matrix, NULL, err) : NULL;
 }
 
 const Lore *open_lore(const Arguments *arguments, Error *err)
@@ -23,7 +34,12 @@ const Lore *open_lore(const Arguments *arguments, Error *err)
 const Lock *open_lock(const Arguments *arguments, Error *err)
 {
     const Recipe *recipe = open_recipe(arguments, err);
-    const Lock *lock = recipe ? lock_load_fresh(recipe, err) : NULL;
+    return recipe ? open_lock_of(arguments, recipe, err) : NULL;
+}
+
+const Lock *open_lock_of(const Arguments *arguments, const Recipe *recipe, Error *err)
+{
+    const Lock *lock = lock_load_fresh(recipe, err);
     if (lock && lock->wheel.name && !wheel_pinned(lock) && !arguments->wheel)
         progress("note: the wheel that the lock pins was made by another release's builder, and is not used; "
                  "`dsrecipe build --wheel` pins a new one");
@@ -40,7 +56,7 @@ const Lock *open_lock_alone(const char *path, Error *err)
 
 const char *output_folder(const Arguments *arguments, const Lock *lock)
 {
-    return arguments->output ? arguments->output : path_join("images", lock->stack.name);
+    return arguments->output ?: default_folder(lock);
 }
 
 bool uses_apptainer(const Arguments *arguments)

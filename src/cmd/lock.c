@@ -5,15 +5,17 @@
 #include "cmd/command.h"
 #include "image/container.h"
 #include "lock/changes.h"
-#include "lock/resolve.h"
+#include "lock/fleet.h"
 
 static bool check_lock(const Arguments *arguments, Error *err)
 {
     if (arguments->upgrade || arguments->upgraded.len)
         return fail(err, "--check writes nothing, so it can't upgrade");
-    if (!open_lock(arguments, err))
+    const Matrix *matrix = open_matrix(arguments, err);
+    if (!matrix || !(matrix->single ? open_lock_of(arguments, matrix->single, err) != NULL
+                                    : fleet_load_fresh(matrix, &(Fleet){0}, err)))
         return false;
-    printf("%s is up to date\n", lock_path_for(arguments->file));
+    printf("%s is up to date\n", matrix->single ? lock_path_of(matrix->single) : lock_path_for(matrix->path));
     return true;
 }
 
@@ -61,17 +63,14 @@ static void print_outcome(const char *path, const Lock *old, const Lock *lock)
     printf("wrote %s: %s packages\n%s\n", path, join_words(counts, "and"), lock_summary(lock));
 }
 
-static bool write_lock(const Arguments *arguments, Error *err)
+static bool lock_recipe(const Recipe *recipe, Relock relock, Error *err)
 {
-    const Recipe *recipe = start_with_default_recipe(arguments, err) ? open_recipe(arguments, err) : NULL;
-    if (!recipe)
-        return false;
-    const char *path = lock_path_for(arguments->file);
+    const char *path = lock_path_of(recipe);
     const Lock *old = file_exists(path) ? lock_load(path, err) : NULL;
-    if (!old && file_exists(path) && !arguments->upgrade)
+    if (!old && file_exists(path) && !relock.upgrades_all && !is_fleet_lock(path))
         return false;
 
-    Relock relock = {arguments->upgrade ? NULL : old, arguments->upgraded, container_launcher, arguments->upgrade};
+    relock.old = relock.upgrades_all ? NULL : old;
     const Lock *lock = lock_resolve(recipe, relock, err);
     if (!lock || !process_uninterrupted(err))
         return false;
@@ -84,6 +83,37 @@ static bool write_lock(const Arguments *arguments, Error *err)
         return false;
     print_outcome(path, old, lock);
     return true;
+}
+
+static bool lock_matrix(const Matrix *matrix, Relock relock, Error *err)
+{
+    Fleet fleet;
+    size_t locked = 0, impossible = 0;
+    if (!fleet_lock(matrix, relock, &fleet, err))
+        return false;
+    vec_each (one, fleet) {
+        locked += one->lock != NULL;
+        impossible += !one->lock && one->why_not.is_refusal;
+        if (one->lock)
+            printf("%s: %s, %s\n", one->cell->name, one->has_changed ? "locked" : "up to date",
+                   lock_summary(one->lock));
+        else
+            printf("%s: %s\n  %s\n", one->cell->name, one->why_not.is_refusal ? "impossible" : "failed",
+                   replaced(one->why_not.message, "\n", "\n  "));
+    }
+    printf("%zu of %zu cells are locked, and %zu impossible\n", locked, fleet.len, impossible);
+    if (locked + impossible < fleet.len)
+        return fail(err, "%zu of the cells could not be locked, and keep any lock that they had",
+                    fleet.len - locked - impossible);
+    return locked || refuse(err, "no cell of the matrix is possible");
+}
+
+static bool write_lock(const Arguments *arguments, Error *err)
+{
+    const Matrix *matrix = start_with_default_recipe(arguments, err) ? open_matrix(arguments, err) : NULL;
+    SCOPED_ANSWERS(answers);
+    Relock relock = {NULL, arguments->upgraded, container_launcher, arguments->upgrade, &answers};
+    return matrix && (matrix->single ? lock_recipe(matrix->single, relock, err) : lock_matrix(matrix, relock, err));
 }
 
 static Status run(const Arguments *arguments)

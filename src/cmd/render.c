@@ -2,31 +2,73 @@
 
 #include "base/file.h"
 #include "cmd/command.h"
+#include "lock/fleet.h"
+#include "render/fleet.h"
+
+static bool render_recipe(const Arguments *arguments, const Recipe *recipe, Placements *placements, Error *err)
+{
+    const Lock *lock = open_lock_of(arguments, recipe, err);
+    if (!lock)
+        return false;
+    vec_push(placements, (Placed){.folder = output_folder(arguments, lock)});
+    Request request =
+        request_completed((Request){arguments->targets, arguments->script_url}, lock, placements->at->folder);
+    if (recipe->matrix && strings_have(request.targets, bake_target.name))
+        return fail(err, "one bake file serves the whole matrix; leave --cell out");
+    return render(lock, request, &placements->at->rendering, err);
+}
+
+static bool render_matrix(const Arguments *arguments, const Matrix *matrix, const char *folder, Placements *placements,
+                          Error *err)
+{
+    Fleet fleet;
+    Locks locks = {0};
+    if (!fleet_load_fresh(matrix, &fleet, err))
+        return false;
+    vec_each (one, fleet)
+        if (one->lock)
+            vec_push(&locks, one->lock);
+    return (locks.len || refuse(err, "no cell of the matrix has a lock")) &&
+           render_fleet(matrix->name, locks, (Request){arguments->targets, arguments->script_url}, folder, placements,
+                        err);
+}
+
+static bool check_all(Placements placements, const char *folder, Error *err)
+{
+    Strings drift = {0};
+    vec_each (placed, placements)
+        strings_extend(&drift, rendering_drift(&placed->rendering, placed->folder));
+    if (drift.len)
+        return refuse(err, "%s is not what the lock renders to; run `dsrecipe render`:\n  %s", folder,
+                      join(drift, "\n  "));
+    printf("%s is up to date\n", folder);
+    return true;
+}
+
+static bool write_each(Placements placements, Error *err)
+{
+    vec_each (placed, placements) {
+        if (!rendering_write(&placed->rendering, placed->folder, err))
+            return false;
+        vec_each (file, placed->rendering.files)
+            if (!strchr(file->name, '/') && *file->name != '.')
+                printf("wrote %s\n", path_join(placed->folder, file->name));
+    }
+    return true;
+}
 
 static bool render_or_check(const Arguments *arguments, Error *err)
 {
-    const Lock *lock = open_lock(arguments, err);
-    if (!lock)
+    const Matrix *matrix = open_matrix(arguments, err);
+    if (!matrix)
         return false;
-    const char *folder = output_folder(arguments, lock);
-    Request request = request_completed((Request){arguments->targets, arguments->script_url}, lock, folder);
-    Rendering rendering;
-    if (!render(lock, request, &rendering, err))
+    Placements placements = {0};
+    const char *folder = arguments->output ?: path_join("images", matrix->name);
+    if (!(matrix->single ? render_recipe(arguments, matrix->single, &placements, err)
+                         : render_matrix(arguments, matrix, folder, &placements, err)))
         return false;
-    if (arguments->check) {
-        Strings drift = rendering_drift(&rendering, folder);
-        if (drift.len)
-            return refuse(err, "%s is not what the lock renders to; run `dsrecipe render`:\n  %s", folder,
-                          join(drift, "\n  "));
-        printf("%s is up to date\n", folder);
-        return true;
-    }
-    if (!rendering_write(&rendering, folder, err))
-        return false;
-    vec_each (file, rendering.files)
-        if (!strchr(file->name, '/') && *file->name != '.')
-            printf("wrote %s\n", path_join(folder, file->name));
-    return true;
+    return arguments->check ? check_all(placements, matrix->single ? placements.at->folder : folder, err)
+                            : write_each(placements, err);
 }
 
 static Status run(const Arguments *arguments)
@@ -37,7 +79,7 @@ static Status run(const Arguments *arguments)
 
 static const Flag flags[] = {
     LIST_FLAG("target", targets, "LIST",
-              "docker, script, apptainer, slurm, cloud-init, desktop (default: docker,script)"),
+              "docker, script, apptainer, slurm, bake, cloud-init, desktop (default: docker,script)"),
     TEXT_FLAG("script-url", 0, script_url, "URL", "where cloud-init is to fetch bootstrap.sh from"),
     OUTPUT_FLAG,
     SWITCH("check", check, "only say whether the files there match the lock"),

@@ -1,6 +1,7 @@
 #include <stdio.h>
 
 #include "cmd/command.h"
+#include "lock/stack.h"
 
 static void print_row(const char *label, const char *value, const char *reason)
 {
@@ -63,18 +64,19 @@ static void print_stack(const Stack *stack)
     print_hardware(stack);
     if (pick->deepspeed)
         print_ops(stack);
+    vec_each (chosen, stack->extensions)
+        print_row("extension", chosen->extension->source.name,
+                  chosen->wheel ? format("the wheel %s", url_file_name(chosen->wheel->url))
+                                : format("compiled for %s",
+                                         chosen->gpu_archs.len ? join(versions_text(chosen->gpu_archs), " ") : "CPUs"));
     if (stack->constraints.len)
         print_row("holds", join(stack->constraints, " "), NULL);
     vec_each (note, stack->notes)
         print_row("note", *note, NULL);
 }
 
-static Status run(const Arguments *arguments)
+static Status solve_recipe(const Arguments *arguments, const Recipe *recipe)
 {
-    Error err;
-    const Recipe *recipe = open_recipe(arguments, &err);
-    if (!recipe)
-        return give_up(&err);
     Stack stack;
     Conflict conflict;
     bool solved = solve(recipe, (Hints){0}, &stack, &conflict);
@@ -85,6 +87,43 @@ static Status run(const Arguments *arguments)
     else
         puts(conflict_text(&conflict));
     return solved ? STATUS_YES : STATUS_NO;
+}
+
+static Status solve_matrix(const Arguments *arguments, const Matrix *matrix)
+{
+    json_t *cells = json_array();
+    Status status = STATUS_NO;
+    vec_each (cell, matrix->cells) {
+        Stack stack;
+        Conflict conflict;
+        bool solved = cell->recipe && solve(cell->recipe, (Hints){0}, &stack, &conflict);
+        json_t *json = json_pack("{s:s, s:s}", "name", cell->name, "values", cell->settings);
+        json_object_update(json, solved ? stack_json(&stack)
+                                 : cell->recipe
+                                     ? conflict_json(&conflict)
+                                     : json_pack("{s:{s:s, s:[]}}", "conflict", "message", cell->why_not, "fixes"));
+        json_array_append_new(cells, json);
+        status = solved ? STATUS_YES : status;
+        if (arguments->json)
+            continue;
+        if (solved)
+            printf("%s: %s\n", cell->name, lock_summary(&(Lock){.stack = locked_stack(&stack)}));
+        else
+            printf("%s: impossible\n  %s\n", cell->name,
+                   replaced(cell->why_not ?: conflict_text(&conflict), "\n", "\n  "));
+    }
+    if (arguments->json)
+        puts(json_pretty(json_pack("{s:o}", "cells", cells)));
+    return status;
+}
+
+static Status run(const Arguments *arguments)
+{
+    Error err;
+    const Matrix *matrix = open_matrix(arguments, &err);
+    return !matrix          ? give_up(&err)
+           : matrix->single ? solve_recipe(arguments, matrix->single)
+                            : solve_matrix(arguments, matrix);
 }
 
 static const Flag flags[] = {SWITCH("json", json, "print JSON"), {0}};

@@ -59,6 +59,26 @@ static void add_condarc(Network *network)
         vec_push(&network->variables, format("DSRECIPE_CONDARC=%s", text));
 }
 
+/* Of the user's .netrc, only what is for the hosts that the recipe names. */
+static void add_logins(Network *network, const Lock *lock)
+{
+    const char *path = setting("NETRC") ?: path_join(setting("HOME") ?: "/", ".netrc"),
+               *recipe = json_dumps(lock->recipe, 0);
+    Strings words = split(file_read(path, NULL, &(Error){0}) ?: "", BLANKS), kept = {0};
+    bool is_wanted = false;
+    for (size_t i = 0; i + 1 < words.len; i++) {
+        const char *word = words.at[i];
+        if (same(word, "machine"))
+            is_wanted =
+                strstr(recipe, format("://%s/", words.at[i + 1])) || strstr(recipe, format("://%s:", words.at[i + 1]));
+        is_wanted &= !same(word, "default") && !same(word, "macdef");
+        if (is_wanted && strings_have(STRINGS("machine", "login", "password"), word))
+            vec_push(&kept, format("%s %s", word, words.at[++i]));
+    }
+    if (kept.len)
+        vec_push(&network->variables, format("DSRECIPE_NETRC=%s", join(kept, "\n")));
+}
+
 bool network_find(const Lock *lock, const char *empty_folder, Network *network, Error *err)
 {
     PythonIndex index = python_index_find(client_find("uv"), empty_folder);
@@ -66,6 +86,7 @@ bool network_find(const Lock *lock, const char *empty_folder, Network *network, 
     strings_extend(&network->variables, python_index_for_pip(&index));
     vec_push(&network->variables, format("DSRECIPE_APT_CONF=%s", host_apt_settings()));
     add_condarc(network);
+    add_logins(network, lock);
     for (size_t i = 0; i < COUNT(passed_on); i++)
         pass_on(network, passed_on[i]);
     vec_each (repository, lock->catalog->repositories)

@@ -13,7 +13,7 @@ bool wheels_copy(const Lock *lock, const char *from_folder, const char *to_folde
 {
     Strings names = folder_list(from_folder);
     vec_each (name, names)
-        if (wheel_is_of(lock, replaced(*name, ".sha256", "")) &&
+        if (is_compiled_for(lock, replaced(*name, ".sha256", "")) &&
             !file_copy(path_join(from_folder, *name), path_join(to_folder, *name), err))
             return false;
     return true;
@@ -36,25 +36,40 @@ static bool run_inside(const Engine *engine, const Container *container, Process
     return process_succeed(result, err);
 }
 
-bool wheel_export(const Lock *lock, Engines engines, const char *image, const char *folder, Artifact *wheel, Error *err)
+/* The one wheel in that folder of the image. */
+static bool take_out(const Lock *lock, const Engine *engine, const Container *container, const char *inside,
+                     const char *folder, Artifact *wheel, Error *err)
 {
-    Container container = {.image = image};
-    Engine engine = {0};
-    Process result = {.argv = STRINGS("ls", IMAGE_WHEELS)};
+    Process result = {.argv = STRINGS("ls", inside)};
     SCRATCH scratch = scratch_make(err);
-    if (!scratch || (engines.len && !container_find_engine(engines, &container, &engine, err)) ||
-        !run_inside(&engine, &container, &result, err))
+    if (!scratch || !run_inside(engine, container, &result, err))
         return false;
     wheel->name = trimmed(result.output);
-    if (!wheel_is_of(lock, wheel->name))
-        return fail(err, "%s does not hold the lock's wheel", image);
+    if (!is_compiled_for(lock, wheel->name))
+        return fail(err, "%s does not hold the lock's wheel", container->image);
 
-    result =
-        (Process){STRINGS("cat", path_join(IMAGE_WHEELS, wheel->name)), .output_file = path_join(scratch, wheel->name)};
-    if (!run_inside(&engine, &container, &result, err))
+    result = (Process){STRINGS("cat", path_join(inside, wheel->name)), .output_file = path_join(scratch, wheel->name)};
+    if (!run_inside(engine, container, &result, err))
         return false;
     wheel->sha256 = sha256_of_file(result.output_file, err);
     const char *path = path_join(folder, wheel->name);
     return wheel->sha256 && file_copy(result.output_file, path, err) &&
            file_write(format("%s.sha256", path), format("%s  %s\n", wheel->sha256, wheel->name), 0666, err);
+}
+
+bool wheels_export(Lock *lock, Engines engines, const char *image, const char *folder, Strings *names, Error *err)
+{
+    Container container = {.image = image};
+    Engine engine = {0};
+    if ((engines.len && !container_find_engine(engines, &container, &engine, err)) ||
+        (wheel_key(lock) && !take_out(lock, &engine, &container, IMAGE_WHEELS, folder, &lock->wheel, err)))
+        return false;
+    *names = STRINGS(wheel_key(lock) ? lock->wheel.name : NULL);
+    vec_each (build, lock->builds) {
+        if (!take_out(lock, &engine, &container, path_join(IMAGE_BUILT, wheel_stem(build->name)), folder, &build->wheel,
+                      err))
+            return false;
+        vec_push(names, build->wheel.name);
+    }
+    return true;
 }

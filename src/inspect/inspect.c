@@ -76,6 +76,8 @@ Inspection inspect(const Subject *subject, const Catalog *catalog, bool is_host)
     inspect_driver(&inspector, is_host);
     if (environment->torch && !has_tensorflow)
         inspect_ops(&inspector);
+    if (environment->torch && environment->lock)
+        inspect_extensions(&inspector);
     if (environment->lock)
         inspect_packages(&inspector);
     inspection.environment = environment;

@@ -14,10 +14,11 @@ typedef struct {
     Fatbins fatbins;
     CpuNeed cpu; /* nothing where a loader picks among several builds */
 } InspectedOp;
+typedef VEC(InspectedOp) InspectedOps;
 
 typedef struct {
     const char *torch, *deepspeed; /* their versions, or NULL */
-    VEC(InspectedOp) ops;
+    InspectedOps ops, extensions;
     VEC(Finding) findings;
     const char *ops_unusable; /* why, if no op can load */
     Strings notes;
@@ -49,4 +50,7 @@ Strings gpus_left_out(const Inspector *inspector, GpuCodes codes);
 void inspect_torch(Inspector *inspector);
 void inspect_driver(const Inspector *inspector, bool is_host);
 void inspect_ops(const Inspector *inspector);
+/* That it is there, would load, and finds its symbols in this torch. NULL if it is not worth a closer look. */
+const Binary *inspect_compiled(const Inspector *inspector, const char *owner, const char *path);
+void inspect_extensions(const Inspector *inspector);
 void inspect_packages(const Inspector *inspector);

@@ -106,7 +106,13 @@ static void inspect_cpu(const Inspector *inspector, const char *op, Build build,
     const char *march = build.march;
     if (lock && !(march && same(march, lock->stack.faster_march)))
         march = lock->stack.march;
-    if (march && need.level > cpu_level_of_march(march))
+    const Op *known = catalog_op(inspector->catalog, op);
+    bool is_by_design = known && known->march && need.level == cpu_level_of_march(known->march);
+    if (is_by_design)
+        vec_push(&inspector->inspection->notes,
+                 format("%s has code for %s of its own, which a newer DeepSpeed runs only on such a CPU.", op,
+                        known->march));
+    else if (march && need.level > cpu_level_of_march(march))
         add_finding(inspector,
                     (Finding){op, "cpu-illegal-instruction",
                               format("%s should run on any %s, and has %s instructions (%s).", path_name(build.path),
@@ -148,31 +154,39 @@ static void inspect_gpu_code(const Inspector *inspector, InspectedOp *op, Fatbin
     }
 }
 
-static void inspect_build(const Inspector *inspector, InspectedOp *op, Build build)
+const Binary *inspect_compiled(const Inspector *inspector, const char *owner, const char *path)
 {
-    const char *name = path_name(build.path);
-    const Binary *binary = tree_binary(inspector->environment->tree, build.path);
+    const char *name = path_name(path);
+    const Binary *binary = tree_binary(inspector->environment->tree, path);
     if (!binary) {
-        add_finding(inspector, (Finding){op->name, "ops-not-prebuilt", format("%s is missing.", name), REBUILD});
-        return;
+        add_finding(inspector, (Finding){owner, "ops-not-prebuilt", format("%s is missing.", name), REBUILD});
+        return NULL;
     }
     if (!binary->damage && binary->machine != inspector->with_torch.machine) {
         add_finding(inspector,
-                    (Finding){op->name, "ops-built-for-other-machine",
+                    (Finding){owner, "ops-built-for-other-machine",
                               format("%s is for another CPU architecture than Python is.", name), COMPILE_HERE});
-        return;
+        return NULL;
     }
     Loader loader = loader_fork(&inspector->with_torch);
-    loader_open(&loader, build.path);
+    loader_open(&loader, path);
     /* Or torch's own troubles would come up again for each op. */
     if (!inspector->with_torch.problems.len || binary->damage)
-        add_load_problems(inspector, op->name, &loader);
+        add_load_problems(inspector, owner, &loader);
     if (binary->damage)
-        return;
+        return NULL;
     if (!inspector->inspection->ops_unusable && !loader.problems.len) {
-        inspect_python_tag(inspector, op->name, name);
-        inspect_symbols(inspector, op->name, binary, &loader);
+        inspect_python_tag(inspector, owner, name);
+        inspect_symbols(inspector, owner, binary, &loader);
     }
+    return binary;
+}
+
+static void inspect_build(const Inspector *inspector, InspectedOp *op, Build build)
+{
+    const Binary *binary = inspect_compiled(inspector, op->name, build.path);
+    if (!binary)
+        return;
     inspect_cpu(inspector, op->name, build, binary->cpu);
     inspect_gpu_code(inspector, op, binary->fatbins);
     op->fatbins = binary->fatbins;

@@ -3,6 +3,7 @@
 
 #include "base/file.h"
 #include "inspect/inspect.h"
+#include "lock/export.h"
 
 enum { MOST_NAMED = 8 };
 
@@ -37,6 +38,14 @@ static bool is_same_version(const char *a, const char *b)
            (version_parse(a, &first) && version_parse(b, &second) && version_equal(first, second));
 }
 
+/* What comes from an address is pinned by its hash or commit, and may tell its version otherwise each time. */
+static bool is_at_its_pin(const Installed *package, const Pin *pin)
+{
+    return is_same_version(package->version, pin->version) ||
+           (pin->url &&
+            (same(pin->version, UNKNOWN_VERSION) || is_same_version(before(package->version, "+"), pin_release(pin))));
+}
+
 static void compare(const Inspector *inspector, Inventory inventory)
 {
     Strings drift = {0}, others = {0};
@@ -47,7 +56,7 @@ static void compare(const Inspector *inspector, Inventory inventory)
         const Pin *pin = pins_find(inventory.locked, package->name);
         if (!pin)
             vec_push(&others, format("%s %s", package->name, package->version));
-        else if (!is_same_version(package->version, pin->version))
+        else if (!is_at_its_pin(package, pin))
             vec_push(&drift, format("%s is %s, not %s", pin->name, package->version, pin->version));
     }
     if (drift.len)
@@ -55,7 +64,10 @@ static void compare(const Inspector *inspector, Inventory inventory)
                     (Finding){NULL, "version-drift",
                               format("%s packages differ from the lock: %s.", inventory.kind, some_of(drift)),
                               REBUILD});
-    if (others.len && !inventory.may_have_others)
+    if (others.len && !inventory.may_have_others && locked_list(inspector->environment->lock, KEY_RUN).len)
+        vec_push(&inspector->inspection->notes,
+                 format("%s packages that the lock lacks, perhaps from `run`: %s.", inventory.kind, some_of(others)));
+    else if (others.len && !inventory.may_have_others)
         add_finding(inspector, (Finding){NULL, "package-not-locked",
                                          format("%s packages are installed that the lock lacks: %s.", inventory.kind,
                                                 some_of(others)),
@@ -68,8 +80,7 @@ static Inventory python_inventory(const Environment *environment)
     const char *site = format("%s/lib/python%s/site-packages", environment->prefix, environment->lock->stack.python);
     bool is_adopted = tree_file(environment->tree, path_join(site, "adopted.pth"));
     Inventory inventory = {"Python", .may_have_others = !environment->is_image};
-    Pins pins = pins_overlay(pins_overlay(sets[PYTHON_INSTALLER].pins, sets[PYTHON_STACK].pins),
-                             pins_overlay(sets[PYTHON_DEEPSPEED].pins, sets[PYTHON_PACKAGES].pins));
+    Pins pins = pins_overlay(sets[PYTHON_INSTALLER].pins, environment_pins(environment->lock));
     vec_each (pin, pins)
         if (!is_adopted || !comes_with_torch(pin->name))
             vec_push(&inventory.locked, *pin);

@@ -106,7 +106,7 @@ static bool read_uri_line(const char *line, const char *nvidias, Pins *pins, Err
         !is_sha256(words.at[2] + strlen("SHA256:")))
         return fail(err, "apt-get gave no SHA-256 in this line: %s", without_credentials(line));
     Pin pin = {.name = parts.at[0], .version = replaced(parts.at[1], "%3a", ":")};
-    Artifact file = {words.at[0], words.at[2] + strlen("SHA256:")};
+    Artifact file = {.name = words.at[0], .sha256 = words.at[2] + strlen("SHA256:")};
     const char *uri = before(line + 1, "'");
     if (nvidias && strstr(uri, format("/%s/", nvidias))) {
         pin.from = nvidias;

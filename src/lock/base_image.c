@@ -34,7 +34,7 @@ static bool check_distro(const RemoteImage *image, const Recipe *recipe, Error *
                   distro->fact.id);
 }
 
-static bool look_up(const char *name, const Recipe *recipe, BaseImage *base, Error *err)
+static bool ask_registry(const char *name, const Recipe *recipe, BaseImage *base, Error *err)
 {
     progress("looking up %s%s", name, nearest(name, STRINGS("bootstrap")) ? " (did you mean 'bootstrap'?)" : "");
     RemoteImage image;
@@ -44,6 +44,23 @@ static bool look_up(const char *name, const Recipe *recipe, BaseImage *base, Err
     *base = (BaseImage){image_name_text(image.name), library_path_without_torch(&image),
                         variable_of(&image, "CUDA_VERSION")};
     return true;
+}
+
+/* Once for all the cells of a matrix, which so get the same digest. */
+static bool look_up(const char *name, const Recipe *recipe, Memo *memo, BaseImage *base, Error *err)
+{
+    const char *question = format("base %s %s %s", name, recipe->distro->fact.id, recipe->arch->fact.id);
+    if (!memo_has(memo, question))
+        memo_keep(memo, question,
+                  ask_registry(name, recipe, base, err)
+                      ? json_pretty(json_pack("[s, s?, s?]", base->name, base->library_path, base->cuda))
+                      : NULL,
+                  err);
+    const char *text = memo_recall(memo, question, err);
+    const json_t *answer = text ? json_loads(text, 0, NULL) : NULL;
+    *base = (BaseImage){json_string_value(json_array_get(answer, 0)), json_string_value(json_array_get(answer, 1)),
+                        json_string_value(json_array_get(answer, 2))};
+    return text;
 }
 
 static bool old_one_stays(const Recipe *recipe, Relock relock)
@@ -76,9 +93,9 @@ bool base_image_choose(const Recipe *recipe, Relock relock, BaseImage *base, Err
     }
     const char *newest = recipe->distro->newest_image ?: recipe->distro->image;
     if (recipe->base || strings_have(relock.upgraded, BASE_AS_PACKAGE))
-        return look_up(recipe->base ?: newest, recipe, base, err);
+        return look_up(recipe->base ?: newest, recipe, &relock.answers->memo, base, err);
     /* Locking needs no registry, so one that can't be reached is no failure. */
-    if (relock.upgrades_all && look_up(newest, recipe, base, err))
+    if (relock.upgrades_all && look_up(newest, recipe, &relock.answers->memo, base, err))
         return true;
     if (relock.upgrades_all)
         progress("note: %s\nnote: the catalog's digest is taken instead", err->message);

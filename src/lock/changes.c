@@ -46,7 +46,7 @@ static bool same_files(const Pin *a, const Pin *b)
     for (size_t i = 0; i < a->files.len && i < b->files.len; i++)
         if (!same(a->files.at[i].sha256, b->files.at[i].sha256))
             return false;
-    return a->files.len == b->files.len;
+    return a->files.len == b->files.len && same(a->url, b->url) && same(a->commit, b->commit);
 }
 
 static const char *altered_file(const Pin *old, const Pin *new)
@@ -56,6 +56,11 @@ static const char *altered_file(const Pin *old, const Pin *new)
             if (same(was->name, is->name) && !same(was->sha256, is->sha256))
                 return is->name;
     return NULL;
+}
+
+static const char *version_shown(const Pin *pin)
+{
+    return !pin ? NULL : pin->commit ? format("%s+g%.10s", pin_release(pin), pin->commit) : pin->version;
 }
 
 Differences package_changes(const Lock *old, const Lock *new)
@@ -71,8 +76,8 @@ Differences package_changes(const Lock *old, const Lock *new)
                 is = is ?: pins_find(new->sets[PYTHON_STACK].pins, pin->name);
             }
             if (!was || !is || !same(was->version, is->version) || !same_files(was, is))
-                vec_push(&changes, (Difference){pin->name, was ? was->version : NULL, is ? is->version : NULL,
-                                                set_names[id], was && is ? altered_file(was, is) : NULL});
+                vec_push(&changes, (Difference){pin->name, version_shown(was), version_shown(is), set_names[id],
+                                                was && is ? altered_file(was, is) : NULL});
         }
     }
     return changes;

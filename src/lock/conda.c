@@ -17,7 +17,7 @@ static bool read_fetch(const json_t *record, Pins *pins, Error *err)
     if (!name || !version || !build || !file || !sha256 || !is_sha256(sha256))
         return fail(err, "conda-forge gives no SHA-256 for %s, so it can't be locked", name ? name : "a package");
     Pin pin = {.name = name, .version = format("%s-%s", version, build)};
-    vec_push(&pin.files, (Artifact){file, sha256});
+    vec_push(&pin.files, (Artifact){.name = file, .sha256 = sha256});
     vec_push(pins, pin);
     return true;
 }

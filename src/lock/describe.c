@@ -12,7 +12,7 @@ static bool check_fresh(const Recipe *recipe, const char *path, const Lock *lock
 
 const Lock *lock_load_fresh(const Recipe *recipe, Error *err)
 {
-    const char *path = lock_path_for(recipe->path);
+    const char *path = lock_path_of(recipe);
     if (!file_exists(path)) {
         error_set(err, true, format("%s has no lock yet; run `dsrecipe lock`", recipe->path));
         return NULL;
@@ -21,6 +21,8 @@ const Lock *lock_load_fresh(const Recipe *recipe, Error *err)
     if (!lock || !check_fresh(recipe, path, lock, err))
         return NULL;
     lock->catalog = recipe->catalog;
+    lock->recipe_path = recipe->path;
+    lock->matrix = recipe->matrix;
     return lock;
 }
 
@@ -37,9 +39,22 @@ bool is_for_linux(const LockedStack *stack)
     return stack->packager;
 }
 
-bool has_toolchain(const LockedStack *stack)
+bool has_toolchain(const Lock *lock)
 {
-    return stack->cxx && (stack->deepspeed || same(stack->flavor, "devel"));
+    return lock->stack.cxx && (lock->stack.deepspeed || lock->builds.len || same(lock->stack.flavor, "devel"));
+}
+
+Strings locked_list(const Lock *lock, Key key)
+{
+    return json_texts(json_object_get(lock->recipe, key_name(key)));
+}
+
+const ExtensionBuild *extension_build(const Lock *lock, const char *name)
+{
+    vec_each (build, lock->builds)
+        if (same(build->name, name))
+            return build;
+    return NULL;
 }
 
 static const char *hardware_of(const LockedStack *stack)

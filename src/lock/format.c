@@ -2,22 +2,29 @@
 #include "base/arena.h"
 #include "base/date.h"
 #include "base/file.h"
-#include "base/sha256.h"
 #include "base/yaml.h"
 #include "lock/fields.h"
 
-/* Each format so far only added keys to the one before. */
-#define FORMAT "4"
-#define KNOWN_FORMATS STRINGS("1", "2", "3", FORMAT)
+#define KNOWN_FORMATS STRINGS("1", "2", "3", LOCK_FORMAT)
 
 const char *const set_names[SET_COUNT] = {
-    [SYSTEM_BASE] = "system.base",           [SYSTEM_RUNTIME] = "system.runtime",
-    [SYSTEM_COMPILER] = "system.compiler",   [SYSTEM_EXTRA] = "system.extra",
-    [SYSTEM_TOOLKIT] = "system.toolkit",     [CONDA_INSTALLER] = "conda.installer",
-    [CONDA_RUNTIME] = "conda.runtime",       [CONDA_TOOLKIT] = "conda.toolkit",
-    [PYTHON_INSTALLER] = "python.installer", [PYTHON_STACK] = "python.stack",
-    [PYTHON_TOOLKIT] = "python.toolkit",     [PYTHON_BUILD] = "python.build",
-    [PYTHON_DEEPSPEED] = "python.deepspeed", [PYTHON_PACKAGES] = "python.packages",
+    [SYSTEM_BASE] = "system.base",
+    [SYSTEM_RUNTIME] = "system.runtime",
+    [SYSTEM_COMPILER] = "system.compiler",
+    [SYSTEM_EXTRA] = "system.extra",
+    [SYSTEM_TOOLKIT] = "system.toolkit",
+    [CONDA_INSTALLER] = "conda.installer",
+    [CONDA_RUNTIME] = "conda.runtime",
+    [CONDA_TOOLKIT] = "conda.toolkit",
+    [PYTHON_INSTALLER] = "python.installer",
+    [PYTHON_STACK] = "python.stack",
+    [PYTHON_TOOLKIT] = "python.toolkit",
+    [PYTHON_BUILD] = "python.build",
+    [PYTHON_DEEPSPEED] = "python.deepspeed",
+    [PYTHON_PACKAGES] = "python.packages",
+    [PYTHON_PACKAGE_TOOLS] = "python.package_tools",
+    [PYTHON_EXTENSION_TOOLS] = "python.extension_tools",
+    [PYTHON_EXTENSIONS] = "python.extensions",
 };
 
 const char *lock_path_for(const char *recipe_path)
@@ -27,45 +34,15 @@ const char *lock_path_for(const char *recipe_path)
     return format("%.*s.lock", stem, recipe_path);
 }
 
-static bool read_sha256(const Node *node, void *into, Error *err)
+const char *cell_lock_path(const char *recipe_path, const char *cell)
 {
-    return read_text(node, into, err) &&
-           (is_sha256(node->text) || fail_at(node, err, "this is not a SHA-256 in 64 hex digits"));
+    const char *path = lock_path_for(recipe_path);
+    return format("%s.cells/%s.lock", slice(path, strlen(path) - strlen(".lock")), cell);
 }
 
-static bool read_wheel(const Node *node, void *into, Error *err)
+const char *lock_path_of(const Recipe *recipe)
 {
-    static const Field fields[] = {FIELD(Artifact, name, read_word), FIELD(Artifact, sha256, read_sha256), {0}};
-    return read_fields(node, fields, into, err);
-}
-
-static bool read_files(const Node *node, void *into, Error *err)
-{
-    Pin *pin = into;
-    if (!node_expect(node, NODE_MAP, err))
-        return false;
-    vec_each (entry, node->entries) {
-        Artifact file;
-        if (!read_word(entry->key, &file.name, err) || !read_sha256(entry->value, &file.sha256, err))
-            return false;
-        vec_push(&pin->files, file);
-    }
-    return pin->files.len || fail_at(node, err, "%s has no file", pin->name);
-}
-
-static bool read_pins(const Node *node, void *into, Error *err)
-{
-    static const Field fields[] = {
-        FIELD(Pin, version, read_word), OPTIONAL_FIELD(Pin, from, read_word), {"sha256", read_files, 0, true}, {0}};
-    if (!node_expect(node, NODE_MAP, err))
-        return false;
-    vec_each (entry, node->entries) {
-        Pin pin = {0};
-        if (!read_word(entry->key, &pin.name, err) || !read_fields(entry->value, fields, &pin, err))
-            return false;
-        vec_push((Pins *)into, pin);
-    }
-    return true;
+    return recipe->matrix ? cell_lock_path(recipe->path, recipe->name) : lock_path_for(recipe->path);
 }
 
 static bool read_date(const Node *node, void *into, Error *err)
@@ -85,16 +62,8 @@ static bool read_set(const Node *node, void *into, Error *err)
 
 static json_t *set_json(const PinSet *set)
 {
-    json_t *pins = json_object();
-    vec_each (pin, set->pins) {
-        json_t *files = json_object();
-        vec_each (file, pin->files)
-            json_object_set_new(files, file->name, json_string(file->sha256));
-        json_object_set_new(pins, pin->name,
-                            json_pack("{s:s, s:s*, s:o}", "version", pin->version, "from", pin->from, "sha256", files));
-    }
     return json_pack("{s:o*, s:s*, s:o}", "requested", set->requested.len ? json_strings(set->requested) : NULL, "date",
-                     set->date, "pins", pins);
+                     set->date, "pins", pins_json(set->pins));
 }
 
 static bool pins_stack_version(const Lock *lock, SetId id, const char *name, const char *version)
@@ -129,6 +98,14 @@ static bool check_agreement(const Node *root, const Lock *lock, Error *err)
         return fail_at(stack, err, "the stack's %s or DeepSpeed is not the one that is pinned below", framework);
     if (!is_complete(lock))
         return fail_at(stack, err, "the stack's toolkit or driver is given in part, or not pinned below");
+    vec_each (build, lock->builds)
+        if (!pins_find(lock->sets[PYTHON_EXTENSIONS].pins, build->name) || !lock->stack.cxx)
+            return fail_at(node_get(root, "builds"), err, "the extension %s has no pin, or no compiler", build->name);
+    for (SetId id = 0; id < SET_COUNT; id++)
+        vec_each (pin, lock->sets[id].pins)
+            if (pin->url && id != PYTHON_PACKAGES && id != PYTHON_EXTENSIONS)
+                return fail_at(node_get(root, set_names[id]), err, "%s can't come from an address of its own",
+                               pin->name);
     const json_t *ops = json_object_get(lock->recipe, key_name(KEY_DEEPSPEED_OPS));
     for (size_t i = 0; i < json_array_size(ops); i++) {
         const char *op = json_string_value(json_array_get(ops, i));
@@ -143,27 +120,35 @@ static Field set_field(SetId id)
     return (Field){set_names[id], read_set, offsetof(Lock, sets) + id * sizeof(PinSet), false};
 }
 
-static bool read_lock(const Node *root, Lock *lock, Error *err)
+bool check_frame(const Node *root, Error *err)
 {
     const Node *version = node_get(root, "format");
     if (!version || !version->text)
         return fail_at(root, err, "this is not a dsrecipe lock: it has no 'format'");
     if (!strings_have(KNOWN_FORMATS, version->text))
         return fail_at(version, err,
-                       "lock format %s is unknown to this dsrecipe, which reads up to format " FORMAT
+                       "lock format %s is unknown to this dsrecipe, which reads up to format " LOCK_FORMAT
                        "; install a newer one",
                        version->text);
-    if (!node_get(root, "end"))
-        return fail_at(root, err, "the lock was cut short: its last key, 'end', is missing");
-    Field fields[SET_COUNT + 6] = {
+    return node_get(root, "end") || fail_at(root, err, "the lock was cut short: its last key, 'end', is missing");
+}
+
+static bool read_lock(const Node *root, Lock *lock, Error *err)
+{
+    if (!check_frame(root, err))
+        return false;
+    if (node_get(root, CELLS_KEY))
+        return fail_at(root, err, "this lists the cells of a matrix; each has its lock in the .cells folder beside it");
+    Field fields[SET_COUNT + 7] = {
         {.key = "format"},
         FIELD(Lock, recipe, read_object),
         FIELD(Lock, stack, read_stack),
         OPTIONAL_FIELD(Lock, wheel, read_wheel),
+        {"builds", read_builds, 0, false},
         {.key = "end"},
     };
     for (SetId id = 0; id < SET_COUNT; id++)
-        fields[5 + id] = set_field(id);
+        fields[6 + id] = set_field(id);
     return read_fields(root, fields, lock, err) && check_agreement(root, lock, err);
 }
 
@@ -218,13 +203,10 @@ const char *lock_sets_text(const Lock *lock)
 
 const char *lock_text(const Lock *lock)
 {
-    json_t *root = json_pack("{s:s, s:O, s:o}", "format", FORMAT, "recipe", lock->recipe, "stack",
+    json_t *root = json_pack("{s:s, s:O, s:o}", "format", LOCK_FORMAT, "recipe", lock->recipe, "stack",
                              locked_stack_json(&lock->stack));
     json_object_update(root, sets_json(lock));
-    if (lock->wheel.name)
-        json_object_set_new(root, "wheel",
-                            json_pack("{s:s, s:s}", "name", lock->wheel.name, "sha256", lock->wheel.sha256));
+    json_object_update(root, json_pack("{s:o*, s:o*}", "builds", builds_json(lock), "wheel", wheel_json(lock->wheel)));
     json_object_set_new(root, "end", json_true());
-    return format("# Written by `dsrecipe lock`. Commit it; to change it, edit the recipe and lock again.\n%s",
-                  yaml_dump(root));
+    return format("%s%s", LOCK_HEADING, yaml_dump(root));
 }

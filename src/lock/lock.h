@@ -21,6 +21,9 @@ typedef enum {
     PYTHON_BUILD,
     PYTHON_DEEPSPEED,
     PYTHON_PACKAGES,
+    PYTHON_PACKAGE_TOOLS, /* for those that have no wheel */
+    PYTHON_EXTENSION_TOOLS,
+    PYTHON_EXTENSIONS,
     SET_COUNT
 } SetId;
 
@@ -59,16 +62,33 @@ typedef struct {
     const char *gpus_per_node;
 } LockedStack;
 
+/* How an extension is compiled. One that comes as a wheel has only its pin. */
+typedef struct {
+    const char *name;
+    Strings gpu_archs, environment;
+    const char *megabytes; /* of memory, for one compiler */
+    Artifact wheel;        /* as the Lock's */
+} ExtensionBuild;
+
 typedef struct {
     json_t *recipe; /* as recipe_meaning gives it */
     LockedStack stack;
     PinSet sets[SET_COUNT];
-    Artifact wheel;         /* the build of the ops that was exported; its name is NULL for none */
-    const Catalog *catalog; /* not stored; lock_load_fresh sets it, for the addresses that the lock leaves out */
+    Artifact wheel; /* the build of the ops that was exported; its name is NULL for none */
+    VEC(ExtensionBuild) builds;
+
+    /* Not stored. lock_load_fresh sets them. */
+    const Catalog *catalog;  /* for the addresses that the lock leaves out */
+    const char *recipe_path; /* beside which lies what is copied */
+    const char *matrix;      /* as the Recipe's */
 } Lock;
 
 /* x.yaml has x.lock beside it. */
 const char *lock_path_for(const char *recipe_path);
+/* The cells of its matrix have x.cells/NAME.lock. */
+const char *cell_lock_path(const char *recipe_path, const char *cell);
+/* The one or the other. */
+const char *lock_path_of(const Recipe *recipe);
 
 Lock *lock_load(const char *path, Error *err);
 const Lock *lock_parse(const char *text, const char *path, Error *err);
@@ -82,8 +102,12 @@ json_t *locked_stack_json(const LockedStack *stack);
 const Lock *lock_load_fresh(const Recipe *recipe, Error *err);
 
 bool is_for_linux(const LockedStack *stack);
-/* Whether a C++ compiler is installed, for DeepSpeed's wheel or to stay. */
-bool has_toolchain(const LockedStack *stack);
+/* Whether a C++ compiler is installed: for DeepSpeed's wheel, for an extension, or to stay. */
+bool has_toolchain(const Lock *lock);
+/* The items that the recipe had under that key. */
+Strings locked_list(const Lock *lock, Key key);
+/* NULL for a package that is not compiled here. */
+const ExtensionBuild *extension_build(const Lock *lock, const char *name);
 /* The newest of its sets' dates, or NULL. */
 const char *lock_date(const Lock *lock);
 /* The stack in one line. */

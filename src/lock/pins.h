@@ -5,15 +5,21 @@
 
 typedef struct {
     const char *name, *sha256;
+    const char *place; /* where the index has it today; never stored */
 } Artifact;
 
 typedef struct {
     const char *name, *version;
-    const char *from; /* its folder in PyTorch's index or NVIDIA's repositories, such as cu126; else NULL */
-    VEC(Artifact) files;
+    const char *from;    /* its folder in PyTorch's index or NVIDIA's repositories, such as cu126; else NULL */
+    VEC(Artifact) files; /* none for a git repository */
+    /* For a Python package that the recipe gives an address for. The last two are git's. */
+    const char *url, *subdirectory, *ref, *commit;
 } Pin;
 
 typedef VEC(Pin) Pins;
+
+/* Of an extension from git, where only its setup.py knows. */
+#define UNKNOWN_VERSION "0"
 
 const Pin *pins_find(Pins pins, const char *name);
 /* Those of `pins` that `lower` lacks, or has at another version. */
@@ -25,6 +31,11 @@ Pins pins_except(Pins pins, Strings names);
 bool pin_is_sdist(const Pin *pin);
 /* A Python package's version without its build: 2.14.1 for 2.14.1+cu126. */
 const char *pin_release(const Pin *pin);
+/* As pip takes it, and the same with its hashes. */
+const char *pin_requirement(const Pin *pin);
+const char *pin_hashed(const Pin *pin);
+/* The lines of a requirements file that add those places to the usual index. */
+Strings index_options(Strings indexes, Strings links);
 /* A conda package as its clients name it: NAME==VERSION=BUILD. */
 const char *conda_spec(const Pin *pin);
 /* FOLDER/FILE, for what is fetched by its address. The folder is the pin's `from`, or else its version. */

@@ -1,4 +1,4 @@
-/* Reading uv's answer, a pylock.toml (PEP 751). Its addresses are dropped here. */
+/* Reading uv's answer, a pylock.toml (PEP 751). */
 #include "base/file.h"
 #include "base/sha256.h"
 #include "base/toml.h"
@@ -16,8 +16,8 @@ static bool add_file(Pin *pin, const Node *file, Error *err)
     const char *sha256 = text_at(node_get(file, "hashes"), "sha256");
     if (!place || !sha256 || !is_sha256(sha256))
         return fail(err, "the index gives no SHA-256 for %s %s, so it can't be locked", pin->name, pin->version);
-    const char *name = text_at(file, "name") ? text_at(file, "name") : path_name(before(place, "?#"));
-    vec_push(&pin->files, (Artifact){replaced(name, "%2B", "+"), sha256});
+    const char *name = text_at(file, "name") ? text_at(file, "name") : url_file_name(place);
+    vec_push(&pin->files, (Artifact){replaced(name, "%2B", "+"), sha256, place});
     return true;
 }
 
@@ -30,8 +30,18 @@ static bool read_package(const Node *package, Pin *pin, Error *err)
 {
     *pin = (Pin){.name = text_at(package, "name"), .version = text_at(package, "version")};
     const Node *wheels = node_get(package, "wheels"), *sdist = node_get(package, "sdist");
-    if (!pin->name || !pin->version || (!wheels && !sdist))
-        return fail(err, "%s does not come from an index, so it can't be locked", pin->name ? pin->name : "a package");
+    const Node *git = node_get(package, "vcs"), *direct = git ?: node_get(package, "archive");
+    pin->url = text_at(direct, "url");
+    if (!pin->name || !pin->version || (!wheels && !sdist && !pin->url))
+        return fail(err, "%s comes from neither an index nor an address, so it can't be locked",
+                    pin->name ?: "a package");
+    if (direct) {
+        pin->url = before(pin->url, "#");
+        pin->subdirectory = text_at(direct, "subdirectory");
+        pin->ref = text_at(git, "requested-revision");
+        pin->commit = text_at(git, "commit-id");
+        return git || add_file(pin, direct, err);
+    }
     if (!wheels || !wheels->entries.len)
         return add_file(pin, sdist, err);
     vec_each (wheel, wheels->entries)

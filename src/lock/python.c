@@ -1,6 +1,7 @@
 #include "lock/python.h"
 
 #include "base/progress.h"
+#include "lock/own_packages.h"
 
 static Strings headline_requirements(const Stack *stack)
 {
@@ -23,7 +24,7 @@ static Strings what_framework_needs(const Candidate *pick)
     return requirements;
 }
 
-static Resolution stack_resolution(const Stack *stack, Strings more, Pins preferred)
+Resolution stack_resolution(const Stack *stack, Strings more, Pins preferred)
 {
     const Candidate *pick = &stack->pick;
     Strings requirements = headline_requirements(stack);
@@ -69,9 +70,7 @@ static bool add_math_libraries(const Uv *uv, const Candidate *pick, Pins *enviro
     return true;
 }
 
-/* Resolves the stack with more requirements, and keeps what that adds or changes. */
-static bool lock_beyond(PinSet *set, const Uv *uv, const Stack *stack, Resolution resolution, Pins environment,
-                        Error *err)
+bool lock_beyond(PinSet *set, const Uv *uv, const Stack *stack, Resolution resolution, Pins environment, Error *err)
 {
     Pins all;
     resolution.preferred = joined(environment, resolution.preferred);
@@ -92,49 +91,6 @@ static bool add_headers(PinSet *build, const Uv *uv, const Stack *stack, Error *
     return true;
 }
 
-static Strings user_packages(const Recipe *recipe)
-{
-    Strings packages = {0};
-    vec_each (package, recipe->packages)
-        vec_push(&packages, package->text);
-    return strings_as_set(packages);
-}
-
-/* With torch pinned, uv would rather go back to some ancient release of a package than fail. So it is asked without. */
-const char *torch_for_packages(const Uv *uv, const Stack *stack, Pins kept)
-{
-    const Candidate *pick = &stack->pick;
-    Resolution unpinned = {.requirements = user_packages(pick->recipe), .allows_sdists = true, .pypi_only = true};
-    vec_push(&unpinned.preferred, (Pin){.name = "torch", .version = pick->torch->version.text});
-    vec_each (pin, kept)
-        vec_push(&unpinned.preferred, (Pin){.name = pin->name, .version = pin_release(pin)});
-    Pins pins;
-    if (!unpinned.requirements.len || !uv_resolve(uv, pick, unpinned, &pins, &(Error){0}))
-        return NULL;
-    const Pin *torch = pins_find(pins, "torch");
-    return torch && !same(torch->version, pick->torch->version.text) ? torch->version : NULL;
-}
-
-static bool lock_user_packages(Lock *lock, const Uv *uv, const Stack *stack, Pins environment, Pins kept, Error *err)
-{
-    Strings packages = user_packages(stack->pick.recipe);
-    if (!packages.len)
-        return true;
-    Resolution resolution = stack_resolution(stack, packages, kept);
-    resolution.allows_sdists = true;
-    PinSet *set = &lock->sets[PYTHON_PACKAGES];
-    if (!lock_beyond(set, uv, stack, resolution, environment, err))
-        return fail_within(err, "the recipe's packages");
-    if (pins_find(set->pins, "deepspeed"))
-        return refuse(err, "the recipe's packages need DeepSpeed, and the recipe says `deepspeed: none`");
-    vec_each (pin, set->pins)
-        if (pin_is_sdist(pin))
-            progress("note: %s %s has no wheel. It will be built with the locked packages alone, so list what its "
-                     "build needs under `packages` too",
-                     pin->name, pin->version);
-    return true;
-}
-
 /* Where PyTorch's index is out of reach. Evaluates to false. */
 static bool suggest_pypis_build(const Candidate *pick, Error *err)
 {
@@ -152,7 +108,8 @@ static bool suggest_pypis_build(const Candidate *pick, Error *err)
 
 bool lock_python(Lock *lock, const Uv *uv, const Stack *stack, const Pins kept[SET_COUNT], Error *err)
 {
-    progress("resolving Python packages with uv");
+    if (!stack->pick.recipe->matrix)
+        progress("resolving Python packages with uv");
     const Candidate *pick = &stack->pick;
     PinSet *sets = lock->sets;
     Pins environment;
@@ -174,7 +131,7 @@ bool lock_python(Lock *lock, const Uv *uv, const Stack *stack, const Pins kept[S
                                kept[PYTHON_TOOLKIT], &sets[PYTHON_TOOLKIT].pins, err)) &&
            (!pick->deepspeed || lock_beyond(&sets[PYTHON_BUILD], uv, stack, build, environment, err)) &&
            add_headers(&sets[PYTHON_BUILD], uv, stack, err) &&
-           lock_user_packages(lock, uv, stack, environment, kept[PYTHON_PACKAGES], err);
+           lock_own_packages(lock, uv, stack, environment, kept, err);
 }
 
 const char *unpublished_part(const Uv *uv, const Stack *stack)

@@ -9,5 +9,8 @@ bool lock_python(Lock *lock, const Uv *uv, const Stack *stack, const Pins kept[S
 
 /* After a refusal: the requirement for torch or DeepSpeed that the index can't meet at all, or NULL. */
 const char *unpublished_part(const Uv *uv, const Stack *stack);
-/* The torch that the recipe's packages would take by themselves, if that is another than the stack's. */
-const char *torch_for_packages(const Uv *uv, const Stack *stack, Pins kept);
+
+/* The stack's requirements, and more. */
+Resolution stack_resolution(const Stack *stack, Strings more, Pins preferred);
+/* Keeps what the resolution adds to the environment, or changes in it. */
+bool lock_beyond(PinSet *set, const Uv *uv, const Stack *stack, Resolution resolution, Pins environment, Error *err);

@@ -5,7 +5,7 @@
 #include "base/progress.h"
 #include "base/worker.h"
 #include "lock/base_image.h"
-#include "lock/python.h"
+#include "lock/own_packages.h"
 #include "lock/stack.h"
 #include "lock/system.h"
 #include "lock/wheel.h"
@@ -29,8 +29,10 @@ static bool find_kept(const Recipe *recipe, Relock relock, Pins kept[SET_COUNT],
         vec_each (pin, relock.old->sets[id].pins)
             vec_push(&locked, pin->name);
     }
+    /* Not every cell of a matrix has every package. */
     vec_each (name, relock.upgraded)
-        if (relock.old && !strings_have(locked, *name) && !strings_have(locked, package_name_normal(*name)))
+        if (relock.old && !recipe->matrix && !strings_have(locked, *name) &&
+            !strings_have(locked, package_name_normal(*name)))
             return fail(err, "--upgrade-package: %s", unknown_word("package", *name, locked));
     return true;
 }
@@ -71,6 +73,7 @@ typedef struct {
     const Stack *stack;
     const Pins *kept;
     Launcher *launcher;
+    Answers *answers;
 } Task;
 
 static const char *system_sets(const void *context, Error *err)
@@ -85,10 +88,44 @@ static const char *conda_sets(const void *context, Error *err)
     return lock_conda(task->lock, task->stack, task->kept, err) ? lock_sets_text(task->lock) : NULL;
 }
 
-static bool take_sets(Worker *worker, Lock *lock, Error *err)
+/* One of those, unless it has been asked the same before. */
+typedef struct {
+    Worker worker;
+    const char *question;
+} Errand;
+
+static void errand_cancel(Errand *errand)
 {
-    const char *text = worker_finish(worker, err);
-    return text && lock_sets_parse(text, lock, err);
+    worker_cancel(&errand->worker);
+}
+
+#define SCOPED_ERRAND __attribute__((cleanup(errand_cancel))) Errand
+
+static bool errand_start(Errand *errand, Work *work, const Task *task, Error *err)
+{
+    return memo_has(&task->answers->memo, errand->question) || worker_start(&errand->worker, work, task, err);
+}
+
+static bool errand_finish(Errand *errand, const Task *task, Error *err)
+{
+    Memo *memo = &task->answers->memo;
+    const char *text = errand->worker.process
+                           ? memo_keep(memo, errand->question, worker_finish(&errand->worker, err), err)
+                           : memo_recall(memo, errand->question, err);
+    return text && lock_sets_parse(text, task->lock, err);
+}
+
+void answers_close(Answers *answers)
+{
+    scratch_remove(&answers->folder);
+}
+
+static const Uv *open_uv(Answers *answers, Error *err)
+{
+    if (!answers->folder)
+        answers->folder = scratch_make(err);
+    return answers->folder && (answers->uv.program || uv_open(&answers->uv, answers->folder, err)) ? &answers->uv
+                                                                                                   : NULL;
 }
 
 typedef enum { PICK_LOCKED, PICK_FAILED, PICK_AGAIN } Outcome;
@@ -97,19 +134,18 @@ typedef enum { PICK_LOCKED, PICK_FAILED, PICK_AGAIN } Outcome;
  */
 static Outcome lock_sets(const Task *task, Hints *hints, Error *err)
 {
-    SCOPED_WORKER(system);
-    SCOPED_WORKER(conda);
-    if (!worker_start(&system, system_sets, task, err) || !worker_start(&conda, conda_sets, task, err))
+    SCOPED_ERRAND system = {.question = system_question(task->stack, task->kept)};
+    SCOPED_ERRAND conda = {.question = conda_question(task->stack, task->kept)};
+    if (!errand_start(&system, system_sets, task, err) || !errand_start(&conda, conda_sets, task, err))
         return PICK_FAILED;
-    SCRATCH folder = scratch_make(err);
-    Uv uv;
-    if (!folder || !uv_open(&uv, folder, err))
+    const Uv *uv = open_uv(task->answers, err);
+    if (!uv)
         return PICK_FAILED;
-    if (follow_packages(&uv, task->stack, task->kept[PYTHON_PACKAGES], hints))
+    if (follow_packages(uv, task->stack, task->kept[PYTHON_PACKAGES], hints))
         return PICK_AGAIN;
-    if (lock_python(task->lock, &uv, task->stack, task->kept, err))
-        return take_sets(&system, task->lock, err) && take_sets(&conda, task->lock, err) ? PICK_LOCKED : PICK_FAILED;
-    const char *missing = err->is_refusal ? unpublished_part(&uv, task->stack) : NULL;
+    if (lock_python(task->lock, uv, task->stack, task->kept, err))
+        return errand_finish(&system, task, err) && errand_finish(&conda, task, err) ? PICK_LOCKED : PICK_FAILED;
+    const char *missing = err->is_refusal ? unpublished_part(uv, task->stack) : NULL;
     if (!missing)
         return PICK_FAILED;
     progress("the index has no %s for this Python and platform; solving again without it", missing);
@@ -132,7 +168,7 @@ static bool lock_stack(Lock *lock, Stack *stack, const Recipe *recipe, Relock re
         lock->stack.library_path = base.library_path;
         if (!base_image_fits(&base, &lock->stack, err))
             return false;
-        outcome = lock_sets(&(Task){lock, stack, kept, relock.launcher}, &hints, err);
+        outcome = lock_sets(&(Task){lock, stack, kept, relock.launcher, relock.answers}, &hints, err);
     }
     return outcome == PICK_LOCKED;
 }
@@ -140,7 +176,8 @@ static bool lock_stack(Lock *lock, Stack *stack, const Recipe *recipe, Relock re
 /* A published file never changes. A wheel that is added to an old release is not taken up. */
 static bool hold_to_old_files(Pin *pin, const Pin *old, Error *err)
 {
-    if (!old || !same(old->version, pin->version) || !same(old->from, pin->from))
+    if (!old || !same(old->version, pin->version) || !same(old->from, pin->from) || !same(old->url, pin->url) ||
+        pin->commit)
         return true;
     size_t still_there = 0;
     vec_each (was, old->files) {
@@ -180,7 +217,7 @@ static void give_notes(const Stack *stack, Hints old)
     vec_each (note, stack->notes)
         progress("note: %s", *note);
     Stack fresh;
-    if (!solve(pick->recipe, (Hints){0}, &fresh, &(Conflict){0}))
+    if (!old.torch.length || !solve(pick->recipe, (Hints){0}, &fresh, &(Conflict){0}))
         return;
     if (version_equal(old.torch, pick->torch->version))
         note_if_kept(framework_package(pick->torch), old.torch, fresh.pick.torch->version);
@@ -190,6 +227,11 @@ static void give_notes(const Stack *stack, Hints old)
 
 static void keep_wheel(Lock *lock, const Lock *old)
 {
+    vec_each (build, lock->builds) {
+        const ExtensionBuild *was = old ? extension_build(old, build->name) : NULL;
+        if (was && extension_is_of(lock, build, was->wheel.name))
+            build->wheel = was->wheel;
+    }
     if (!old || !old->wheel.name)
         return;
     if (wheel_is_of(lock, old->wheel.name))

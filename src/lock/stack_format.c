@@ -32,11 +32,6 @@ static bool read_packager(const Node *node, void *into, Error *err)
     return read_choice(node, STRINGS("apt", "dnf"), &(size_t){0}, err) && read_text(node, into, err);
 }
 
-static bool read_count(const Node *node, void *into, Error *err)
-{
-    return read_text(node, into, err) && (made_of(node->text, DIGITS) || fail_at(node, err, "this is not a number"));
-}
-
 bool read_object(const Node *node, void *into, Error *err)
 {
     if (!node_expect(node, NODE_MAP, err))

@@ -39,6 +39,22 @@ const char *compiler_path(const Candidate *pick, const char *tool)
     return replaced(filled(distro_compiler(pick)->path, pick, ""), "{tool}", tool);
 }
 
+static bool is_in_git(const Requirement *requirement)
+{
+    return requirement->url && starts_with(requirement->url, "git+");
+}
+
+static void request_git(PinSet *sets, const Stack *stack)
+{
+    Strings *extra = &sets[SYSTEM_EXTRA].requested, *compiler = &sets[SYSTEM_COMPILER].requested;
+    vec_each (package, stack->pick.recipe->packages)
+        if (is_in_git(package) && !strings_have(*extra, "git"))
+            vec_push(extra, "git");
+    vec_each (chosen, stack->extensions)
+        if (!chosen->wheel && is_in_git(&chosen->extension->source) && !strings_have(*compiler, "git"))
+            vec_push(compiler, "git");
+}
+
 static void request_from_distro(PinSet *sets, const Stack *stack)
 {
     const Candidate *pick = &stack->pick;
@@ -46,6 +62,7 @@ static void request_from_distro(PinSet *sets, const Stack *stack)
     sets[SYSTEM_EXTRA].requested = strings_as_set(pick->recipe->system_packages);
     if (pick->source == SOURCE_CONDA || pick->recipe->distro->desktop)
         return;
+    request_git(sets, stack);
     if (!pick->python.from_conda)
         request(&sets[SYSTEM_RUNTIME], names->python, pick);
     if (takes_compiler(pick->recipe))
@@ -195,6 +212,38 @@ static void request_from_conda(PinSet *sets, const Stack *stack)
         request(&sets[CONDA_TOOLKIT], names->cxx, pick);
         request(&sets[CONDA_TOOLKIT], names->toolkit, pick);
     }
+}
+
+static const char *question_of(const Stack *stack, const PinSet *asked, const Pins kept[SET_COUNT], SetId first,
+                               SetId last)
+{
+    Buffer text = {0};
+    buffer_add(&text, stack->pick.recipe->arch->fact.id);
+    for (SetId id = first; id <= last; id++) {
+        buffer_printf(&text, "\n%s %s:", set_names[id], join(asked[id].requested, " "));
+        vec_each (pin, kept[id])
+            buffer_printf(&text, " %s", pin_hashed(pin));
+    }
+    return buffer_text(&text);
+}
+
+const char *system_question(const Stack *stack, const Pins kept[SET_COUNT])
+{
+    const Recipe *recipe = stack->pick.recipe;
+    PinSet asked[SET_COUNT] = {0};
+    request_from_distro(asked, stack);
+    return format("%s %d %d %s", recipe->distro->fact.id, same(recipe->base, "bootstrap"), stack->devel,
+                  question_of(stack, asked, kept, SYSTEM_BASE, SYSTEM_TOOLKIT));
+}
+
+const char *conda_question(const Stack *stack, const Pins kept[SET_COUNT])
+{
+    PinSet asked[SET_COUNT] = {0};
+    if (!stack->pick.python.from_conda)
+        return "nothing of conda-forge";
+    request_from_conda(asked, stack);
+    return format("%s %s", oldest_glibc(&stack->pick).text,
+                  question_of(stack, asked, kept, CONDA_INSTALLER, CONDA_TOOLKIT));
 }
 
 bool lock_conda(Lock *lock, const Stack *stack, const Pins kept[SET_COUNT], Error *err)

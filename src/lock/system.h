@@ -7,6 +7,10 @@
 bool lock_system(Lock *lock, const Stack *stack, const Pins kept[SET_COUNT], Launcher *launcher, Error *err);
 bool lock_conda(Lock *lock, const Stack *stack, const Pins kept[SET_COUNT], Error *err);
 
+/* All that those two go by, as a text. */
+const char *system_question(const Stack *stack, const Pins kept[SET_COUNT]);
+const char *conda_question(const Stack *stack, const Pins kept[SET_COUNT]);
+
 /* These put the pins' files into the folder, through the same clients. They are not yet held to the lock. */
 bool system_download(const Recipe *recipe, const Lock *lock, Pins pins, Launcher *launcher, const char *into,
                      Error *err);

@@ -2,15 +2,18 @@
 
 #include <unistd.h>
 
+#include "base/arena.h"
 #include "base/client.h"
 #include "base/file.h"
 #include "lock/python_index.h"
+
+#define OUTPUT "pylock.toml"
 
 enum { UV_SECONDS = 1800, NEWEST_MANYLINUX_IN_UV = 40 };
 
 bool uv_open(Uv *uv, const char *folder, Error *err)
 {
-    *uv = (Uv){.program = client_require("uv", err), .folder = folder};
+    *uv = (Uv){.program = client_require("uv", err), .folder = folder, .memo = arena_new(Memo)};
     if (!uv->program)
         return false;
     PythonIndex index = python_index_find(uv->program, folder);
@@ -28,13 +31,23 @@ bool uv_open(Uv *uv, const char *folder, Error *err)
     return true;
 }
 
-static const char *platform_of(const Candidate *target)
+/* The options that say what the packages are for. */
+static Process compile_for(const Uv *uv, const Distro *distro, const char *arch, Version glibc, const char *python)
 {
-    if (target->recipe->distro->desktop)
-        return target->recipe->distro->desktop->platform;
-    int glibc_minor = oldest_glibc(target).part[1];
-    return format("%s-manylinux_2_%d", target->recipe->arch->fact.id,
-                  glibc_minor < NEWEST_MANYLINUX_IN_UV ? glibc_minor : NEWEST_MANYLINUX_IN_UV);
+    const Desktop *desktop = distro ? distro->desktop : NULL;
+    int glibc_minor = glibc.part[1] < NEWEST_MANYLINUX_IN_UV ? glibc.part[1] : NEWEST_MANYLINUX_IN_UV;
+    Process compile = {
+        .argv =
+            STRINGS(uv->program, "pip", "compile", "--output-file", OUTPUT, "--python-version", python,
+                    "--python-platform", desktop ? desktop->platform : format("%s-manylinux_2_%d", arch, glibc_minor),
+                    "--no-python-downloads", "--quiet"),
+        .folder = uv->folder,
+        .time_limit = UV_SECONDS,
+    };
+    strings_extend(&compile.environment, uv->environment);
+    if (desktop) /* uv reads it for macOS alone */
+        vec_push(&compile.environment, format("MACOSX_DEPLOYMENT_TARGET=%s", distro->release));
+    return compile;
 }
 
 /* uv takes the versions in an existing output file as its preferences. */
@@ -42,8 +55,12 @@ static const char *as_pylock(Pins pins)
 {
     Buffer text = {0};
     buffer_add(&text, "lock-version = \"1.0\"\ncreated-by = \"dsrecipe\"\n");
-    vec_each (pin, pins)
+    vec_each (pin, pins) {
         buffer_printf(&text, "[[packages]]\nname = \"%s\"\nversion = \"%s\"\n", pin->name, pin->version);
+        if (pin->commit)
+            buffer_printf(&text, "vcs = {type = \"git\", url = \"%s\", commit-id = \"%s\"%s}\n", pin->url, pin->commit,
+                          pin->ref ? format(", requested-revision = \"%s\"", pin->ref) : "");
+    }
     buffer_add(&text, pins.len ? "" : "packages = []\n");
     return buffer_text(&text);
 }
@@ -88,38 +105,84 @@ static const char *as_project(const Candidate *target, Resolution resolution)
     return buffer_text(&text);
 }
 
+/* `files` are names and texts in turn. */
+static const char *run(const Uv *uv, Process compile, Strings files, Error *err)
+{
+    for (size_t i = 0; i < files.len; i += 2)
+        if (!file_write(path_join(uv->folder, files.at[i]), files.at[i + 1], 0600, err))
+            return NULL;
+    if (process_succeed(&compile, err))
+        return file_read(path_join(uv->folder, OUTPUT), NULL, err);
+    /* An index that wants a password looks empty to uv, which says so only in a hint. */
+    if (compile.status == 1 && strstr(compile.errors, "No solution found") &&
+        !strstr(compile.errors, "401 Unauthorized"))
+        error_set(err, true, format("uv finds no versions that fit together:\n%s", process_complaint(&compile)));
+    else if (compile.status && strstr(compile.errors, "No module named 'torch'"))
+        err->message = format("%s\nThat package compiles against torch, so name it under `extensions`.", err->message);
+    return NULL;
+}
+
+static bool ask(const Uv *uv, Process compile, Strings files, Pins *pins, Error *err)
+{
+    const char *question = format("%s\n%s", join(compile.argv, " "), join(files, "\n"));
+    const char *text = memo_has(uv->memo, question) ? memo_recall(uv->memo, question, err)
+                                                    : memo_keep(uv->memo, question, run(uv, compile, files, err), err);
+    return text && pylock_parse(text, pins, err);
+}
+
 static bool compile(const Uv *uv, const Candidate *target, Resolution resolution, Pins *pins, Error *err)
 {
-    const char *output = path_join(uv->folder, "pylock.toml");
-    if (!file_write(path_join(uv->folder, "pyproject.toml"), as_project(target, resolution), 0600, err) ||
-        !file_write(path_join(uv->folder, "constraints.txt"), join(resolution.constraints, "\n"), 0600, err) ||
-        !file_write(output, as_pylock(resolution.preferred), 0600, err))
-        return false;
-    Process compile = {
-        .argv = STRINGS(uv->program, "pip", "compile", "pyproject.toml", "--constraints", "constraints.txt",
-                        "--output-file", "pylock.toml", "--python-version", target->python.version.text,
-                        "--python-platform", platform_of(target), "--no-python-downloads", "--quiet"),
-        .folder = uv->folder,
-        .time_limit = UV_SECONDS,
-    };
-    const Distro *distro = target->recipe->distro;
-    strings_extend(&compile.environment, uv->environment);
-    if (distro->desktop) /* uv reads it for macOS alone */
-        vec_push(&compile.environment, format("MACOSX_DEPLOYMENT_TARGET=%s", distro->release));
+    const Recipe *recipe = target->recipe;
+    Process compile =
+        compile_for(uv, recipe->distro, recipe->arch->fact.id, oldest_glibc(target), target->python.version.text);
+    /* A project has no room for an address without a name. */
+    Strings named = {0}, listed = {0};
+    strings_extend(&listed, resolution.index_options);
+    vec_each (requirement, resolution.requirements)
+        vec_push(strstr(*requirement, "://") ? &listed : &named, *requirement);
+    resolution.requirements = named;
+    Strings files = STRINGS("pyproject.toml", as_project(target, resolution), "constraints.txt",
+                            join(resolution.constraints, "\n"), "listed.txt", join(listed, "\n"), "excluded.txt",
+                            join(resolution.excluded, "\n"), OUTPUT, as_pylock(resolution.preferred));
+    strings_add(&compile.argv, "pyproject.toml", "--constraints", "constraints.txt", listed.len ? "listed.txt" : NULL);
+    if (resolution.excluded.len)
+        strings_add(&compile.argv, "--excludes", "excluded.txt");
     if (!resolution.allows_sdists)
         strings_add(&compile.argv, "--only-binary", ":all:", "--no-binary", "deepspeed");
+    if (resolution.source_of)
+        strings_add(&compile.argv, "--no-binary", resolution.source_of);
     if (resolution.alone)
         vec_push(&compile.argv, "--no-deps");
-    if (!process_succeed(&compile, err)) {
-        /* An index that wants a password looks empty to uv, which says so only in a hint. */
-        if (compile.status == 1 && strstr(compile.errors, "No solution found") &&
-            !strstr(compile.errors, "401 Unauthorized"))
-            return refuse(err, "uv finds no versions that fit together:\n%s", process_complaint(&compile));
-        return false;
+    return ask(uv, compile, files, pins, err) &&
+           (pins->len || resolution.source_of || fail(err, "uv listed no packages for %s", join(named, ", ")));
+}
+
+bool uv_locate(const Uv *uv, const Lock *lock, Pins pins, Strings index_options, Pins *located, Error *err)
+{
+    const LockedStack *stack = &lock->stack;
+    Version glibc = {0};
+    version_parse(stack->glibc ?: "", &glibc);
+    Process compile = compile_for(uv, catalog_distro(lock->catalog, stack->distro), stack->arch, glibc, stack->python);
+    strings_add(&compile.argv, "--no-deps", "--index-strategy=unsafe-first-match", "listed.txt");
+    Strings listed = {0};
+    strings_extend(&listed, index_options);
+    vec_each (pin, pins) {
+        if (!pin->url)
+            vec_push(&listed, pin_requirement(pin));
+        if (!pin->url && pin_is_sdist(pin))
+            strings_add(&compile.argv, "--no-binary", pin->name);
     }
-    const char *text = file_read(output, NULL, err);
-    return text && pylock_parse(text, pins, err) &&
-           (pins->len || fail(err, "uv listed no packages for %s", join(resolution.requirements, ", ")));
+    return ask(uv, compile, STRINGS("listed.txt", join(listed, "\n"), OUTPUT, as_pylock((Pins){0})), located, err);
+}
+
+const char *place_among(Pins located, const Pin *pin, const Artifact *file, Error *err)
+{
+    const Pin *found = pins_find(located, pin->name);
+    for (size_t i = 0; found && i < found->files.len; i++)
+        if (same(found->files.at[i].sha256, file->sha256))
+            return found->files.at[i].place;
+    error_set(err, true, format("the index no longer has %s with the SHA-256 in the lock", file->name));
+    return NULL;
 }
 
 static bool is_required(Strings requirements, const char *name)

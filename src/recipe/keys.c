@@ -4,6 +4,8 @@
 #include "base/caps.h"
 #include "base/file.h"
 #include "base/sha256.h"
+#include "recipe/own_steps.h"
+#include "recipe/packages.h"
 #include "recipe/platform.h"
 
 static bool unknown(const Node *node, const char *what, Strings choices, Error *err)
@@ -162,20 +164,6 @@ static bool read_build(Recipe *recipe, const Node *node, Error *err)
     return true;
 }
 
-static bool read_package(Recipe *recipe, const Node *node, Error *err)
-{
-    const char *text = trimmed(node->text);
-    if (strpbrk(text, "@/"))
-        return fail_at(node, err, "'%s' is a URL or a path; only packages from an index can be locked", text);
-    if (!made_of(text, ALNUM " ._-[],<>=!~*+;'\"()") || !strchr(ALNUM, *text) || strstr(text, " -"))
-        return fail_at(node, err, "'%s' is not a pip requirement, such as \"accelerate>=1\"", text);
-    const char *after_name = trimmed(text + strspn(text, ALNUM "._-"));
-    if (!strchr("[(<>=!~;", *after_name))
-        return fail_at(node, err, "'%s' is more than one package; write a list, as in [peft, trl]", text);
-    vec_push(&recipe->packages, requirement_parse(text));
-    return true;
-}
-
 static bool read_system_package(Recipe *recipe, const Node *node, Error *err)
 {
     /* apt reads a dash at the end as "remove it". */
@@ -243,37 +231,48 @@ static bool read_tensorflow(Recipe *recipe, const Node *node, Error *err)
            fail_at(node, err, "'%s' is not a version, a range such as \">=2.16\", or latest", node->text);
 }
 
+/* What a key's reader is called with. */
+typedef enum { SCALAR, EACH_ITEM, WHOLE_VALUE } Shape;
+
 /* Keys are read in this order, so a reader may rely on those above it. */
 static const struct {
     const char *name;
-    bool (*read)(Recipe *recipe, const Node *scalar, Error *err);
-    bool is_list; /* the reader is then called for each item */
+    KeyReader *read;
+    Shape shape;
 } keys[KEY_COUNT] = {
-    [KEY_NAME] = {"name", read_name, false},
-    [KEY_DISTRO] = {"distro", read_distro, false},
-    [KEY_GPUS] = {"gpus", read_gpu, true},
-    [KEY_ARCH] = {"arch", read_arch, false},
-    [KEY_ACCELERATOR] = {"accelerator", read_accelerator_key, false},
-    [KEY_DRIVER] = {"driver", read_driver, false},
-    [KEY_INSTALL_DRIVER] = {"install_driver", read_install_driver, false},
-    [KEY_COMPAT] = {"compat", read_compat, false},
-    [KEY_PYTHON] = {"python", read_python, false},
-    [KEY_TORCH] = {"torch", read_torch, false},
-    [KEY_TENSORFLOW] = {"tensorflow", read_tensorflow, false},
-    [KEY_CUDA] = {"cuda", read_cuda, false},
-    [KEY_TOOLKIT_VERSION] = {"toolkit.version", read_toolkit_version, false},
-    [KEY_TOOLKIT_SOURCE] = {"toolkit.source", read_toolkit_source, false},
-    [KEY_DEEPSPEED_VERSION] = {"deepspeed.version", read_deepspeed_version, false},
-    [KEY_DEEPSPEED_OPS] = {"deepspeed.ops", read_op, true},
-    [KEY_SKIP_CUDA_CHECK] = {"deepspeed.skip_cuda_check", read_skip_cuda_check, false},
-    [KEY_DEEPSPEED_BUILD] = {"deepspeed.build", read_build, false},
-    [KEY_PACKAGES] = {"packages", read_package, true},
-    [KEY_SYSTEM_PACKAGES] = {"system_packages", read_system_package, true},
-    [KEY_BASE] = {"base", read_base, false},
-    [KEY_FLAVOR] = {"flavor", read_flavor, false},
-    [KEY_CPU] = {"cpu", read_cpu, false},
-    [KEY_MODULES] = {"modules", read_module, true},
-    [KEY_GPUS_PER_NODE] = {"gpus_per_node", read_gpus_per_node, false},
+    [KEY_NAME] = {"name", read_name, SCALAR},
+    [KEY_DISTRO] = {"distro", read_distro, SCALAR},
+    [KEY_GPUS] = {"gpus", read_gpu, EACH_ITEM},
+    [KEY_ARCH] = {"arch", read_arch, SCALAR},
+    [KEY_ACCELERATOR] = {"accelerator", read_accelerator_key, SCALAR},
+    [KEY_DRIVER] = {"driver", read_driver, SCALAR},
+    [KEY_INSTALL_DRIVER] = {"install_driver", read_install_driver, SCALAR},
+    [KEY_COMPAT] = {"compat", read_compat, SCALAR},
+    [KEY_PYTHON] = {"python", read_python, SCALAR},
+    [KEY_TORCH] = {"torch", read_torch, SCALAR},
+    [KEY_TENSORFLOW] = {"tensorflow", read_tensorflow, SCALAR},
+    [KEY_CUDA] = {"cuda", read_cuda, SCALAR},
+    [KEY_TOOLKIT_VERSION] = {"toolkit.version", read_toolkit_version, SCALAR},
+    [KEY_TOOLKIT_SOURCE] = {"toolkit.source", read_toolkit_source, SCALAR},
+    [KEY_DEEPSPEED_VERSION] = {"deepspeed.version", read_deepspeed_version, SCALAR},
+    [KEY_DEEPSPEED_OPS] = {"deepspeed.ops", read_op, EACH_ITEM},
+    [KEY_SKIP_CUDA_CHECK] = {"deepspeed.skip_cuda_check", read_skip_cuda_check, SCALAR},
+    [KEY_DEEPSPEED_BUILD] = {"deepspeed.build", read_build, SCALAR},
+    [KEY_PACKAGES] = {"packages", read_package, EACH_ITEM},
+    [KEY_REQUIREMENTS] = {"requirements", read_package, EACH_ITEM},
+    [KEY_EXTENSIONS] = {"extensions", read_extension, EACH_ITEM},
+    [KEY_CONSTRAINTS] = {"constraints", read_constraint, EACH_ITEM},
+    [KEY_INDEXES] = {"indexes", read_index, EACH_ITEM},
+    [KEY_FIND_LINKS] = {"find_links", read_links, EACH_ITEM},
+    [KEY_SYSTEM_PACKAGES] = {"system_packages", read_system_package, EACH_ITEM},
+    [KEY_BASE] = {"base", read_base, SCALAR},
+    [KEY_FLAVOR] = {"flavor", read_flavor, SCALAR},
+    [KEY_CPU] = {"cpu", read_cpu, SCALAR},
+    [KEY_MODULES] = {"modules", read_module, EACH_ITEM},
+    [KEY_GPUS_PER_NODE] = {"gpus_per_node", read_gpus_per_node, SCALAR},
+    [KEY_ENV] = {"env", read_env, WHOLE_VALUE},
+    [KEY_COPY] = {"copy", read_copy, WHOLE_VALUE},
+    [KEY_RUN] = {"run", read_run, EACH_ITEM},
 };
 
 const char *key_name(Key key)
@@ -284,7 +283,9 @@ const char *key_name(Key key)
 static bool read_key(Recipe *recipe, Key key, Error *err)
 {
     const Node *value = recipe->given[key];
-    if (!keys[key].is_list)
+    if (keys[key].shape == WHOLE_VALUE)
+        return keys[key].read(recipe, value, err);
+    if (keys[key].shape == SCALAR)
         return node_expect(value, NODE_TEXT, err) && keys[key].read(recipe, value, err);
     value = node_as_list(value);
     if (!node_expect(value, NODE_LIST, err))
@@ -324,6 +325,7 @@ bool recipe_interpret(Recipe *recipe, Error *err)
     if (!read_keys(recipe, 0, KEY_DRIVER, err) || !platform_settle(recipe, err) ||
         !read_keys(recipe, KEY_DRIVER, KEY_COUNT, err))
         return false;
+    find_extensions(recipe);
     if (!recipe->cpu)
         recipe->cpu = recipe->arch->cpus.at;
     return true;

@@ -12,22 +12,34 @@ static void put_range(json_t *meaning, Key key, Range range)
     put_text(meaning, key, range_text(range), "");
 }
 
-static void put_set(json_t *meaning, Key key, Strings items)
+static void put_list(json_t *meaning, Key key, Strings items)
 {
     if (items.len)
-        json_object_set_new(meaning, key_name(key), json_strings(strings_as_set(items)));
+        json_object_set_new(meaning, key_name(key), json_strings(items));
+}
+
+static void put_set(json_t *meaning, Key key, Strings items)
+{
+    put_list(meaning, key, strings_as_set(items));
+}
+
+static void put_as_given(json_t *meaning, Key key, const Recipe *recipe)
+{
+    Strings items = {0};
+    const Node *list = recipe->given[key] ? node_as_list(recipe->given[key]) : node_new(NODE_LIST);
+    vec_each (item, list->entries)
+        vec_push(&items, trimmed(item->value->text));
+    put_set(meaning, key, items);
 }
 
 json_t *recipe_meaning(const Recipe *recipe)
 {
     const Defaults *defaults = &recipe->catalog->defaults;
-    Strings gpus = {0}, ops = recipe->all_ops && recipe->ops.len ? STRINGS("all") : (Strings){0}, packages = {0};
+    Strings gpus = {0}, ops = recipe->all_ops && recipe->ops.len ? STRINGS("all") : (Strings){0};
     vec_each (gpu, recipe->gpus)
         vec_push(&gpus, (*gpu)->fact.id);
     vec_each (op, recipe->ops)
         vec_push(&ops, (*op)->fact.id);
-    vec_each (package, recipe->packages)
-        vec_push(&packages, package->text);
     const char *const compat_names[] = {[COMPAT_STRICT] = "strict", [COMPAT_MINOR] = "minor", [COMPAT_AUTO] = NULL};
 
     json_t *meaning = json_object();
@@ -47,7 +59,10 @@ json_t *recipe_meaning(const Recipe *recipe)
         json_object_set_new(meaning, key_name(KEY_DEEPSPEED_OPS), json_strings(strings_as_set(ops)));
     put_text(meaning, KEY_SKIP_CUDA_CHECK, recipe->skip_cuda_check ? "true" : NULL, NULL);
     put_text(meaning, KEY_DEEPSPEED_BUILD, recipe->stock_build ? "stock" : NULL, NULL);
-    put_set(meaning, KEY_PACKAGES, packages);
+    for (Key key = KEY_PACKAGES; key <= KEY_CONSTRAINTS; key++)
+        put_as_given(meaning, key, recipe);
+    put_list(meaning, KEY_INDEXES, recipe->indexes);
+    put_list(meaning, KEY_FIND_LINKS, recipe->links);
     put_set(meaning, KEY_SYSTEM_PACKAGES, recipe->system_packages);
     put_text(meaning, KEY_BASE, recipe->base, NULL);
     put_text(meaning, KEY_FLAVOR, recipe->devel ? "devel" : NULL, NULL);
@@ -58,5 +73,8 @@ json_t *recipe_meaning(const Recipe *recipe)
     put_text(meaning, KEY_INSTALL_DRIVER, recipe->install_driver ? "true" : NULL, NULL);
     if (recipe->wants_tensorflow)
         put_text(meaning, KEY_TENSORFLOW, recipe->tensorflow.len ? range_text(recipe->tensorflow) : "latest", NULL);
+    put_set(meaning, KEY_ENV, recipe->env);
+    put_list(meaning, KEY_COPY, recipe->copy);
+    put_list(meaning, KEY_RUN, recipe->run);
     return meaning;
 }

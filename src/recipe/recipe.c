@@ -1,7 +1,7 @@
 /* From a YAML document to the value given for each key. */
 #include "base/arena.h"
 #include "base/yaml.h"
-#include "recipe/keys.h"
+#include "recipe/packages.h"
 
 /* The keys directly under `prefix`, which is "" or such as "toolkit." */
 static Strings keys_under(const char *prefix)
@@ -10,7 +10,14 @@ static Strings keys_under(const char *prefix)
     for (Key key = 0; key < KEY_COUNT; key++)
         if (starts_with(key_name(key), prefix))
             vec_push(&names, before(key_name(key) + strlen(prefix), "."));
+    if (!*prefix)
+        vec_push(&names, MATRIX_KEY);
     return strings_as_set(names);
+}
+
+bool is_section(const char *name)
+{
+    return keys_under(format("%s.", name)).len;
 }
 
 static bool unknown_key(const Node *name, const char *prefix, Error *err)
@@ -43,7 +50,7 @@ static bool collect(Recipe *recipe, const Node *map, const char *prefix, Error *
         const char *name = format("%s%s", prefix, entry->key->text), *section = format("%s.", name);
         if (value->kind == NODE_NULL)
             continue;
-        if (!keys_under(section).len)
+        if (!is_section(name))
             give(recipe, name, value);
         else if (value->kind == NODE_TEXT) /* `toolkit: 12.8` is short for its version */
             give(recipe, format("%sversion", section), value);
@@ -53,22 +60,22 @@ static bool collect(Recipe *recipe, const Node *map, const char *prefix, Error *
     return true;
 }
 
-static const Recipe *from_document(const Node *root, const char *path, const Catalog *catalog, Error *err)
+bool recipe_collect(Recipe *recipe, const Node *document, Error *err)
 {
-    Recipe *recipe = arena_new(Recipe);
-    recipe->catalog = catalog;
-    recipe->path = path;
-    return root && collect(recipe, root, "", err) && recipe_interpret(recipe, err) ? recipe : NULL;
+    return collect(recipe, document, "", err);
 }
 
-const Recipe *recipe_load(const char *path, const Catalog *catalog, Error *err)
+const Recipe *recipe_complete(Recipe *recipe, Error *err)
 {
-    return from_document(yaml_load(path, err), path, catalog, err);
+    return expand_requirements(recipe, err) && recipe_interpret(recipe, err) ? recipe : NULL;
 }
 
 const Recipe *recipe_parse(const char *text, const char *path, const Catalog *catalog, Error *err)
 {
-    return from_document(yaml_parse(text, strlen(text), path, err), path, catalog, err);
+    const Node *root = yaml_parse(text, strlen(text), path, err);
+    Recipe *recipe = arena_new(Recipe);
+    *recipe = (Recipe){.catalog = catalog, .path = path};
+    return root && recipe_collect(recipe, root, err) ? recipe_complete(recipe, err) : NULL;
 }
 
 const Recipe *recipe_with(const Recipe *recipe, Key key, const Node *value)
@@ -87,6 +94,7 @@ const char *value_text(const Node *value)
         return made_of(value->text, ALNUM " ._-") ? value->text : json_dumps(json_string(value->text), JSON_ENCODE_ANY);
     Strings items = {0};
     vec_each (item, value->entries)
-        vec_push(&items, value_text(item->value));
-    return format("[%s]", join(items, ", "));
+        vec_push(&items,
+                 item->key ? format("%s: %s", item->key->text, value_text(item->value)) : value_text(item->value));
+    return format(value->kind == NODE_MAP ? "{%s}" : "[%s]", join(items, ", "));
 }

@@ -26,20 +26,37 @@ typedef enum {
     KEY_SKIP_CUDA_CHECK,
     KEY_DEEPSPEED_BUILD,
     KEY_PACKAGES,
+    KEY_REQUIREMENTS,
+    KEY_EXTENSIONS,
+    KEY_CONSTRAINTS,
+    KEY_INDEXES,
+    KEY_FIND_LINKS,
     KEY_SYSTEM_PACKAGES,
     KEY_BASE,
     KEY_FLAVOR,
     KEY_CPU,
     KEY_MODULES,
     KEY_GPUS_PER_NODE,
+    KEY_ENV,
+    KEY_COPY,
+    KEY_RUN,
     KEY_COUNT
 } Key;
 
 typedef enum { COMPAT_STRICT, COMPAT_MINOR, COMPAT_AUTO } Compat;
 
+/* A package that compiles against torch. */
+typedef struct {
+    Requirement source;
+    WheelNames wheels;           /* that the user offers, to spare the compiling */
+    const ExtensionFacts *facts; /* or NULL */
+} Extension;
+
 typedef struct {
     const Catalog *catalog;
     const char *path;
+    const char *matrix;           /* the name of the one that it is a cell of, or NULL */
+    Strings files;                /* the requirements files that were read */
     const Node *given[KEY_COUNT]; /* NULL where the recipe is silent */
 
     const char *name;
@@ -54,16 +71,21 @@ typedef struct {
     ToolkitSource toolkit_source; /* SOURCE_COUNT leaves it to the solver */
     bool wants_deepspeed, all_ops, skip_cuda_check, stock_build;
     VEC(const Op *) ops;
-    VEC(Requirement) packages;
+    Requirements packages; /* with those of `requirements`, and without the extensions */
+    VEC(Extension) extensions;
+    Strings constraints, indexes, links;
     Strings system_packages;
     const char *base; /* "bootstrap", an image reference, or NULL for the official image */
     bool devel;
     const Cpu *cpu;
     Strings modules;
     const char *gpus_per_node; /* a number, or NULL */
+    Strings env;               /* NAME=VALUE */
+    Strings copy;              /* from, to, from, to */
+    Strings run;
 } Recipe;
 
-const Recipe *recipe_load(const char *path, const Catalog *catalog, Error *err);
+/* For a text with no `matrix`. A file is read by matrix_load. */
 const Recipe *recipe_parse(const char *text, const char *path, const Catalog *catalog, Error *err);
 
 /* A copy in which one key has another value, or none. NULL if that makes no valid recipe. */

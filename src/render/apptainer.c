@@ -15,9 +15,11 @@ static json_t *stage_of(const Plan *plan, const char *name, unsigned stages)
         for (size_t j = 0; j < json_array_size(own); j++)
             vec_push(&paths, json_string_value(json_array_get(own, j)));
     }
-    return json_pack("{s:s, s:o, s:o, s:b, s:b}", "stage", name, "steps", steps, "paths",
-                     json_strings(strings_as_set(paths)), "finds_wheel", plan->wheel.len && (stages & BIT(STAGE_WHEEL)),
-                     "takes_wheel", plan->lock->stack.deepspeed && !(stages & BIT(STAGE_OPS)));
+    return json_pack("{s:s, s:o, s:o, s:b, s:b, s:b}", "stage", name, "steps", steps, "paths",
+                     json_strings(strings_as_set(paths)), "finds_wheel",
+                     (plan->wheel.len || plan->lock->builds.len) && (stages & BIT(STAGE_WHEEL)), "takes_extensions",
+                     plan->lock->builds.len && !(stages & BIT(STAGE_EXTENSIONS)), "takes_wheel",
+                     plan->lock->stack.deepspeed && !(stages & BIT(STAGE_OPS)));
 }
 
 /* Apptainer refuses a reference that has both a tag and a digest. */
@@ -31,10 +33,11 @@ static const char *without_tag(const char *image)
 static bool render_apptainer(const Plan *plan, Files *files, Error *err)
 {
     const LockedStack *stack = &plan->lock->stack;
-    unsigned building = BIT(STAGE_STACK) | BIT(STAGE_WHEEL) | BIT(STAGE_TOOLCHAIN) | BIT(STAGE_OPS);
+    unsigned building =
+        BIT(STAGE_STACK) | BIT(STAGE_WHEEL) | BIT(STAGE_TOOLCHAIN) | BIT(STAGE_OPS) | BIT(STAGE_EXTENSIONS);
     bool devel = same(stack->flavor, "devel");
     json_t *stages = json_array();
-    if (stack->deepspeed && !devel)
+    if (has_toolchain(plan->lock) && !devel)
         json_array_append_new(stages, stage_of(plan, "ops", building));
     json_array_append_new(stages, stage_of(plan, "image", (devel ? building : BIT(STAGE_STACK)) | BIT(STAGE_FINAL)));
     json_t *values = json_pack("{s:s, s:s, s:s, s:s, s:b, s:o}", "summary", plan->summary, "name", stack->name,

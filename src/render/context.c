@@ -30,7 +30,7 @@ bool context_add(const Plan *plan, Files *files, Error *err)
     files_add(files, (File){".gitignore", marked("/base.tar*\n/build.log\n/verify.log\n/*.sif\n")});
     /* These also keep the folders there, which a build can't do without. */
     files_add(files, (File){CONTEXT_ARTIFACTS "/.gitignore", marked("/*\n!/.gitignore\n")});
-    if (plan->wheel.len)
+    if (plan->wheel.len || plan->lock->builds.len)
         files_add(files, (File){"wheels/.gitignore", marked("*.whl\n*.sha256\n")});
     if (!same(stack->base, "bootstrap"))
         return true;

@@ -5,6 +5,7 @@
 
 #define IMAGE_PREFIX "/opt/dsrecipe"
 #define IMAGE_WHEELS IMAGE_PREFIX "/wheels"
+#define IMAGE_BUILT IMAGE_PREFIX "/built"
 /* Where a build looks for the compiled ops. */
 #define CONTEXT_WHEELS "wheels"
 /* Where a bundle has all that a build would download. */

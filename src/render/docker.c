@@ -1,7 +1,7 @@
 /* The Dockerfile, with each step as a file beside it so that each has its own layer. */
 #include "render/context.h"
 
-static const char *const stage_names[STAGE_COUNT] = {"stack", "wheel", "toolchain", "ops", "image"};
+static const char *const stage_names[STAGE_COUNT] = {"stack", "wheel", "toolchain", "ops", "extensions", "image"};
 
 /* The stage whose folder of wheels this one starts with. An empty one is the same to the cache in every build. */
 static const char *source_of_wheel(const Plan *plan, Stage stage)
@@ -20,6 +20,7 @@ static json_t *stages_of(const Plan *plan, const char *base, bool devel)
         [STAGE_WHEEL] = stage_names[STAGE_STACK],
         [STAGE_TOOLCHAIN] = stage_names[STAGE_STACK],
         [STAGE_OPS] = stage_names[STAGE_TOOLCHAIN],
+        [STAGE_EXTENSIONS] = stage_names[STAGE_TOOLCHAIN],
         [STAGE_FINAL] = stage_names[devel ? STAGE_TOOLCHAIN : STAGE_STACK],
     };
     json_t *stages = json_array();
@@ -27,10 +28,11 @@ static json_t *stages_of(const Plan *plan, const char *base, bool devel)
         json_t *steps = json_array();
         context_steps(plan, stage, steps);
         if (json_array_size(steps))
-            json_array_append_new(stages, json_pack("{s:s, s:s, s:b, s:b, s:s*, s:o}", "name", stage_names[stage],
+            json_array_append_new(stages, json_pack("{s:s, s:s, s:b, s:b, s:b, s:s*, s:o}", "name", stage_names[stage],
                                                     "from", parents[stage], "is_first", stage == STAGE_STACK,
-                                                    "finds_wheel", stage == STAGE_WHEEL, "wheel_from",
-                                                    source_of_wheel(plan, stage), "steps", steps));
+                                                    "finds_wheel", stage == STAGE_WHEEL || stage == STAGE_EXTENSIONS,
+                                                    "takes_extensions", stage == STAGE_FINAL && plan->lock->builds.len,
+                                                    "wheel_from", source_of_wheel(plan, stage), "steps", steps));
     }
     return stages;
 }
@@ -80,6 +82,13 @@ static bool render_docker(const Plan *plan, Files *files, Error *err)
                                "labels", labels_of(plan),
                                "stages", stages_of(plan, bootstrap ? "scratch" : stack->base, devel));
     // clang-format on
+    Strings own = locked_list(plan->lock, KEY_ENV);
+    json_t *variables = json_array();
+    vec_each (variable, own)
+        json_array_append_new(
+            variables, json_pack("{s:s, s:s}", "key", before(*variable, "="), "text", value_after_name(*variable)));
+    json_object_set_new(values, "own_variables", variables);
+    json_object_set_new(values, "has_work", json_boolean(plan->copied.name || locked_list(plan->lock, KEY_RUN).len));
     json_t *nodes = json_array();
     vec_each (node, plan->lock->catalog->accelerators.at[stack->accelerator].nodes)
         json_array_append_new(nodes, json_pack("{s:s}", "node", *node));

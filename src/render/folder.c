@@ -27,6 +27,7 @@ static Strings left_over(const Rendering *rendering, const char *folder)
         vec_each (name, names)
             vec_push(&possible, format("%s%s", *owned, *name));
     }
+    possible = strings_as_set(possible);
     vec_each (name, possible) {
         const char *path = path_join(folder, *name);
         if (!strings_have(current, *name) && file_exists(path) && !is_users_own(path))
@@ -62,8 +63,12 @@ bool rendering_write(const Rendering *rendering, const char *folder, Error *err)
             return false;
     }
     Strings extra = left_over(rendering, folder);
-    vec_each (path, extra)
+    vec_each (path, extra) {
         if (unlink(*path) != 0)
             return fail_errno(err, "can't remove %s", *path);
+        /* These go only if that has emptied them. */
+        rmdir(path_folder(*path));
+        rmdir(folder);
+    }
     return true;
 }

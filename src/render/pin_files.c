@@ -44,14 +44,17 @@ File downloads(const char *name, Pins pins)
     return (File){name, marked(buffer_text(&text))};
 }
 
-File requirements(const char *name, Pins pins)
+File requirements_from(const char *name, Strings places, Pins pins)
 {
     Buffer text = {0};
-    vec_each (pin, pins) {
-        buffer_printf(&text, "%s==%s", pin->name, pin->version);
-        vec_each (file, pin->files)
-            buffer_printf(&text, " --hash=sha256:%s", file->sha256);
-        buffer_add(&text, "\n");
-    }
+    for (size_t i = 0; pins.len && i < places.len; i++)
+        buffer_printf(&text, "%s\n", places.at[i]);
+    vec_each (pin, pins)
+        buffer_printf(&text, "%s\n", pin_hashed(pin));
     return (File){name, marked(buffer_text(&text))};
+}
+
+File requirements(const char *name, Pins pins)
+{
+    return requirements_from(name, (Strings){0}, pins);
 }

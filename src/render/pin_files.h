@@ -13,3 +13,5 @@ File conda_pins(const char *name, Pins pins);
 File downloads(const char *name, Pins pins);
 /* In pip's format. */
 File requirements(const char *name, Pins pins);
+/* The same, after lines that name more indexes. */
+File requirements_from(const char *name, Strings places, Pins pins);

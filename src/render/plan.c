@@ -1,11 +1,10 @@
-#include "render/plan.h"
-
 #include <fnmatch.h>
 
 #include "base/date.h"
 #include "base/embedded.h"
 #include "lock/wheel.h"
 #include "render/pin_files.h"
+#include "render/steps.h"
 
 /* Megabytes of disk at the peak of a step, rounded up from the largest that were measured. */
 enum {
@@ -17,7 +16,6 @@ enum {
     DISK_CUDA_12_TORCH = 7500,
     DISK_CUDA_13_TORCH = 5500,
     DISK_TENSORFLOW = 6000,
-    DISK_PER_PACKAGE = 20,
 };
 
 const char *marked(const char *text)
@@ -26,7 +24,7 @@ const char *marked(const char *text)
     return format("%.*s# " RENDERED_MARK ". Edit the recipe, not this file.\n%s", first_line, text, text + first_line);
 }
 
-static File program(const char *name)
+File step_program(const char *name)
 {
     const char *text = marked(embedded_text(format("templates/steps/%s", name)));
     return (File){name, ends_with(name, ".cu") ? format("//%s", text + strlen("#")) : text};
@@ -39,8 +37,9 @@ static const char *home_of(const Plan *plan, const char *repository)
 }
 
 /* What the op test holds the environment to. */
-static File manifest(const LockedStack *stack)
+static File manifest(const Lock *lock)
 {
+    const LockedStack *stack = &lock->stack;
     json_t *json =
         json_pack("{s:s, s:s}", "origin", RENDERED_MARK, "accelerator", accelerator_names[stack->accelerator]);
     json_object_update(json, stack->tensorflow
@@ -50,6 +49,10 @@ static File manifest(const LockedStack *stack)
     json_object_update(json, json_pack("{s:s?, s:o, s:o, s:o}", "deepspeed", stack->deepspeed, "ops",
                                        json_strings(stack->ops), "cpu_flags", json_strings(stack->cpu_flags),
                                        "gpu_archs", json_strings(stack->gpu_archs)));
+    Strings extensions = {0};
+    vec_each (pin, lock->sets[PYTHON_EXTENSIONS].pins)
+        vec_push(&extensions, pin->name);
+    json_object_update(json, json_pack("{s:o*}", "extensions", extensions.len ? json_strings(extensions) : NULL));
     return (File){"manifest.json", format("%s\n", json_pretty(json))};
 }
 
@@ -58,32 +61,35 @@ static File travelling_lock(const Lock *lock)
 {
     Lock unpinned = *lock;
     unpinned.wheel = (Artifact){0};
+    unpinned.builds.at = NULL;
+    unpinned.builds.len = unpinned.builds.cap = 0;
+    vec_each (build, lock->builds)
+        vec_push(&unpinned.builds,
+                 (ExtensionBuild){build->name, build->gpu_archs, build->environment, .megabytes = build->megabytes});
     return (File){"recipe.lock", marked(strchr(lock_text(&unpinned), '\n') + 1)};
 }
 
 static Step step_of(Stage stage, const char *title, Strings command)
 {
     Step step = {.stage = stage, .title = title, .command = command, .megabytes = DISK_SMALL};
-    vec_push(&step.files, program(command.at[0]));
+    vec_push(&step.files, step_program(command.at[0]));
     return step;
 }
 
-/* The step stays valid until the next is added. */
-static Step *add_step(Plan *plan, Stage stage, const char *title, Strings command)
+Step *add_step(Plan *plan, Stage stage, const char *title, Strings command)
 {
     vec_push(&plan->steps, step_of(stage, title, command));
     return &plan->steps.at[plan->steps.len - 1];
 }
 
-/* One that leaves Python files in the environment. */
-static Step *add_python_step(Plan *plan, Stage stage, const char *title, Strings command)
+Step *add_python_step(Plan *plan, Stage stage, const char *title, Strings command)
 {
     Step *step = add_step(plan, stage, title, command);
-    vec_push(&step->files, program("bytecode.py"));
+    vec_push(&step->files, step_program("bytecode.py"));
     return step;
 }
 
-static void add_argument_file(Step *step, File file)
+void add_argument_file(Step *step, File file)
 {
     vec_push(&step->files, file);
     vec_push(&step->command, file.name);
@@ -96,9 +102,9 @@ static Step system_step(const Lock *lock, Stage stage, const char *title, File p
     step.audience = FOR_IMAGES;
     add_argument_file(&step, pins);
     strings_extend(&step.command, requested);
-    vec_push(&step.files, program(format("%s.sh", lock->stack.packager)));
+    vec_push(&step.files, step_program(format("%s.sh", lock->stack.packager)));
     if (same(lock->stack.packager, "apt"))
-        vec_push(&step.files, program("apt_sources.sh"));
+        vec_push(&step.files, step_program("apt_sources.sh"));
     add_snapshots(&step.files, pins.name, lock, date);
     vec_push(&step.files,
              (File){"drivers.txt", marked(format("%s\n", join(lock->catalog->defaults.driver_packages, "\n")))});
@@ -148,7 +154,7 @@ static Step host_driver(const Plan *plan)
     if (!install->branch)
         return (Step){0};
     Step step = step_of(STAGE_STACK, NULL, STRINGS("driver.sh", stack->packager));
-    vec_push(&step.files, program(format("driver_%s.sh", stack->packager)));
+    vec_push(&step.files, step_program(format("driver_%s.sh", stack->packager)));
     const Distro *distro = catalog_distro(plan->lock->catalog, stack->distro);
     const Arch *arch = catalog_arch(plan->lock->catalog, stack->arch);
     if (install->from_nvidia && distro && distro->nvidia.key && arch) {
@@ -169,7 +175,7 @@ static Files base_files(const Lock *lock)
     const PinSet *base = &lock->sets[SYSTEM_BASE];
     Files files = {0};
     vec_push(&files, system_pins("base.txt", (Pins){0}, base->pins, (Pins){0}));
-    vec_push(&files, program("apt_sources.sh"));
+    vec_push(&files, step_program("apt_sources.sh"));
     add_snapshots(&files, "base.txt", lock, base->date);
     return files;
 }
@@ -188,20 +194,16 @@ static void plan_conda(Plan *plan, Stage stage, SetId id, const char *title)
         vec_push(&step->command, lock->stack.toolkit);
 }
 
-static Step *plan_packages(Plan *plan, Stage stage, const char *title, const char *name, Pins pins)
+Step *plan_packages(Plan *plan, Stage stage, const char *title, const char *name, Pins pins, Strings places)
 {
-    Pins wheels = {0}, pytorchs = {0}, sdists = {0};
+    Pins wheels = {0}, pytorchs = {0};
     vec_each (pin, pins)
-        vec_push(pin->from ? &pytorchs : pin_is_sdist(pin) ? &sdists : &wheels, *pin);
+        vec_push(pin->from ? &pytorchs : &wheels, *pin);
     Step *step = add_python_step(plan, stage, title, STRINGS("packages.sh"));
-    add_argument_file(step, requirements(format("%s.txt", name), wheels));
+    add_argument_file(step, requirements_from(format("%s.txt", name), places, wheels));
     if (pytorchs.len) {
         strings_add(&step->command, "--pytorch", home_of(plan, "pytorch"), pytorchs.at->from);
         add_argument_file(step, requirements(format("%s-pytorch.txt", name), pytorchs));
-    }
-    if (sdists.len) {
-        vec_push(&step->command, "--sdists");
-        add_argument_file(step, requirements("sdists.txt", sdists));
     }
     return step;
 }
@@ -225,7 +227,8 @@ static void plan_layers(Plan *plan)
             vec_push(matches_any(split(*layer, " "), pin->name) ? &group : &rest, *pin);
         left = rest;
         if (group.len)
-            plan_packages(plan, STAGE_STACK, format("A layer for %s", *layer), format("stack-%zu", ++count), group)
+            plan_packages(plan, STAGE_STACK, format("A layer for %s", *layer), format("stack-%zu", ++count), group,
+                          (Strings){0})
                 ->audience = FOR_IMAGES;
     }
 }
@@ -263,7 +266,7 @@ static void plan_stack(Plan *plan)
 
     plan_layers(plan);
     step = plan_packages(plan, STAGE_STACK, format("%s %s and its libraries", framework, version), "stack",
-                         sets[PYTHON_STACK].pins);
+                         sets[PYTHON_STACK].pins, (Strings){0});
     /* A container that has its own torch often has little room for another. */
     step->megabytes = may_adopt ? DISK_CPU_TORCH : disk_for_framework(stack, cuda);
     if (stack->tensorflow)
@@ -283,7 +286,7 @@ static void plan_toolchain(Plan *plan)
     }
     Step *step = add_step(plan, STAGE_TOOLCHAIN, format("CUDA toolkit %s", stack->toolkit),
                           STRINGS("toolkit.sh", stack->cxx, stack->toolkit, stack->toolkit_source));
-    vec_push(&step->files, program("cuda_home.py"));
+    vec_push(&step->files, step_program("cuda_home.py"));
     if (same(stack->toolkit_source, "wheels")) {
         step->megabytes = DISK_TOOLKIT;
         add_argument_file(step, requirements("toolkit.txt", sets[PYTHON_TOOLKIT].pins));
@@ -292,7 +295,7 @@ static void plan_toolchain(Plan *plan)
         add_argument_file(step, downloads("toolkit.txt", sets[SYSTEM_TOOLKIT].pins));
         vec_push(&step->command, home_of(plan, "nvidia"));
     } else if (same(stack->toolkit_source, "system")) {
-        vec_push(&step->files, program("nvcc.sh"));
+        vec_push(&step->files, step_program("nvcc.sh"));
     }
 }
 
@@ -300,8 +303,7 @@ static void plan_toolchain(Plan *plan)
 static Strings wheel_identity(const Plan *plan)
 {
     const LockedStack *stack = &plan->lock->stack;
-    return STRINGS(wheel_pattern(stack), plan->wheel_key, same(stack->toolkit_source, "conda") ? "any" : stack->glibc,
-                   stack->march);
+    return STRINGS(wheel_pattern(stack), plan->wheel_key, glibc_of_wheels(stack), stack->march);
 }
 
 static void plan_wheel(Plan *plan)
@@ -320,10 +322,10 @@ static void skip_given_wheel(Step *step)
     Strings command = STRINGS("wheel.sh", "unless");
     strings_extend(&command, step->command);
     step->command = command;
-    vec_push(&step->files, program("wheel.sh"));
+    vec_push(&step->files, step_program("wheel.sh"));
 }
 
-static void plan_deepspeed(Plan *plan)
+static void plan_ops(Plan *plan)
 {
     const LockedStack *stack = &plan->lock->stack;
     const PinSet *sets = plan->lock->sets;
@@ -337,10 +339,7 @@ static void plan_deepspeed(Plan *plan)
     strings_extend(&step->command, builder_options(stack));
     Strings programs = builder_programs();
     vec_each (name, programs)
-        vec_push(&step->files, program(*name));
-
-    step = add_python_step(plan, STAGE_FINAL, format("DeepSpeed %s", stack->deepspeed), STRINGS("deepspeed.sh"));
-    step->is_offline = true;
+        vec_push(&step->files, step_program(*name));
 }
 
 static void plan_activation(Plan *plan)
@@ -354,22 +353,14 @@ static void plan_activation(Plan *plan)
     vec_each (name, modules)
         vec_push(&step->files,
                  (File){format("%s.py", *name), marked(embedded_text(format(OPTEST_FOLDER "/%s.py", *name)))});
-    vec_push(&step->files, program("any_user.py"));
+    vec_push(&step->files, step_program("any_user.py"));
     vec_push(&step->files, plan->manifest);
     vec_push(&step->files, travelling_lock(plan->lock));
+    File variables = own_variables(plan->lock);
+    if (variables.name)
+        vec_push(&step->files, variables);
     if (stack->modules.len)
-        vec_push(&step->files, program("modules.sh"));
-}
-
-/* The whole environment is listed, so a live host also gets back what earlier packages displaced. */
-static void plan_user_packages(Plan *plan)
-{
-    const PinSet *sets = plan->lock->sets;
-    Pins own = sets[PYTHON_PACKAGES].pins;
-    Step *step = plan_packages(plan, STAGE_FINAL, "The recipe's Python packages", own.len ? "packages" : "stack",
-                               pins_overlay(sets[PYTHON_STACK].pins, own));
-    step->audience = own.len ? FOR_ALL : FOR_LIVE_HOSTS;
-    step->megabytes = DISK_PER_PACKAGE * own.len;
+        vec_push(&step->files, step_program("modules.sh"));
 }
 
 static void name_hardware(Plan *plan)
@@ -386,19 +377,20 @@ static void name_hardware(Plan *plan)
 }
 
 /* What changes most often comes last, where it costs no compiling. */
-Plan plan_make(const Lock *lock)
+Plan plan_make(const Lock *lock, File copied)
 {
     Plan plan = {
         .lock = lock,
         .summary = lock_summary(lock),
-        .manifest = manifest(&lock->stack),
+        .manifest = manifest(lock),
+        .copied = copied,
         .wheel_key = wheel_key(lock),
-        .library = program("lib.sh"),
+        .library = step_program("lib.sh"),
         .base_files = base_files(lock),
         .host_packages = host_packages(lock),
         /* A machine's own toolkit costs no download, and the ops may load its libraries. */
-        .may_skip_toolchain =
-            lock->stack.ops.len && !same(lock->stack.flavor, "devel") && !same(lock->stack.toolkit_source, "system"),
+        .may_skip_toolchain = lock->stack.ops.len && !lock->builds.len && !same(lock->stack.flavor, "devel") &&
+                              !same(lock->stack.toolkit_source, "system"),
     };
     if (!is_for_linux(&lock->stack))
         return plan;
@@ -407,15 +399,20 @@ Plan plan_make(const Lock *lock)
     plan_stack(&plan);
     if (plan.wheel_key)
         plan_wheel(&plan);
-    if (has_toolchain(&lock->stack))
+    if (has_toolchain(lock))
         plan_toolchain(&plan);
     if (lock->stack.deepspeed)
-        plan_deepspeed(&plan);
+        plan_ops(&plan);
+    plan_extension_builds(&plan);
+    if (lock->stack.deepspeed)
+        add_python_step(&plan, STAGE_FINAL, format("DeepSpeed %s", lock->stack.deepspeed), STRINGS("deepspeed.sh"))
+            ->is_offline = true;
     vec_each (step, plan.steps)
         if ((step->stage == STAGE_OPS && plan.wheel_key) || (step->stage == STAGE_TOOLCHAIN && plan.may_skip_toolchain))
             skip_given_wheel(step);
     plan_system(&plan, STAGE_FINAL, SYSTEM_EXTRA, "The recipe's system packages");
-    plan_user_packages(&plan);
+    plan_own_packages(&plan);
     plan_activation(&plan);
+    plan_own_commands(&plan);
     return plan;
 }

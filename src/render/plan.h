@@ -9,7 +9,7 @@ typedef struct {
 typedef VEC(File) Files;
 
 /* An image keeps the first and the last, and with `flavor: devel` the toolchain. */
-typedef enum { STAGE_STACK, STAGE_WHEEL, STAGE_TOOLCHAIN, STAGE_OPS, STAGE_FINAL, STAGE_COUNT } Stage;
+typedef enum { STAGE_STACK, STAGE_WHEEL, STAGE_TOOLCHAIN, STAGE_OPS, STAGE_EXTENSIONS, STAGE_FINAL, STAGE_COUNT } Stage;
 
 typedef enum { FOR_ALL, FOR_IMAGES, FOR_LIVE_HOSTS } Audience;
 
@@ -30,6 +30,7 @@ typedef struct {
     const char *script_url;       /* where the user will put bootstrap.sh, or NULL */
     const char *wheel_key;        /* NULL where no op is compiled */
     File library, manifest;
+    File copied;      /* the recipe's own files; it has no name where there are none */
     Files base_files; /* what base.sh reads */
     VEC(Step) steps;
     Step host_packages;      /* a live host gets all the distro's packages at once; empty if it needs none */
@@ -39,7 +40,7 @@ typedef struct {
 } Plan;
 
 /* For macOS and Windows it has no steps. */
-Plan plan_make(const Lock *lock);
+Plan plan_make(const Lock *lock, File copied);
 
 #define OPTEST_FOLDER "templates/optest"
 

@@ -42,3 +42,9 @@ const char *quote_yaml(const char *text)
     bool is_plain = made_of(text, ALNUM "._-") && strchr(LOWER UPPER, *text);
     return is_plain ? text : json_dumps(json_string(text), JSON_ENCODE_ANY);
 }
+
+const char *quote_docker(const char *text)
+{
+    const char *escaped = replaced(replaced(replaced(text, "\\", "\\\\"), "\"", "\\\""), "$", "\\$");
+    return strpbrk(text, "\r\n") ? NULL : format("\"%s\"", escaped);
+}

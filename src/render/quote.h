@@ -12,3 +12,5 @@ const char *quote_comment(const char *text);
 const char *quote_yaml(const char *text);
 /* Whether the text means itself, unquoted, in a Dockerfile and in a shell. */
 bool is_plain_word(const char *text);
+/* One line, as the value of a Dockerfile's ENV. NULL for more. */
+const char *quote_docker(const char *text);

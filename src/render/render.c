@@ -1,10 +1,11 @@
 #include "render/render.h"
 
 #include "base/file.h"
+#include "render/copied.h"
 #include "render/template.h"
 
-static const Target *const targets[] = {&docker_target, &script_target,     &apptainer_target,
-                                        &slurm_target,  &cloud_init_target, &desktop_target};
+static const Target *const targets[] = {&docker_target,     &script_target,  &apptainer_target, &slurm_target,
+                                        &cloud_init_target, &desktop_target, &bake_target};
 
 Strings target_names(void)
 {
@@ -12,6 +13,14 @@ Strings target_names(void)
     for (size_t i = 0; i < COUNT(targets); i++)
         vec_push(&names, targets[i]->name);
     return names;
+}
+
+Strings all_owned(void)
+{
+    Strings paths = {0};
+    for (size_t i = 0; i < COUNT(targets); i++)
+        strings_extend(&paths, strings_from(targets[i]->owns));
+    return strings_as_set(paths);
 }
 
 Request request_rendered_in(const char *folder)
@@ -56,6 +65,11 @@ static bool check_target(const char *name, const Lock *lock, Error *err)
     return !is_for_linux(&lock->stack) || fail(err, "the target desktop is for `distro: macos` and `distro: windows`");
 }
 
+const char *default_folder(const Lock *lock)
+{
+    return path_join(lock->matrix ? path_join("images", lock->matrix) : "images", lock->stack.name);
+}
+
 const char *default_tag(const Lock *lock)
 {
     return format("dsrecipe-%s", package_name_normal(lock->stack.name));
@@ -83,7 +97,10 @@ bool render(const Lock *lock, Request request, Rendering *rendering, Error *err)
         if (!check_target(*name, lock, err))
             return false;
     *rendering = (Rendering){0};
-    Plan plan = plan_make(lock);
+    File copied;
+    if (!copied_files(lock, &copied, err))
+        return false;
+    Plan plan = plan_make(lock, copied);
     plan.script_url = request.script_url;
     for (size_t i = 0; i < COUNT(targets); i++) {
         if (!strings_have(request.targets, targets[i]->name))

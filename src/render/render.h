@@ -7,10 +7,11 @@ typedef struct {
     const char *name;
     bool (*render)(const Plan *plan, Files *files, Error *err);
     /* The files that it may write, as paths or as folders with a slash at the end. */
-    const char *owns[7];
+    const char *owns[12];
 } Target;
 
-extern const Target docker_target, script_target, apptainer_target, slurm_target, cloud_init_target, desktop_target;
+extern const Target docker_target, script_target, apptainer_target, slurm_target, cloud_init_target, desktop_target,
+    bake_target;
 
 typedef struct {
     Files files;
@@ -24,6 +25,8 @@ typedef struct {
 #define TARGETS(...) ((Request){.targets = STRINGS(__VA_ARGS__)})
 
 Strings target_names(void);
+/* What any target may write. */
+Strings all_owned(void);
 /* What gives the files that are in that folder. */
 Request request_rendered_in(const char *folder);
 /* No targets stand for those that suit the lock. User data holds the script's hash, so any
@@ -35,12 +38,19 @@ bool require_linux(const Lock *lock, const char *what, Error *err);
 /* NULL where the user data is not ours. */
 const char *script_url_in(const char *user_data);
 
+/* images/NAME, or images/MATRIX/NAME. */
+const char *default_folder(const Lock *lock);
 /* The name that `build` gives the image. */
 const char *default_tag(const Lock *lock);
 /* Adds a file, unless it is there already. */
 void files_add(Files *files, File file);
 /* Adds NAME, from templates/FOLDER/NAME.in. */
 bool files_add_rendered(Files *files, const char *folder, const char *name, const json_t *values, Error *err);
+
+typedef VEC(const Lock *) Locks;
+#define BAKE_FILE "docker-bake.hcl"
+/* Adds that file, for at least one lock. */
+bool bake_add(const char *name, Locks locks, Files *files, Error *err);
 
 /* Where the folder differs from the rendering: files that are missing, changed or left over. */
 Strings rendering_drift(const Rendering *rendering, const char *folder);

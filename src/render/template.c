@@ -57,8 +57,11 @@ static const char *quoted(const char *text, const char *quoting)
 {
     static const struct {
         const char *name, *(*quote)(const char *text);
-    } quotings[] = {
-        {"shell", quote_shell}, {"comment", quote_comment}, {"heredoc", quote_heredoc}, {"yaml", quote_yaml}};
+    } quotings[] = {{"shell", quote_shell},
+                    {"comment", quote_comment},
+                    {"heredoc", quote_heredoc},
+                    {"yaml", quote_yaml},
+                    {"docker", quote_docker}};
     for (size_t i = 0; i < COUNT(quotings); i++)
         if (same(quotings[i].name, quoting))
             return quotings[i].quote(text);

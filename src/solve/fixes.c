@@ -6,9 +6,23 @@ enum { MOST_FIXES = 3 };
 
 /* What people would rather change comes first; their hardware comes last. */
 static const Key easiest_first[] = {
-    KEY_COMPAT,      KEY_TOOLKIT_SOURCE, KEY_TOOLKIT_VERSION, KEY_CUDA,           KEY_DEEPSPEED_VERSION,
-    KEY_TORCH,       KEY_PYTHON,         KEY_TENSORFLOW,      KEY_PACKAGES,       KEY_DEEPSPEED_OPS,
-    KEY_ACCELERATOR, KEY_DISTRO,         KEY_DRIVER,          KEY_INSTALL_DRIVER, KEY_ARCH,
+    KEY_COMPAT,
+    KEY_TOOLKIT_SOURCE,
+    KEY_TOOLKIT_VERSION,
+    KEY_CUDA,
+    KEY_DEEPSPEED_VERSION,
+    KEY_TORCH,
+    KEY_PYTHON,
+    KEY_TENSORFLOW,
+    KEY_PACKAGES,
+    KEY_REQUIREMENTS,
+    KEY_EXTENSIONS,
+    KEY_DEEPSPEED_OPS,
+    KEY_ACCELERATOR,
+    KEY_DISTRO,
+    KEY_DRIVER,
+    KEY_INSTALL_DRIVER,
+    KEY_ARCH,
     KEY_GPUS,
 };
 
@@ -104,7 +118,8 @@ static const Node *take_fitting_items(const Recipe *recipe, Key key, const Node 
 
 static bool is_list_key(Key key)
 {
-    return key == KEY_GPUS || key == KEY_PACKAGES || key == KEY_DEEPSPEED_OPS;
+    return key == KEY_GPUS || key == KEY_PACKAGES || key == KEY_REQUIREMENTS || key == KEY_EXTENSIONS ||
+           key == KEY_DEEPSPEED_OPS;
 }
 
 /* The value nearest to what `wanted` has for the key, with which `recipe` solves. NULL if there is none. */
@@ -169,11 +184,26 @@ static const char *fleet_split(const Recipe *wanted, const Recipe *fixed, Hints 
                : NULL;
 }
 
+static const char *lines_to_drop(const Node *wanted, const Node *kept)
+{
+    Strings lines = {0};
+    vec_each (line, wanted->entries) {
+        bool stays = false;
+        for (size_t i = 0; kept && i < kept->entries.len; i++)
+            stays |= kept->entries.at[i].value == line->value;
+        if (!stays)
+            vec_push(&lines, format("`%s` in %s", line->value->text, line->value->file));
+    }
+    return format("loosen or remove %s", join_words(lines, "and"));
+}
+
 static const char *change_text(const Recipe *wanted, const Recipe *fixed, Change change, Hints hints)
 {
     const char *split = change.key == KEY_GPUS && change.value ? fleet_split(wanted, fixed, hints) : NULL;
     if (split)
         return split;
+    if (change.key == KEY_REQUIREMENTS)
+        return lines_to_drop(wanted->given[change.key], change.value);
     if (!change.value)
         return format("remove `%s`", key_name(change.key));
     const char *verb = change.key == KEY_DRIVER ? "change the machine's driver, and set" : "set";
@@ -189,7 +219,8 @@ static void add_fix(Conflict *conflict, const Recipe *wanted, const Recipe *fixe
     Strings steps = {0};
     for (Key key = 0; key < KEY_COUNT; key++) {
         if (!same_value(wanted->given[key], fixed->given[key])) {
-            vec_push(&fix.changes, (Change){key, fixed->given[key]});
+            /* A file's lines can't be set from the recipe. */
+            vec_push(&fix.changes, (Change){key, key == KEY_REQUIREMENTS ? NULL : fixed->given[key]});
             vec_push(&steps, change_text(wanted, fixed, (Change){key, fixed->given[key]}, hints));
         }
     }

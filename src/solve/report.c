@@ -34,6 +34,16 @@ static json_t *install_json(const DriverInstall *install)
                      "fabric_manager", install->fabric.len > 0, "packages", json_strings(install->packages));
 }
 
+static json_t *extensions_json(const Stack *stack)
+{
+    json_t *extensions = json_array();
+    vec_each (chosen, stack->extensions)
+        json_array_append_new(extensions, json_pack("{s:s, s:s?, s:o}", "name", chosen->extension->source.name, "wheel",
+                                                    chosen->wheel ? chosen->wheel->url : NULL, "gpu_archs",
+                                                    json_strings(versions_text(chosen->gpu_archs))));
+    return extensions;
+}
+
 json_t *stack_json(const Stack *stack)
 {
     static const char *const choice_names[CHOICE_COUNT] = {"torch",          "deepspeed", "toolkit",
@@ -47,7 +57,7 @@ json_t *stack_json(const Stack *stack)
                                      : json_pack("{s:s, s:s}", "version", pick->toolkit->version.text, "source",
                                                  toolkit_source_names[pick->source]);
     // clang-format off
-    return json_pack("{s:o?, s:o?, s:s, s:o?, s:o?, s:s, s:s, s:s, s:o, s:s?, s:o?, s:o, s:o, s:o, s:o}",
+    return json_pack("{s:o?, s:o?, s:s, s:o?, s:o?, s:s, s:s, s:s, s:o, s:s?, s:o?, s:o, s:o, s:o, s:o, s:o}",
                      "torch", torch_json(pick),
                      "tensorflow", tensorflow_json(pick),
                      "accelerator", accelerator_names[pick->recipe->accelerator],
@@ -60,6 +70,7 @@ json_t *stack_json(const Stack *stack)
                      "driver", stack->driver.text,
                      "install_driver", install_json(&stack->install),
                      "deepspeed", deepspeed_json(stack),
+                     "extensions", extensions_json(stack),
                      "constraints", json_strings(stack->constraints),
                      "notes", json_strings(stack->notes),
                      "reasons", reasons);
@@ -70,10 +81,14 @@ static void add_cause(Strings *message, const Cause *cause)
 {
     const Recipe *core = cause->core;
     Strings lines = {0};
-    for (Key key = 0; key < KEY_COUNT; key++)
-        if (cause->blamed[key])
+    for (Key key = 0; key < KEY_COUNT; key++) {
+        if (cause->blamed[key] && key == KEY_REQUIREMENTS)
+            vec_each (line, core->given[key]->entries)
+                vec_push(&lines, format("  %s:%d: %s", line->value->file, line->value->line, line->value->text));
+        else if (cause->blamed[key])
             vec_push(&lines, format("  %s:%d: %s: %s", core->path, core->given[key]->line, key_name(key),
                                     value_text(core->given[key])));
+    }
     const char *heading = lines.len > 1 ? "these lines can't hold together:"
                           : lines.len   ? "no stack fits this line:"
                                         : "no stack fits:";

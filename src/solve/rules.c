@@ -257,6 +257,9 @@ RULE(package_fits_torch)
     const Requirement *package = check->package;
     if (same(package->name, framework_package(c->torch)) && !range_admits(package->range, c->torch->version))
         return broken(why, "%s excludes %s %s", package->text, framework_title(c->torch), c->torch->version.text);
+    if (package->build && strings_have(c->recipe->catalog->defaults.torch_packages, package->name) &&
+        !same(package->build, c->build->name))
+        return broken(why, "%s excludes %s", package->text, torch_label(c));
     vec_each (pin, c->torch->pins) {
         if (!starts_with(*pin, package->name))
             continue;

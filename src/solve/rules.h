@@ -20,6 +20,8 @@ struct Check {
     const Limit *limit;
     const Requirement *package;
     const Companion *companion;
+    const Extension *extension;
+    const WheelName *wheel;
     const char *cause; /* what a machine that breaks it is diagnosed with, or NULL */
     Choices reads;
     bool is_obvious; /* it only repeats the recipe, so it is told only if nothing else is wrong */

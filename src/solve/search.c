@@ -4,6 +4,7 @@
 #include "solve/search.h"
 
 #include "base/arena.h"
+#include "solve/extensions.h"
 
 static Choice last_of(Choices choices)
 {
@@ -17,6 +18,7 @@ Search search_prepare(const Recipe *recipe, Hints hints)
 {
     Search search = {.candidate.recipe = recipe, .options = options_for(recipe, hints)};
     Checks checks = checks_for(recipe);
+    add_extension_checks(&checks, recipe, hints);
     vec_each (check, checks)
         vec_push(&search.checks[last_of(check->reads)], *check);
     return search;

@@ -1,6 +1,7 @@
 /* From the search's candidate to the whole stack. */
 #include "solve/conflict.h"
 #include "solve/driver.h"
+#include "solve/extensions.h"
 #include "solve/limits.h"
 #include "solve/ops.h"
 #include "solve/reasons.h"
@@ -88,6 +89,7 @@ static void apply_limits(Stack *stack)
 
 bool solve(const Recipe *recipe, Hints hints, Stack *stack, Conflict *conflict)
 {
+    hints = favouring_wheels(recipe, hints);
     Search search = search_prepare(recipe, hints);
     if (!search_run(&search)) {
         *conflict = conflict_analyse(recipe, hints);
@@ -103,6 +105,7 @@ bool solve(const Recipe *recipe, Hints hints, Stack *stack, Conflict *conflict)
     }
     apply_limits(stack);
     stack->needs_toolchain = takes_compiler(recipe) && (recipe->wants_deepspeed || stack->devel);
+    choose_extensions(stack);
     if (stack->pick.deepspeed)
         choose_ops(stack);
     explain_stack(stack, &search, hints);

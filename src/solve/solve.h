@@ -45,6 +45,12 @@ typedef struct {
 } DriverInstall;
 
 typedef struct {
+    const Extension *extension;
+    const WheelName *wheel; /* NULL where it is compiled */
+    Versions gpu_archs;
+} ChosenExtension;
+
+typedef struct {
     Candidate pick;
     const char *reasons[CHOICE_COUNT];
     VEC(Gpu) gpus;
@@ -55,6 +61,7 @@ typedef struct {
     Strings ops;
     Strings op_requires, op_headers; /* packages that they load, and that they compile against */
     VEC(LeftOut) left_out;
+    VEC(ChosenExtension) extensions;
     bool devel; /* the toolchain stays in the image */
     bool needs_toolchain, needs_libaio;
     bool skips_cuda_check;
@@ -88,6 +95,7 @@ typedef struct {
     const char *build;
     Range torch_needed;  /* by the recipe's packages */
     Strings unpublished; /* such as "torch==2.15.0" */
+    WheelNames wheels;   /* that the stack must fit; `solve` fills these in itself */
 } Hints;
 
 /* Fills in the stack and returns true, or fills in the conflict and returns false. */

@@ -14,7 +14,7 @@ usage() {
     cat <<USAGE
 usage: bash bootstrap.sh [OPTION...]
   --prefix DIR    where to install (default: $(default_prefix))
-  --wheels PLACE  take the compiled ops from this folder or URL; a folder also keeps what is built. May be repeated
+  --wheels PLACE  take the compiled ops and extensions from this folder or URL; a folder also keeps what is built. May be repeated
   --bytecode      compile all Python files at the end, for a prefix that its users can't write to
   --bashrc        activate the environment from ~/.bashrc
   --jupyter       register it as a Jupyter kernel

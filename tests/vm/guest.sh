@@ -4,7 +4,7 @@
 # At the end of each boot it runs boot.sh from the address that the kernel's command line gives as TEST_SERVER.
 set -euo pipefail
 out=$1 root=$1/root
-packages=(systemd-sysv udev dbus linux-image-cloud-amd64 cloud-init ifupdown isc-dhcp-client curl gpg sudo
+packages=(systemd-sysv udev dbus linux-image-cloud-amd64 cloud-init e2fsprogs ifupdown isc-dhcp-client curl gpg sudo
     python3.11-venv python3.11-dev gcc-12 libc6-dev dkms linux-headers-cloud-amd64)
 mkdir -p "$out/debian"
 # shellcheck disable=SC2016

@@ -47,3 +47,8 @@ runtime_extras: [cudart, cublas, cusparse, cusolver, curand, cufile]
 torch_requires: [numpy]
 # What DeepSpeed's setup.py needs and does not declare.
 build_requires: [setuptools, wheel, ninja]
+# Of memory for one compiler of an extension that extensions.yaml says nothing of.
+extension_megabytes: 3000
+# torch has the C++11 ABI from this release on, and in these builds before it.
+cxx11_abi_from: 2.7
+cxx11_abi_sooner: [2.6.0+cu126]

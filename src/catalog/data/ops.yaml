@@ -3,6 +3,7 @@
 #   on_cpu     those that have it for the CPU accelerator; `only_on_cpu` says that the CUDA accelerator lacks it
 #   with       ops that it loads, in the releases that have them
 #   kernels    whether it has CUDA kernels of its own
+#   march      the CPU level of code that its source asks for by itself, whatever it is compiled for
 #   libaio     whether it links the distro's libaio
 #   requires   Python packages whose libraries it loads
 #   headers    Python packages whose headers it is compiled against
@@ -15,7 +16,7 @@ custom_collective: {kernels: true, deepspeed: ">=0.20", source: *builders}
 cutlass_ops: {requires: &kernels [deepspeed-kernels==0.0.1.dev1698255861], source: *builders}
 dc: {deepspeed: ">=0.16.6", source: *builders}
 deepspeed_ccl_comm: {on_cpu: ">=0.14", only_on_cpu: true, source: *builders}
-deepspeed_shm_comm: {on_cpu: ">=0.14.2", only_on_cpu: true, source: *builders}
+deepspeed_shm_comm: {on_cpu: ">=0.14.2", only_on_cpu: true, march: x86-64-v4, source: *builders}
 evoformer_attn: {kernels: true, headers: [nvidia-cutlass==4.2.0.0], source: *builders}
 fp_quantizer: {kernels: true, deepspeed: ">=0.14.1", source: *builders}
 fused_adam: {on_cpu: ">=0.14", kernels: true, source: *builders}

@@ -1,0 +1,49 @@
+#include "base/file.h"
+#include "base/progress.h"
+#include "base/sha256.h"
+#include "bundle/gather.h"
+#include "lock/export.h"
+#include "lock/git.h"
+#include "lock/source.h"
+
+static const char *place_in_index(const Uv *uv, const Lock *lock, const Pin *pin, Error *err)
+{
+    Pins wanted = {0}, located;
+    vec_push(&wanted, *pin);
+    return uv_locate(uv, lock, wanted, places_for(lock, (Pins){0}, NULL), &located, err)
+               ? place_among(located, pin, pin->files.at, err)
+               : NULL;
+}
+
+/* Two addresses may end alike, so each of those gets a folder. The steps know these names. */
+static bool gather(Gathering *gathering, const Uv *uv, const Pin *pin, Error *err)
+{
+    Artifact file = pin->commit ? (Artifact){0} : *pin->files.at;
+    const char *name = pin->commit ? format("git/%s.bundle", pin->commit)
+                       : pin->url  ? format("python/%s/%s", file.sha256, path_name(file.name))
+                                   : format("python/%s", path_name(file.name));
+    const char *path = path_join(gathering->folder, name);
+    vec_push(&gathering->names, name);
+    if (pin->commit ? file_exists(path) : file_has_sha256(path, file.sha256))
+        return true;
+    progress("downloading %s", pin->name);
+    if (pin->commit)
+        return git_bundle(pin, path, err);
+    file.place = pin->url ?: place_in_index(uv, gathering->bundle->lock, pin, err);
+    return file.place && source_download(uv, &file, path, err);
+}
+
+bool gather_sources(Gathering *gathering, Error *err)
+{
+    const Lock *lock = gathering->bundle->lock;
+    Pins all = environment_pins(lock);
+    SCRATCH folder = scratch_make(err);
+    Uv uv = {0};
+    vec_each (pin, all) {
+        if (!pin->url && !extension_build(lock, pin->name))
+            continue;
+        if (!folder || (!uv.program && !uv_open(&uv, folder, err)) || !gather(gathering, &uv, pin, err))
+            return false;
+    }
+    return true;
+}

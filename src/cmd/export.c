@@ -1,0 +1,55 @@
+#include "lock/export.h"
+
+#include <stdio.h>
+
+#include "base/file.h"
+#include "base/progress.h"
+#include "cmd/command.h"
+
+static const char *requirements_text(const Arguments *arguments, const Lock *lock)
+{
+    Pins aside = export_set_aside(lock, !arguments->no_hashes);
+    vec_each (pin, aside)
+        progress("note: pip can't install %s along with the rest; the comment at the end has its command", pin->name);
+    return export_requirements(lock, !arguments->no_hashes);
+}
+
+static bool export(const Arguments *arguments, Error *err)
+{
+    const char *path = same(arguments->output, "-") ? NULL : arguments->output;
+    const char *kind = arguments->format ?: path && ends_with(path, ".toml") ? "pylock" : "requirements";
+    Strings pylocks = STRINGS("pylock", "pylock.toml"), lists = STRINGS("requirements", "requirements.txt");
+    if (!strings_have(pylocks, kind) && !strings_have(lists, kind))
+        return fail(err, "%s", unknown_word("format", kind, STRINGS("requirements", "pylock")));
+    if (strings_have(pylocks, kind) && arguments->no_hashes)
+        return fail(err, "--no-hashes is for requirements; a pylock.toml always has them");
+    if (path && file_exists(path) && !starts_with(file_read(path, NULL, err) ?: "", EXPORT_HEADING))
+        return fail(err, "%s is not from an earlier export, so it is left as it is", path);
+    const Lock *lock = open_lock(arguments, err);
+    const char *text = !lock                         ? NULL
+                       : strings_have(pylocks, kind) ? export_pylock(lock, err)
+                                                     : requirements_text(arguments, lock);
+    if (!text)
+        return false;
+    if (lock->stack.ops.len)
+        progress("note: this installs DeepSpeed from its source, with no op prebuilt");
+    if (path && !file_write(path, text, 0666, err))
+        return false;
+    fputs(path ? format("wrote %s\n", path) : text, stdout);
+    return true;
+}
+
+static Status run(const Arguments *arguments)
+{
+    Error err;
+    return export(arguments, &err) ? STATUS_YES : give_up(&err);
+}
+
+static const Flag flags[] = {
+    TEXT_FLAG("format", 0, format, "NAME", "requirements or pylock (default: by the file's name, else requirements)"),
+    TEXT_FLAG("output", 'o', output, "FILE", "where to write it (default: standard output)"),
+    SWITCH("no-hashes", no_hashes, "leave them out, so that pip takes git requirements in the same file"),
+    {0},
+};
+
+const Command export_command = {"export", "Print the lock's Python packages for pip or uv.", NULL, flags, run};

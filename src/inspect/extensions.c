@@ -1,0 +1,70 @@
+/* The recipe's extensions: their compiled files are held to the same as the ops'. */
+#include "base/file.h"
+#include "inspect/inspect.h"
+
+static Strings compiled_files(const Environment *environment, const char *name)
+{
+    Strings paths = {0};
+    vec_each (site, environment->sites) {
+        Installeds packages = python_packages_in(environment->tree, *site);
+        vec_each (package, packages) {
+            if (!same(package->name, name))
+                continue;
+            Strings lines = split(tree_text(environment->tree, path_join(package->records, "RECORD")) ?: "", "\r\n");
+            vec_each (line, lines)
+                if (ends_with(before(*line, ","), ".so"))
+                    vec_push(&paths, path_join(*site, before(*line, ",")));
+            return paths;
+        }
+    }
+    return paths;
+}
+
+/* It is not blamed for a GPU that it has no kernels for, of which `solve` has told. */
+static Strings gpus_for(const Inspector *inspector, const char *name)
+{
+    const Lock *lock = inspector->environment->lock;
+    const ExtensionFacts *facts = catalog_extension(inspector->catalog, name);
+    Strings gpus = {0};
+    Version capability;
+    vec_each (gpu, lock->stack.gpu_archs)
+        if (version_parse(*gpu, &capability) && extension_target(facts, capability).length)
+            vec_push(&gpus, *gpu);
+    return gpus;
+}
+
+static void inspect_extension(const Inspector *inspector, const char *name)
+{
+    InspectedOp extension = {.name = name};
+    Strings files = compiled_files(inspector->environment, name), lacking = gpus_for(inspector, name);
+    if (!files.len)
+        add_finding(inspector, (Finding){name, "ops-not-prebuilt", "It has no compiled file.", REBUILD});
+    /* One file may serve one GPU, and another the next. */
+    GpuCodes all = {0};
+    vec_each (path, files) {
+        const Binary *binary = inspect_compiled(inspector, name, *path);
+        for (size_t i = 0; binary && i < binary->fatbins.len; i++) {
+            extension.gpu_code = extension.gpu_code ?: gpu_codes_text(binary->fatbins.at[i]);
+            vec_each (code, binary->fatbins.at[i])
+                vec_push(&all, *code);
+        }
+    }
+    Strings uncovered = gpus_left_out(inspector, all), blamed = {0};
+    vec_each (gpu, uncovered)
+        if (all.len && strings_have(lacking, *gpu))
+            vec_push(&blamed, *gpu);
+    if (blamed.len)
+        add_finding(inspector, (Finding){name, "ops-lack-gpu-arch",
+                                         format("It has no usable code for GPUs of %s, only %s.",
+                                                join_words(blamed, "or"), extension.gpu_code),
+                                         "Take its wheel out of the recipe, so that it is compiled for those GPUs."});
+    else if (files.len && !all.len && lacking.len)
+        vec_push(&inspector->inspection->notes, format("%s has no GPU code.", name));
+    vec_push(&inspector->inspection->extensions, extension);
+}
+
+void inspect_extensions(const Inspector *inspector)
+{
+    vec_each (pin, inspector->environment->lock->sets[PYTHON_EXTENSIONS].pins)
+        inspect_extension(inspector, pin->name);
+}

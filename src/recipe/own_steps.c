@@ -1,0 +1,79 @@
+#include "recipe/own_steps.h"
+
+static bool is_one_line(const char *text)
+{
+    for (; *text; text++)
+        if ((unsigned char)*text < ' ' || *text == '\x7f')
+            return false;
+    return true;
+}
+
+static bool add_variable(Recipe *recipe, const Node *at, const char *name, const char *value, Error *err)
+{
+    if (!made_of(name, ALNUM "_") || strchr(DIGITS, *name))
+        return fail_at(at, err, "'%s' is not a variable's name", name);
+    if (same(name, "PATH") || same(name, "VIRTUAL_ENV"))
+        return fail_at(at, err,
+                       "%s finds the environment, and values here are not expanded; with `run`, link your "
+                       "programs into $VIRTUAL_ENV/bin",
+                       name);
+    if (!is_one_line(value))
+        return fail_at(at, err, "the value of %s must be one line, with no tab", name);
+    vec_each (earlier, recipe->env)
+        if (same(before(*earlier, "="), name))
+            return fail_at(at, err, "%s is set twice", name);
+    vec_push(&recipe->env, format("%s=%s", name, value));
+    return true;
+}
+
+bool read_env(Recipe *recipe, const Node *node, Error *err)
+{
+    const Node *items = node_as_list(node);
+    vec_each (item, items->entries) {
+        if (item->value->kind != NODE_NULL && !node_expect(item->value, NODE_TEXT, err))
+            return false;
+        const char *text = item->value->text ?: "", *equals = strchr(text, '=');
+        if (!item->key && !equals)
+            return fail_at(item->value, err, "write a map, as in `env: {NCCL_DEBUG: WARN}`");
+        if (!(item->key ? add_variable(recipe, item->key, item->key->text, text, err)
+                        : add_variable(recipe, item->value, before(text, "="), equals + 1, err)))
+            return false;
+    }
+    return true;
+}
+
+/* With no "." and no doubled slash. NULL if it climbs. */
+static const char *plain_path(const char *path)
+{
+    Strings parts = split(path, "/"), kept = {0};
+    vec_each (part, parts)
+        if (!same(*part, "."))
+            vec_push(&kept, *part);
+    if (strings_have(kept, "..") || !is_one_line(path) || !*path)
+        return NULL;
+    return *path == '/' ? format("/%s", join(kept, "/")) : kept.len ? join(kept, "/") : ".";
+}
+
+bool read_copy(Recipe *recipe, const Node *node, Error *err)
+{
+    const Node *items = node_as_list(node);
+    vec_each (item, items->entries) {
+        if (!node_expect(item->value, NODE_TEXT, err))
+            return false;
+        const Node *source = item->key ?: item->value;
+        const char *from = plain_path(source->text), *to = plain_path(item->value->text);
+        if (!from || *from == '/')
+            return fail_at(source, err, "only what lies in the recipe's own folder can be copied");
+        if (!to)
+            return fail_at(item->value, err, "where to copy it is a path with no '..'");
+        bool names_folder = item->key && (ends_with(item->value->text, "/") || same(to, "."));
+        strings_add(&recipe->copy, from, names_folder ? format("%s/", to) : to);
+    }
+    return true;
+}
+
+bool read_run(Recipe *recipe, const Node *node, Error *err)
+{
+    vec_push(&recipe->run, node->text);
+    return *trimmed(node->text) || fail_at(node, err, "this command is empty");
+}

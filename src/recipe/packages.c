@@ -1,0 +1,140 @@
+#include "recipe/packages.h"
+
+#define WEB STRINGS("https", "http")
+
+bool check_address(const Node *node, const char *url, Strings schemes, Error *err)
+{
+    const char *scheme = before(url, ":"), *rest = url + strlen(scheme);
+    if (!strings_have(schemes, scheme) || !starts_with(rest, "://"))
+        return fail_at(node, err, "an address starts with %s://", join_words(schemes, "or"));
+    const char *host = before(rest + strlen("://"), "/?#");
+    bool is_ssh_user = ends_with(scheme, "ssh") && !strchr(before(host, "@"), ':');
+    if ((strchr(host, '@') && !is_ssh_user) || strstr(url, "${"))
+        return fail_at(node, err, "an address goes into the lock and the image, so put its login in ~/.netrc instead");
+    return (*host && strchr(ALNUM "[", *host) && made_of(url, ALNUM "-._~:/?#[]@!&+,=%")) ||
+           fail_at(node, err, "this is not an address; write odd characters in one as %%XX");
+}
+
+static bool check_direct(const Recipe *recipe, const Node *node, const Requirement *package, Error *err)
+{
+    if (!check_address(node, package->url, STRINGS("https", "http", "git+https", "git+http", "git+ssh"), err))
+        return false;
+    const char *rest = trimmed(strstr(package->text, package->url) + strlen(package->url));
+    if (*rest && (*rest != ';' || !made_of(rest, ALNUM " ._,<>=!~;'\"()")))
+        return fail_at(node, err, "nothing but a marker may follow the address");
+    return !(same(package->name, "deepspeed") ||
+             strings_have(recipe->catalog->defaults.torch_packages, package->name)) ||
+           fail_at(node, err, "%s must fit the rest of the stack, so give its version and no address", package->name);
+}
+
+static bool read_requirement(const Recipe *recipe, const Node *node, Requirement *package, Error *err)
+{
+    const char *text = trimmed(node->text);
+    *package = requirement_parse(text);
+    if (package->url)
+        return check_direct(recipe, node, package, err);
+    if (strpbrk(text, "@/") || *text == '.')
+        return fail_at(node, err, "'%s' is a path, which can't be locked; `copy` it, and install it with `run`", text);
+    if (!made_of(text, ALNUM " ._-[],<>=!~*+;'\"()") || !strchr(ALNUM, *text) || strstr(text, " -"))
+        return fail_at(node, err, "'%s' is not a pip requirement, such as \"accelerate>=1\"", text);
+    const char *after_name = trimmed(text + strspn(text, ALNUM "._-"));
+    return strchr("[(<>=!~;", *after_name) ||
+           fail_at(node, err, "'%s' is more than one package; write a list, as in [peft, trl]", text);
+}
+
+bool read_package(Recipe *recipe, const Node *node, Error *err)
+{
+    Requirement package;
+    if (!read_requirement(recipe, node, &package, err))
+        return false;
+    vec_push(&recipe->packages, package);
+    return true;
+}
+
+bool read_constraint(Recipe *recipe, const Node *node, Error *err)
+{
+    Requirement constraint;
+    if (!read_requirement(recipe, node, &constraint, err))
+        return false;
+    vec_push(&recipe->constraints, constraint.text);
+    return !constraint.url || fail_at(node, err, "a constraint is on versions; list an address under `packages`");
+}
+
+bool read_index(Recipe *recipe, const Node *node, Error *err)
+{
+    /* The stack decides what comes from there, and its stale copies of other packages would hide PyPI's. */
+    if (!starts_with(node->text, catalog_repository(recipe->catalog, "pytorch")->url))
+        vec_push(&recipe->indexes, node->text);
+    return check_address(node, node->text, WEB, err);
+}
+
+bool read_links(Recipe *recipe, const Node *node, Error *err)
+{
+    if (!starts_with(node->text, catalog_repository(recipe->catalog, "pytorch")->url))
+        vec_push(&recipe->links, node->text);
+    return check_address(node, node->text, WEB, err);
+}
+
+static bool can_build_extensions(const Recipe *recipe)
+{
+    return takes_compiler(recipe) &&
+           (recipe->accelerator == ACCELERATOR_CUDA || recipe->accelerator == ACCELERATOR_CPU);
+}
+
+/* A wheel is only an offer. Named alone, it also says which release to build where it does not fit. */
+static void add_extension(Recipe *recipe, Requirement package)
+{
+    Extension *extension = NULL;
+    vec_each (known, recipe->extensions)
+        if (same(known->source.name, package.name))
+            extension = known;
+    WheelName wheel;
+    bool is_wheel = package.url && wheel_name_parse(package.url, &wheel);
+    if (!extension) {
+        vec_push(&recipe->extensions, (Extension){.facts = catalog_extension(recipe->catalog, package.name)});
+        extension = &recipe->extensions.at[recipe->extensions.len - 1];
+    }
+    if (is_wheel)
+        vec_push(&extension->wheels, wheel);
+    if (!is_wheel || !extension->source.text)
+        extension->source = is_wheel ? requirement_parse(format("%s==%s", wheel.name, wheel.version)) : package;
+}
+
+bool read_extension(Recipe *recipe, const Node *node, Error *err)
+{
+    Requirement package;
+    if (!read_requirement(recipe, node, &package, err))
+        return false;
+    if (!can_build_extensions(recipe))
+        return fail_at(node, err,
+                       "extensions are for torch under Linux, on NVIDIA GPUs or none; list a wheel that "
+                       "fits under `packages`");
+    if (!*package.name)
+        return fail_at(node, err, "give the package's name too, as in \"NAME @ %s\"", package.url);
+    if (same(package.name, "deepspeed") || same(package.name, "torch"))
+        return fail_at(node, err, "%s has a key of its own", package.name);
+    add_extension(recipe, package);
+    return true;
+}
+
+static bool is_extension(const Recipe *recipe, const Requirement *package)
+{
+    vec_each (extension, recipe->extensions)
+        if (same(extension->source.name, package->name))
+            return true;
+    WheelName wheel;
+    return catalog_extension(recipe->catalog, package->name) ||
+           (package->url && wheel_name_parse(package->url, &wheel) && wheel.torch.length);
+}
+
+void find_extensions(Recipe *recipe)
+{
+    Requirements plain = {0};
+    vec_each (package, recipe->packages) {
+        if (can_build_extensions(recipe) && is_extension(recipe, package))
+            add_extension(recipe, *package);
+        else
+            vec_push(&plain, *package);
+    }
+    recipe->packages = plain;
+}

@@ -1,0 +1,48 @@
+/* docker-bake.hcl: a target for a lock, or for each cell of a matrix. */
+#include "base/sha256.h"
+#include "render/context.h"
+
+/* The same for two images that share their layers up to torch. */
+static const char *stack_key(const Lock *lock)
+{
+    Plan plan = plan_make(lock, (File){0});
+    Buffer inputs = {0};
+    buffer_printf(&inputs, "%s %s\n", lock->stack.base, lock->stack.arch);
+    vec_each (step, plan.steps)
+        if (step->stage == STAGE_STACK)
+            vec_each (file, step->files)
+                buffer_add(&inputs, file->text);
+    return sha256_hex(buffer_text(&inputs));
+}
+
+bool bake_add(const char *name, Locks locks, Files *files, Error *err)
+{
+    json_t *targets = json_array(), *first_with = json_object();
+    bool has_bootstrap = false;
+    vec_each (each, locks) {
+        const Lock *lock = *each;
+        const char *target = package_name_normal(lock->stack.name), *key = stack_key(lock),
+                   *sibling = json_text_at(first_with, key);
+        if (!sibling)
+            json_object_set_new(first_with, key, json_string(target));
+        has_bootstrap |= same(lock->stack.base, "bootstrap");
+        json_array_append_new(targets,
+                              json_pack("{s:s, s:s, s:s, s:s, s:s, s:s*}", "target", target, "summary",
+                                        lock_summary(lock), "context", lock->matrix ? lock->stack.name : ".", "image",
+                                        default_tag(lock), "deb_arch", lock->stack.deb_arch, "sibling", sibling));
+    }
+    /* A recipe with no name is called "default", and a group can't share its name with a target. */
+    json_t *values = json_pack("{s:s, s:s, s:b, s:b, s:b, s:o}", "name", name, "epoch", IMAGE_EPOCH, "bootstrap_base",
+                               has_bootstrap, "is_matrix", locks.at[0]->matrix != NULL, "has_group",
+                               !same(package_name_normal(locks.at[0]->stack.name), "default"), "targets", targets);
+    return files_add_rendered(files, "bake", BAKE_FILE, values, err);
+}
+
+static bool render_bake(const Plan *plan, Files *files, Error *err)
+{
+    Locks locks = {0};
+    vec_push(&locks, plan->lock);
+    return docker_target.render(plan, files, err) && bake_add(plan->lock->stack.name, locks, files, err);
+}
+
+const Target bake_target = {"bake", render_bake, {BAKE_FILE, "Dockerfile", CONTEXT_FILES}};
