@@ -53,7 +53,7 @@ COPY wheels /opt/dsrecipe/offered
 # Looking for the compiled ops
 COPY --chmod=755 steps/wheel.sh /opt/dsrecipe/steps/
 RUN --mount=type=secret,id=ca --mount=type=secret,id=network --mount=type=bind,source=artifacts,target=/run/artifacts \
-    bash /opt/dsrecipe/steps/wheel.sh find deepspeed-0.20.3-1_@-cp311-cp311-linux_aarch64.whl 9003657f208ada86695e3070 2.36 armv8-a
+    bash /opt/dsrecipe/steps/wheel.sh find deepspeed-0.20.3-1_@-cp311-cp311-linux_aarch64.whl 2efc26d12fdd6d132b05895f 2.36 armv8-a
 
 FROM stack AS toolchain
 COPY --from=wheel /opt/dsrecipe/wheels /opt/dsrecipe/wheels
@@ -70,7 +70,7 @@ FROM toolchain AS ops
 # Compiling the ops, with DS_BUILD_OPS=1
 COPY --chmod=755 steps/ops.sh steps/deepspeed.txt steps/build.txt steps/build_ops.py steps/ops_commands.py steps/ops_compile.py steps/ops_cpus.py steps/ops_headers.py steps/ops_loader.py steps/ops_machine.py steps/ops_merge.py steps/ops_ninja.py steps/ops_plan.py steps/ops_sources.py steps/device_query.cu steps/wheel.sh /opt/dsrecipe/steps/
 RUN --mount=type=secret,id=ca --mount=type=secret,id=network --mount=type=bind,source=artifacts,target=/run/artifacts \
-    bash /opt/dsrecipe/steps/wheel.sh unless ops.sh deepspeed.txt build.txt deepspeed-0.20.3-1_@-cp311-cp311-linux_aarch64.whl 9003657f208ada86695e3070 2.36 armv8-a --gpu-archs 9.0 --cpus armv8-a:__NEON__: --ops cpu_adam fused_adam
+    bash /opt/dsrecipe/steps/wheel.sh unless ops.sh deepspeed.txt build.txt deepspeed-0.20.3-1_@-cp311-cp311-linux_aarch64.whl 2efc26d12fdd6d132b05895f 2.36 armv8-a --gpu-archs 9.0 --cpus armv8-a:__NEON__: --ops cpu_adam fused_adam
 
 FROM stack AS image
 COPY --from=ops /opt/dsrecipe/wheels /opt/dsrecipe/wheels
@@ -78,7 +78,7 @@ COPY --from=ops /opt/dsrecipe/wheels /opt/dsrecipe/wheels
 COPY --chmod=755 steps/deepspeed.sh steps/bytecode.py /opt/dsrecipe/steps/
 RUN bash /opt/dsrecipe/steps/deepspeed.sh
 # The activation file and the op test
-COPY --chmod=755 steps/activate.sh steps/bytecode.py steps/optest.py steps/optest_device.py steps/optest_isolate.py steps/optest_jobs.py steps/optest_kernels.py steps/optest_machine.py steps/optest_memory.py steps/optest_ops.py steps/optest_optimizers.py steps/optest_rank.py steps/optest_report.py steps/optest_tensorflow.py steps/optest_trial.py steps/optest_triton.py steps/any_user.py steps/manifest.json steps/recipe.lock /opt/dsrecipe/steps/
+COPY --chmod=755 steps/activate.sh steps/bytecode.py steps/optest.py steps/optest_device.py steps/optest_extensions.py steps/optest_isolate.py steps/optest_jobs.py steps/optest_kernels.py steps/optest_machine.py steps/optest_memory.py steps/optest_ops.py steps/optest_optimizers.py steps/optest_rank.py steps/optest_report.py steps/optest_tensorflow.py steps/optest_trial.py steps/optest_triton.py steps/any_user.py steps/manifest.json steps/recipe.lock /opt/dsrecipe/steps/
 RUN bash /opt/dsrecipe/steps/activate.sh TORCH_CUDA_ARCH_LIST 9.0
 
 ENV VIRTUAL_ENV=/opt/dsrecipe/env \

@@ -20,26 +20,26 @@ describe_lock() {
     system_toolkit='' modules=()
     compiles=yes has_deepspeed=yes has_ipykernel=''
     system_packages=(apt system.txt python3.11-venv python3.11-dev gcc-12 libc6-dev --compiler g++-12)
-    wheel=(deepspeed-0.20.3-1_@-cp311-cp311-linux_aarch64.whl 9003657f208ada86695e3070 2.36 armv8-a)
+    wheel=(deepspeed-0.20.3-1_@-cp311-cp311-linux_aarch64.whl 2efc26d12fdd6d132b05895f 2.36 armv8-a)
     may_skip_toolchain=yes
 }
 
 # each_step COMMAND: runs COMMAND KEY MEGABYTES TITLE SCRIPT ARGUMENT... for each.
 # KEY is a hash of all that the step and those before it are made of.
 each_step() {
-    "$1" 9f8c12909bf6dd04 200 'The virtual environment' \
+    "$1" 566cf67f28771251 200 'The virtual environment' \
         python.sh /usr/bin/python3.11 /usr/bin/gcc-12 installer.txt 2.16.0 cu132
-    "$1" 595d0de1b9e3d7d2 5500 'torch 2.16.0 and its libraries' \
+    "$1" bd27ce04b6e81776 5500 'torch 2.16.0 and its libraries' \
         packages.sh stack.txt
-    "$1" d3b3565d256695db 600 'CUDA toolkit 13.2' \
+    "$1" 476c88cfa92c5e61 600 'CUDA toolkit 13.2' \
         wheel.sh unless toolkit.sh /usr/bin/g++-12 13.2 wheels toolkit.txt
-    "$1" 531ce227cf3e55e9 500 'Compiling the ops, with DS_BUILD_OPS=1' \
-        wheel.sh unless ops.sh deepspeed.txt build.txt deepspeed-0.20.3-1_@-cp311-cp311-linux_aarch64.whl 9003657f208ada86695e3070 2.36 armv8-a --gpu-archs 9.0 --cpus armv8-a:__NEON__: --ops cpu_adam fused_adam
-    "$1" 0026b8f915b045a4 200 'DeepSpeed 0.20.3' \
+    "$1" b7ffbdbc39d97e4a 500 'Compiling the ops, with DS_BUILD_OPS=1' \
+        wheel.sh unless ops.sh deepspeed.txt build.txt deepspeed-0.20.3-1_@-cp311-cp311-linux_aarch64.whl 2efc26d12fdd6d132b05895f 2.36 armv8-a --gpu-archs 9.0 --cpus armv8-a:__NEON__: --ops cpu_adam fused_adam
+    "$1" f04eb16ac5a040af 200 'DeepSpeed 0.20.3' \
         deepspeed.sh
-    "$1" 642dc5f090fce28e 0 'The recipe'\''s Python packages' \
+    "$1" 66ee8c92b56cf6c3 0 'The recipe'\''s Python packages' \
         packages.sh stack.txt
-    "$1" c46d22ee5e6cc666 200 'The activation file and the op test' \
+    "$1" 7469b10d9b8a5068 200 'The activation file and the op test' \
         activate.sh TORCH_CUDA_ARCH_LIST 9.0
 }
 
@@ -62,7 +62,7 @@ usage() {
     cat <<USAGE
 usage: bash bootstrap.sh [OPTION...]
   --prefix DIR    where to install (default: $(default_prefix))
-  --wheels PLACE  take the compiled ops from this folder or URL; a folder also keeps what is built. May be repeated
+  --wheels PLACE  take the compiled ops and extensions from this folder or URL; a folder also keeps what is built. May be repeated
   --bytecode      compile all Python files at the end, for a prefix that its users can't write to
   --bashrc        activate the environment from ~/.bashrc
   --jupyter       register it as a Jupyter kernel
@@ -587,6 +587,10 @@ else
         # shellcheck source=/dev/null
         source /run/secrets/network
     fi
+    if [[ ${DSRECIPE_NETRC:-} ]]; then
+        export NETRC=$scratch/.netrc
+        echo "$DSRECIPE_NETRC" >"$NETRC"
+    fi
     if [[ -s /run/secrets/ca ]]; then
         export SSL_CERT_FILE=$scratch/ca.pem
         cat /run/secrets/ca <(echo) "$(known_certificates)" >"$SSL_CERT_FILE" 2>/dev/null || true
@@ -739,7 +743,33 @@ uv_install() {
 install_pins() {
     grep -qv '^#' "$1" || return 0
     share_python_index
-    uv_install --require-hashes --requirements "$@"
+    # The hash tells the right file, whichever index has it.
+    UV_INDEX_STRATEGY=unsafe-first-match uv_install --require-hashes --requirements "$(within_reach "$1")" "${@:2}"
+}
+
+# within_reach PINS: that file, or with a bundle a copy in which each address is the bundle's.
+within_reach() {
+    [[ $artifacts ]] || { echo "$1" && return; }
+    sed -E "/^--/d; s|@ [^?#]*/([^/ ?#]*)[^ #]*(#[^ ]*)? --hash=sha256:(.*)|@ file://$PIP_FIND_LINKS/\3/\1\2 --hash=sha256:\3|" \
+        "$1" >"$scratch/bundled-${1##*/}"
+    echo "$scratch/bundled-${1##*/}"
+}
+
+# prepare_build WORK TOOLS: for compiling against torch. WORK is a fixed path, as nvcc puts a hash of each
+# source's full path into its symbols, which no prefix map reaches.
+prepare_build() {
+    be_reproducible
+    rm -rf "$1"
+    mkdir -p "$1"
+    # This machine's own choice of ops and flags must not reach the wheel.
+    unset "${!DS_@}" "${!NVCC_@}" CFLAGS CXXFLAGS CPPFLAGS LDFLAGS CPATH C_INCLUDE_PATH CPLUS_INCLUDE_PATH LD_RUN_PATH
+    # An adopted torch may find its libraries that way.
+    [[ -s $prefix/adopted ]] || unset LD_LIBRARY_PATH
+    export CC=gcc CXX=g++ PATH=$1/tools/bin:$PATH
+    unset CUDA_HOME LIBRARY_PATH
+    [[ ! -d $prefix/cuda ]] || export CUDA_HOME=$prefix/cuda PATH=$prefix/cuda/bin:$PATH LIBRARY_PATH=$prefix/cuda/lib/stubs
+    install_pins "$2" --only-binary :all: --target "$1/tools"
+    export PYTHONPATH=$1/tools
 }
 END_OF_FILE
     cat >"$1"/system.sh <<'END_OF_FILE'
@@ -1286,7 +1316,7 @@ END_OF_FILE
     cat >"$1"/packages.sh <<'END_OF_FILE'
 #!/bin/bash
 # Rendered by dsrecipe. Edit the recipe, not this file.
-# packages.sh WHEELS [--pytorch INDEX BUILD WHEELS] [--sdists SDISTS]: Python packages.
+# packages.sh WHEELS [--pytorch INDEX BUILD WHEELS]: Python packages.
 # shellcheck source=lib.sh
 source "$(dirname "$0")/lib.sh"
 
@@ -1307,11 +1337,6 @@ if [[ ${1:-} == --pytorch ]]; then
         unset UV_INDEX UV_INDEX_URL UV_EXTRA_INDEX_URL PIP_EXTRA_INDEX_URL
         UV_DEFAULT_INDEX=${DSRECIPE_PYTORCH_MIRROR:-$2}/$3 install_pins "$(needed "$4")" --no-config --only-binary :all:
     )
-    shift 4
-fi
-if [[ ${1:-} == --sdists ]]; then
-    # An isolated build would download build tools that the lock knows nothing of.
-    install_pins "$steps/$2" --no-build-isolation
 fi
 compile_bytecode
 END_OF_FILE
@@ -1518,7 +1543,7 @@ END_OF_FILE
     cat >"$1"/wheel.sh <<'END_OF_FILE'
 #!/bin/bash
 # Rendered by dsrecipe. Edit the recipe, not this file.
-# The wheel that holds the compiled ops: taken from elsewhere if it can be, and kept if it was built.
+# The wheel of the compiled ops, or of an extension: taken from elsewhere if it can be, and kept if it was built.
 #   wheel.sh find PATTERN KEY GLIBC MARCH [PINNED_FILE SHA256]   look for it in each of $DSRECIPE_WHEELS
 #   wheel.sh keep PATTERN KEY GLIBC MARCH [PINNED_FILE SHA256]   put it into the first folder among those
 #   wheel.sh unless SCRIPT ARGUMENT...                           run a step that only compiling needs
@@ -1535,11 +1560,14 @@ if [[ $1 == unless ]]; then
 fi
 
 key=$(key_for_this_machine "$3" "$4" "$5")
-name=${2/@/$key} ours=$prefix/wheels/${2/@/$key} pinned_file=${6:-} pinned_hash=
+home=$prefix/wheels what="the ops"
+[[ $2 == deepspeed-* ]] || home=$prefix/built/${2%%-*} what=${2%%-*}
+name=${2/@/$key} ours=$home/${2/@/$key} pinned_file=${6:-} pinned_hash=
 [[ $pinned_file != "$name" ]] || pinned_hash=$7
 mapfile -t places < <(printf '%s\n' "${DSRECIPE_WHEELS:-}" | sed '/^$/d')
 # There while our wheel is one that the lock does not vouch for, and that was not compiled here.
 on_trust=$prefix/wheel-on-trust
+[[ $2 == deepspeed-* ]] || on_trust=$home-on-trust
 exact=${DSRECIPE_STRICT:-}
 [[ $live ]] || exact=1 places=("$prefix/offered" "${places[@]}")
 
@@ -1566,7 +1594,7 @@ hash_beside() {
 
 # The names of a zip's files are not compressed.
 has_key() {
-    grep -qaF "deepspeed/ops/key-$key.txt" "$1"
+    grep -qaF "/key-$key.txt" "$1"
 }
 
 # A zip ends with a record of 22 bytes.
@@ -1616,8 +1644,8 @@ take_unpinned() {
 find_wheel() {
     local place may_trust=1
     [[ ! $exact || ! $pinned_file ]] || may_trust=
-    [[ -f $ours && ($may_trust || ! -e $on_trust) ]] || rm -rf "$prefix/wheels" "$on_trust"
-    mkdir -p "$prefix/wheels"
+    [[ -f $ours && ($may_trust || ! -e $on_trust) ]] || rm -rf "$home" "$on_trust"
+    mkdir -p "$home"
     if [[ $pinned_hash ]] && ! has_hash "$ours" "$pinned_hash" && take_pinned; then
         return
     elif [[ -f $ours ]]; then
@@ -1626,7 +1654,7 @@ find_wheel() {
         for place in "${places[@]}"; do
             [[ ! $live || $place == *://* || -e $place/$name ]] || echo "$place has no $name"
         done
-        echo "none is at hand, so the ops will be compiled"
+        echo "none is at hand, so $what will be compiled"
     fi
 }
 
@@ -1668,21 +1696,8 @@ END_OF_FILE
 # shellcheck source=lib.sh
 source "$(dirname "$0")/lib.sh"
 
-be_reproducible
-# nvcc puts a hash of each source's full path into its symbols, which no prefix map reaches.
 work=$cache/ops
-rm -rf "$work"
-mkdir -p "$work"
-
-# This machine's own choice of ops and flags must not reach the wheel.
-unset "${!DS_@}" "${!NVCC_@}" CFLAGS CXXFLAGS CPPFLAGS LDFLAGS CPATH C_INCLUDE_PATH CPLUS_INCLUDE_PATH LD_RUN_PATH
-# An adopted torch may find its libraries that way.
-[[ -s $prefix/adopted ]] || unset LD_LIBRARY_PATH
-export CC=gcc CXX=g++ PATH=$work/tools/bin:$PATH
-unset CUDA_HOME LIBRARY_PATH
-[[ ! -d $prefix/cuda ]] || export CUDA_HOME=$prefix/cuda PATH=$prefix/cuda/bin:$PATH LIBRARY_PATH=$prefix/cuda/lib/stubs
-install_pins "$steps/$2" --only-binary :all: --target "$work/tools"
-export PYTHONPATH=$work/tools
+prepare_build "$work" "$steps/$2"
 # setup.py would record the commit of any repository that the prefix lies in.
 mkdir -p "$work/tools/bin" && ln -s /bin/false "$work/tools/bin/git"
 
@@ -2887,6 +2902,7 @@ JIT
         echo 'export CC="$VIRTUAL_ENV/bin/gcc"'
     fi
     printf 'case $PATH in\n"%s":*) ;;\n*) export PATH="%s:$PATH" ;;\nesac\n' "$first" "$first"
+    [[ ! -f $steps/env.sh ]] || sed 1d "$steps/env.sh"
 } >"$prefix/activate"
 END_OF_FILE
     cat >"$1"/optest.py <<'END_OF_FILE'
@@ -3000,6 +3016,10 @@ def plan(ops: list[str], has_deepspeed: bool, machine: Machine) -> tuple[Tasks, 
     return of_ops or {"torch": partial(cases.try_torch, machine)}, checks
 
 
+def extension_tasks(names: list[str], machine: Machine) -> Tasks:
+    return {name: partial(importlib.import_module("optest_extensions").try_extension, name, machine) for name in names}
+
+
 def accelerator_of(torch: Any, manifest: dict[str, Any]) -> str:
     """An older manifest names none."""
     if manifest.get("torch_build") == "cpu":
@@ -3041,7 +3061,9 @@ def examine(manifest: dict[str, Any], time_limit: float, report: Report) -> None
     ops, checks = plan(manifest.get("ops", claimed), has_deepspeed, machine)
     # The checks take longest, so they start first.
     tasks: list[Callable[[], Any]] = [partial(attempt, *task, "skipped") for task in checks.items()]
-    tasks += [partial(attempt, *task, "loaded") for task in ops.items()]
+    extensions = extension_tasks(manifest.get("extensions", []), machine)
+    tasks += [partial(attempt, *task, "loaded") for task in [*extensions.items(), *ops.items()]]
+    checks.update(extensions)
     outcomes = run_isolated(tasks, time_limit, min(len(os.sched_getaffinity(0)), MOST_AT_ONCE))
     results = [result_of(name, outcome, machine) for name, outcome in zip([*checks, *ops], outcomes)]
     report.checks, report.ops = results[: len(checks)], results[len(checks) :]
@@ -3185,6 +3207,72 @@ def main() -> int:
 
 if __name__ == "__main__":
     sys.exit(main())
+END_OF_FILE
+    cat >"$1"/optest_extensions.py <<'END_OF_FILE'
+# Rendered by dsrecipe. Edit the recipe, not this file.
+"""The packages that are compiled against torch."""
+
+from __future__ import annotations
+
+import ctypes
+import importlib
+import importlib.metadata
+import os
+from pathlib import Path
+from typing import Callable
+
+import torch
+from optest_machine import Machine
+from optest_report import NotLoaded, NotRun, WrongNumbers
+
+
+def require_close(found: torch.Tensor, expected: torch.Tensor, tolerance: float) -> None:
+    error = (found.float() - expected.float()).abs().max().item()
+    if not error <= tolerance:
+        raise WrongNumbers(f"it is {error:.2g} away from torch's result, where {tolerance:g} is allowed")
+
+
+def flash_attention(machine: Machine) -> str:
+    machine.require_gpus(1)
+    if not machine.has_bf16:
+        raise NotRun("it has no kernels for GPUs before Ampere")
+    inputs = [torch.randn(2, 128, 4, 64, device="cuda", dtype=torch.float16) for _ in range(3)]
+    found = importlib.import_module("flash_attn").flash_attn_func(*inputs, causal=True)
+    by_head = [tensor.transpose(1, 2).float() for tensor in inputs]
+    expected = torch.nn.functional.scaled_dot_product_attention(*by_head, is_causal=True)
+    require_close(found, expected.transpose(1, 2), 5e-3)
+    return "causal attention agrees with torch's"
+
+
+def scatter(machine: Machine) -> str:
+    values, groups = torch.randn(64, device=machine.device), torch.arange(64, device=machine.device) // 8
+    found, _ = importlib.import_module("torch_scatter").scatter_max(values, groups)
+    require_close(found, values.view(8, 8).amax(1), 0)
+    return f"scatter_max agrees with torch's on the {'GPU' if machine.gpus else 'cpu'}"
+
+
+CASES: dict[str, Callable[[Machine], str]] = {"flash-attn": flash_attention, "torch-scatter": scatter}
+
+
+def compiled_files(name: str) -> list[Path]:
+    return [Path(file.locate()) for file in importlib.metadata.files(name) or [] if file.suffix == ".so"]
+
+
+def try_extension(name: str, machine: Machine) -> str:
+    files = compiled_files(name)
+    if name in CASES and machine.gpus:
+        return CASES[name](machine)
+    # Not as Python modules: many of them only register operators with torch.
+    for path in files:
+        try:
+            ctypes.CDLL(str(path), os.RTLD_NOW)
+        except OSError as error:
+            if machine.gpus or "libcuda.so.1" not in str(error):
+                raise
+            raise NotLoaded("it can't be loaded without a driver") from error
+    if name not in CASES:
+        raise NotRun("its compiled files load, and the test has no case for it")
+    return CASES[name](machine)
 END_OF_FILE
     cat >"$1"/optest_isolate.py <<'END_OF_FILE'
 # Rendered by dsrecipe. Edit the recipe, not this file.

@@ -31,6 +31,9 @@ static bool export(const Arguments *arguments, Error *err)
                                                      : requirements_text(arguments, lock);
     if (!text)
         return false;
+    vec_each (pin, lock->sets[PYTHON_PACKAGES].pins)
+        if (pin->commit && strings_have(pylocks, kind))
+            progress("note: with %s from git in it, uv installs this file and pip does not", pin->name);
     if (lock->stack.ops.len)
         progress("note: this installs DeepSpeed from its source, with no op prebuilt");
     if (path && !file_write(path, text, 0666, err))

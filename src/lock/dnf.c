@@ -114,7 +114,7 @@ bool dnf_open(Resolver *dnf, bool with_nvidia, Error *err)
     strings_add(&dnf->command, "--config", conf, "--installroot", path_join(dnf->folder, "state/root"), "--releasever",
                 distro->release, "--forcearch", recipe->arch->fact.id);
     /* Whatever it and its gpg leave behind then goes with the folder. */
-    dnf->environment = STRINGS("LC_ALL=C.UTF-8", format("TMPDIR=%s", dnf->folder));
+    dnf->environment = STRINGS("LC_ALL=C.UTF-8");
     dnf->closure = dnf_closure;
     dnf->download = dnf_download;
     dnf->add_hashes = dnf_add_hashes;

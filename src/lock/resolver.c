@@ -9,7 +9,9 @@ enum { CLIENT_SECONDS = 1800 };
 
 Process resolver_command(const Resolver *resolver, Strings arguments)
 {
-    Process process = {.environment = resolver->environment, .time_limit = CLIENT_SECONDS};
+    /* A client that is stopped leaves its temporary files behind. */
+    Process process = {.environment = STRINGS(format("TMPDIR=%s", resolver->folder)), .time_limit = CLIENT_SECONDS};
+    strings_extend(&process.environment, resolver->environment);
     strings_extend(&process.argv, resolver->launcher);
     strings_extend(&process.argv, resolver->command);
     strings_extend(&process.argv, arguments);

@@ -57,7 +57,7 @@ def unpacked(source: Path, work: Path) -> Path:
 
 
 def build(project: Path, into: Path) -> Path:
-    """Of all that it prints, only ninja's count is shown, unless it fails."""
+    """Of all that it prints, only the files that it compiles are shown, unless it fails."""
     command = [sys.executable, "-m", "pip", "wheel", "--verbose", "--no-deps", "--no-index", "--no-build-isolation"]
     command += ["--wheel-dir", str(into), str(project)]
     said = []
@@ -66,8 +66,8 @@ def build(project: Path, into: Path) -> Path:
     ) as pip:
         for line in pip.stdout or []:
             said.append(line.rstrip()[:400])
-            if found := re.match(r"\s*(\[\d+/\d+\]) .* -c (\S+)", line):
-                print(found[1], Path(found[2]).name)
+            if found := re.match(r"\s*(\[\d+/\d+\] )?.* -c (\S+\.c\w*)", line):
+                print(f"{found[1] or ''}{Path(found[2]).name}")
     if pip.returncode:
         first = next((number for number, line in enumerate(said) if "FAILED:" in line), len(said) - LINES_OF_FAILURE)
         print(*said[max(first, 0) :][:LINES_OF_FAILURE], sep="\n")

@@ -20,7 +20,11 @@ TEST(a_bad_recipe_names_its_place_and_cause)
         {"packages: [--pre]", "r.yaml:1:12: '--pre' is not a pip requirement"},
         {"packages: [six --no-deps]", "is not a pip requirement"},
         {"packages: [\"six\\n-e .\"]", "is not a pip requirement"},
-        {"packages: ['a @ http://localhost/a.whl']", "is a URL or a path"},
+        {"packages: [./a.whl]", "is a path"},
+        {"env: {PATH: /x}", "values here are not expanded"},
+        {"env: {1A: x}", "not a variable's name"},
+        {"copy: ../x", "the recipe's own folder"},
+        {"extensions: git+https://host/x", "the package's name too"},
         {"system_packages: [bash-]", "'bash-' is not the name of a distro package"},
         {"system_packages: [-oDebug]", "is not the name of a distro package"},
         {"base: 'x; y'", "neither 'bootstrap' nor an image reference"},
@@ -81,6 +85,14 @@ TEST(every_key_counts_towards_a_recipes_meaning)
         [KEY_ACCELERATOR] = "cpu",
         [KEY_INSTALL_DRIVER] = "true",
         [KEY_TENSORFLOW] = "2.18",
+        [KEY_REQUIREMENTS] = "six",
+        [KEY_EXTENSIONS] = "apex",
+        [KEY_CONSTRAINTS] = "six<2",
+        [KEY_INDEXES] = "https://example.com/simple",
+        [KEY_FIND_LINKS] = "https://example.com/links",
+        [KEY_ENV] = "A=b",
+        [KEY_COPY] = "src",
+        [KEY_RUN] = "true",
     };
     for (Key key = 0; key < KEY_COUNT; key++) {
         assert_non_null(values[key]);

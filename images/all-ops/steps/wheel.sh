@@ -1,6 +1,6 @@
 #!/bin/bash
 # Rendered by dsrecipe. Edit the recipe, not this file.
-# The wheel that holds the compiled ops: taken from elsewhere if it can be, and kept if it was built.
+# The wheel of the compiled ops, or of an extension: taken from elsewhere if it can be, and kept if it was built.
 #   wheel.sh find PATTERN KEY GLIBC MARCH [PINNED_FILE SHA256]   look for it in each of $DSRECIPE_WHEELS
 #   wheel.sh keep PATTERN KEY GLIBC MARCH [PINNED_FILE SHA256]   put it into the first folder among those
 #   wheel.sh unless SCRIPT ARGUMENT...                           run a step that only compiling needs
@@ -17,11 +17,14 @@ if [[ $1 == unless ]]; then
 fi
 
 key=$(key_for_this_machine "$3" "$4" "$5")
-name=${2/@/$key} ours=$prefix/wheels/${2/@/$key} pinned_file=${6:-} pinned_hash=
+home=$prefix/wheels what="the ops"
+[[ $2 == deepspeed-* ]] || home=$prefix/built/${2%%-*} what=${2%%-*}
+name=${2/@/$key} ours=$home/${2/@/$key} pinned_file=${6:-} pinned_hash=
 [[ $pinned_file != "$name" ]] || pinned_hash=$7
 mapfile -t places < <(printf '%s\n' "${DSRECIPE_WHEELS:-}" | sed '/^$/d')
 # There while our wheel is one that the lock does not vouch for, and that was not compiled here.
 on_trust=$prefix/wheel-on-trust
+[[ $2 == deepspeed-* ]] || on_trust=$home-on-trust
 exact=${DSRECIPE_STRICT:-}
 [[ $live ]] || exact=1 places=("$prefix/offered" "${places[@]}")
 
@@ -48,7 +51,7 @@ hash_beside() {
 
 # The names of a zip's files are not compressed.
 has_key() {
-    grep -qaF "deepspeed/ops/key-$key.txt" "$1"
+    grep -qaF "/key-$key.txt" "$1"
 }
 
 # A zip ends with a record of 22 bytes.
@@ -98,8 +101,8 @@ take_unpinned() {
 find_wheel() {
     local place may_trust=1
     [[ ! $exact || ! $pinned_file ]] || may_trust=
-    [[ -f $ours && ($may_trust || ! -e $on_trust) ]] || rm -rf "$prefix/wheels" "$on_trust"
-    mkdir -p "$prefix/wheels"
+    [[ -f $ours && ($may_trust || ! -e $on_trust) ]] || rm -rf "$home" "$on_trust"
+    mkdir -p "$home"
     if [[ $pinned_hash ]] && ! has_hash "$ours" "$pinned_hash" && take_pinned; then
         return
     elif [[ -f $ours ]]; then
@@ -108,7 +111,7 @@ find_wheel() {
         for place in "${places[@]}"; do
             [[ ! $live || $place == *://* || -e $place/$name ]] || echo "$place has no $name"
         done
-        echo "none is at hand, so the ops will be compiled"
+        echo "none is at hand, so $what will be compiled"
     fi
 }
 

@@ -47,4 +47,5 @@ JIT
         echo 'export CC="$VIRTUAL_ENV/bin/gcc"'
     fi
     printf 'case $PATH in\n"%s":*) ;;\n*) export PATH="%s:$PATH" ;;\nesac\n' "$first" "$first"
+    [[ ! -f $steps/env.sh ]] || sed 1d "$steps/env.sh"
 } >"$prefix/activate"

@@ -71,6 +71,10 @@ else
         # shellcheck source=/dev/null
         source /run/secrets/network
     fi
+    if [[ ${DSRECIPE_NETRC:-} ]]; then
+        export NETRC=$scratch/.netrc
+        echo "$DSRECIPE_NETRC" >"$NETRC"
+    fi
     if [[ -s /run/secrets/ca ]]; then
         export SSL_CERT_FILE=$scratch/ca.pem
         cat /run/secrets/ca <(echo) "$(known_certificates)" >"$SSL_CERT_FILE" 2>/dev/null || true
@@ -223,5 +227,31 @@ uv_install() {
 install_pins() {
     grep -qv '^#' "$1" || return 0
     share_python_index
-    uv_install --require-hashes --requirements "$@"
+    # The hash tells the right file, whichever index has it.
+    UV_INDEX_STRATEGY=unsafe-first-match uv_install --require-hashes --requirements "$(within_reach "$1")" "${@:2}"
+}
+
+# within_reach PINS: that file, or with a bundle a copy in which each address is the bundle's.
+within_reach() {
+    [[ $artifacts ]] || { echo "$1" && return; }
+    sed -E "/^--/d; s|@ [^?#]*/([^/ ?#]*)[^ #]*(#[^ ]*)? --hash=sha256:(.*)|@ file://$PIP_FIND_LINKS/\3/\1\2 --hash=sha256:\3|" \
+        "$1" >"$scratch/bundled-${1##*/}"
+    echo "$scratch/bundled-${1##*/}"
+}
+
+# prepare_build WORK TOOLS: for compiling against torch. WORK is a fixed path, as nvcc puts a hash of each
+# source's full path into its symbols, which no prefix map reaches.
+prepare_build() {
+    be_reproducible
+    rm -rf "$1"
+    mkdir -p "$1"
+    # This machine's own choice of ops and flags must not reach the wheel.
+    unset "${!DS_@}" "${!NVCC_@}" CFLAGS CXXFLAGS CPPFLAGS LDFLAGS CPATH C_INCLUDE_PATH CPLUS_INCLUDE_PATH LD_RUN_PATH
+    # An adopted torch may find its libraries that way.
+    [[ -s $prefix/adopted ]] || unset LD_LIBRARY_PATH
+    export CC=gcc CXX=g++ PATH=$1/tools/bin:$PATH
+    unset CUDA_HOME LIBRARY_PATH
+    [[ ! -d $prefix/cuda ]] || export CUDA_HOME=$prefix/cuda PATH=$prefix/cuda/bin:$PATH LIBRARY_PATH=$prefix/cuda/lib/stubs
+    install_pins "$2" --only-binary :all: --target "$1/tools"
+    export PYTHONPATH=$1/tools
 }

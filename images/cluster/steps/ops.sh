@@ -5,21 +5,8 @@
 # shellcheck source=lib.sh
 source "$(dirname "$0")/lib.sh"
 
-be_reproducible
-# nvcc puts a hash of each source's full path into its symbols, which no prefix map reaches.
 work=$cache/ops
-rm -rf "$work"
-mkdir -p "$work"
-
-# This machine's own choice of ops and flags must not reach the wheel.
-unset "${!DS_@}" "${!NVCC_@}" CFLAGS CXXFLAGS CPPFLAGS LDFLAGS CPATH C_INCLUDE_PATH CPLUS_INCLUDE_PATH LD_RUN_PATH
-# An adopted torch may find its libraries that way.
-[[ -s $prefix/adopted ]] || unset LD_LIBRARY_PATH
-export CC=gcc CXX=g++ PATH=$work/tools/bin:$PATH
-unset CUDA_HOME LIBRARY_PATH
-[[ ! -d $prefix/cuda ]] || export CUDA_HOME=$prefix/cuda PATH=$prefix/cuda/bin:$PATH LIBRARY_PATH=$prefix/cuda/lib/stubs
-install_pins "$steps/$2" --only-binary :all: --target "$work/tools"
-export PYTHONPATH=$work/tools
+prepare_build "$work" "$steps/$2"
 # setup.py would record the commit of any repository that the prefix lies in.
 mkdir -p "$work/tools/bin" && ln -s /bin/false "$work/tools/bin/git"
 

@@ -108,6 +108,10 @@ def plan(ops: list[str], has_deepspeed: bool, machine: Machine) -> tuple[Tasks, 
     return of_ops or {"torch": partial(cases.try_torch, machine)}, checks
 
 
+def extension_tasks(names: list[str], machine: Machine) -> Tasks:
+    return {name: partial(importlib.import_module("optest_extensions").try_extension, name, machine) for name in names}
+
+
 def accelerator_of(torch: Any, manifest: dict[str, Any]) -> str:
     """An older manifest names none."""
     if manifest.get("torch_build") == "cpu":
@@ -149,7 +153,9 @@ def examine(manifest: dict[str, Any], time_limit: float, report: Report) -> None
     ops, checks = plan(manifest.get("ops", claimed), has_deepspeed, machine)
     # The checks take longest, so they start first.
     tasks: list[Callable[[], Any]] = [partial(attempt, *task, "skipped") for task in checks.items()]
-    tasks += [partial(attempt, *task, "loaded") for task in ops.items()]
+    extensions = extension_tasks(manifest.get("extensions", []), machine)
+    tasks += [partial(attempt, *task, "loaded") for task in [*extensions.items(), *ops.items()]]
+    checks.update(extensions)
     outcomes = run_isolated(tasks, time_limit, min(len(os.sched_getaffinity(0)), MOST_AT_ONCE))
     results = [result_of(name, outcome, machine) for name, outcome in zip([*checks, *ops], outcomes)]
     report.checks, report.ops = results[: len(checks)], results[len(checks) :]

@@ -1,6 +1,6 @@
 #!/bin/bash
 # Rendered by dsrecipe. Edit the recipe, not this file.
-# packages.sh WHEELS [--pytorch INDEX BUILD WHEELS] [--sdists SDISTS]: Python packages.
+# packages.sh WHEELS [--pytorch INDEX BUILD WHEELS]: Python packages.
 # shellcheck source=lib.sh
 source "$(dirname "$0")/lib.sh"
 
@@ -21,10 +21,5 @@ if [[ ${1:-} == --pytorch ]]; then
         unset UV_INDEX UV_INDEX_URL UV_EXTRA_INDEX_URL PIP_EXTRA_INDEX_URL
         UV_DEFAULT_INDEX=${DSRECIPE_PYTORCH_MIRROR:-$2}/$3 install_pins "$(needed "$4")" --no-config --only-binary :all:
     )
-    shift 4
-fi
-if [[ ${1:-} == --sdists ]]; then
-    # An isolated build would download build tools that the lock knows nothing of.
-    install_pins "$steps/$2" --no-build-isolation
 fi
 compile_bytecode

@@ -1,0 +1,216 @@
+#!/usr/bin/env bats
+# What a project adds to the stack, with the real uv, pip and git.
+# shellcheck disable=SC2016
+load helpers
+
+setup() {
+    start_afresh
+    use_sources first
+    stand_in pip3 "PIP_CONFIG_FILE=/dev/null exec $TOOLS/pip \"\$@\""
+    FOLDER=$SERVED/house-$BATS_TEST_NUMBER HOUSE=http://$ADDRESS/house-$BATS_TEST_NUMBER
+    /usr/bin/python3 "$ROOT/tests/sources/projects.py" "$FOLDER"
+    REPOSITORY=git+$HOUSE/repository/.git
+    WHEEL=$HOUSE/files/house_kernels-1.0%2Bcu13torch2.11cxx11abiTRUE-cp311-cp311-linux_x86_64.whl
+    export UV_DEFAULT_INDEX=http://$ADDRESS/first/simple PIP_CONFIG_FILE=/dev/null
+}
+
+# lock_project LINE...: with a requirements file that has one of each kind, as Windows would save it.
+lock_project() {
+    printf '%s\r\n' "--extra-index-url $HOUSE/simple" 'house-wheel==1.0 \' '  --hash=sha256:0  # stale' '-r more/more.txt' \
+        "-e $REPOSITORY@main#egg=house-git&subdirectory=library" | iconv -t UTF-16 >requirements.txt
+    mkdir -p more
+    printf '%s\n' '-c limits.txt' house-sdist "$HOUSE/files/house_file-1.0-py3-none-any.whl" \
+        "house-archive @ $HOUSE/files/main.zip" 'absent; sys_platform == "win32"' >more/more.txt
+    echo 'fsspec<2' >more/limits.txt
+    printf '%s\n' 'torch: 2.11.0' 'deepspeed: none' 'requirements: requirements.txt' "$@" >recipe.yaml
+    relock
+}
+
+commit_more() {
+    echo 'STATE = 2' >"$FOLDER/repository/library/house_git.py"
+    git -C "$FOLDER/repository" -c user.name=t -c user.email=t@t commit -qam second
+    git -C "$FOLDER/repository" update-server-info
+}
+
+imports_all() {
+    "$1/bin/python" -c 'import house_wheel, house_sdist, house_file, house_archive, house_git; assert house_git.STATE == 1'
+}
+
+# install_with INSTALLER FILE: into a new ./env
+install_with() {
+    /usr/bin/python3 -m venv --clear --without-pip env
+    $1 -q -r "$2"
+}
+
+# A torch that is only its files, and an nvcc that says what it was asked.
+make_toolchain() {
+    /usr/bin/python3 -m venv prefix/env
+    mkdir -p prefix/env/lib/python3.11/site-packages/torch/utils prefix/cuda/{bin,include,lib}
+    touch prefix/env/lib/python3.11/site-packages/torch/__init__.py
+    echo '"-std=c++20"' >prefix/env/lib/python3.11/site-packages/torch/utils/cpp_extension.py
+    printf '#!/bin/sh\necho "$@"\n' >prefix/cuda/bin/nvcc
+    chmod +x prefix/cuda/bin/nvcc
+}
+
+# last_step SCRIPT: as `step`, for one that the Dockerfile runs several times.
+last_step() {
+    dsrecipe render --catalog "$OVERLAY" -o out >/dev/null
+    DSRECIPE_PREFIX=$PWD/prefix bash -c "bash out/steps/$(sed -n "s|.*bash /opt/dsrecipe/steps/\($1\b\)|\1|p" out/Dockerfile | tail -1)"
+}
+
+@test "every kind of requirement is pinned, and installs at its pin with the locked build tools" {
+    lock_project
+    [ "$(pinned python.packages)" = "cmake fsspec house-archive house-file house-git house-sdist house-wheel" ]
+    [ "$(pinned python.package_tools)" = house-tool ]
+    [ "$(pinned system.extra)" = git ]
+    grep -q "commit: $(git -C "$FOLDER/repository" rev-parse HEAD)" recipe.lock
+    has_true_hash "$FOLDER/files/main.zip"
+    dsrecipe sbom | grep -q 'vcs_url=git%2B'
+    commit_more
+    make_environment
+    last_step packages.sh
+    step sources.sh
+    imports_all prefix/env
+    run -1 prefix/env/bin/python -c 'import house_tool'
+}
+
+@test "a branch stays at its commit until it is upgraded, and an edited file makes the lock stale" {
+    lock_project
+    commit_more
+    run -0 relock
+    says "is up to date"
+    echo '# a comment' >>more/more.txt
+    relock --check
+    echo tqdm >>more/more.txt
+    run -1 relock --check
+    run -0 relock --upgrade-package house-git
+    says "-> 1.0+g$(git -C "$FOLDER/repository" rev-parse --short=10 HEAD)"
+}
+
+@test "pip and uv install both exports" {
+    lock_project
+    export UV_INDEX=$HOUSE/simple PIP_INDEX_URL=$UV_DEFAULT_INDEX PIP_EXTRA_INDEX_URL=$HOUSE/simple
+    dsrecipe export -o pylock.toml
+    dsrecipe export --no-hashes >plain.txt
+    run -0 dsrecipe export -o hashed.txt
+    says "pip can't install house-git along with the rest"
+    commit_more
+    install_with "uv pip install --python env" pylock.toml
+    imports_all env
+    for installer in "uv pip install --python env" "$TOOLS/pip --python env install"; do
+        install_with "$installer" plain.txt
+        imports_all env
+        install_with "$installer" hashed.txt
+        eval "$installer -q $(sed -n 's/^#   pip install//p' hashed.txt)"
+        imports_all env
+    done
+    # pip takes a git repository beside hashes in no format.
+    echo 'house-archive @ '"$HOUSE/files/main.zip"$'\nhouse-sdist' >requirements.txt
+    relock
+    dsrecipe export -o pylock.toml
+    install_with "$TOOLS/pip --python env install" pylock.toml
+    env/bin/python -c 'import house_archive, house_sdist'
+    run -2 dsrecipe export -o requirements.txt
+    says "is left as it is"
+}
+
+@test "an extension is compiled for the recipe's GPUs, once, and taken from a folder after that" {
+    echo "{torch: 2.11.0, deepspeed: none, indexes: '$HOUSE/simple', gpus: [a100, h100], extensions: house-kernels}" >recipe.yaml
+    relock
+    [ "$(pinned python.extensions) / $(pinned python.packages)" = "house-kernels / cmake" ]
+    make_toolchain
+    export DSRECIPE_LIVE=1 DSRECIPE_WHEELS=$PWD/kept
+    MAX_JOBS=3 step extension.sh
+    step extensions.sh
+    [ "$(<prefix/env/lib/python3.11/site-packages/compiled.txt)" = \
+        $'-c kernels.cu -std=c++20 -gencode=arch=compute_80,code=sm_80 -gencode=arch=compute_90,code=sm_90\n3' ]
+    rm -r prefix/built prefix/cuda
+    sed -i 's/^{/{packages: tqdm, /' recipe.yaml
+    relock
+    run -0 step extension.sh
+    says "taking house_kernels-1.0-1_"
+    sed -i 's/a100, //' recipe.yaml
+    relock
+    run ! step extension.sh
+    says "house_kernels will be compiled"
+}
+
+@test "a wheel that fits is taken, and one that does not is built from its release" {
+    lock_with "indexes: $HOUSE/simple" "packages: ['$WHEEL']"
+    run -1 grep '^builds:' recipe.lock
+    make_environment
+    step extensions.sh
+    prefix/env/bin/python -c 'import house_kernels'
+    echo 'cuda: 12.6' >>recipe.yaml
+    echo 'toolkit: {source: system}' >>recipe.yaml
+    run -0 relock
+    says "house-kernels is compiled from its source, as the wheel of house-kernels is for CUDA 13"
+    has_true_hash "$FOLDER/simple/house-kernels/house_kernels-1.0.tar.gz"
+}
+
+@test "a bundle serves every kind of source, an extension from git among them" {
+    echo 'print("trained")' >train.py
+    lock_project 'copy: train.py' "extensions: [house-kernels, 'house-gitkernels @ $REPOSITORY#subdirectory=kernels']" 'base: bootstrap'
+    dsrecipe bundle --catalog "$OVERLAY"
+    tar -xf default-bundle.tar
+    cd default-bundle
+    export DSRECIPE_ARTIFACTS=$PWD/images/default/artifacts
+    dsrecipe render --check --catalog "$OVERLAY"
+    cp "$SERVED/log" requests
+    make_toolchain
+    last_step packages.sh
+    for script in sources.sh extension.sh; do step $script; done
+    last_step extension.sh
+    step extensions.sh
+    imports_all prefix/env
+    prefix/env/bin/python -c 'import house_kernels, house_gitkernels'
+    cmp "$SERVED/log" requests
+}
+
+@test "env, copy and run reach a script's environment and a desktop's, as the text that they are" {
+    local odd='a "b" $(c) `d` \e '\''f'\'' é#'
+    mkdir -p 'src/deep er' src/.git
+    printf '\0\xff' >'src/deep er/$x.bin'
+    printf '#!/bin/sh\r\necho' >src/tool && chmod +x src/tool
+    touch src/.env src/.git/HEAD
+    jq -n --arg odd "$odd" '{torch: "2.11.0", deepspeed: "none", env: {ODD: $odd}, copy: {src: "code"},
+        run: ["python -c \"import os; print(os.environ[\\\"ODD\\\"])\" >said\necho END_OF_FILE >>said"]}' >recipe.yaml
+    relock
+    make_environment
+    for script in activate.sh copy.sh run.sh; do step $script; done
+    [ "$(<prefix/work/said)" = "$odd"$'\nEND_OF_FILE' ]
+    diff -r -x '.*' src prefix/work/code
+    [[ -x prefix/work/code/tool && ! -e prefix/work/code/.env ]]
+    echo more >>src/tool
+    run -1 dsrecipe render --check -o out
+    relock --check
+
+    jq '.distro = "macos"' recipe.yaml >mac.yaml
+    relock -f mac.yaml
+    dsrecipe render -f mac.yaml
+    PIP_INDEX_URL=$UV_DEFAULT_INDEX PYTHON=/usr/bin/python3 run -1 sh images/mac/install.sh
+    cmp images/mac/work/said prefix/work/said
+    diff -r -x '.*' src images/mac/work/code
+    [ "$(images/mac/.venv/bin/python -c 'import os; print(os.environ["ODD"])')" = "$odd" ]
+}
+
+@test "a command that fails stops the build, even early in a pipe" {
+    lock_with 'run: "false | cat; touch went-on"'
+    make_environment
+    step activate.sh
+    run -1 step run.sh
+    [ ! -e prefix/work/went-on ]
+}
+
+@test "copy leaves out what dsrecipe writes, and never leaves the recipe's folder" {
+    lock_with 'copy: .'
+    dsrecipe render
+    dsrecipe render --check
+    [ "$(jq -r '.files[].path' images/default/steps/copy.json)" = recipe.yaml ]
+    ln -s /etc/passwd inside
+    run -2 dsrecipe render
+    says "inside is a link that leads out"
+    rm inside && truncate -s 9M weights
+    run -2 dsrecipe render
+    says "with weights it is over 8 MB"
+}
