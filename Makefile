@@ -29,7 +29,7 @@ MAKEFLAGS += --jobs=$(shell nproc)
 endif
 
 .PHONY: all setup test test-sources lint format quickstart e2e e2e-check e2e-script e2e-cluster e2e-diagnose fuzz hold-fatbins \
-        e2e-pipeline e2e-vm e2e-platforms bench bench-image bench-ops bench-install gpu-kit presets docs install clean
+        e2e-pipeline e2e-vm e2e-platforms e2e-project e2e-bake bench bench-image bench-ops bench-install gpu-kit presets docs install clean
 .DELETE_ON_ERROR:
 
 all: build/dsrecipe
@@ -88,6 +88,7 @@ lint: $(patsubst %,build/tidy/%.ok,$(filter %.c,$(C_FILES))) | $(AFTER_SETUP)
 	@clang-format --dry-run --Werror $(C_FILES)
 	@shellcheck --external-sources --source-path=SCRIPTDIR $(SHELL_FILES)
 	@$(LINTERS) hadolint images/*/Dockerfile
+	@sed -n '/^name: images/,/^```/p' docs/ci.md | sed '$$d' | $(LINTERS) actionlint -
 	@$(LINTERS) ruff check --quiet templates tests
 	@$(LINTERS) ruff format --quiet --check templates tests
 	@$(LINTERS) mypy --strict --ignore-missing-imports --cache-dir build/mypy templates/steps templates/optest templates/check
@@ -129,6 +130,12 @@ e2e-vm: build/dsrecipe
 e2e-platforms: build/dsrecipe
 	@tests/run tests/e2e/platforms.bats
 
+e2e-project: build/dsrecipe
+	@tests/run tests/e2e/project.bats
+
+e2e-bake: build/dsrecipe
+	@tests/run tests/e2e/bake.bats
+
 fuzz: $(FUZZERS)
 	@tests/fuzz/run.sh
 
@@ -139,6 +146,7 @@ bench: build/bench-solve build/dsrecipe
 	@$^
 	@tests/bench/explain.sh build/dsrecipe
 	@tests/bench/lock.sh build/dsrecipe
+	@tests/bench/matrix.sh build/dsrecipe
 
 bench-image: quickstart
 	@tests/bench/image.sh dsrecipe-quickstart build/quickstart/images/quickstart/base.tar

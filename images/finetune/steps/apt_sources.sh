@@ -1,0 +1,34 @@
+# Rendered by dsrecipe. Edit the recipe, not this file.
+# shellcheck shell=bash
+# Where apt gets the locked packages, when it is not from the distro's archive.
+
+# snapshot_stamps FILE: the moments at which the archive may have had them, the likeliest first.
+snapshot_stamps() {
+    grep -soE '^[0-9]{8}T[0-9]{6}Z' "$1" | uniq
+}
+
+# snapshot_sources FILE STAMP: lines of a sources.list.
+snapshot_sources() {
+    local variable url stamp part
+    {
+        read -r variable url
+        url=${!variable:-$url}
+        while read -r stamp part; do
+            [[ $stamp != "$2" ]] || echo "deb [check-valid-until=no] ${part//'{url}'/"${url%/}"}"
+        done
+    } < <(grep -v '^#' "$1")
+}
+
+# bundle_source DEBS FOLDER: makes FOLDER an archive, and prints its line. It is unsigned: the lock must vouch for all.
+bundle_source() {
+    local deb number=0
+    mkdir -p "$2"
+    for deb in "$1"/*.deb; do
+        number=$((number + 1))
+        cp "$deb" "$2/$number.deb"
+        dpkg-deb --field "$deb"
+        printf 'Filename: ./%s.deb\nSize: %s\nSHA256: %.64s\n\n' "$number" "$(stat --format %s "$deb")" "$(sha256sum <"$deb")"
+    done >"$2/Packages"
+    chmod -R a+rX "$2"
+    echo "deb [trusted=yes] copy:$2 ./"
+}
