@@ -1,10 +1,10 @@
 #include "base/client.h"
 
-#include <sys/stat.h>
-#include <unistd.h>
+#include <stdlib.h>
 
 #include "base/file.h"
-#include "base/process.h"
+#include "base/path.h"
+#include "base/settings.h"
 
 static const struct {
     const char *name, *advice;
@@ -23,16 +23,15 @@ static const struct {
 
 const char *client_find(const char *name)
 {
-    Strings folders = split(setting("PATH") ? setting("PATH") : "/usr/bin:/bin", ":");
-    if (setting("HOME"))
-        vec_push(&folders, path_join(setting("HOME"), ".local/bin"));
-    vec_each (folder, folders) {
-        const char *path = path_join(*folder, name);
-        struct stat status;
-        if (stat(path, &status) == 0 && S_ISREG(status.st_mode) && access(path, X_OK) == 0)
-            return path_absolute(path);
-    }
-    return NULL;
+    const char *packaged = path_join(path_folder(path_folder(path_real("/proc/self/exe"))), "libexec/dsrecipe");
+    return program_path(name) ?: program_in(under_home(".local/bin"), name) ?: program_in(packaged, name);
+}
+
+int client_seconds(void)
+{
+    enum { USUAL = 900, MOST_DIGITS = 8 };
+    const char *own = setting("DSRECIPE_TIMEOUT") ?: "";
+    return made_of(own, DIGITS) && strlen(own) <= MOST_DIGITS ? (int)strtol(own, NULL, 10) : USUAL;
 }
 
 const char *client_require(const char *name, Error *err)
@@ -44,8 +43,7 @@ const char *client_require(const char *name, Error *err)
     for (size_t i = 0; i < COUNT(ways_to_install); i++)
         if (same(ways_to_install[i].name, name))
             advice = ways_to_install[i].advice;
-    error_set(err, false, format("%s is needed and was not found; %s", name, advice));
-    return NULL;
+    return or_null(fail(err, "%s is needed and was not found; %s", name, advice));
 }
 
 const char *certificates_file(void)

@@ -1,6 +1,6 @@
 #include "base/embedded.h"
 
-#include "base/file.h"
+#include "base/path.h"
 
 const char *embedded_text(const char *path)
 {

@@ -14,6 +14,8 @@ typedef struct {
 #define refuse(err, ...) (error_set(err, true, format(__VA_ARGS__)), false)
 #define fail_errno(err, ...) (error_from_errno(err, __VA_ARGS__), false)
 #define fail_within(err, ...) (error_prefix(err, format(__VA_ARGS__)), false)
+/* For a function that gives a pointer:  return or_null(fail(...)); */
+#define or_null(failure) ((void)(failure), NULL)
 
 void error_set(Error *err, bool is_refusal, const char *message);
 void error_from_errno(Error *err, const char *pattern, ...) PRINTF_LIKE(2, 3);

@@ -4,13 +4,13 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <ftw.h>
-#include <limits.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/caps.h"
+#include "base/encoding.h"
+#include "base/path.h"
 
 void fd_close(int *fd)
 {
@@ -50,99 +50,36 @@ char *file_read(const char *path, size_t *size, Error *err)
     return buffer_text(&content);
 }
 
+static int line_of(const char *text, const char *place)
+{
+    int line = 1;
+    for (; text < place; text++)
+        line += *text == '\n';
+    return line;
+}
+
+static bool check_text(const char *path, const char *text, size_t length, Error *err)
+{
+    if (strlen(text) != length)
+        return fail(err, "%s:%d: this is not a text file: it has a NUL byte", path, line_of(text, text + strlen(text)));
+    const char *conflict = starts_with(text, "<<<<<<<") ? text : strstr(text, "\n<<<<<<<");
+    return !conflict ||
+           fail(err, "%s:%d: this file has a merge conflict; keep one side of it", path, line_of(text, conflict + 1));
+}
+
+char *file_read_text(const char *path, Error *err)
+{
+    size_t size;
+    const char *bytes = file_read(path, &size, err);
+    Buffer text = bytes ? text_decoded(bytes, size) : (Buffer){0};
+    return bytes && check_text(path, buffer_text(&text), text.len, err) ? buffer_text(&text) : NULL;
+}
+
 bool file_holds(const char *path, const char *text)
 {
     size_t size;
     const char *content = file_read(path, &size, &(Error){0});
     return content && size == strlen(text) && same(content, text);
-}
-
-bool write_all(int fd, const char *bytes, size_t size)
-{
-    while (size) {
-        ssize_t written = write(fd, bytes, size);
-        if (written < 0 && errno == EINTR)
-            continue;
-        if (written < 0)
-            return false;
-        bytes += written;
-        size -= (size_t)written;
-    }
-    return true;
-}
-
-static mode_t after_umask(mode_t mode)
-{
-    mode_t mask = umask(0);
-    umask(mask);
-    return mode & ~mask;
-}
-
-typedef bool Filler(int fd, const void *content);
-
-static bool replace(const char *path, mode_t mode, Filler *fill, const void *content, Error *err)
-{
-    if (!folder_make(path_folder(path), err))
-        return false;
-    char *sibling = format("%s/.%s.XXXXXX", path_folder(path), path_name(path));
-    SCOPED_FD fd = mkostemp(sibling, O_CLOEXEC);
-    if (fd >= 0 && fill(fd, content) && fchmod(fd, after_umask(mode)) == 0 && fdatasync(fd) == 0 &&
-        rename(sibling, path) == 0)
-        return true;
-    error_from_errno(err, "can't write %s", path);
-    unlink(sibling);
-    return false;
-}
-
-static bool fill_with_text(int fd, const void *text)
-{
-    return write_all(fd, text, strlen(text));
-}
-
-static bool fill_from_descriptor(int fd, const void *source)
-{
-    char chunk[1 << 16];
-    ssize_t got;
-    while ((got = read(*(const int *)source, chunk, sizeof chunk)) > 0)
-        if (!write_all(fd, chunk, (size_t)got))
-            return false;
-    return got == 0;
-}
-
-bool file_write(const char *path, const char *text, mode_t mode, Error *err)
-{
-    return file_holds(path, text) || replace(path, mode, fill_with_text, text, err);
-}
-
-bool file_copy(const char *from, const char *to, Error *err)
-{
-    SCOPED_FD source = open(from, O_RDONLY | O_CLOEXEC);
-    return source < 0 ? fail_errno(err, "can't read %s", from) : replace(to, 0666, fill_from_descriptor, &source, err);
-}
-
-bool file_link(const char *from, const char *to, Error *err)
-{
-    return folder_make(path_folder(to), err) && (link(from, to) == 0 || file_copy(from, to, err));
-}
-
-bool file_write_bytes(const char *path, const char *bytes, size_t size, Error *err)
-{
-    SCOPED_FD fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
-    return (fd >= 0 && write_all(fd, bytes, size)) || fail_errno(err, "can't write %s", path);
-}
-
-bool file_create(const char *path, const char *text, Error *err)
-{
-    if (!folder_make(path_folder(path), err))
-        return false;
-    SCOPED_FD claim = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
-    if (claim < 0)
-        return errno == EEXIST ? fail(err, "%s exists already, and is left as it is", path)
-                               : fail_errno(err, "can't write %s", path);
-    if (file_write(path, text, 0666, err))
-        return true;
-    unlink(path);
-    return false;
 }
 
 bool folder_exists(const char *path)
@@ -187,66 +124,6 @@ Strings folder_files(const char *path)
     return files;
 }
 
-const char *path_join(const char *folder, const char *name)
-{
-    return same(folder, ".") ? name : format("%s%s%s", folder, ends_with(folder, "/") ? "" : "/", name);
-}
-
-const char *path_beside(const char *file, const char *path)
-{
-    return *path == '/' || !file ? path : path_join(path_folder(file), path);
-}
-
-const char *path_folder(const char *path)
-{
-    const char *slash = strrchr(path, '/');
-    return !slash ? "." : slash == path ? "/" : slice(path, (size_t)(slash - path));
-}
-
-const char *path_name(const char *path)
-{
-    const char *slash = strrchr(path, '/');
-    return slash ? slash + 1 : path;
-}
-
-const char *path_real(const char *path)
-{
-    char real[PATH_MAX];
-    return realpath(path, real) ? slice(real, strlen(real)) : path;
-}
-
-const char *path_absolute(const char *path)
-{
-    char here[PATH_MAX];
-    return *path == '/' || !getcwd(here, sizeof here) ? path : path_join(here, path);
-}
-
-static char *scratch_pattern(void)
-{
-    const char *parent = getenv("TMPDIR");
-    return format("%s/dsrecipe-XXXXXX", parent && *parent ? path_absolute(parent) : "/tmp");
-}
-
-const char *scratch_make(Error *err)
-{
-    char *pattern = scratch_pattern();
-    const char *folder = mkdtemp(pattern);
-    if (!folder)
-        error_from_errno(err, "can't make a temporary folder in %s", path_folder(pattern));
-    return folder;
-}
-
-int scratch_file(Error *err)
-{
-    char *path = scratch_pattern();
-    int fd = mkostemp(path, O_CLOEXEC);
-    if (fd < 0)
-        error_from_errno(err, "can't make a temporary file in %s", path_folder(path));
-    else
-        unlink(path);
-    return fd;
-}
-
 static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *walk)
 {
     (void)status, (void)kind, (void)walk;
@@ -254,9 +131,9 @@ static int remove_entry(const char *path, const struct stat *status, int kind, s
     return 0;
 }
 
-void scratch_remove(const char **folder)
+void remove_all(const char *path)
 {
     /* A client's daemon, such as gpg-agent, may be tidying up in there at the same moment. */
-    for (int tries = 0; *folder && tries < 3 && file_exists(*folder); tries++)
-        nftw(*folder, remove_entry, 16, FTW_DEPTH | FTW_PHYS | FTW_MOUNT);
+    for (int tries = 0; tries < 3 && file_exists(path); tries++)
+        nftw(path, remove_entry, 16, FTW_DEPTH | FTW_PHYS | FTW_MOUNT);
 }

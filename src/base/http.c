@@ -11,9 +11,13 @@
 #include "base/caps.h"
 #include "base/file.h"
 #include "base/library.h"
-#include "base/process.h"
+#include "base/path.h"
 #include "base/progress.h"
+#include "base/settings.h"
 #include "base/sha256.h"
+#include "base/signals.h"
+#include "base/url.h"
+#include "base/write.h"
 
 enum { CONNECT_SECONDS = 15, STALL_SECONDS = 60, MOST_REDIRECTS = 10, MOST_TRIES = 5, LONGEST_PAUSE_SECONDS = 120 };
 enum { PARTIAL = 206, BEYOND_THE_END = 416 };
@@ -77,7 +81,7 @@ static size_t receive_header(char *bytes, size_t size, size_t count, void *conte
 static int is_interrupted(void *context, curl_off_t to_get, curl_off_t got, curl_off_t to_send, curl_off_t sent)
 {
     (void)context, (void)to_get, (void)got, (void)to_send, (void)sent;
-    return process_caught_signal();
+    return caught_signal();
 }
 
 static const char *origin_of(const char *url)
@@ -165,7 +169,7 @@ bool http_request(Request *request, Error *err)
     SCOPED_FD file = request->file ? open(request->file, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666) : -1;
     if (request->file && file < 0)
         return fail_errno(err, "can't write %s", request->file);
-    for (int tries = 1; load_curl(err) && process_uninterrupted(err); tries++) {
+    for (int tries = 1; load_curl(err) && uninterrupted(err); tries++) {
         Exchange exchange = follow(request, file);
         if (request->status == PARTIAL && exchange.got)
             tries = 1;
@@ -221,12 +225,4 @@ bool http_download(Request request, const char *sha256, Error *err)
         unlink(part);
     }
     return refuse(err, "%s does not match its SHA-256, %s", shown(&request), sha256);
-}
-
-const char *url_escaped(const char *text)
-{
-    Buffer escaped = {0};
-    for (const char *c = text; *c; c++)
-        buffer_printf(&escaped, strchr(ALNUM "-._~", *c) ? "%c" : "%%%02X", (unsigned char)*c);
-    return buffer_text(&escaped);
 }

@@ -25,6 +25,3 @@ const char *http_get(const char *url, size_t *size, Error *err);
 /* `request.file` gets its name only once it has that hash. Until then it is FILE.part, from which a later run goes on.
  */
 bool http_download(Request request, const char *sha256, Error *err);
-
-/* All but letters, digits and -._~ as %XX. */
-const char *url_escaped(const char *text);

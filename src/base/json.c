@@ -31,14 +31,19 @@ Strings json_texts(const json_t *array)
     return texts;
 }
 
-json_t *json_printable(const char *text)
+const char *printable(const char *text)
 {
     bool is_utf8 = json_string(text);
     char *clean = format("%s", text);
     for (unsigned char *c = (unsigned char *)clean; *c; c++)
-        if ((*c < ' ' && *c != '\n') || (*c > '~' && !is_utf8))
+        if ((*c < ' ' && *c != '\n' && *c != '\t') || (*c > '~' && !is_utf8))
             *c = '?';
-    return json_string(clean);
+    return clean;
+}
+
+json_t *json_printable(const char *text)
+{
+    return json_string(printable(text));
 }
 
 const char *json_text_at(const json_t *object, const char *key)

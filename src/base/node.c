@@ -38,8 +38,25 @@ Node *node_get(const Node *map, const char *key)
     return NULL;
 }
 
+/* A web page or a word processor puts these in, and on a terminal they look right. */
+static const char *lookalike_hint(const char *text)
+{
+    static const char *const lookalikes[][2] = {
+        {"\u00a0", "a non-breaking space"}, {"\u200b", "a zero-width space"}, {"\u201c", "curly quotes"},
+        {"\u2018", "curly quotes"},         {"\u2013", "a long dash"},        {"\u2011", "a non-breaking hyphen"},
+    };
+    for (size_t i = 0; text && i < COUNT(lookalikes); i++)
+        if (strstr(text, lookalikes[i][0]))
+            return format(" (the text has %s; type it again)", lookalikes[i][1]);
+    return "";
+}
+
 void node_error(const Node *node, Error *err, const char *message)
 {
+    enum { LONGEST_MESSAGE = 1000, KEPT_AT_EACH_END = 200 };
+    if (strlen(message) > LONGEST_MESSAGE)
+        message = format("%.*s ... %s", KEPT_AT_EACH_END, message, message + strlen(message) - KEPT_AT_EACH_END);
+    message = format("%s%s", message, lookalike_hint(node->text));
     error_set(err, false, node->file ? format("%s:%d:%d: %s", node->file, node->line, node->column, message) : message);
 }
 

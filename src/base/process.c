@@ -5,75 +5,20 @@
 #include <poll.h>
 #include <signal.h>
 #include <stdlib.h>
-#include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "base/caps.h"
 #include "base/file.h"
+#include "base/guard.h"
+#include "base/path.h"
 #include "base/progress.h"
+#include "base/signals.h"
+#include "base/url.h"
+#include "base/write.h"
 
-enum { COMPLAINT_LINES = 15, SECONDS_TO_STOP = 10, POLL_MILLISECONDS = 100 };
-
-static volatile sig_atomic_t caught;
-
-static void note_signal(int number)
-{
-    caught = number;
-}
-
-void process_catch_signals(void)
-{
-    static const int numbers[] = {SIGINT, SIGTERM, SIGHUP};
-    for (size_t i = 0; i < COUNT(numbers); i++) {
-        struct sigaction inherited;
-        sigaction(numbers[i], NULL, &inherited);
-        if (inherited.sa_handler != SIG_IGN) /* as under nohup */
-            sigaction(numbers[i], &(struct sigaction){.sa_handler = note_signal}, NULL);
-    }
-}
-
-int process_caught_signal(void)
-{
-    return caught;
-}
-
-bool process_uninterrupted(Error *err)
-{
-    return !caught || fail(err, "interrupted");
-}
-
-const char *setting(const char *name)
-{
-    const char *value = getenv(name);
-    return value && *value ? value : NULL;
-}
-
-const char *program_path(const char *name)
-{
-    Strings folders = split(setting("PATH") ?: "", ":");
-    vec_each (folder, folders) {
-        const char *path = path_join(*folder, name);
-        if (access(path, X_OK) == 0 && !folder_exists(path))
-            return path_absolute(path);
-    }
-    return NULL;
-}
-
-const char *without_credentials(const char *text)
-{
-    Buffer clean = {0};
-    for (const char *scheme_end; (scheme_end = strstr(text, "://"));) {
-        const char *authority = scheme_end + 3;
-        const char *at = memrchr(authority, '@', strcspn(authority, "/" BLANKS));
-        buffer_append(&clean, text, (size_t)(authority - text));
-        buffer_add(&clean, at ? "****" : "");
-        text = at ? at : authority;
-    }
-    buffer_add(&clean, text);
-    return buffer_text(&clean);
-}
+enum { COMPLAINT_LINES = 15, SECONDS_BETWEEN_NOTES = 60, POLL_MILLISECONDS = 100 };
 
 /* A pipe from the child. */
 typedef struct {
@@ -144,7 +89,7 @@ static void stream_read(const Process *process, Stream *stream)
 static _Noreturn void become(const Process *process, int output, int errors, int failure)
 {
     setpgid(0, 0);
-    prctl(PR_SET_PDEATHSIG, SIGTERM);
+    guard_group(getpid());
     vec_each (change, process->environment) {
         if (strchr(*change, '='))
             putenv((char *)*change);
@@ -172,17 +117,21 @@ static bool may_go_on(const Process *process, double start, size_t collected, Er
 {
     const char *name = path_name(process->argv.at[0]);
     if (process->time_limit && clock_seconds() - start > process->time_limit)
-        return fail(err, "%s did not finish in %d s", name, process->time_limit);
+        return fail(err, "%s did not finish in %d s, and was ended", name, process->time_limit);
     if (collected > MAX_CHILD_OUTPUT_BYTES)
         return fail(err, "%s printed more than the limit of %d MiB", name, MAX_CHILD_OUTPUT_BYTES >> 20);
-    return process->is_cleanup || process_uninterrupted(err);
+    return process->is_cleanup || uninterrupted(err);
 }
 
 /* Reads until the child has exited and its pipes are dry; a daemon that it left may hold them open. */
 static bool follow(const Process *process, pid_t child, Stream *output, Stream *errors, Error *err)
 {
-    double start = clock_seconds();
+    double start = clock_seconds(), told = start;
     while (may_go_on(process, start, output->text.len + errors->text.len, err)) {
+        if (!process->on_line && clock_seconds() - told > SECONDS_BETWEEN_NOTES) {
+            progress("still waiting for %s, after %s", path_name(process->argv.at[0]), duration_since(start));
+            told = clock_seconds();
+        }
         bool exited = has_exited(child), closed = output->from < 0 && errors->from < 0;
         struct pollfd waiting[] = {{.fd = output->from, .events = POLLIN}, {.fd = errors->from, .events = POLLIN}};
         if (poll(waiting, COUNT(waiting), exited ? 0 : closed ? 1 : POLL_MILLISECONDS) == 0 && exited)
@@ -195,26 +144,15 @@ static bool follow(const Process *process, pid_t child, Stream *output, Stream *
     return false;
 }
 
-/* The whole group gets time: an engine's helpers have containers to end after the engine itself has gone. */
-static void stop(pid_t child)
-{
-    kill(-child, SIGTERM);
-    for (double start = clock_seconds(); clock_seconds() - start < SECONDS_TO_STOP; poll(NULL, 0, 10)) {
-        waitpid(child, NULL, WNOHANG);
-        if (kill(-child, 0) != 0)
-            return;
-    }
-    kill(-child, SIGKILL);
-}
-
 bool process_run(Process *process, Error *err)
 {
     const char *program = process->argv.at[0];
     SCOPED_STREAM(output);
     SCOPED_STREAM(errors);
     SCOPED_STREAM(failure);
-    if (!process->is_cleanup && !process_uninterrupted(err))
+    if (!process->is_cleanup && !uninterrupted(err))
         return false;
+    guard_start();
     bool has_output = process->talk ? stream_open_both_ways(&output, process->time_limit) : stream_open(&output);
     pid_t child = has_output && stream_open(&errors) && stream_open(&failure) ? fork() : -1;
     if (child < 0)
@@ -236,8 +174,11 @@ bool process_run(Process *process, Error *err)
     if (is_abandoned)
         kill(-child, SIGKILL);
     else if (started && !finished)
-        stop(child);
+        group_stop(child);
     TEMP_FAILURE_RETRY(waitpid(child, &status, is_abandoned ? WNOHANG : 0));
+    if (finished && status != 0 && kill(-child, 0) == 0) /* it died, and left its helpers behind */
+        group_stop(child);
+    guard_forget_group(child);
     if (!started)
         return fail(err, "can't run %s: %s", program, strerror(cause));
 

@@ -27,18 +27,3 @@ bool process_run(Process *process, Error *err);
 bool process_succeed(Process *process, Error *err);
 /* The last lines of what the program said was wrong, indented. */
 const char *process_complaint(const Process *process);
-
-/* After this, Ctrl-C and its kin end the running child and make process_run fail,
- * so that the command unwinds and cleans up. */
-void process_catch_signals(void);
-/* The signal that was caught, or 0. */
-int process_caught_signal(void);
-/* Fails once a signal has been caught. */
-bool process_uninterrupted(Error *err);
-
-/* The variable's value, or NULL if it is unset or empty. */
-const char *setting(const char *name);
-/* Where PATH has the program, or NULL. */
-const char *program_path(const char *name);
-/* Hides the user and password of every URL in the text. */
-const char *without_credentials(const char *text);

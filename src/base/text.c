@@ -230,16 +230,3 @@ char *buffer_text(Buffer *buffer)
 {
     return buffer->bytes ? buffer->bytes : arena_alloc(1);
 }
-
-char *ascii_of_file(const char *bytes, size_t size)
-{
-    bool is_big = starts_with(bytes, "\xfe\xff"), is_wide = is_big || starts_with(bytes, "\xff\xfe");
-    size_t width = is_wide ? 2 : 1, start = is_wide ? 2 : starts_with(bytes, "\xef\xbb\xbf") ? 3 : 0;
-    Buffer text = {0};
-    for (size_t at = start; at + width <= size; at += width) {
-        const char *low = bytes + at + is_big;
-        bool is_ascii = *low && (unsigned char)*low < 0x80 && !(is_wide && bytes[at + !is_big]);
-        buffer_append(&text, is_ascii ? low : "?", 1);
-    }
-    return buffer_text(&text);
-}

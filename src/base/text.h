@@ -35,8 +35,6 @@ const char *value_after_name(const char *setting);
 char *trimmed(const char *text);
 char *lowercase(const char *text);
 char *replaced(const char *text, const char *old, const char *with);
-/* For a format that is ASCII, as Windows may have saved it: with a byte order mark, or in UTF-16. */
-char *ascii_of_file(const char *bytes, size_t size);
 
 typedef VEC(const char *) Strings;
 

@@ -7,7 +7,10 @@
 #include <unistd.h>
 
 #include "base/file.h"
-#include "base/process.h"
+#include "base/guard.h"
+#include "base/scratch.h"
+#include "base/signals.h"
+#include "base/write.h"
 
 enum { DONE, REFUSED, FAILED, SIGNALLED = 128 };
 
@@ -16,6 +19,7 @@ bool worker_start(Worker *worker, Work *work, const void *context, Error *err)
     int result = scratch_file(err);
     if (result < 0)
         return false;
+    guard_start();
     pid_t process = fork();
     if (process < 0) {
         error_from_errno(err, "can't start another process");
@@ -28,8 +32,8 @@ bool worker_start(Worker *worker, Work *work, const void *context, Error *err)
     }
     prctl(PR_SET_PDEATHSIG, SIGTERM);
     const char *text = work(context, err), *said = text ?: err->message;
-    if (process_caught_signal())
-        _exit(SIGNALLED + process_caught_signal());
+    if (caught_signal())
+        _exit(SIGNALLED + caught_signal());
     _exit(!write_all(result, said, strlen(said)) ? FAILED : text ? DONE : err->is_refusal ? REFUSED : FAILED);
 }
 
@@ -38,7 +42,7 @@ static int await(Worker *worker, bool should_stop)
 {
     int status = 0;
     do {
-        if (should_stop || process_caught_signal())
+        if (should_stop || caught_signal())
             kill(worker->process, SIGTERM);
     } while (waitpid(worker->process, &status, 0) < 0 && errno == EINTR);
     worker->process = 0;
@@ -50,9 +54,9 @@ const char *worker_finish(Worker *worker, Error *err)
     SCOPED_FD result = worker->result;
     int status = await(worker, false);
     /* To whoever sent it, the worker was dsrecipe. */
-    if (status > SIGNALLED && !process_caught_signal())
+    if (status > SIGNALLED && !caught_signal())
         raise(status - SIGNALLED);
-    if (!process_uninterrupted(err))
+    if (!uninterrupted(err))
         return NULL;
 
     Buffer text = {0};

@@ -18,5 +18,3 @@ bool worker_start(Worker *worker, Work *work, const void *context, Error *err);
 const char *worker_finish(Worker *worker, Error *err);
 /* As Ctrl-C would, so that it tidies up. */
 void worker_cancel(Worker *worker);
-
-#define SCOPED_WORKER(name) __attribute__((cleanup(worker_cancel))) Worker name = {0}

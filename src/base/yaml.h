@@ -5,7 +5,7 @@
 #include "base/node.h"
 
 /* One document. Aliases and merge keys are resolved, and a repeated key is an error. */
-Node *yaml_parse(const char *text, size_t size, const char *file, Error *err);
+Node *yaml_parse(const char *text, const char *file, Error *err);
 Node *yaml_load(const char *path, Error *err);
 
 /* Block style, but for lists of scalars, which go on one line. */

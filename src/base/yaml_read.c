@@ -5,7 +5,6 @@
 #include "base/yaml.h"
 
 typedef struct {
-    const char *name;
     Node *node;
     size_t weight; /* how many nodes it stands for */
 } Anchor;
@@ -15,6 +14,7 @@ typedef struct {
     yaml_event_t event;
     const char *file, *text;
     VEC(Anchor) anchors;
+    json_t *anchor_at; /* from a name to its last place among those */
     size_t weight;
     Error *err;
 } Reader;
@@ -49,6 +49,8 @@ static const char *syntax_hint(const yaml_parser_t *parser)
 {
     if (same(parser->context, "while scanning a block scalar"))
         return "; put a range in quotes, as in \">=2.8\"";
+    if (strstr(parser->problem, "UTF-8"))
+        return "; save the file as UTF-8";
     if (strstr(parser->problem, "cannot start any token") || strstr(parser->problem, "tab character"))
         return "; indent with spaces, and put odd values in quotes";
     return same(parser->context, "while parsing a flow sequence") ? "; an item with brackets needs quotes" : "";
@@ -70,11 +72,12 @@ static bool advance(Reader *reader)
 
 static bool read_value(Reader *reader, int depth, Node **value);
 
-static bool read_scalar(const Reader *reader, Node *node)
+static bool read_scalar(Reader *reader, Node *node)
 {
     const char *text = (const char *)reader->event.data.scalar.value;
     if (strlen(text) != reader->event.data.scalar.length)
         return fail_at(node, reader->err, "a value holds a NUL character");
+    reader->weight += reader->event.data.scalar.length / BYTES_PER_NODE;
     bool plain = reader->event.data.scalar.style == YAML_PLAIN_SCALAR_STYLE;
     if (!plain || (*text && !same(text, "~") && !same(text, "null"))) {
         node->kind = NODE_TEXT;
@@ -97,24 +100,18 @@ static bool read_list(Reader *reader, int depth, Node *list)
     return false;
 }
 
-static const Node *find_key(const Node *map, const char *text)
-{
-    vec_each (entry, map->entries)
-        if (same(entry->key->text, text))
-            return entry->key;
-    return NULL;
-}
-
-/* `<<` brings in the keys that the map does not set itself. */
-static bool merge(Node *map, const Node *from, Error *err)
+/* `<<` brings in the keys that the map does not set itself. `lines` has those that it has so far. */
+static bool merge(Node *map, json_t *lines, const Node *from, Error *err)
 {
     if (from->kind != NODE_LIST && !node_expect(from, NODE_MAP, err))
         return false;
     vec_each (entry, from->entries) {
-        if (!entry->key && !(node_expect(entry->value, NODE_MAP, err) && merge(map, entry->value, err)))
+        if (!entry->key && !(node_expect(entry->value, NODE_MAP, err) && merge(map, lines, entry->value, err)))
             return false;
-        if (entry->key && !find_key(map, entry->key->text))
+        if (entry->key && !json_object_get(lines, entry->key->text)) {
+            json_object_set_new_nocheck(lines, entry->key->text, json_null());
             node_add(map, entry->key, entry->value);
+        }
     }
     return true;
 }
@@ -123,18 +120,21 @@ static bool read_map(Reader *reader, int depth, Node *map)
 {
     map->kind = NODE_MAP;
     const Node *merged = NULL;
+    json_t *lines = json_object();
     while (advance(reader)) {
         if (reader->event.type == YAML_MAPPING_END_EVENT)
-            return !merged || merge(map, merged, reader->err);
+            return !merged || merge(map, lines, merged, reader->err);
         Node *key, *value;
         if (!read_value(reader, depth + 1, &key) || !node_expect(key, NODE_TEXT, reader->err) || !advance(reader) ||
             !read_value(reader, depth + 1, &value))
             return false;
-        const Node *first = same(key->text, "<<") ? merged : find_key(map, key->text);
+        const json_t *first = json_object_get(lines, key->text);
         if (first)
-            return fail_at(key, reader->err, "'%s' is set twice; it is on line %d too", key->text, first->line);
+            return fail_at(key, reader->err, "'%s' is set twice; it is on line %d too", key->text,
+                           (int)json_integer_value(first));
         if (map->entries.len == MAX_MAP_KEYS)
             return fail_at(key, reader->err, "more keys than the limit of %d", MAX_MAP_KEYS);
+        json_object_set_new_nocheck(lines, key->text, json_integer(key->line));
         if (same(key->text, "<<"))
             merged = value;
         else
@@ -146,16 +146,14 @@ static bool read_map(Reader *reader, int depth, Node *map)
 static bool read_alias(Reader *reader, Node **value)
 {
     const char *name = (const char *)reader->event.data.alias.anchor;
-    for (size_t i = reader->anchors.len; i-- > 0;) {
-        const Anchor *anchor = &reader->anchors.at[i];
-        if (same(anchor->name, name)) {
-            if ((reader->weight += anchor->weight) > MAX_NODES)
-                return fail_at(*value, reader->err, "aliases expand to more than the limit of %d values", MAX_NODES);
-            *value = anchor->node;
-            return true;
-        }
-    }
-    return fail_at(*value, reader->err, "no anchor &%s comes before this alias", name);
+    const json_t *place = json_object_get(reader->anchor_at, name);
+    if (!place)
+        return fail_at(*value, reader->err, "no anchor &%s comes before this alias", name);
+    const Anchor *anchor = &reader->anchors.at[json_integer_value(place)];
+    if ((reader->weight += anchor->weight) > MAX_NODES)
+        return fail_at(*value, reader->err, "aliases expand to more than the limit of %d values", MAX_NODES);
+    *value = anchor->node;
+    return true;
 }
 
 static bool read_value(Reader *reader, int depth, Node **value)
@@ -180,8 +178,10 @@ static bool read_value(Reader *reader, int depth, Node **value)
     const char *anchor = label ? format("%s", (const char *)label) : NULL;
     if (!(is_scalar ? read_scalar(reader, node) : (is_list ? read_list : read_map)(reader, depth, node)))
         return false;
-    if (anchor)
-        vec_push(&reader->anchors, (Anchor){anchor, node, reader->weight - weight_before});
+    if (anchor) {
+        json_object_set_new_nocheck(reader->anchor_at, anchor, json_integer((json_int_t)reader->anchors.len));
+        vec_push(&reader->anchors, (Anchor){node, reader->weight - weight_before});
+    }
     return true;
 }
 
@@ -204,18 +204,18 @@ static bool read_document(Reader *reader, Node **root)
                    "a second YAML document starts here; only one is allowed");
 }
 
-Node *yaml_parse(const char *text, size_t size, const char *file, Error *err)
+Node *yaml_parse(const char *text, const char *file, Error *err)
 {
-    __attribute__((cleanup(reader_close))) Reader reader = {.file = file, .text = text, .err = err};
+    __attribute__((cleanup(reader_close)))
+    Reader reader = {.file = file, .text = text, .anchor_at = json_object(), .err = err};
     yaml_parser_initialize(&reader.parser);
-    yaml_parser_set_input_string(&reader.parser, (const unsigned char *)text, size);
+    yaml_parser_set_input_string(&reader.parser, (const unsigned char *)text, strlen(text));
     Node *root;
     return read_document(&reader, &root) ? root : NULL;
 }
 
 Node *yaml_load(const char *path, Error *err)
 {
-    size_t size;
-    const char *text = file_read(path, &size, err);
-    return text ? yaml_parse(text, size, path, err) : NULL;
+    const char *text = file_read_text(path, err);
+    return text ? yaml_parse(text, path, err) : NULL;
 }

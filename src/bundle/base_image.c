@@ -1,5 +1,6 @@
-#include "base/file.h"
+#include "base/path.h"
 #include "base/progress.h"
+#include "base/write.h"
 #include "bundle/gather.h"
 #include "lock/registry.h"
 #include "render/context.h"

@@ -9,8 +9,10 @@
 
 #include "base/file.h"
 #include "base/libarchive.h"
-#include "base/process.h"
+#include "base/path.h"
 #include "base/progress.h"
+#include "base/scratch.h"
+#include "base/signals.h"
 #include "bundle/gather.h"
 #include "lock/wheel.h"
 #include "render/context.h"
@@ -53,7 +55,7 @@ static bool add_file(struct archive *tar, const char *name, const char *path, Er
         if (libarchive.write_data(tar, chunk, (size_t)got) < 0)
             return complain(err);
     }
-    return process_uninterrupted(err);
+    return uninterrupted(err);
 }
 
 /* With its lock, and the files in its folder that it names. */
@@ -62,7 +64,7 @@ static bool add_recipe(struct archive *tar, const char *top, const Bundle *bundl
     const Recipe *recipe = bundle->recipe;
     const char *folder = path_folder(recipe->path), *start = path_join(folder, "");
     Strings paths = STRINGS(recipe->path, lock_path_of(recipe)), names = {0};
-    strings_extend(&paths, recipe->files);
+    strings_extend(&paths, recipe->included.paths);
     vec_each (path, paths) {
         const char *name = starts_with(*path, start) ? *path + strlen(start) : NULL;
         if (name && *name != '/' && !strings_have(split(name, "/"), ".."))

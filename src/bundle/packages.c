@@ -3,7 +3,9 @@
 
 #include "base/file.h"
 #include "base/http.h"
+#include "base/path.h"
 #include "base/progress.h"
+#include "base/scratch.h"
 #include "base/sha256.h"
 #include "bundle/gather.h"
 #include "lock/system.h"

@@ -2,8 +2,12 @@
  */
 #include "base/client.h"
 #include "base/file.h"
+#include "base/path.h"
+#include "base/process.h"
 #include "base/progress.h"
+#include "base/scratch.h"
 #include "base/worker.h"
+#include "base/write.h"
 #include "bundle/gather.h"
 #include "lock/export.h"
 #include "lock/python_index.h"

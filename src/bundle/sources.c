@@ -1,5 +1,7 @@
 #include "base/file.h"
+#include "base/path.h"
 #include "base/progress.h"
+#include "base/scratch.h"
 #include "base/sha256.h"
 #include "bundle/gather.h"
 #include "lock/export.h"

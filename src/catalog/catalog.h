@@ -42,7 +42,7 @@ NodeReader read_accelerator;
 
 typedef struct {
     Fact fact;
-    const char *device, *arch, *no_ops, *note;
+    const char *device, *arch, *no_ops, *note, *arch_variable;
     const Node *builds, *triton;
     Strings nodes;
 } AcceleratorFacts;
@@ -191,8 +191,12 @@ typedef struct {
 
 typedef struct {
     const char *platform, *arch, *no_deepspeed;
+    const Node *markers;
     Strings accelerators;
 } Desktop;
+
+/* apt or dnf, as a text. */
+NodeReader read_packager;
 
 /* One that is not Linux has `desktop`, a release, aliases and Pythons, and nothing else. */
 typedef struct {
@@ -227,8 +231,10 @@ typedef struct {
     Versions gpus, conda_gcc, conda_python;
     CondaPackages conda_packages;
     OpenModules open_modules;
-    Strings layers, torch_packages, driver_packages, toolkit_extras, runtime_extras, torch_requires, build_requires;
-    const char *extension_megabytes;
+    Strings brands, layers, torch_packages, driver_packages, toolkit_extras, runtime_extras, torch_requires,
+        build_requires;
+    const char *extension_megabytes, *tensorflow_with_cuda;
+    const Node *linux_markers;
     Version cxx11_abi_from;
     Strings cxx11_abi_sooner;
 } Defaults;
@@ -280,6 +286,9 @@ const ExtensionFacts *catalog_extension(const Catalog *catalog, const char *name
 /* What to compile it for, so that such a GPU can run it; none if there is nothing. `facts` may be NULL. */
 Version extension_target(const ExtensionFacts *facts, Version capability);
 const Repository *catalog_repository(const Catalog *catalog, const char *name);
+Strings distro_names(const Catalog *catalog);
+/* Such as rtx-4090. */
+Strings gpu_short_names(const Catalog *catalog);
 const char *unknown_gpu_advice(const Catalog *catalog, const char *name);
 const ForArch *for_arch(ByArch values, const Arch *arch);
 

@@ -1,8 +1,8 @@
 #include "catalog/drift.h"
 
-#include "base/file.h"
 #include "base/http.h"
-#include "base/process.h"
+#include "base/path.h"
+#include "base/url.h"
 
 /* A Linux CUDA wheel. */
 typedef struct {

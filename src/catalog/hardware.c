@@ -58,6 +58,7 @@ static const Field accelerator_fields[] = {
     OPTIONAL_FIELD(AcceleratorFacts, nodes, read_strings),
     OPTIONAL_FIELD(AcceleratorFacts, no_ops, read_text),
     OPTIONAL_FIELD(AcceleratorFacts, note, read_text),
+    OPTIONAL_FIELD(AcceleratorFacts, arch_variable, read_text),
     {0},
 };
 

@@ -2,6 +2,7 @@
 #include "base/arena.h"
 #include "base/embedded.h"
 #include "base/file.h"
+#include "base/path.h"
 #include "catalog/table.h"
 
 const char *const toolkit_source_names[] = {"wheels", "nvidia-repo", "conda", "system", NULL};
@@ -30,6 +31,9 @@ static bool read_open_modules(const Node *node, void *into, Error *err)
 static const Field default_fields[] = {
     FIELD(Defaults, distro, read_text),
     FIELD(Defaults, arch, read_text),
+    FIELD(Defaults, linux_markers, read_node),
+    FIELD(Defaults, brands, read_strings),
+    FIELD(Defaults, tensorflow_with_cuda, read_text),
     FIELD(Defaults, layers, read_strings),
     FIELD(Defaults, torch_packages, read_strings),
     FIELD(Defaults, driver_packages, read_strings),
@@ -170,7 +174,7 @@ static bool read_system_packages(const Node *node, void *into, Error *err)
     return read_fields(node, fields, into, err);
 }
 
-static bool read_packager(const Node *node, void *into, Error *err)
+bool read_packager(const Node *node, void *into, Error *err)
 {
     return read_choice(node, STRINGS("apt", "dnf"), &(size_t){0}, err) && read_text(node, into, err);
 }
@@ -227,6 +231,7 @@ static const Field desktop_fields[] = {
     {.key = "arch", .required = true},
     {.key = "accelerators", .required = true},
     {.key = "no_deepspeed"},
+    {.key = "markers"},
     {0},
 };
 
@@ -234,6 +239,7 @@ static bool finish_desktop(void *entry, const Node *id, const Node *map, Error *
 {
     Desktop *desktop = arena_new(Desktop);
     ((Distro *)entry)->desktop = desktop;
+    desktop->markers = node_get(map, "markers");
     const Node *no_deepspeed = node_get(map, "no_deepspeed");
     return read_text(node_get(map, "platform"), &desktop->platform, err) &&
            read_text(node_get(map, "arch"), &desktop->arch, err) &&

@@ -2,7 +2,7 @@
 #include <ctype.h>
 
 #include "base/date.h"
-#include "base/process.h"
+#include "base/settings.h"
 #include "catalog/catalog.h"
 
 const Repository *catalog_repository(const Catalog *catalog, const char *name)

@@ -1,6 +1,6 @@
 #include "catalog/requirement.h"
 
-#include "base/file.h"
+#include "base/path.h"
 
 const char *package_name_normal(const char *name)
 {
@@ -16,7 +16,8 @@ static Requirement by_address(const char *text)
 {
     const char *after_name = trimmed(text + strspn(text, ALNUM "._-[], ")), *egg = strstr(text, "egg=");
     bool is_named = *after_name == '@';
-    Requirement requirement = {.text = text, .name = "", .url = before(is_named ? trimmed(after_name + 1) : text, " ")};
+    Requirement requirement = {
+        .text = text, .name = "", .url = before(is_named ? trimmed(after_name + 1) : text, " ;")};
     WheelName wheel;
     if (is_named || egg)
         requirement.name = package_name_normal(before(is_named ? text : egg + strlen("egg="), " @[&"));

@@ -3,6 +3,7 @@
 #include "base/arena.h"
 #include "base/embedded.h"
 #include "base/file.h"
+#include "base/path.h"
 #include "base/yaml.h"
 
 static void put(Node *table, const Entry *replacement)
@@ -48,7 +49,7 @@ const Node *table_load(const char *name, const char *overlay, Error *err)
 {
     Node *table = node_new(NODE_MAP);
     const char *path = format("src/catalog/data/%s.yaml", name), *text = embedded_text(path);
-    if (!add_entries(table, yaml_parse(text, strlen(text), path, err), err))
+    if (!add_entries(table, yaml_parse(text, path, err), err))
         return NULL;
     path = overlay ? path_join(overlay, path_name(path)) : NULL;
     return !path || !file_exists(path) || add_entries(table, yaml_load(path, err), err) ? table : NULL;

@@ -5,7 +5,10 @@
 
 #include "base/embedded.h"
 #include "base/file.h"
+#include "base/path.h"
+#include "base/process.h"
 #include "base/progress.h"
+#include "base/scratch.h"
 #include "image/apptainer.h"
 #include "image/container.h"
 #include "image/seccomp.h"

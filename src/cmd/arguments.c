@@ -1,6 +1,4 @@
-/* Flags, from each command's table: parsing them, and listing them in --help. */
-#include <stdio.h>
-
+/* Flags, from each command's table. */
 #include "cmd/command.h"
 
 static const Flag common_flags[] = {
@@ -10,12 +8,10 @@ static const Flag common_flags[] = {
     {0},
 };
 
-typedef VEC(Flag) Flags;
-
-static Flags flags_of(const Command *command)
+Flags flags_of(const Command *command)
 {
     Flags flags = {0};
-    for (const Flag *flag = command->flags; flag->name; flag++)
+    for (const Flag *flag = command->flags; flag && flag->name; flag++)
         vec_push(&flags, *flag);
     for (const Flag *flag = common_flags; flag->name; flag++)
         vec_push(&flags, *flag);
@@ -31,8 +27,7 @@ static const Flag *find_flag(const Command *command, const char *spelling, Error
         if (same(spelling, known.at[known.len - 1]) || (flag->letter && same(spelling, format("-%c", flag->letter))))
             return flag;
     }
-    error_set(err, false, unknown_word("flag", spelling, known));
-    return NULL;
+    return or_null(fail(err, "%s", unknown_word("flag", spelling, known)));
 }
 
 /* Reads --name, --name=VALUE, --name VALUE, -xVALUE or -x VALUE, and moves `word` to the last one used. */
@@ -58,11 +53,10 @@ static bool read_flag_at(const Command *command, const char ***word, Arguments *
     return true;
 }
 
-bool arguments_parse(const Command *command, Strings words, Arguments *arguments, bool *wants_help, Error *err)
+bool arguments_parse(const Command *command, Strings words, Arguments *arguments, Error *err)
 {
     *arguments = (Arguments){.file = DEFAULT_RECIPE};
-    *wants_help = strings_have(words, "--help") || strings_have(words, "-h");
-    for (const char **word = words.at; !*wants_help && word && *word; word++) {
+    for (const char **word = words.at; word && *word; word++) {
         if (**word == '-' && (*word)[1]) {
             if (!read_flag_at(command, &word, arguments, err))
                 return false;
@@ -76,16 +70,4 @@ bool arguments_parse(const Command *command, Strings words, Arguments *arguments
         }
     }
     return true;
-}
-
-void print_command_help(const Command *command)
-{
-    printf("usage: dsrecipe %s%s [FLAG...]\n\n%s\n\n", command->name,
-           command->operand ? format(" [%s]", command->operand) : "", command->summary);
-    Flags flags = flags_of(command);
-    vec_each (flag, flags)
-        printf("  %-28s %s\n",
-               format("%s--%s %s", flag->letter ? format("-%c, ", flag->letter) : "    ", flag->name,
-                      flag->placeholder ? flag->placeholder : ""),
-               flag->help);
 }

@@ -3,8 +3,11 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#include "base/claim.h"
 #include "base/file.h"
+#include "base/path.h"
 #include "base/progress.h"
+#include "base/write.h"
 #include "cmd/command.h"
 #include "image/container.h"
 #include "image/push.h"
@@ -82,6 +85,14 @@ static bool offer_wheels(const Arguments *arguments, Build *build, Error *err)
     return wheels_copy(build->lock, folder, path_join(build->folder, CONTEXT_WHEELS), err);
 }
 
+/* A build is long enough for someone to lock again meanwhile. */
+static bool is_unchanged(const Lock *built, const char *path, Error *err)
+{
+    const Lock *now = lock_load(path, err);
+    return now && (same(lock_text(now), lock_text(built)) ||
+                   fail(err, "%s has changed since the build began, so the wheel is not pinned in it", path));
+}
+
 /* The files that were rendered hold the wheel's hash, so they follow the lock. */
 static bool export_and_pin(const Arguments *arguments, const Build *build, Engines engines, Error *err)
 {
@@ -91,7 +102,7 @@ static bool export_and_pin(const Arguments *arguments, const Build *build, Engin
                    lock.matrix ? cell_lock_path(lock.recipe_path, lock.stack.name) : lock_path_for(lock.recipe_path);
     Rendering rendering;
     Strings names;
-    if (!wheels_export(&lock, engines, build->tag, own, &names, err) ||
+    if (!wheels_export(&lock, engines, build->tag, own, &names, err) || !is_unchanged(build->lock, lock_path, err) ||
         !file_write(lock_path, lock_text(&lock), 0666, err) ||
         !render(&lock, request_rendered_in(build->folder), &rendering, err) ||
         !rendering_write(&rendering, build->folder, err) || (shared && !wheels_copy(&lock, own, shared, err)))
@@ -113,7 +124,8 @@ static bool plan_build(const Arguments *arguments, Build *build, Error *err)
                      .log = path_join(folder, BUILD_LOG)};
     if (uses_apptainer(arguments) && (arguments->verify || arguments->push))
         return fail(err, "--verify and --push are for docker, podman and buildah");
-    return (!arguments->push || push_is_possible(build->tag, err)) && offer_wheels(arguments, build, err);
+    return (!arguments->push || push_is_possible(build->tag, err)) && folder_make(folder, err) && claim(folder, err) &&
+           offer_wheels(arguments, build, err);
 }
 
 /* The last line is Docker's, which is what a GPU host has, whatever built the image. */
@@ -150,26 +162,23 @@ static bool hand_on(const Arguments *arguments, const Build *build, const Built 
     return true;
 }
 
-static Status run(const Arguments *arguments)
+static bool run(const Arguments *arguments, Error *err)
 {
-    Error err;
     Build build;
     Built built = {0};
     Engines engines = {0};
     Report report = {0};
-    if (!plan_build(arguments, &build, &err) ||
-        !(uses_apptainer(arguments) ? build_and_check_sif(arguments, &build, &report, &err)
-                                    : build_and_check_image(arguments, &build, &engines, &built, &report, &err)))
-        return give_up(&err);
-    Status status = print_report(arguments, &report);
-    fflush(stdout);
-    if (status == STATUS_YES)
-        return hand_on(arguments, &build, &built, engines, &err) ? STATUS_YES : give_up(&err);
+    if (!plan_build(arguments, &build, err) ||
+        !(uses_apptainer(arguments) ? build_and_check_sif(arguments, &build, &report, err)
+                                    : build_and_check_image(arguments, &build, &engines, &built, &report, err)))
+        return false;
+    if (print_report(arguments, &report, err))
+        return hand_on(arguments, &build, &built, engines, err);
     if (arguments->wheel)
         progress("note: the wheel is not exported, as the image failed its check");
     if (arguments->push)
         progress("note: the image is not pushed, as it failed its check");
-    return status;
+    return false;
 }
 
 static const Flag flags[] = {
@@ -184,4 +193,13 @@ static const Flag flags[] = {
     {0},
 };
 
-const Command build_command = {"build", "Build the image, then check it.", NULL, flags, run};
+const Command build_command = {
+    .name = "build",
+    .summary = "Build the image, then check it.",
+    .details = "Renders the Dockerfile and hands it to the first engine that works here. No GPU is needed. The "
+               "output is also in build.log, and the cause of a failure is named.",
+    .examples = {"dsrecipe build", "dsrecipe build --wheel --wheels /volume/wheels",
+                 "dsrecipe build --push -t registry.example/team/train:1"},
+    .flags = flags,
+    .run = run,
+};

@@ -3,32 +3,32 @@
 #include <stdio.h>
 
 #include "base/file.h"
+#include "base/path.h"
+#include "base/url.h"
 #include "cmd/command.h"
 #include "image/container.h"
 #include "render/context.h"
 #include "render/quote.h"
 
-static Status run(const Arguments *arguments)
+static bool run(const Arguments *arguments, Error *err)
 {
-    Error err;
-    Bundle bundle = {.recipe = open_recipe(arguments, &err), .launcher = container_launcher};
-    bundle.lock = bundle.recipe ? lock_load_fresh(bundle.recipe, &err) : NULL;
-    if (!bundle.lock || !require_linux(bundle.lock, "a bundle", &err))
-        return give_up(&err);
+    Bundle bundle = {.recipe = open_recipe(arguments, err), .launcher = container_launcher};
+    bundle.lock = bundle.recipe ? lock_load_fresh(bundle.recipe, err) : NULL;
+    if (!bundle.lock || !require_linux(bundle.lock, "a bundle", err))
+        return false;
     if (arguments->wheels && !folder_exists(arguments->wheels))
-        return give_up(
-            &(Error){.message = format("--wheels: there is no folder %s", without_credentials(arguments->wheels))});
+        return fail(err, "--wheels: there is no folder %s", without_credentials(arguments->wheels));
     const char *name = bundle.lock->stack.name, *path = arguments->output ?: format("%s-bundle.tar", name);
     const char *recipe = path_name(arguments->file);
     bundle.wheels = arguments->wheels ?: path_join(default_folder(bundle.lock), CONTEXT_WHEELS);
-    if (!bundle_write(&bundle, path, &err))
-        return give_up(&err);
+    if (!bundle_write(&bundle, path, err))
+        return false;
     printf("wrote %s. With no network:\n  tar -xf %s && cd %s-bundle\n  dsrecipe build%s%s    # or: bash "
            "%s/bootstrap.sh\n",
            path, quote_shell(path_name(path)), name,
            same(recipe, DEFAULT_RECIPE) ? "" : format(" -f %s", quote_shell(recipe)),
            bundle.lock->matrix ? format(" --cell %s", name) : "", default_folder(bundle.lock));
-    return STATUS_YES;
+    return true;
 }
 
 static const Flag flags[] = {
@@ -37,4 +37,12 @@ static const Flag flags[] = {
     {0},
 };
 
-const Command bundle_command = {"bundle", "Write one archive that builds with no network.", NULL, flags, run};
+const Command bundle_command = {
+    .name = "bundle",
+    .summary = "Write one archive that builds with no network.",
+    .details = "It holds the recipe, the lock, the rendered files and every locked download. A run that was cut off "
+               "goes on where it stopped.",
+    .examples = {"dsrecipe bundle -o train.tar"},
+    .flags = flags,
+    .run = run,
+};

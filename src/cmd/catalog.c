@@ -60,18 +60,25 @@ static void print_markdown(const char *title, Grid grid)
     }
 }
 
+static Strings table_names(const Catalog *catalog)
+{
+    Strings names = {0};
+    json_t *all = catalog_listing(catalog), *rows;
+    const char *name;
+    json_object_foreach (all, name, rows)
+        vec_push(&names, name);
+    return names;
+}
+
 static bool list(const Arguments *arguments, const Catalog *catalog, Error *err)
 {
     json_t *all = catalog_listing(catalog), *wanted = json_object(), *rows;
-    Strings names = {0};
     const char *name, *gap = "";
-    json_object_foreach (all, name, rows) {
-        vec_push(&names, name);
+    json_object_foreach (all, name, rows)
         if (!arguments->operand || same(arguments->operand, name))
             json_object_set(wanted, name, rows);
-    }
     if (!json_object_size(wanted))
-        return fail(err, "%s", unknown_word("table", arguments->operand, names));
+        return fail(err, "%s", unknown_word("table", arguments->operand, table_names(catalog)));
     if (arguments->json)
         return puts(json_pretty(wanted)) >= 0 || fail_errno(err, "can't write to standard output");
     json_object_foreach (wanted, name, rows) {
@@ -82,26 +89,22 @@ static bool list(const Arguments *arguments, const Catalog *catalog, Error *err)
     return true;
 }
 
-static Status check(const Arguments *arguments, const Catalog *catalog)
+static bool check(const Arguments *arguments, const Catalog *catalog, Error *err)
 {
-    Error err;
     Strings drift;
-    if (!catalog_drift(catalog, &drift, &err))
-        return give_up(&err);
+    if (!catalog_drift(catalog, &drift, err))
+        return false;
     if (arguments->json)
         puts(json_pretty(json_pack("{s:o}", "drift", json_strings(drift))));
     else
         puts(drift.len ? join(drift, "\n") : "the catalog agrees with PyTorch's index");
-    return drift.len ? STATUS_NO : STATUS_YES;
+    return answer(!drift.len, err);
 }
 
-static Status run(const Arguments *arguments)
+static bool run(const Arguments *arguments, Error *err)
 {
-    Error err;
-    const Catalog *catalog = catalog_load(arguments->catalog, &err);
-    if (catalog && arguments->check)
-        return check(arguments, catalog);
-    return catalog && list(arguments, catalog, &err) ? STATUS_YES : give_up(&err);
+    const Catalog *catalog = catalog_load(arguments->catalog, err);
+    return catalog && (arguments->check ? check(arguments, catalog, err) : list(arguments, catalog, err));
 }
 
 static const Flag flags[] = {
@@ -111,5 +114,13 @@ static const Flag flags[] = {
     {0},
 };
 
-const Command catalog_command = {"catalog", "List what the solver knows: gpus, torch, toolkits and more.", "TABLE",
-                                 flags, run};
+const Command catalog_command = {
+    .name = "catalog",
+    .summary = "List what the solver knows: gpus, torch, toolkits and more.",
+    .details = "With no table named, it lists them all. Files in a --catalog folder add to them.",
+    .examples = {"dsrecipe catalog gpus", "dsrecipe catalog torch --json"},
+    .operand = "TABLE",
+    .operand_values = table_names,
+    .flags = flags,
+    .run = run,
+};

@@ -1,15 +1,16 @@
 #include <stdio.h>
 
 #include "base/file.h"
+#include "base/path.h"
+#include "base/write.h"
 #include "cmd/command.h"
 
-Status print_report(const Arguments *arguments, const Report *report)
+bool print_report(const Arguments *arguments, const Report *report, Error *err)
 {
-    Error err;
-    puts(arguments->json ? json_pretty(report->json) : report_text(report));
-    if (arguments->junit && !file_write(arguments->junit, report_junit(report), 0666, &err))
-        return give_up(&err);
-    return report->ok ? STATUS_YES : STATUS_NO;
+    print_text(stdout, format("%s\n", arguments->json ? json_pretty(report->json) : report_text(report)));
+    fflush(stdout);
+    return (!arguments->junit || file_write(arguments->junit, report_junit(report), 0666, err)) &&
+           answer(report->ok, err);
 }
 
 static bool check(const Arguments *arguments, Report *report, Error *err)
@@ -43,11 +44,10 @@ static bool check(const Arguments *arguments, Report *report, Error *err)
     return engine_candidates(arguments->engine, &candidates, err) && check_image(candidates, image, &how, report, err);
 }
 
-static Status run(const Arguments *arguments)
+static bool run(const Arguments *arguments, Error *err)
 {
-    Error err;
     Report report;
-    return check(arguments, &report, &err) ? print_report(arguments, &report) : give_up(&err);
+    return check(arguments, &report, err) && print_report(arguments, &report, err);
 }
 
 static const Flag flags[] = {
@@ -60,5 +60,14 @@ static const Flag flags[] = {
     {0},
 };
 
-const Command check_command = {"check", "Prove an image or an environment by inspecting and running its ops.", "IMAGE",
-                               flags, run};
+const Command check_command = {
+    .name = "check",
+    .summary = "Prove an image or an environment by inspecting and running its ops.",
+    .details = "With no image named, it is the recipe's. Without a GPU the CPU ops are run, and the CUDA ops are "
+               "inspected and loaded; those are never reported as passed.",
+    .examples = {"dsrecipe check --junit report.xml", "dsrecipe check --python .venv/bin/python --require-gpu",
+                 "docker save train | dsrecipe check --archive -"},
+    .operand = "IMAGE",
+    .flags = flags,
+    .run = run,
+};

@@ -1,13 +1,13 @@
 /* The command line. Only files in this folder print, or choose an exit status. */
 #pragma once
 
+#include <stdio.h>
+
 #include "check/check.h"
 #include "diagnose/host.h"
 #include "explain/verdict.h"
 #include "recipe/matrix.h"
 #include "render/render.h"
-
-typedef enum { STATUS_YES = 0, STATUS_NO = 1, STATUS_UNANSWERED = 2 } Status;
 
 #define VERSION "0.1.0"
 #define DEFAULT_RECIPE "recipe.yaml"
@@ -17,10 +17,13 @@ typedef struct {
     const char *operand, *second_operand;
     const char *file, *catalog, *output, *tag, *engine, *python, *archive, *junit, *wheels, *script_url, *cell, *format;
     Strings gpus, sources, targets, upgraded;
-    bool json, markdown, list, check, upgrade, detect, require_gpu, wheel, verify, push, no_hashes;
+    bool json, markdown, list, check, upgrade, detect, require_gpu, wheel, verify, push, no_hashes, man;
 } Arguments;
 
 typedef enum { FLAG_SWITCH, FLAG_TEXT, FLAG_LIST } FlagKind;
+
+/* What a shell offers for a value. Without one, it offers files. */
+typedef Strings Values(const Catalog *catalog);
 
 typedef struct {
     const char *name;
@@ -28,46 +31,62 @@ typedef struct {
     FlagKind kind;
     size_t offset; /* in Arguments */
     const char *placeholder, *help;
+    Values *values;
 } Flag;
+typedef VEC(Flag) Flags;
 
-#define SWITCH(name, member, help)                                    \
-    {                                                                 \
-        name, 0, FLAG_SWITCH, offsetof(Arguments, member), NULL, help \
-    }
-#define TEXT_FLAG(name, letter, member, placeholder, help)                      \
-    {                                                                           \
-        name, letter, FLAG_TEXT, offsetof(Arguments, member), placeholder, help \
-    }
-#define LIST_FLAG(name, member, placeholder, help)                         \
-    {                                                                      \
-        name, 0, FLAG_LIST, offsetof(Arguments, member), placeholder, help \
-    }
+// clang-format off
+#define SWITCH(name, member, help) {name, 0, FLAG_SWITCH, offsetof(Arguments, member), NULL, help, NULL}
+#define TEXT_FLAG(name, letter, member, placeholder, help) \
+    {name, letter, FLAG_TEXT, offsetof(Arguments, member), placeholder, help, NULL}
+#define CHOICE_FLAG(name, member, placeholder, help, values) \
+    {name, 0, FLAG_TEXT, offsetof(Arguments, member), placeholder, help, values}
+#define LIST_FLAG(name, member, placeholder, help, values) \
+    {name, 0, FLAG_LIST, offsetof(Arguments, member), placeholder, help, values}
+// clang-format on
 
 #define OUTPUT_FLAG TEXT_FLAG("output", 'o', output, "DIR", "where to render (default: images/NAME)")
-#define ENGINE_FLAG \
-    TEXT_FLAG("engine", 0, engine, "NAME", "docker, podman, buildah (default: the first that works), or apptainer")
+#define ENGINE_FLAG                                                                                                \
+    CHOICE_FLAG("engine", engine, "NAME", "docker, podman, buildah (default: the first that works), or apptainer", \
+                engine_values)
 #define REQUIRE_GPU_FLAG SWITCH("require-gpu", require_gpu, "fail the check where there is no GPU")
+Values engine_values;
 
+enum { MOST_EXAMPLES = 4 };
+
+/* --help, the man pages and the completions are all made from these. */
 typedef struct {
-    const char *name, *summary;
+    const char *name, *summary, *details;
+    const char *examples[MOST_EXAMPLES + 1];
     const char *operand; /* what its optional operand is called, or its two; or NULL */
-    const Flag *flags;   /* ends with a zeroed one */
-    Status (*run)(const Arguments *arguments);
+    Values *operand_values;
+    const Flag *flags; /* ends with a zeroed one; or NULL */
+    /* True is the exit status 0, a refusal 1, and any other error 2. */
+    bool (*run)(const Arguments *arguments, Error *err);
 } Command;
 
 extern const Command init_command, solve_command, lock_command, render_command, build_command, check_command,
-    bundle_command, export_command, diff_command, sbom_command, doctor_command, explain_command, catalog_command;
+    bundle_command, export_command, diff_command, sbom_command, doctor_command, explain_command, catalog_command,
+    schema_command, completions_command, help_command;
+/* All of them, and NULL. */
+extern const Command *const commands[];
 
 int command_line_run(int argc, char **argv);
+Strings command_names(void);
+const Command *command_find(const char *name, Error *err);
+/* For a result that has been printed: no is a refusal with nothing more to say. */
+bool answer(bool is_yes, Error *err);
 
-/* Sets `wants_help` instead of filling in the rest, where -h or --help is given. */
-bool arguments_parse(const Command *command, Strings words, Arguments *arguments, bool *wants_help, Error *err);
-void print_command_help(const Command *command);
+/* Its own, and those that every command takes. */
+Flags flags_of(const Command *command);
+bool arguments_parse(const Command *command, Strings words, Arguments *arguments, Error *err);
+const char *usage_text(void);
+
+/* Text for people. On a terminal, the words that guide the eye get their colours. */
+void print_text(FILE *stream, const char *text);
 
 /* What the commands share. */
 
-/* Prints the error, and gives the status that goes with it. */
-Status give_up(const Error *err);
 /* With --cell, it is that one recipe. */
 const Matrix *open_matrix(const Arguments *arguments, Error *err);
 const Recipe *open_recipe(const Arguments *arguments, Error *err);
@@ -82,4 +101,5 @@ bool uses_apptainer(const Arguments *arguments);
 const char *default_image(const Arguments *arguments, const Lock *lock);
 /* Writes the commented recipe for a machine. Never overwrites one. */
 bool write_default_recipe(const char *path, const Catalog *catalog, const Host *host, Error *err);
-Status print_report(const Arguments *arguments, const Report *report);
+/* Answers with whether it passed. */
+bool print_report(const Arguments *arguments, const Report *report, Error *err);

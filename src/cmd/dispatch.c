@@ -1,89 +1,99 @@
 /* From argv to a command, and from its result to the exit status. */
 #include <signal.h>
-#include <stdio.h>
 
+#include "base/guard.h"
 #include "base/progress.h"
+#include "base/signals.h"
 #include "cmd/command.h"
 
-static const Command *const commands[] = {
-    &init_command,   &solve_command,   &lock_command,    &render_command, &build_command,
-    &check_command,  &bundle_command,  &export_command,  &diff_command,   &sbom_command,
-    &doctor_command, &explain_command, &catalog_command,
+typedef enum { STATUS_YES = 0, STATUS_NO = 1, STATUS_UNANSWERED = 2 } Status;
+
+const Command *const commands[] = {
+    &init_command,
+    &solve_command,
+    &lock_command,
+    &render_command,
+    &build_command,
+    &check_command,
+    &bundle_command,
+    &export_command,
+    &diff_command,
+    &sbom_command,
+    &doctor_command,
+    &explain_command,
+    &catalog_command,
+    &schema_command,
+    &completions_command,
+    &help_command,
+    NULL,
 };
 
-static void print_usage(FILE *stream)
+Strings command_names(void)
 {
-    fputs("usage: dsrecipe COMMAND [FLAG...]\n\n"
-          "Pins a DeepSpeed environment that works, and renders the files that build it.\n\n",
-          stream);
-    for (size_t i = 0; i < COUNT(commands); i++)
-        fprintf(stream, "  %-8s %s\n", commands[i]->name, commands[i]->summary);
-    fputs("\nStart with:  dsrecipe lock && dsrecipe render\n"
-          "`dsrecipe COMMAND --help` lists a command's flags.\n"
-          "Exit status: 0 yes, 1 no (a conflict, a stale lock, a failed check), 2 could not answer.\n",
-          stream);
+    Strings names = {0};
+    for (const Command *const *command = commands; *command; command++)
+        vec_push(&names, (*command)->name);
+    return names;
+}
+
+const Command *command_find(const char *name, Error *err)
+{
+    for (const Command *const *command = commands; *command; command++)
+        if (same((*command)->name, name))
+            return *command;
+    return or_null(fail(err, "%s", unknown_word("command", name, command_names())));
+}
+
+bool answer(bool is_yes, Error *err)
+{
+    error_set(err, true, NULL);
+    return is_yes;
 }
 
 static void print_progress(const char *line)
 {
-    fprintf(stderr, "%s\n", line);
+    print_text(stderr, format("%s\n", line));
 }
 
-Status give_up(const Error *err)
+static bool dispatch(const char *name, Strings words, Error *err)
 {
-    fflush(stdout);
-    fprintf(stderr, "dsrecipe: %s\n", err->message);
-    return err->is_refusal ? STATUS_NO : STATUS_UNANSWERED;
-}
-
-static Status run_command(const char *name, Strings words)
-{
-    Error err;
-    Strings names = {0};
-    for (size_t i = 0; i < COUNT(commands); i++) {
-        vec_push(&names, commands[i]->name);
-        if (!same(commands[i]->name, name))
-            continue;
-        Arguments arguments;
-        bool wants_help;
-        if (!arguments_parse(commands[i], words, &arguments, &wants_help, &err))
-            return give_up(&err);
-        if (!wants_help)
-            return commands[i]->run(&arguments);
-        print_command_help(commands[i]);
-        return STATUS_YES;
+    if (!name) {
+        print_text(stderr, usage_text());
+        return fail(err, "no command was given");
     }
-    return give_up(&(Error){.message = unknown_word("command", name, names)});
-}
-
-static Status dispatch(int argc, char **argv)
-{
-    if (argc < 2) {
-        print_usage(stderr);
-        return STATUS_UNANSWERED;
-    }
-    if (same(argv[1], "help") && argc > 2)
-        return run_command(argv[2], STRINGS("--help"));
-    if (strings_have(STRINGS("help", "--help", "-h"), argv[1]))
-        print_usage(stdout);
-    else if (same(argv[1], "--version"))
+    if (strings_have(STRINGS("--version", "-V", "version"), name)) {
         puts("dsrecipe " VERSION);
-    else
-        return run_command(argv[1], strings_from((const char *const *)argv + 2));
-    return STATUS_YES;
+        return true;
+    }
+    Arguments arguments;
+    const Command *command = same(name, "--help") || same(name, "-h") ? &help_command : command_find(name, err);
+    if (command && (strings_have(words, "--help") || strings_have(words, "-h")))
+        return help_command.run(&(Arguments){.operand = command->name}, err);
+    return command && arguments_parse(command, words, &arguments, err) && command->run(&arguments, err);
+}
+
+static Status status_of(bool is_yes, Error *err)
+{
+    if (fflush(stdout) != 0 || ferror(stdout))
+        is_yes = fail(err, "can't write to standard output");
+    /* A message may quote a file or a client, and neither gets to steer the terminal. */
+    if (!is_yes && err->message)
+        print_text(stderr, format("dsrecipe: %s\n", printable(err->message)));
+    return is_yes ? STATUS_YES : err->is_refusal ? STATUS_NO : STATUS_UNANSWERED;
 }
 
 int command_line_run(int argc, char **argv)
 {
+    Error err = {0};
     progress_listen(print_progress);
-    process_catch_signals();
-    Status status = dispatch(argc, argv);
-    if (fflush(stdout) != 0 || ferror(stdout))
-        status = give_up(&(Error){.message = "can't write to standard output"});
+    signals_catch();
+    Strings words = argc > 2 ? strings_from((const char *const *)argv + 2) : (Strings){0};
+    Status status = status_of(dispatch(argc > 1 ? argv[1] : NULL, words, &err), &err);
+    guard_dismiss();
     /* Dying of the signal is what tells a calling shell to stop as well. */
-    if (process_caught_signal()) {
-        signal(process_caught_signal(), SIG_DFL);
-        raise(process_caught_signal());
+    if (caught_signal()) {
+        signal(caught_signal(), SIG_DFL);
+        raise(caught_signal());
     }
     return (int)status;
 }

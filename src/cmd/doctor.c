@@ -4,20 +4,19 @@
 
 #include "cmd/command.h"
 
-static Status run(const Arguments *arguments)
+static bool run(const Arguments *arguments, Error *err)
 {
-    Error err;
     Diagnosis diagnosis;
     if (arguments->json && arguments->markdown)
-        return give_up(&(Error){.message = "give --json or --markdown, not both"});
-    const Lore *lore = open_lore(arguments, &err);
-    if (!lore || !diagnose(lore, arguments->python, &diagnosis, &err))
-        return give_up(&err);
+        return fail(err, "give --json or --markdown, not both");
+    const Lore *lore = open_lore(arguments, err);
+    if (!lore || !diagnose(lore, arguments->python, &diagnosis, err))
+        return false;
     if (arguments->json)
         puts(json_pretty(diagnosis_json(&diagnosis)));
     else
-        fputs(arguments->markdown ? diagnosis_markdown(&diagnosis) : diagnosis_text(&diagnosis), stdout);
-    return diagnosis.advices.len ? STATUS_NO : STATUS_YES;
+        print_text(stdout, arguments->markdown ? diagnosis_markdown(&diagnosis) : diagnosis_text(&diagnosis));
+    return answer(!diagnosis.advices.len, err);
 }
 
 static const Flag flags[] = {
@@ -27,4 +26,12 @@ static const Flag flags[] = {
     {0},
 };
 
-const Command doctor_command = {"doctor", "Find what is wrong with this machine, and the fix.", NULL, flags, run};
+const Command doctor_command = {
+    .name = "doctor",
+    .summary = "Find what is wrong with this machine, and the fix.",
+    .details = "Looks at the GPUs, the driver, the toolkit, the compiler and a Python environment. It imports "
+               "neither torch nor DeepSpeed, and changes nothing.",
+    .examples = {"dsrecipe doctor", "dsrecipe doctor --python .venv/bin/python --markdown"},
+    .flags = flags,
+    .run = run,
+};

@@ -4,22 +4,21 @@
 #include "cmd/command.h"
 #include "explain/manual.h"
 
-static Status run(const Arguments *arguments)
+static bool run(const Arguments *arguments, Error *err)
 {
-    Error err;
     Evidence evidence;
-    const Lore *lore = open_lore(arguments, &err);
+    const Lore *lore = open_lore(arguments, err);
     if (lore && arguments->list) {
         fputs(manual_markdown(lore), stdout);
-        return STATUS_YES;
+        return true;
     }
     if (!arguments->operand && isatty(STDIN_FILENO))
-        return give_up(&(Error){.message = "give a log, or pipe one in:  python train.py 2>&1 | dsrecipe explain"});
-    if (!lore || !scan_file(lore, arguments->operand ?: "-", &evidence, &err))
-        return give_up(&err);
+        return fail(err, "give a log, or pipe one in:  python train.py 2>&1 | dsrecipe explain");
+    if (!lore || !scan_file(lore, arguments->operand ?: "-", &evidence, err))
+        return false;
     Verdict verdict = verdict_from(lore, evidence);
-    fputs(arguments->json ? format("%s\n", json_pretty(verdict_json(&verdict))) : verdict_text(&verdict), stdout);
-    return verdict.advices.len ? STATUS_NO : STATUS_YES;
+    print_text(stdout, arguments->json ? format("%s\n", json_pretty(verdict_json(&verdict))) : verdict_text(&verdict));
+    return answer(!verdict.advices.len, err);
 }
 
 static const Flag flags[] = {
@@ -28,4 +27,13 @@ static const Flag flags[] = {
     {0},
 };
 
-const Command explain_command = {"explain", "Name the cause of a failure in a log, and the fix.", "LOG", flags, run};
+const Command explain_command = {
+    .name = "explain",
+    .summary = "Name the cause of a failure in a log, and the fix.",
+    .details = "Reads a log of any size, or standard input, and tells the first cause from its consequences. A "
+               "finding is the exit status 1.",
+    .examples = {"dsrecipe explain train.log", "python train.py 2>&1 | dsrecipe explain"},
+    .operand = "LOG",
+    .flags = flags,
+    .run = run,
+};

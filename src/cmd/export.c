@@ -4,7 +4,14 @@
 
 #include "base/file.h"
 #include "base/progress.h"
+#include "base/write.h"
 #include "cmd/command.h"
+
+static Strings formats(const Catalog *catalog)
+{
+    (void)catalog;
+    return STRINGS("requirements", "pylock");
+}
 
 static const char *requirements_text(const Arguments *arguments, const Lock *lock)
 {
@@ -14,16 +21,17 @@ static const char *requirements_text(const Arguments *arguments, const Lock *loc
     return export_requirements(lock, !arguments->no_hashes);
 }
 
-static bool export(const Arguments *arguments, Error *err)
+static bool run(const Arguments *arguments, Error *err)
 {
     const char *path = same(arguments->output, "-") ? NULL : arguments->output;
     const char *kind = arguments->format ?: path && ends_with(path, ".toml") ? "pylock" : "requirements";
     Strings pylocks = STRINGS("pylock", "pylock.toml"), lists = STRINGS("requirements", "requirements.txt");
     if (!strings_have(pylocks, kind) && !strings_have(lists, kind))
-        return fail(err, "%s", unknown_word("format", kind, STRINGS("requirements", "pylock")));
+        return fail(err, "%s", unknown_word("format", kind, formats(NULL)));
     if (strings_have(pylocks, kind) && arguments->no_hashes)
         return fail(err, "--no-hashes is for requirements; a pylock.toml always has them");
-    if (path && file_exists(path) && !starts_with(file_read(path, NULL, err) ?: "", EXPORT_HEADING))
+    if (path && file_exists(path) && !starts_with(path, "/dev/") &&
+        !starts_with(file_read_text(path, err) ?: "", EXPORT_HEADING))
         return fail(err, "%s is not from an earlier export, so it is left as it is", path);
     const Lock *lock = open_lock(arguments, err);
     const char *text = !lock                         ? NULL
@@ -34,6 +42,14 @@ static bool export(const Arguments *arguments, Error *err)
     vec_each (pin, lock->sets[PYTHON_PACKAGES].pins)
         if (pin->commit && strings_have(pylocks, kind))
             progress("note: with %s from git in it, uv installs this file and pip does not", pin->name);
+    vec_each (build, lock->builds)
+        if (strings_have(pylocks, kind))
+            progress("note: %s compiles against torch; install the rest first, and it with --no-build-isolation",
+                     build->name);
+    if (lock->stack.tensorflow && same(lock->stack.toolkit_source, "conda"))
+        progress("note: this has no CUDA, without which TensorFlow ignores the GPU; install CUDA %s and cuDNN %s from "
+                 "conda-forge, as bootstrap.sh does",
+                 lock->stack.toolkit, lock->stack.cudnn);
     if (lock->stack.ops.len)
         progress("note: this installs DeepSpeed from its source, with no op prebuilt");
     if (path && !file_write(path, text, 0666, err))
@@ -42,17 +58,20 @@ static bool export(const Arguments *arguments, Error *err)
     return true;
 }
 
-static Status run(const Arguments *arguments)
-{
-    Error err;
-    return export(arguments, &err) ? STATUS_YES : give_up(&err);
-}
-
 static const Flag flags[] = {
-    TEXT_FLAG("format", 0, format, "NAME", "requirements or pylock (default: by the file's name, else requirements)"),
+    CHOICE_FLAG("format", format, "NAME", "requirements or pylock (default: by the file's name, else requirements)",
+                formats),
     TEXT_FLAG("output", 'o', output, "FILE", "where to write it (default: standard output)"),
     SWITCH("no-hashes", no_hashes, "leave them out, so that pip takes git requirements in the same file"),
     {0},
 };
 
-const Command export_command = {"export", "Print the lock's Python packages for pip or uv.", NULL, flags, run};
+const Command export_command = {
+    .name = "export",
+    .summary = "Print the lock's Python packages for pip or uv.",
+    .details = "Writes hashed requirements or a pylock.toml. DeepSpeed is its source there, so no op is prebuilt. It "
+               "overwrites only an earlier export.",
+    .examples = {"dsrecipe export -o locked.txt", "dsrecipe export -o pylock.toml"},
+    .flags = flags,
+    .run = run,
+};

@@ -3,6 +3,7 @@
 #include "base/embedded.h"
 #include "base/file.h"
 #include "base/progress.h"
+#include "base/write.h"
 #include "cmd/command.h"
 #include "render/quote.h"
 #include "render/template.h"
@@ -62,12 +63,18 @@ static const char *fitted_to(const char *recipe, const Catalog *catalog, const H
     return host->driver ? with_line(recipe, "driver", host->driver) : recipe;
 }
 
+static Strings preset_names(const Catalog *catalog)
+{
+    (void)catalog;
+    return embedded_names("recipes", ".yaml");
+}
+
 static bool write_preset(const char *preset, const char *path, const Catalog *catalog, const Host *host, Error *err)
 {
     const char *original = embedded_text(format("recipes/%s.yaml", preset)), *lock_path = lock_path_for(path);
     const char *lock = embedded_text(format("recipes/%s.lock", preset));
     if (!original)
-        return fail(err, "%s", unknown_word("preset", preset, embedded_names("recipes", ".yaml")));
+        return fail(err, "%s", unknown_word("preset", preset, preset_names(catalog)));
     const char *recipe = fitted_to(original, catalog, host);
     if (!create_recipe(path, recipe, catalog, err))
         return false;
@@ -134,28 +141,38 @@ static bool init(const Arguments *arguments, Error *err)
     if (arguments->gpus.len)
         host.gpus = arguments->gpus;
     vec_each (gpu, host.gpus)
-        if (!catalog_gpu(catalog, *gpu))
+        if (!catalog_gpu(catalog, *gpu) && !catalog_other_gpu(catalog, *gpu))
             return fail(err, "--gpu: %s", unknown_gpu_advice(catalog, *gpu));
     return arguments->operand ? write_preset(arguments->operand, arguments->file, catalog, &host, err)
                               : write_default_recipe(arguments->file, catalog, &host, err);
 }
 
-static Status run(const Arguments *arguments)
+static bool run(const Arguments *arguments, Error *err)
 {
-    Error err;
-    if (!init(arguments, &err))
-        return give_up(&err);
+    if (!init(arguments, err))
+        return false;
     printf("wrote %s\n", arguments->file);
-    return STATUS_YES;
+    return true;
 }
 
 static const Flag flags[] = {
-    LIST_FLAG("gpu", gpus, "NAME", "a GPU to build for; may be repeated"),
+    LIST_FLAG("gpu", gpus, "NAME", "a GPU to build for; may be repeated", gpu_short_names),
     SWITCH("detect", detect, "take the distro, GPUs, driver and versions from this machine"),
     TEXT_FLAG("python", 0, python, "PATH", "the environment to detect (default: the first python3 on PATH)"),
     LIST_FLAG("from", sources, "FILE",
-              "take them from nvidia-smi, ds_report, collect_env or requirements; may be repeated"),
+              "take them from nvidia-smi, ds_report, collect_env or requirements; may be repeated", NULL),
     {0},
 };
 
-const Command init_command = {"init", "Write a commented recipe, or a preset with its lock.", "PRESET", flags, run};
+const Command init_command = {
+    .name = "init",
+    .summary = "Write a commented recipe, or a preset with its lock.",
+    .details = "It never overwrites a recipe. The machine can be detected, or read from what another machine "
+               "printed.",
+    .examples = {"dsrecipe init quickstart --gpu h100", "dsrecipe init --detect",
+                 "ssh gpu-node nvidia-smi | dsrecipe init --from -"},
+    .operand = "PRESET",
+    .operand_values = preset_names,
+    .flags = flags,
+    .run = run,
+};

@@ -3,14 +3,13 @@
 #include "base/file.h"
 #include "base/progress.h"
 #include "cmd/command.h"
+#include "image/engine.h"
 #include "lock/wheel.h"
 
 const Matrix *open_matrix(const Arguments *arguments, Error *err)
 {
-    if (!file_exists(arguments->file)) {
-        error_set(err, false, format("there is no %s; `dsrecipe init` writes one", arguments->file));
-        return NULL;
-    }
+    if (!file_exists(arguments->file))
+        return or_null(fail(err, "there is no %s; `dsrecipe init` writes one", arguments->file));
     const Catalog *catalog = catalog_load(arguments->catalog, err);
     const Matrix *matrix = catalog ? matrix_load(arguments->file, catalog, err) : NULL;
     if (!matrix || !arguments->cell)
@@ -50,13 +49,19 @@ const Lock *open_lock_alone(const char *path, Error *err)
 {
     if (ends_with(path, ".yaml") || ends_with(path, ".yml"))
         path = lock_path_for(path);
-    const char *text = file_read(same(path, "-") ? "/dev/stdin" : path, NULL, err);
+    const char *text = file_read_text(same(path, "-") ? "/dev/stdin" : path, err);
     return text ? lock_parse(text, same(path, "-") ? "standard input" : path, err) : NULL;
 }
 
 const char *output_folder(const Arguments *arguments, const Lock *lock)
 {
     return arguments->output ?: default_folder(lock);
+}
+
+Strings engine_values(const Catalog *catalog)
+{
+    (void)catalog;
+    return engine_choices();
 }
 
 bool uses_apptainer(const Arguments *arguments)

@@ -1,7 +1,10 @@
 #include <stdio.h>
 
+#include "base/claim.h"
 #include "base/file.h"
 #include "base/progress.h"
+#include "base/signals.h"
+#include "base/write.h"
 #include "cmd/command.h"
 #include "image/container.h"
 #include "lock/changes.h"
@@ -34,7 +37,7 @@ static bool start_with_default_recipe(const Arguments *arguments, Error *err)
     Smi smi = smi_ask(lore);
     Host host = host_of_this_machine(catalog, &smi);
     if (!write_default_recipe(arguments->file, catalog, &host, err))
-        return false;
+        return file_exists(arguments->file); /* another run was quicker */
     progress("there was no recipe, so %s was written, for %s and %s", arguments->file,
              host.distro ? host.distro->fact.id : catalog->defaults.distro,
              host.gpus.len ? join_words(host.gpus, "and") : "GPUs from Ampere onward");
@@ -72,7 +75,7 @@ static bool lock_recipe(const Recipe *recipe, Relock relock, Error *err)
 
     relock.old = relock.upgrades_all ? NULL : old;
     const Lock *lock = lock_resolve(recipe, relock, err);
-    if (!lock || !process_uninterrupted(err))
+    if (!lock || !uninterrupted(err))
         return false;
     const char *text = lock_text(lock);
     if (old && same(text, lock_text(old))) {
@@ -110,23 +113,38 @@ static bool lock_matrix(const Matrix *matrix, Relock relock, Error *err)
 
 static bool write_lock(const Arguments *arguments, Error *err)
 {
-    const Matrix *matrix = start_with_default_recipe(arguments, err) ? open_matrix(arguments, err) : NULL;
+    const Matrix *matrix =
+        start_with_default_recipe(arguments, err) && claim(arguments->file, err) ? open_matrix(arguments, err) : NULL;
     SCOPED_ANSWERS(answers);
     Relock relock = {NULL, arguments->upgraded, container_launcher, arguments->upgrade, &answers};
-    return matrix && (matrix->single ? lock_recipe(matrix->single, relock, err) : lock_matrix(matrix, relock, err));
+    if (!matrix)
+        return false;
+    /* Not even --upgrade or a matrix may replace what this release can't read. */
+    const char *path = matrix->single ? lock_path_of(matrix->single) : lock_path_for(matrix->path);
+    if (is_of_later_release(path) && !lock_load(path, err))
+        return false;
+    return matrix->single ? lock_recipe(matrix->single, relock, err) : lock_matrix(matrix, relock, err);
 }
 
-static Status run(const Arguments *arguments)
+static bool run(const Arguments *arguments, Error *err)
 {
-    Error err;
-    return (arguments->check ? check_lock : write_lock)(arguments, &err) ? STATUS_YES : give_up(&err);
+    return arguments->check ? check_lock(arguments, err) : write_lock(arguments, err);
 }
 
 static const Flag flags[] = {
     SWITCH("check", check, "only say whether the lock matches the recipe; offline"),
     SWITCH("upgrade", upgrade, "take the newest of everything"),
-    LIST_FLAG("upgrade-package", upgraded, "NAME", "take the newest of one package, or of the `base`; may be repeated"),
+    LIST_FLAG("upgrade-package", upgraded, "NAME", "take the newest of one package, or of the `base`; may be repeated",
+              NULL),
     {0},
 };
 
-const Command lock_command = {"lock", "Pin every package by version and hash.", NULL, flags, run};
+const Command lock_command = {
+    .name = "lock",
+    .summary = "Pin every package by version and hash.",
+    .details = "Solves the recipe, asks uv and the distro's client for the rest, and writes the lock beside the "
+               "recipe. Every pin that still fits stays. With no recipe.yaml, it first writes one for this machine.",
+    .examples = {"dsrecipe lock", "dsrecipe lock --check", "dsrecipe lock --upgrade-package numpy"},
+    .flags = flags,
+    .run = run,
+};

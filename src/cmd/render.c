@@ -1,6 +1,8 @@
 #include <stdio.h>
 
+#include "base/claim.h"
 #include "base/file.h"
+#include "base/path.h"
 #include "cmd/command.h"
 #include "lock/fleet.h"
 #include "render/fleet.h"
@@ -11,8 +13,8 @@ static bool render_recipe(const Arguments *arguments, const Recipe *recipe, Plac
     if (!lock)
         return false;
     vec_push(placements, (Placed){.folder = output_folder(arguments, lock)});
-    Request request =
-        request_completed((Request){arguments->targets, arguments->script_url}, lock, placements->at->folder);
+    RenderRequest request =
+        request_completed((RenderRequest){arguments->targets, arguments->script_url}, lock, placements->at->folder);
     if (recipe->matrix && strings_have(request.targets, bake_target.name))
         return fail(err, "one bake file serves the whole matrix; leave --cell out");
     return render(lock, request, &placements->at->rendering, err);
@@ -29,17 +31,18 @@ static bool render_matrix(const Arguments *arguments, const Matrix *matrix, cons
         if (one->lock)
             vec_push(&locks, one->lock);
     return (locks.len || refuse(err, "no cell of the matrix has a lock")) &&
-           render_fleet(matrix->name, locks, (Request){arguments->targets, arguments->script_url}, folder, placements,
-                        err);
+           render_fleet(matrix->name, locks, (RenderRequest){arguments->targets, arguments->script_url}, folder,
+                        placements, err);
 }
 
-static bool check_all(Placements placements, const char *folder, Error *err)
+static bool check_all(const Arguments *arguments, Placements placements, const char *folder, Error *err)
 {
     Strings drift = {0};
     vec_each (placed, placements)
         strings_extend(&drift, rendering_drift(&placed->rendering, placed->folder));
     if (drift.len)
-        return refuse(err, "%s is not what the lock renders to; run `dsrecipe render`:\n  %s", folder,
+        return refuse(err, "%s is not what the lock renders to; run `dsrecipe render%s`:\n  %s", folder,
+                      arguments->targets.len ? format(" --target %s", join(arguments->targets, ",")) : "",
                       join(drift, "\n  "));
     printf("%s is up to date\n", folder);
     return true;
@@ -57,7 +60,7 @@ static bool write_each(Placements placements, Error *err)
     return true;
 }
 
-static bool render_or_check(const Arguments *arguments, Error *err)
+static bool run(const Arguments *arguments, Error *err)
 {
     const Matrix *matrix = open_matrix(arguments, err);
     if (!matrix)
@@ -67,24 +70,32 @@ static bool render_or_check(const Arguments *arguments, Error *err)
     if (!(matrix->single ? render_recipe(arguments, matrix->single, &placements, err)
                          : render_matrix(arguments, matrix, folder, &placements, err)))
         return false;
-    return arguments->check ? check_all(placements, matrix->single ? placements.at->folder : folder, err)
-                            : write_each(placements, err);
+    folder = matrix->single ? placements.at->folder : folder;
+    return arguments->check ? check_all(arguments, placements, folder, err)
+                            : folder_make(folder, err) && claim(folder, err) && write_each(placements, err);
 }
 
-static Status run(const Arguments *arguments)
+static Strings target_values(const Catalog *catalog)
 {
-    Error err;
-    return render_or_check(arguments, &err) ? STATUS_YES : give_up(&err);
+    (void)catalog;
+    return target_names();
 }
 
 static const Flag flags[] = {
     LIST_FLAG("target", targets, "LIST",
-              "docker, script, apptainer, slurm, bake, cloud-init, desktop (default: docker,script)"),
+              "docker, script, apptainer, slurm, bake, cloud-init, desktop (default: docker,script)", target_values),
     TEXT_FLAG("script-url", 0, script_url, "URL", "where cloud-init is to fetch bootstrap.sh from"),
     OUTPUT_FLAG,
     SWITCH("check", check, "only say whether the files there match the lock"),
     {0},
 };
 
-const Command render_command = {"render", "Write the Dockerfile, bootstrap.sh and others from the lock.", NULL, flags,
-                                run};
+const Command render_command = {
+    .name = "render",
+    .summary = "Write the Dockerfile, bootstrap.sh and others from the lock.",
+    .details = "The files build without dsrecipe, and the same lock gives the same bytes anywhere. It needs no "
+               "network, and never overwrites a file that it did not render.",
+    .examples = {"dsrecipe render", "dsrecipe render --check", "dsrecipe render --target apptainer,slurm -o cluster"},
+    .flags = flags,
+    .run = run,
+};

@@ -75,7 +75,7 @@ static void print_stack(const Stack *stack)
         print_row("note", *note, NULL);
 }
 
-static Status solve_recipe(const Arguments *arguments, const Recipe *recipe)
+static bool solve_recipe(const Arguments *arguments, const Recipe *recipe)
 {
     Stack stack;
     Conflict conflict;
@@ -85,14 +85,14 @@ static Status solve_recipe(const Arguments *arguments, const Recipe *recipe)
     else if (solved)
         print_stack(&stack);
     else
-        puts(conflict_text(&conflict));
-    return solved ? STATUS_YES : STATUS_NO;
+        print_text(stdout, format("%s\n", conflict_text(&conflict)));
+    return solved;
 }
 
-static Status solve_matrix(const Arguments *arguments, const Matrix *matrix)
+static bool solve_matrix(const Arguments *arguments, const Matrix *matrix)
 {
     json_t *cells = json_array();
-    Status status = STATUS_NO;
+    bool is_any_solved = false;
     vec_each (cell, matrix->cells) {
         Stack stack;
         Conflict conflict;
@@ -103,7 +103,7 @@ static Status solve_matrix(const Arguments *arguments, const Matrix *matrix)
                                      ? conflict_json(&conflict)
                                      : json_pack("{s:{s:s, s:[]}}", "conflict", "message", cell->why_not, "fixes"));
         json_array_append_new(cells, json);
-        status = solved ? STATUS_YES : status;
+        is_any_solved |= solved;
         if (arguments->json)
             continue;
         if (solved)
@@ -114,18 +114,24 @@ static Status solve_matrix(const Arguments *arguments, const Matrix *matrix)
     }
     if (arguments->json)
         puts(json_pretty(json_pack("{s:o}", "cells", cells)));
-    return status;
+    return is_any_solved;
 }
 
-static Status run(const Arguments *arguments)
+static bool run(const Arguments *arguments, Error *err)
 {
-    Error err;
-    const Matrix *matrix = open_matrix(arguments, &err);
-    return !matrix          ? give_up(&err)
-           : matrix->single ? solve_recipe(arguments, matrix->single)
-                            : solve_matrix(arguments, matrix);
+    const Matrix *matrix = open_matrix(arguments, err);
+    return matrix &&
+           answer(matrix->single ? solve_recipe(arguments, matrix->single) : solve_matrix(arguments, matrix), err);
 }
 
 static const Flag flags[] = {SWITCH("json", json, "print JSON"), {0}};
 
-const Command solve_command = {"solve", "Print the stack and the reason for each choice, offline.", NULL, flags, run};
+const Command solve_command = {
+    .name = "solve",
+    .summary = "Print the stack and the reason for each choice, offline.",
+    .details = "Where no stack fits, it names the lines that can't hold together, and fixes that it has proved by "
+               "solving again.",
+    .examples = {"dsrecipe solve", "dsrecipe solve --json | jq .torch"},
+    .flags = flags,
+    .run = run,
+};

@@ -6,12 +6,9 @@
 #include <unistd.h>
 
 #include "base/file.h"
+#include "base/path.h"
+#include "base/settings.h"
 #include "diagnose/doctor.h"
-
-static const char *under_home(const char *name)
-{
-    return path_join(setting("HOME") ?: "/", name);
-}
 
 /* Without TORCH_EXTENSIONS_DIR, torch has a folder for each Python and CUDA. */
 static const char *extensions_root(const Environment *environment)

@@ -1,5 +1,7 @@
 /* Whether all that compiling an op takes is there. versions.c sees that the parts fit. */
 #include "base/file.h"
+#include "base/path.h"
+#include "base/settings.h"
 #include "diagnose/doctor.h"
 
 /* Any in the system's own folders would be another toolkit's. */

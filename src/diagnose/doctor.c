@@ -3,6 +3,9 @@
 #include <sys/statvfs.h>
 
 #include "base/file.h"
+#include "base/path.h"
+#include "base/settings.h"
+#include "base/signals.h"
 
 /* ds_report's own threshold. */
 enum { ENOUGH_SHARED_MEMORY = 512 << 20 };
@@ -92,5 +95,5 @@ bool diagnose(const Lore *lore, const char *python, Diagnosis *diagnosis, Error 
     examine_caches(diagnosis);
     examine_shared_memory(diagnosis);
     diagnosis->advices = without_repeats(diagnosis->advices);
-    return process_uninterrupted(err);
+    return uninterrupted(err);
 }

@@ -1,5 +1,7 @@
 /* Whether the right Python runs, and finds the right torch. */
 #include "base/file.h"
+#include "base/path.h"
+#include "base/settings.h"
 #include "diagnose/doctor.h"
 
 static bool has_package(const char *prefix, const char *package)

@@ -2,6 +2,8 @@
 #include <stdlib.h>
 
 #include "base/file.h"
+#include "base/process.h"
+#include "base/settings.h"
 #include "diagnose/doctor.h"
 #include "explain/verdict.h"
 

@@ -4,6 +4,7 @@
 
 #include "base/os_release.h"
 #include "base/progress.h"
+#include "base/url.h"
 #include "catalog/requirement.h"
 #include "explain/infer.h"
 
@@ -107,7 +108,8 @@ void host_drop_conflicts(Host *host, const Recipe *hardware)
         if (still_solves(&recipe, KEY_PACKAGES, node_of_strings(kept), without_credentials(*package)))
             continue;
         kept.at[kept.len - 1] = name;
-        if (!same(name, *package) && still_solves(&recipe, KEY_PACKAGES, node_of_strings(kept), name))
+        if (!same(name, *package) && !strpbrk(*package, "@/") &&
+            still_solves(&recipe, KEY_PACKAGES, node_of_strings(kept), name))
             progress("%s stays, at whatever version fits", name);
         else
             kept.at[--kept.len] = NULL;

@@ -1,5 +1,6 @@
 /* Libraries on LD_LIBRARY_PATH that hide the ones in NVIDIA's wheels. */
 #include "base/file.h"
+#include "base/path.h"
 #include "diagnose/doctor.h"
 
 static const char *first_on_path(const Environment *environment, const char *name)

@@ -1,5 +1,6 @@
 /* What `check`'s inspection finds, and the prebuilt ops against this machine's own GPUs and CPU. */
 #include "base/file.h"
+#include "base/path.h"
 #include "diagnose/doctor.h"
 
 static void adopt_findings(Diagnosis *diagnosis)

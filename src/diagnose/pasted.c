@@ -1,36 +1,15 @@
 /* A host as someone else's output describes it. */
 #include "base/caps.h"
+#include "base/encoding.h"
 #include "base/file.h"
 #include "base/progress.h"
+#include "base/url.h"
+#include "catalog/marker.h"
 #include "catalog/requirement.h"
 #include "diagnose/host.h"
 #include "explain/log_text.h"
 
-static const char *read_text_file(const char *path, Error *err)
-{
-    size_t size;
-    const char *bytes = file_read(same(path, "-") ? "/dev/stdin" : path, &size, err);
-    const char *text = bytes ? log_text_decoded(bytes, size) : NULL;
-    return text && starts_with(text, "\xef\xbb\xbf") ? text + 3 : text;
-}
-
 /* Requirements */
-
-/* Whole lines, without comments and hashes. */
-static Strings requirement_lines(const char *text)
-{
-    Strings lines = split(replaced(replaced(text, "\\\r\n", " "), "\\\n", " "), "\r\n"), bare = {0};
-    vec_each (line, lines) {
-        char *own = format(" %s", replaced(*line, "\t", " "));
-        Strings endings = STRINGS(" #", " --hash");
-        vec_each (ending, endings)
-            if (strstr(own, *ending))
-                *strstr(own, *ending) = '\0';
-        if (*trimmed(own))
-            vec_push(&bare, trimmed(own));
-    }
-    return bare;
-}
 
 static bool is_requirement(const char *line)
 {
@@ -42,12 +21,12 @@ static bool is_requirement(const char *line)
             starts_with(line, "git+") || (*after_name == '(' && strchr("<>=!~", after_name[1])));
 }
 
-static bool are_requirements(Strings lines)
+static bool are_requirements(const Node *lines)
 {
-    vec_each (line, lines)
-        if (!is_requirement(*line))
+    vec_each (line, lines->entries)
+        if (!is_requirement(line->value->text))
             return false;
-    return lines.len;
+    return lines->entries.len;
 }
 
 /* As in +cu128 and in /whl/cu128. */
@@ -67,21 +46,16 @@ static const char *wanted_versions(const char *line)
     return !*versions ? NULL : starts_with(versions, "==") && !strchr(versions, ',') ? versions + 2 : versions;
 }
 
-static bool is_for_other_systems(const char *line)
-{
-    const char *marker = lowercase(join(split(strchr(line, ';') ?: "", " '\""), ""));
-    return !strstr(marker, "==linux") &&
-           (strstr(marker, "==darwin") || strstr(marker, "==win") || strstr(marker, "!=linux"));
-}
-
 static void add_requirement(Host *host, const Lore *lore, const char *line)
 {
     const char *name = requirement_parse(line).name;
-    if (is_for_other_systems(line))
+    const Catalog *catalog = lore->catalog;
+    if (requirement_applies(line, catalog, host->distro ?: catalog_distro(catalog, catalog->defaults.distro),
+                            host->arch ?: catalog_arch(catalog, catalog->defaults.arch)) == NEVER)
         return;
     note_build(host, line, "+cu");
-    if (strpbrk(line, "@/"))
-        progress("%s is left out: only packages from an index can be locked", without_credentials(line));
+    if (strpbrk(line, "@/")) /* the recipe's own reader will judge it */
+        vec_push(&host->packages, line);
     else if (same(name, "torch"))
         host->torch = wanted_versions(line) ?: host->torch;
     else if (same(name, "deepspeed"))
@@ -92,24 +66,22 @@ static void add_requirement(Host *host, const Lore *lore, const char *line)
         host_add_versions(host, lore, scan_text(lore, line, strlen(line)).readings);
 }
 
-static bool add_requirements(Host *host, const Lore *lore, const char *path, Strings lines, int depth, Error *err)
+static bool add_requirements(Host *host, const Lore *lore, const Node *lines, Included *included, int depth, Error *err)
 {
-    if (depth > MAX_NESTING)
-        return fail(err, "%s includes itself", path);
-    vec_each (line, lines) {
-        Strings words = split(*line, " =");
-        if (**line != '-') {
-            add_requirement(host, lore, *line);
-        } else if (words.len == 2 && (same(words.at[0], "-r") || same(words.at[0], "--requirement"))) {
-            const char *inner = *words.at[1] == '/' ? words.at[1] : path_join(path_folder(path), words.at[1]),
-                       *text = read_text_file(inner, err);
-            if (!text || !add_requirements(host, lore, inner, requirement_lines(text), depth + 1, err))
-                return false;
-        } else if (strstr(*line, "/whl/cu")) {
-            note_build(host, *line, "/whl/cu");
-        } else {
-            progress("%s is left out: a recipe has no such option", without_credentials(*line));
-        }
+    if (!lines)
+        return false;
+    vec_each (line, lines->entries) {
+        const char *text = line->value->text, *inner = option_value(text, "--requirement", "-r");
+        if (inner && !add_requirements(host, lore, requirements_include(included, line->value, inner, depth, err),
+                                       included, depth + 1, err))
+            return false;
+        if (*text != '-')
+            add_requirement(host, lore, text);
+        else if (strstr(text, "/whl/cu"))
+            note_build(host, text, "/whl/cu");
+        else if (!inner)
+            progress("%s is left out; name the file under `requirements` to keep its options",
+                     without_credentials(text));
     }
     return true;
 }
@@ -140,12 +112,17 @@ static bool add_report(Host *host, const Lore *lore, const char *text)
 
 bool host_add_file(Host *host, const Lore *lore, const char *path, Error *err)
 {
-    const char *text = read_text_file(path, err);
-    if (!text)
+    size_t size;
+    const char *bytes = file_read(same(path, "-") ? "/dev/stdin" : path, &size, err);
+    if (!bytes)
         return false;
-    Strings lines = requirement_lines(text);
+    Buffer decoded = text_decoded(bytes, size);
+    const char *text = log_text_decoded(decoded.bytes, decoded.len);
+    const Node *lines = requirement_lines(text, path);
+    if (are_requirements(lines) && lines->entries.len > MAX_ITEMS)
+        return fail(err, "%s has more requirements than the limit of %d", path, MAX_ITEMS);
     if (are_requirements(lines))
-        return add_requirements(host, lore, path, lines, 0, err);
+        return add_requirements(host, lore, lines, &(Included){0}, 0, err);
     return add_report(host, lore, text) ||
            fail(err,
                 "%s names no GPU, driver, torch or DeepSpeed, and is not a requirements file; "

@@ -3,6 +3,9 @@
 #include "base/embedded.h"
 #include "base/file.h"
 #include "base/json.h"
+#include "base/path.h"
+#include "base/process.h"
+#include "base/settings.h"
 #include "catalog/requirement.h"
 #include "explain/readings.h"
 

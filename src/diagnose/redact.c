@@ -5,8 +5,10 @@
 #include <pwd.h>
 #include <unistd.h>
 
-#include "base/file.h"
-#include "base/process.h"
+#include "base/path.h"
+#include "base/settings.h"
+#include "base/text.h"
+#include "base/url.h"
 
 enum { SHORTEST_SECRET = 8, SHORTEST_TOKEN = 20 };
 

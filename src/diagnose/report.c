@@ -1,6 +1,7 @@
 #include <gnu/libc-version.h>
 
 #include "base/os_release.h"
+#include "base/settings.h"
 #include "diagnose/doctor.h"
 #include "diagnose/redact.h"
 
@@ -76,11 +77,6 @@ static Rows rows_of(const Diagnosis *diagnosis)
         if (setting(*name))
             vec_push(&rows, (Row){*name, *name, setting(*name), NULL});
     return rows;
-}
-
-static const char *printable(const char *text)
-{
-    return json_string_value(json_printable(text));
 }
 
 static const char *row_text(const Row *row)

@@ -1,7 +1,9 @@
 #include "diagnose/toolchain.h"
 
 #include "base/file.h"
+#include "base/path.h"
 #include "base/process.h"
+#include "base/settings.h"
 #include "catalog/catalog.h"
 #include "explain/readings.h"
 

@@ -3,6 +3,7 @@
 #include <gnu/libc-version.h>
 
 #include "base/arena.h"
+#include "base/settings.h"
 #include "diagnose/doctor.h"
 #include "solve/limits.h"
 

@@ -1,12 +1,12 @@
 #include "explain/log_text.h"
 
 #include "base/arena.h"
+#include "base/encoding.h"
 #include "base/text.h"
 #include "explain/prefix.h"
 
-enum { SNIFFED_BYTES = 4, SHORT_LINE = 8, ESC = 0x1b, LONGEST_ESCAPE = 256 };
+enum { SHORT_LINE = 8, ESC = 0x1b, LONGEST_ESCAPE = 256 };
 
-typedef enum { NOT_YET_KNOWN, BYTES, UTF16_LITTLE, UTF16_BIG } Encoding;
 typedef enum { IN_TEXT, AFTER_ESC, IN_CONTROL, IN_TITLE } Escape;
 
 struct LogText {
@@ -125,45 +125,18 @@ static void take_text(LogText *log, const char *bytes, size_t size)
     memmove(log->text, log->text + dropped, log->length);
 }
 
-/* No tool's wording goes beyond the basic plane. */
-static char *put_utf8(char *to, unsigned unit)
-{
-    if (unit < 0x80 || (unit >= 0xd800 && unit < 0xe000)) {
-        *to++ = (char)(unit < 0x80 ? unit : '?');
-        return to;
-    }
-    if (unit >= 0x800)
-        *to++ = (char)(0xe0 | unit >> 12);
-    *to++ = (char)(unit >= 0x800 ? 0x80 | (unit >> 6 & 0x3f) : 0xc0 | unit >> 6);
-    *to++ = (char)(0x80 | (unit & 0x3f));
-    return to;
-}
-
-static unsigned unit_of(const LogText *log, char first, char second)
-{
-    unsigned a = (unsigned char)first, b = (unsigned char)second;
-    return log->encoding == UTF16_BIG ? a << 8 | b : b << 8 | a;
-}
-
+/* No tool's wording goes beyond the basic plane, so surrogates are not paired. */
 static void take_utf16(LogText *log, const char *bytes, size_t size)
 {
     char decoded[LOG_CHUNK_BYTES], *to = decoded;
     const char *end = bytes + size;
     if (log->held_count)
-        to = put_utf8(to, unit_of(log, log->held[0], *bytes++));
+        to = utf8_put(to, utf16_unit(log->encoding, log->held[0], *bytes++));
     for (; end - bytes >= 2; bytes += 2)
-        to = put_utf8(to, unit_of(log, bytes[0], bytes[1]));
+        to = utf8_put(to, utf16_unit(log->encoding, bytes[0], bytes[1]));
     log->held_count = (size_t)(end - bytes);
     log->held[0] = end[-1];
     take_text(log, decoded, (size_t)(to - decoded));
-}
-
-/* By its mark, or else by the zeros beside ASCII. */
-static Encoding encoding_of(const char start[SNIFFED_BYTES])
-{
-    if (!memcmp(start, "\xff\xfe", 2) || (start[0] && !start[1] && start[2] && !start[3]))
-        return UTF16_LITTLE;
-    return !memcmp(start, "\xfe\xff", 2) || (!start[0] && start[1] && !start[2] && start[3]) ? UTF16_BIG : BYTES;
 }
 
 static void take(LogText *log, const char *bytes, size_t size)

@@ -11,7 +11,8 @@
 #include "base/arena.h"
 #include "base/file.h"
 #include "base/json.h"
-#include "base/process.h"
+#include "base/signals.h"
+#include "base/url.h"
 #include "explain/log_text.h"
 
 enum {
@@ -351,7 +352,7 @@ bool scan_file(const Lore *lore, const char *path, Evidence *evidence, Error *er
     LogText *log = log_text_new(scan_stretch, scan);
     char chunk[LOG_CHUNK_BYTES];
     for (ssize_t got, total = 0; (got = read(fd, chunk, sizeof chunk)); total += got) {
-        if (!process_uninterrupted(err))
+        if (!uninterrupted(err))
             return false;
         if (got < 0)
             return fail_errno(err, "can't read %s", name);

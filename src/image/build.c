@@ -4,8 +4,13 @@
 
 #include "base/client.h"
 #include "base/file.h"
+#include "base/path.h"
+#include "base/process.h"
 #include "base/progress.h"
+#include "base/scratch.h"
 #include "base/sha256.h"
+#include "base/url.h"
+#include "base/write.h"
 #include "image/apptainer.h"
 #include "image/network.h"
 #include "lock/image_name.h"

@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "base/file.h"
+#include "base/process.h"
 #include "base/progress.h"
 
 enum { PROBE_SECONDS = 120, PULL_SECONDS = 900 };

@@ -3,6 +3,8 @@
 #include <sys/resource.h>
 
 #include "base/client.h"
+#include "base/process.h"
+#include "base/signals.h"
 
 const char *const engine_names[] = {"docker", "podman", "buildah", NULL};
 
@@ -39,10 +41,17 @@ static void add_variants(Engines *engines, EngineKind kind, const char *program)
     }
 }
 
+Strings engine_choices(void)
+{
+    Strings names = strings_from(engine_names);
+    vec_push(&names, "apptainer");
+    return names;
+}
+
 bool engine_candidates(const char *name, Engines *engines, Error *err)
 {
     if (name && !strings_have(strings_from(engine_names), name))
-        return fail(err, "%s", unknown_word("engine", name, STRINGS("docker", "podman", "buildah", "apptainer")));
+        return fail(err, "%s", unknown_word("engine", name, engine_choices()));
     if (name && !client_require(name, err))
         return false;
     *engines = (Engines){0};
@@ -63,7 +72,7 @@ bool engine_choose(Engines candidates, EngineProbe *works, void *context, Engine
             *chosen = *engine;
             return true;
         }
-        if (!process_uninterrupted(err))
+        if (!uninterrupted(err))
             return false;
         bool is_first = engine == candidates.at || engine[-1].kind != engine->kind,
              is_last = engine + 1 == candidates.at + candidates.len || engine[1].kind != engine->kind;

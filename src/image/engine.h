@@ -27,3 +27,5 @@ Process engine_command(const Engine *engine, Strings arguments);
 const char *engine_label(const Engine *engine);
 /* The candidates that see the images which this engine builds. Another may hold an older one of the same name. */
 Engines engines_sharing_images(Engines candidates, const Engine *engine);
+/* What a user may name: these, and Apptainer. */
+Strings engine_choices(void);

@@ -2,6 +2,9 @@
 
 #include "base/client.h"
 #include "base/file.h"
+#include "base/path.h"
+#include "base/settings.h"
+#include "base/write.h"
 #include "lock/debian_archive.h"
 #include "lock/python_index.h"
 #include "render/quote.h"
@@ -52,8 +55,7 @@ static bool add_archive(Network *network, const Lock *lock, Error *err)
 
 static void add_condarc(Network *network)
 {
-    const char *path =
-        setting("CONDARC") ? setting("CONDARC") : path_join(setting("HOME") ? setting("HOME") : "/", ".condarc");
+    const char *path = setting("CONDARC") ?: under_home(".condarc");
     const char *text = file_read(path, NULL, &(Error){0});
     if (text)
         vec_push(&network->variables, format("DSRECIPE_CONDARC=%s", text));
@@ -62,8 +64,7 @@ static void add_condarc(Network *network)
 /* Of the user's .netrc, only what is for the hosts that the recipe names. */
 static void add_logins(Network *network, const Lock *lock)
 {
-    const char *path = setting("NETRC") ?: path_join(setting("HOME") ?: "/", ".netrc"),
-               *recipe = json_dumps(lock->recipe, 0);
+    const char *path = setting("NETRC") ?: under_home(".netrc"), *recipe = json_dumps(lock->recipe, 0);
     Strings words = split(file_read(path, NULL, &(Error){0}) ?: "", BLANKS), kept = {0};
     bool is_wanted = false;
     for (size_t i = 0; i + 1 < words.len; i++) {

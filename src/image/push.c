@@ -1,7 +1,10 @@
 #include "image/push.h"
 
 #include "base/file.h"
+#include "base/path.h"
+#include "base/process.h"
 #include "base/progress.h"
+#include "base/scratch.h"
 #include "base/sha256.h"
 #include "lock/image_name.h"
 

@@ -1,7 +1,9 @@
 #include "image/seccomp.h"
 
-#include "base/file.h"
 #include "base/json.h"
+#include "base/path.h"
+#include "base/process.h"
+#include "base/write.h"
 
 #define STOCK_PROFILE "/usr/share/containers/seccomp.json"
 #define CALL "io_pgetevents"

@@ -2,7 +2,11 @@
 
 #include "base/embedded.h"
 #include "base/file.h"
+#include "base/path.h"
+#include "base/process.h"
 #include "base/progress.h"
+#include "base/scratch.h"
+#include "base/write.h"
 #include "image/container.h"
 #include "render/context.h"
 

@@ -1,7 +1,11 @@
 #include "image/wheels.h"
 
 #include "base/file.h"
+#include "base/path.h"
+#include "base/process.h"
+#include "base/scratch.h"
 #include "base/sha256.h"
+#include "base/write.h"
 #include "image/apptainer.h"
 #include "image/container.h"
 #include "lock/wheel.h"

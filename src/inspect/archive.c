@@ -5,6 +5,9 @@
 #include "base/arena.h"
 #include "base/file.h"
 #include "base/json.h"
+#include "base/path.h"
+#include "base/scratch.h"
+#include "base/signals.h"
 #include "inspect/layer.h"
 #include "inspect/subject.h"
 
@@ -33,10 +36,10 @@ typedef struct {
 static la_ssize_t read_input(struct archive *tar, void *context, const void **block)
 {
     const Input *input = context;
-    ssize_t size = process_caught_signal() ? -1 : read(input->fd, input->block, BLOCK_BYTES);
+    ssize_t size = caught_signal() ? -1 : read(input->fd, input->block, BLOCK_BYTES);
     *block = input->block;
     if (size < 0)
-        libarchive.set_error(tar, EIO, "%s", process_caught_signal() ? "interrupted" : strerror(errno));
+        libarchive.set_error(tar, EIO, "%s", caught_signal() ? "interrupted" : strerror(errno));
     return size;
 }
 

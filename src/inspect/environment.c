@@ -1,6 +1,6 @@
 #include "inspect/environment.h"
 
-#include "base/file.h"
+#include "base/path.h"
 
 #define USUAL_PATH "/usr/local/bin:/usr/bin:/bin"
 

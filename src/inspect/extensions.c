@@ -1,5 +1,5 @@
 /* The recipe's extensions: their compiled files are held to the same as the ops'. */
-#include "base/file.h"
+#include "base/path.h"
 #include "inspect/inspect.h"
 
 static Strings compiled_files(const Environment *environment, const char *name)

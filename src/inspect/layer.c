@@ -4,8 +4,9 @@
 #include <unistd.h>
 
 #include "base/arena.h"
-#include "base/file.h"
-#include "base/process.h"
+#include "base/path.h"
+#include "base/signals.h"
+#include "base/write.h"
 
 #define WHITEOUT ".wh."
 #define OPAQUE_WHITEOUT ".wh..wh..opq"
@@ -103,7 +104,7 @@ static bool read_entry(struct archive *tar, struct archive_entry *entry, int spo
 
 bool layer_read(struct archive *tar, int spool, Layer *layer, Error *err)
 {
-    while (!layer->damage && process_uninterrupted(err)) {
+    while (!layer->damage && uninterrupted(err)) {
         struct archive_entry *entry;
         int result = libarchive.read_next_header(tar, &entry);
         if (result == ARCHIVE_EOF)

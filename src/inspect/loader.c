@@ -3,7 +3,7 @@
 #include <elf.h>
 
 #include "base/arena.h"
-#include "base/file.h"
+#include "base/path.h"
 
 enum { MOST_LOADED = 2000 };
 

@@ -1,6 +1,6 @@
 /* DeepSpeed's ops: each is there, was built for this environment, would load, and has code for the CPUs and GPUs. */
-#include "base/file.h"
 #include "base/json.h"
+#include "base/path.h"
 #include "inspect/inspect.h"
 
 #define COMPILE_HERE "Compile the ops for this environment: `dsrecipe build`, or bootstrap.sh."

@@ -1,7 +1,7 @@
 /* The installed packages, against the lock's. */
 #include <strings.h>
 
-#include "base/file.h"
+#include "base/path.h"
 #include "inspect/inspect.h"
 #include "lock/export.h"
 

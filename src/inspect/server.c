@@ -8,6 +8,8 @@
 #include "base/embedded.h"
 #include "base/file.h"
 #include "base/json.h"
+#include "base/scratch.h"
+#include "base/write.h"
 #include "inspect/subject.h"
 
 enum { CHUNK_BYTES = 4 << 20 };

@@ -1,5 +1,5 @@
 /* torch: its build, its libraries, its GPUs, and the driver that it would find. */
-#include "base/file.h"
+#include "base/path.h"
 #include "inspect/inspect.h"
 
 static void load_torch(Inspector *inspector)

@@ -5,7 +5,7 @@
 
 #include "base/arena.h"
 #include "base/caps.h"
-#include "base/file.h"
+#include "base/path.h"
 
 enum { MOST_LINKS_FOLLOWED = 40 };
 

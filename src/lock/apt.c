@@ -1,7 +1,11 @@
 /* Debian's and Ubuntu's closures, through apt-get with a state of its own and an empty package database. */
 #include "base/date.h"
 #include "base/file.h"
+#include "base/path.h"
+#include "base/process.h"
 #include "base/sha256.h"
+#include "base/url.h"
+#include "base/write.h"
 #include "lock/debian_archive.h"
 #include "lock/resolver.h"
 #include "lock/signing_keys.h"

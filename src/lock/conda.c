@@ -3,9 +3,11 @@
 #include <sys/utsname.h>
 
 #include "base/client.h"
-#include "base/file.h"
 #include "base/http.h"
+#include "base/path.h"
+#include "base/process.h"
 #include "base/progress.h"
+#include "base/settings.h"
 #include "base/sha256.h"
 #include "lock/resolver.h"
 

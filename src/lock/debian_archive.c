@@ -3,7 +3,9 @@
 #include "base/client.h"
 #include "base/file.h"
 #include "base/os_release.h"
+#include "base/path.h"
 #include "base/process.h"
+#include "base/settings.h"
 
 enum { QUERY_SECONDS = 60 };
 
@@ -71,8 +73,8 @@ const char *debian_keyring(Error *err)
     const char *own = setting("DSRECIPE_DEBIAN_KEYRING");
     if (own || file_exists(DEBIAN_KEYRING))
         return own ? path_absolute(own) : DEBIAN_KEYRING;
-    error_set(err, false, "Debian's keys are not here; install them with: sudo apt-get install debian-archive-keyring");
-    return NULL;
+    return or_null(
+        fail(err, "Debian's keys are not here; install them with: sudo apt-get install debian-archive-keyring"));
 }
 
 bool debian_archive_find(const char *codename, Strings launcher, DebianArchive *archive, Error *err)

@@ -13,10 +13,11 @@ static bool check_fresh(const Recipe *recipe, const char *path, const Lock *lock
 const Lock *lock_load_fresh(const Recipe *recipe, Error *err)
 {
     const char *path = lock_path_of(recipe);
-    if (!file_exists(path)) {
-        error_set(err, true, format("%s has no lock yet; run `dsrecipe lock`", recipe->path));
-        return NULL;
-    }
+    if (!file_exists(path) && recipe->matrix)
+        return or_null(refuse(err, "the cell %s has no lock: it is new or impossible, and `dsrecipe lock` says which",
+                              recipe->name));
+    if (!file_exists(path))
+        return or_null(refuse(err, "%s has no lock yet; run `dsrecipe lock`", recipe->path));
     Lock *lock = lock_load(path, err);
     if (!lock || !check_fresh(recipe, path, lock, err))
         return NULL;

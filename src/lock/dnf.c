@@ -1,9 +1,11 @@
 /* RPM closures, through dnf with a configuration of its own and an empty root. */
 #include <unistd.h>
 
-#include "base/client.h"
 #include "base/file.h"
+#include "base/path.h"
+#include "base/process.h"
 #include "base/sha256.h"
+#include "base/write.h"
 #include "lock/resolver.h"
 #include "lock/signing_keys.h"
 

@@ -1,6 +1,7 @@
 #include "lock/export.h"
 
-#include "base/file.h"
+#include "base/scratch.h"
+#include "base/url.h"
 #include "lock/uv.h"
 
 Pins environment_pins(const Lock *lock)

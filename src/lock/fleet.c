@@ -3,8 +3,11 @@
 #include <unistd.h>
 
 #include "base/file.h"
+#include "base/path.h"
 #include "base/progress.h"
 #include "base/sha256.h"
+#include "base/signals.h"
+#include "base/write.h"
 #include "base/yaml.h"
 #include "lock/fields.h"
 
@@ -47,7 +50,7 @@ static Strings left_over(const Matrix *matrix, Fleet fleet)
             vec_push(&wanted, cell_path(matrix, one->cell->name));
     vec_each (name, names) {
         const char *path = path_join(folder, *name);
-        if (!strings_have(wanted, path) && starts_with(file_read(path, NULL, &(Error){0}) ?: "", LOCK_HEADING))
+        if (!strings_have(wanted, path) && starts_with(file_read_text(path, &(Error){0}) ?: "", LOCK_HEADING))
             vec_push(&paths, path);
     }
     return paths;
@@ -73,17 +76,20 @@ static LockedCell lock_cell(const Matrix *matrix, const Cell *cell, Relock reloc
 
 static bool write_locks(const Matrix *matrix, Fleet fleet, Error *err)
 {
+    SCOPED_DRAFTS(drafts);
     vec_each (one, fleet) {
         const char *path = cell_path(matrix, one->cell->name), *text = one->lock ? lock_text(one->lock) : NULL;
         one->has_changed = text && !file_holds(path, text);
-        if (text && !file_write(path, text, 0666, err))
+        if (text && !drafts_add(&drafts, path, text, 0666, err))
             return false;
     }
+    if (!drafts_add(&drafts, lock_path_for(matrix->path), list_text(fleet), 0666, err) || !drafts_commit(&drafts, err))
+        return false;
     Strings gone = left_over(matrix, fleet);
     vec_each (path, gone)
         if (unlink(*path) != 0)
             return fail_errno(err, "can't remove %s", *path);
-    return file_write(lock_path_for(matrix->path), list_text(fleet), 0666, err);
+    return true;
 }
 
 bool fleet_lock(const Matrix *matrix, Relock relock, Fleet *fleet, Error *err)
@@ -94,7 +100,7 @@ bool fleet_lock(const Matrix *matrix, Relock relock, Fleet *fleet, Error *err)
     vec_each (cell, matrix->cells) {
         progress("[%zu/%zu] %s", fleet->len + 1, matrix->cells.len, cell->name);
         LockedCell one = lock_cell(matrix, cell, relock, seed);
-        if (!process_uninterrupted(err))
+        if (!uninterrupted(err))
             return false;
         vec_push(fleet, one);
         has_any |= one.lock != NULL;

@@ -1,4 +1,6 @@
 /* Reading and writing the lock. */
+#include <stdlib.h>
+
 #include "base/arena.h"
 #include "base/date.h"
 #include "base/file.h"
@@ -120,6 +122,13 @@ static Field set_field(SetId id)
     return (Field){set_names[id], read_set, offsetof(Lock, sets) + id * sizeof(PinSet), false};
 }
 
+bool is_of_later_release(const char *path)
+{
+    const Node *version = node_get(yaml_load(path, &(Error){0}), "format");
+    return version && made_of(version->text ?: "", DIGITS) &&
+           strtol(version->text, NULL, 10) > strtol(LOCK_FORMAT, NULL, 10);
+}
+
 bool check_frame(const Node *root, Error *err)
 {
     const Node *version = node_get(root, "format");
@@ -152,30 +161,24 @@ static bool read_lock(const Node *root, Lock *lock, Error *err)
     return read_fields(root, fields, lock, err) && check_agreement(root, lock, err);
 }
 
-static Lock *from_text(const char *text, size_t size, const char *path, Error *err)
+Lock *lock_parse(const char *text, const char *path, Error *err)
 {
-    if (!size || strstr(text, "\n<<<<<<< ")) {
-        error_set(err, false, format("%s %s", path, size ? "has a merge conflict" : "is empty"));
-        return NULL;
-    }
-    const Node *root = yaml_parse(text, size, path, err);
+    if (!*text)
+        return or_null(fail(err, "%s is empty", path));
+    const Node *root = yaml_parse(text, path, err);
     Lock *lock = arena_new(Lock);
     return root && read_lock(root, lock, err) ? lock : NULL;
 }
 
 Lock *lock_load(const char *path, Error *err)
 {
-    size_t size;
-    const char *text = file_read(path, &size, err);
-    Lock *lock = text ? from_text(text, size, path, err) : NULL;
-    if (!lock)
+    const char *text = file_read_text(path, err);
+    Lock *lock = text ? lock_parse(text, path, err) : NULL;
+    if (!lock && strstr(err->message, "merge conflict"))
+        err->message = format("%s\nRun `git checkout --ours %s && dsrecipe lock`.", err->message, path);
+    else if (!lock && !is_of_later_release(path))
         err->message = format("%s\nRestore the lock, or start afresh with `dsrecipe lock --upgrade`.", err->message);
     return lock;
-}
-
-const Lock *lock_parse(const char *text, const char *path, Error *err)
-{
-    return from_text(text, strlen(text), path, err);
 }
 
 bool lock_sets_parse(const char *text, Lock *lock, Error *err)
@@ -183,7 +186,7 @@ bool lock_sets_parse(const char *text, Lock *lock, Error *err)
     Field fields[SET_COUNT + 1] = {0};
     for (SetId id = 0; id < SET_COUNT; id++)
         fields[id] = set_field(id);
-    const Node *root = yaml_parse(text, strlen(text), "the new lock", err);
+    const Node *root = yaml_parse(text, "the new lock", err);
     return root && read_fields(root, fields, lock, err);
 }
 

@@ -2,9 +2,10 @@
 
 #include "base/client.h"
 #include "base/file.h"
+#include "base/path.h"
 #include "base/process.h"
-
-enum { GIT_SECONDS = 1800 };
+#include "base/scratch.h"
+#include "base/settings.h"
 
 Pin git_pin(const char *name, const char *address)
 {
@@ -22,7 +23,7 @@ static const char *git(const char *folder, Strings arguments, Error *err)
     const char *program = client_require("git", err);
     Process process = {.argv = STRINGS(program, "-C", folder, "--git-dir=."),
                        .environment = STRINGS("GIT_TERMINAL_PROMPT=0", "GIT_WORK_TREE", "GIT_INDEX_FILE"),
-                       .time_limit = GIT_SECONDS};
+                       .time_limit = client_seconds()};
     if (setting("SSL_CERT_FILE"))
         vec_push(&process.environment, format("GIT_SSL_CAINFO=%s", path_absolute(setting("SSL_CERT_FILE"))));
     strings_extend(&process.argv, arguments);

@@ -91,7 +91,9 @@ const char *cell_lock_path(const char *recipe_path, const char *cell);
 const char *lock_path_of(const Recipe *recipe);
 
 Lock *lock_load(const char *path, Error *err);
-const Lock *lock_parse(const char *text, const char *path, Error *err);
+/* Whether the file is a lock in a format after ours. */
+bool is_of_later_release(const char *path);
+Lock *lock_parse(const char *text, const char *path, Error *err);
 const char *lock_text(const Lock *lock);
 /* The sets alone, to pass from one process to another. Parsing fills in those that the text has. */
 const char *lock_sets_text(const Lock *lock);

@@ -10,8 +10,9 @@ static Resolution for_recipe(const Stack *stack, Resolution resolution)
     const Recipe *recipe = stack->pick.recipe;
     Strings constraints = {0};
     strings_extend(&constraints, resolution.constraints);
-    strings_extend(&constraints, strings_as_set(recipe->constraints));
-    resolution.constraints = constraints;
+    vec_each (constraint, recipe->constraints)
+        vec_push(&constraints, constraint->text);
+    resolution.constraints = strings_as_set(constraints);
     resolution.allows_sdists = true;
     resolution.index_options = index_options(recipe->indexes, recipe->links);
     vec_each (chosen, stack->extensions)
@@ -178,6 +179,10 @@ static bool lock_packages(Lock *lock, const Uv *uv, const Stack *stack, Strings 
         return refuse(err, stack->pick.deepspeed
                                ? "the recipe's packages bring a DeepSpeed of their own, in place of the stack's"
                                : "the recipe's packages need DeepSpeed, and the recipe says `deepspeed: none`");
+    if (stack->pick.torch->tensorflow && pins_find(set->pins, "torch"))
+        progress("note: the packages bring torch %s, whose CUDA is not held to the GPUs and the driver, and whose "
+                 "libraries may overwrite TensorFlow's; give it a recipe of its own",
+                 pins_find(set->pins, "torch")->version);
     Pins plain = pins_except(set->pins, offered);
     extensions->pins = pins_overlay(extensions->pins, pins_beyond(set->pins, plain));
     set->pins = plain;

@@ -1,5 +1,4 @@
 /* Reading uv's answer, a pylock.toml (PEP 751). */
-#include "base/file.h"
 #include "base/sha256.h"
 #include "base/toml.h"
 #include "lock/uv.h"

@@ -18,7 +18,7 @@ static Strings what_framework_needs(const Candidate *pick)
     Strings requirements = {0};
     strings_extend(&requirements, tensorflow ? tensorflow->requires : pick->recipe->catalog->defaults.torch_requires);
     if (tensorflow && !tensorflow->conda.len)
-        vec_push(&requirements, "tensorflow[and-cuda]");
+        vec_push(&requirements, pick->recipe->catalog->defaults.tensorflow_with_cuda);
     if (own_triton(pick))
         vec_push(&requirements, own_triton(pick));
     return requirements;

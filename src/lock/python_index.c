@@ -1,6 +1,8 @@
 #include "lock/python_index.h"
 
 #include "base/client.h"
+#include "base/process.h"
+#include "base/settings.h"
 
 enum { QUERY_SECONDS = 60 };
 

@@ -1,8 +1,8 @@
 #include "lock/registry.h"
 
 #include "base/http.h"
-#include "base/process.h"
 #include "base/sha256.h"
+#include "base/url.h"
 #include "lock/registry_login.h"
 
 #define OCI_MANIFEST "application/vnd.oci.image.manifest.v1+json"
@@ -109,12 +109,10 @@ static const json_t *document(RemoteImage *image, const char *kind, const char *
     *text = request.body;
     const json_t *parsed = json_loadb(request.body, request.size, 0, NULL);
     if (!json_is_object(parsed))
-        error_set(err, false, format("%s does not answer as a registry does", host_of(image)));
-    else if (sha256_in_digest(reference) && !same(sha256_in_digest(reference), sha256_hex(*text)))
-        error_set(err, false, format("what %s sent as %s has another digest", host_of(image), reference));
-    else
-        return parsed;
-    return NULL;
+        return or_null(fail(err, "%s does not answer as a registry does", host_of(image)));
+    if (sha256_in_digest(reference) && !same(sha256_in_digest(reference), sha256_hex(*text)))
+        return or_null(fail(err, "what %s sent as %s has another digest", host_of(image), reference));
+    return parsed;
 }
 
 static const char *platform_of(const json_t *platform)

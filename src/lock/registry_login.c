@@ -8,8 +8,10 @@
 #include "base/client.h"
 #include "base/file.h"
 #include "base/json.h"
+#include "base/path.h"
 #include "base/process.h"
 #include "base/progress.h"
+#include "base/settings.h"
 #include "lock/image_name.h"
 
 #define DOCKER_HUBS_KEY "https://index.docker.io/v1/"
@@ -97,14 +99,13 @@ static bool read_logins(const char *path, const char *registry, const char *repo
 /* In podman's order, which ends with Docker's. */
 static Strings login_files(void)
 {
-    const char *home = setting("HOME") ?: "/";
     Strings paths = STRINGS(setting("REGISTRY_AUTH_FILE"));
     if (!paths.len)
         strings_add(&paths,
                     setting("XDG_RUNTIME_DIR") ? path_join(setting("XDG_RUNTIME_DIR"), "containers/auth.json")
                                                : format("/run/containers/%u/auth.json", getuid()),
-                    path_join(setting("XDG_CONFIG_HOME") ?: path_join(home, ".config"), "containers/auth.json"));
-    vec_push(&paths, path_join(setting("DOCKER_CONFIG") ?: path_join(home, ".docker"), "config.json"));
+                    path_join(setting("XDG_CONFIG_HOME") ?: under_home(".config"), "containers/auth.json"));
+    vec_push(&paths, path_join(setting("DOCKER_CONFIG") ?: under_home(".docker"), "config.json"));
     return paths;
 }
 

@@ -1,8 +1,8 @@
 #include "lock/resolve.h"
 
 #include "base/arena.h"
-#include "base/file.h"
 #include "base/progress.h"
+#include "base/scratch.h"
 #include "base/worker.h"
 #include "lock/base_image.h"
 #include "lock/own_packages.h"

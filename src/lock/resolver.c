@@ -3,14 +3,16 @@
 #include <ctype.h>
 #include <fts.h>
 
+#include "base/client.h"
 #include "base/file.h"
-
-enum { CLIENT_SECONDS = 1800 };
+#include "base/path.h"
+#include "base/process.h"
+#include "base/write.h"
 
 Process resolver_command(const Resolver *resolver, Strings arguments)
 {
     /* A client that is stopped leaves its temporary files behind. */
-    Process process = {.environment = STRINGS(format("TMPDIR=%s", resolver->folder)), .time_limit = CLIENT_SECONDS};
+    Process process = {.environment = STRINGS(format("TMPDIR=%s", resolver->folder)), .time_limit = client_seconds()};
     strings_extend(&process.environment, resolver->environment);
     strings_extend(&process.argv, resolver->launcher);
     strings_extend(&process.argv, resolver->command);

@@ -1,9 +1,13 @@
 #include "lock/signing_keys.h"
 
 #include "base/client.h"
-#include "base/file.h"
 #include "base/http.h"
+#include "base/path.h"
 #include "base/process.h"
+#include "base/scratch.h"
+#include "base/settings.h"
+#include "base/url.h"
+#include "base/write.h"
 
 enum { GPG_SECONDS = 60 };
 

@@ -4,9 +4,13 @@
 
 #include "base/arena.h"
 #include "base/caps.h"
+#include "base/encoding.h"
 #include "base/file.h"
 #include "base/http.h"
 #include "base/libarchive.h"
+#include "base/path.h"
+#include "base/scratch.h"
+#include "base/settings.h"
 #include "base/toml.h"
 #include "lock/git.h"
 
@@ -43,7 +47,7 @@ static void read_member(struct archive *archive, struct archive_entry *entry, co
         return;
     char *text = arena_alloc((size_t)size + 1);
     if (libarchive.read_data(archive, text, (size_t)size) == size)
-        json_object_set_new(files, name, json_string(ascii_of_file(text, (size_t)size)));
+        json_object_set_new(files, name, json_printable(text_decoded(text, (size_t)size).bytes));
 }
 
 static bool read_archive(const char *path, const char *subdirectory, json_t *files, Error *err)
@@ -85,7 +89,8 @@ static const char *fetch_files(const Uv *uv, Pin pin, Error *err)
     if (!git_fetch(&pin, folder, err))
         return NULL;
     const char *project = git_read(&pin, folder, PROJECT) ?: "";
-    return json_pretty(json_pack("{s:s, s:s}", "commit", pin.commit, PROJECT, ascii_of_file(project, strlen(project))));
+    return json_pretty(json_pack("{s:s, s:s}", "commit", pin.commit, PROJECT,
+                                 printable(text_decoded(project, strlen(project)).bytes)));
 }
 
 /* One key of one table. The rest of a pyproject.toml may have what our reader of TOML lacks. */

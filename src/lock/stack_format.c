@@ -27,11 +27,6 @@ static bool read_name(const Node *node, void *into, Error *err)
            (is_recipe_name(node->text) || fail_at(node, err, "'%s' is not a recipe's name", node->text));
 }
 
-static bool read_packager(const Node *node, void *into, Error *err)
-{
-    return read_choice(node, STRINGS("apt", "dnf"), &(size_t){0}, err) && read_text(node, into, err);
-}
-
 bool read_object(const Node *node, void *into, Error *err)
 {
     if (!node_expect(node, NODE_MAP, err))

@@ -2,7 +2,13 @@
 
 #include "base/client.h"
 #include "base/file.h"
+#include "base/path.h"
+#include "base/process.h"
 #include "base/progress.h"
+#include "base/scratch.h"
+#include "base/settings.h"
+#include "base/signals.h"
+#include "base/write.h"
 #include "lock/debian_archive.h"
 #include "lock/resolver.h"
 
@@ -188,7 +194,7 @@ bool system_download(const Recipe *recipe, const Lock *lock, Pins pins, Launcher
         return false;
     Strings stamps = snapshot_stamps(recipe->distro, lock_date(lock));
     for (size_t i = 0; !resolver.download(&resolver, pins, into, err); i++) {
-        if (i == stamps.len || !process_uninterrupted(err))
+        if (i == stamps.len || !uninterrupted(err))
             return false;
         progress("note: the archive lacks a locked package; trying the distro's snapshot %s", stamps.at[i]);
         if (!apt_add_snapshot(&resolver, stamps.at[i], err))

@@ -5,11 +5,14 @@
 #include "base/arena.h"
 #include "base/client.h"
 #include "base/file.h"
+#include "base/path.h"
+#include "base/process.h"
+#include "base/write.h"
 #include "lock/python_index.h"
 
 #define OUTPUT "pylock.toml"
 
-enum { UV_SECONDS = 1800, NEWEST_MANYLINUX_IN_UV = 40 };
+enum { NEWEST_MANYLINUX_IN_UV = 40 };
 
 bool uv_open(Uv *uv, const char *folder, Error *err)
 {
@@ -42,7 +45,7 @@ static Process compile_for(const Uv *uv, const Distro *distro, const char *arch,
                     "--python-platform", desktop ? desktop->platform : format("%s-manylinux_2_%d", arch, glibc_minor),
                     "--no-python-downloads", "--quiet"),
         .folder = uv->folder,
-        .time_limit = UV_SECONDS,
+        .time_limit = client_seconds(),
     };
     strings_extend(&compile.environment, uv->environment);
     if (desktop) /* uv reads it for macOS alone */
@@ -116,8 +119,8 @@ static const char *run(const Uv *uv, Process compile, Strings files, Error *err)
     /* An index that wants a password looks empty to uv, which says so only in a hint. */
     if (compile.status == 1 && strstr(compile.errors, "No solution found") &&
         !strstr(compile.errors, "401 Unauthorized"))
-        error_set(err, true, format("uv finds no versions that fit together:\n%s", process_complaint(&compile)));
-    else if (compile.status && strstr(compile.errors, "No module named 'torch'"))
+        return or_null(refuse(err, "uv finds no versions that fit together:\n%s", process_complaint(&compile)));
+    if (compile.status && strstr(compile.errors, "No module named 'torch'"))
         err->message = format("%s\nThat package compiles against torch, so name it under `extensions`.", err->message);
     return NULL;
 }
@@ -181,8 +184,7 @@ const char *place_among(Pins located, const Pin *pin, const Artifact *file, Erro
     for (size_t i = 0; found && i < found->files.len; i++)
         if (same(found->files.at[i].sha256, file->sha256))
             return found->files.at[i].place;
-    error_set(err, true, format("the index no longer has %s with the SHA-256 in the lock", file->name));
-    return NULL;
+    return or_null(refuse(err, "the index no longer has %s with the SHA-256 in the lock", file->name));
 }
 
 static bool is_required(Strings requirements, const char *name)

@@ -2,11 +2,29 @@
 #include "recipe/keys.h"
 
 #include "base/caps.h"
-#include "base/file.h"
+#include "base/path.h"
 #include "base/sha256.h"
 #include "recipe/own_steps.h"
 #include "recipe/packages.h"
 #include "recipe/platform.h"
+
+Strings key_choices(Key key)
+{
+    switch (key) {
+    case KEY_ACCELERATOR:
+        return strings_from(accelerator_names);
+    case KEY_COMPAT:
+        return STRINGS("strict", "minor");
+    case KEY_TOOLKIT_SOURCE:
+        return strings_from(toolkit_source_names);
+    case KEY_DEEPSPEED_BUILD:
+        return STRINGS("fast", "stock");
+    case KEY_FLAVOR:
+        return STRINGS("runtime", "devel");
+    default:
+        return (Strings){0};
+    }
+}
 
 static bool unknown(const Node *node, const char *what, Strings choices, Error *err)
 {
@@ -43,11 +61,7 @@ static bool read_name(Recipe *recipe, const Node *node, Error *err)
 static bool read_distro(Recipe *recipe, const Node *node, Error *err)
 {
     recipe->distro = catalog_distro(recipe->catalog, node->text);
-    if (recipe->distro)
-        return true;
-    Strings names = catalog_ids(recipe->catalog->distros);
-    strings_extend(&names, catalog_ids(recipe->catalog->desktops));
-    return unknown(node, "distro", names, err);
+    return recipe->distro || unknown(node, "distro", distro_names(recipe->catalog), err);
 }
 
 static bool read_gpu(Recipe *recipe, const Node *node, Error *err)
@@ -55,6 +69,9 @@ static bool read_gpu(Recipe *recipe, const Node *node, Error *err)
     const Gpu *gpu = catalog_gpu(recipe->catalog, node->text) ?: catalog_other_gpu(recipe->catalog, node->text);
     if (!gpu)
         return fail_at(node, err, "%s", unknown_gpu_advice(recipe->catalog, node->text));
+    vec_each (earlier, recipe->gpus)
+        if (same((*earlier)->fact.id, gpu->fact.id))
+            return true;
     vec_push(&recipe->gpus, gpu);
     /* GPUs that are only sold with one arch imply it, if they all agree. */
     const Catalog *catalog = recipe->catalog;
@@ -91,7 +108,7 @@ static bool read_driver(Recipe *recipe, const Node *node, Error *err)
 static bool read_compat(Recipe *recipe, const Node *node, Error *err)
 {
     size_t index;
-    if (!read_choice(node, STRINGS("strict", "minor"), &index, err))
+    if (!read_choice(node, key_choices(KEY_COMPAT), &index, err))
         return false;
     recipe->compat = (Compat)index;
     return true;
@@ -102,20 +119,32 @@ static bool read_python(Recipe *recipe, const Node *node, Error *err)
     return read_minor_range(node, &recipe->python, err);
 }
 
+static bool is_latest(const Node *node)
+{
+    return same(lowercase(node->text), "latest");
+}
+
+/* platform.c holds a build such as +cu128 or +cpu to the accelerator. */
 static bool read_torch(Recipe *recipe, const Node *node, Error *err)
 {
-    const char *build = strchr(node->text, '+');
-    if (build)
-        return fail_at(node, err, "give the build apart, as `torch: %s` and `cuda: %s`", before(node->text, "+"),
-                       build + 1);
-    return read_range(node, &recipe->torch, err);
+    Version cuda;
+    Node release = *node;
+    release.text = before(node->text, "+");
+    if (build_name_parse(torch_build_given(recipe), &cuda))
+        range_parse(cuda.text, &recipe->cuda);
+    return is_latest(node) || read_range(&release, &recipe->torch, err);
 }
 
 static bool read_cuda(Recipe *recipe, const Node *node, Error *err)
 {
     Version cuda;
-    return build_name_parse(node->text, &cuda) ? range_parse(cuda.text, &recipe->cuda)
-                                               : read_minor_range(node, &recipe->cuda, err);
+    Range wanted;
+    if (!(build_name_parse(node->text, &cuda) ? range_parse(cuda.text, &wanted) : read_minor_range(node, &wanted, err)))
+        return false;
+    if (!*torch_build_given(recipe))
+        recipe->cuda = wanted;
+    return !*torch_build_given(recipe) || (recipe->cuda.len && ranges_overlap(recipe->cuda, wanted)) ||
+           fail_at(node, err, "`torch` names the build %s, which is not for this CUDA", torch_build_given(recipe));
 }
 
 static bool read_toolkit_version(Recipe *recipe, const Node *node, Error *err)
@@ -126,7 +155,7 @@ static bool read_toolkit_version(Recipe *recipe, const Node *node, Error *err)
 static bool read_toolkit_source(Recipe *recipe, const Node *node, Error *err)
 {
     size_t index;
-    if (!read_choice(node, strings_from(toolkit_source_names), &index, err))
+    if (!read_choice(node, key_choices(KEY_TOOLKIT_SOURCE), &index, err))
         return false;
     recipe->toolkit_source = (ToolkitSource)index;
     return true;
@@ -135,7 +164,7 @@ static bool read_toolkit_source(Recipe *recipe, const Node *node, Error *err)
 static bool read_deepspeed_version(Recipe *recipe, const Node *node, Error *err)
 {
     recipe->wants_deepspeed = !same(lowercase(node->text), "none");
-    return !recipe->wants_deepspeed || range_parse(node->text, &recipe->deepspeed) ||
+    return !recipe->wants_deepspeed || is_latest(node) || range_parse(node->text, &recipe->deepspeed) ||
            fail_at(node, err, "'%s' is not a version, a range such as \">=0.18\", or none", node->text);
 }
 
@@ -146,6 +175,9 @@ static bool read_op(Recipe *recipe, const Node *node, Error *err)
     if (same(lowercase(node->text), "all"))
         return recipe->all_ops = true;
     const Op *op = catalog_op(recipe->catalog, node->text);
+    vec_each (earlier, recipe->ops)
+        if (*earlier == op)
+            return true;
     vec_push(&recipe->ops, op);
     return op || unknown(node, "op", catalog_ids(recipe->catalog->ops), err);
 }
@@ -158,7 +190,7 @@ static bool read_skip_cuda_check(Recipe *recipe, const Node *node, Error *err)
 static bool read_build(Recipe *recipe, const Node *node, Error *err)
 {
     size_t index;
-    if (!read_choice(node, STRINGS("fast", "stock"), &index, err))
+    if (!read_choice(node, key_choices(KEY_DEEPSPEED_BUILD), &index, err))
         return false;
     recipe->stock_build = index;
     return true;
@@ -186,7 +218,7 @@ static bool read_base(Recipe *recipe, const Node *node, Error *err)
 static bool read_flavor(Recipe *recipe, const Node *node, Error *err)
 {
     size_t index;
-    if (!read_choice(node, STRINGS("runtime", "devel"), &index, err))
+    if (!read_choice(node, key_choices(KEY_FLAVOR), &index, err))
         return false;
     if (recipe->devel && !index)
         return fail_at(node, err, "`ops: []` leaves every op to JIT, which needs `flavor: devel`");
@@ -227,12 +259,9 @@ static bool read_install_driver(Recipe *recipe, const Node *node, Error *err)
 
 static bool read_tensorflow(Recipe *recipe, const Node *node, Error *err)
 {
-    return same(lowercase(node->text), "latest") || range_parse(node->text, &recipe->tensorflow) ||
+    return is_latest(node) || range_parse(node->text, &recipe->tensorflow) ||
            fail_at(node, err, "'%s' is not a version, a range such as \">=2.16\", or latest", node->text);
 }
-
-/* What a key's reader is called with. */
-typedef enum { SCALAR, EACH_ITEM, WHOLE_VALUE } Shape;
 
 /* Keys are read in this order, so a reader may rely on those above it. */
 static const struct {
@@ -280,9 +309,29 @@ const char *key_name(Key key)
     return keys[key].name;
 }
 
+Shape key_shape(Key key)
+{
+    return keys[key].shape;
+}
+
+static bool check_size(Key key, const Node *value, Error *err)
+{
+    int longest = key == KEY_RUN || key == KEY_ENV ? MAX_COMMAND_BYTES : MAX_VALUE_BYTES;
+    if (value->text && strlen(value->text) > (size_t)longest)
+        return fail_at(value, err, "this value is over the limit of %d KiB", longest >> 10);
+    if (value->entries.len > MAX_ITEMS)
+        return fail_at(value, err, "%s has more items than the limit of %d", key_name(key), MAX_ITEMS);
+    vec_each (item, value->entries)
+        if ((item->key && !check_size(key, item->key, err)) || !check_size(key, item->value, err))
+            return false;
+    return true;
+}
+
 static bool read_key(Recipe *recipe, Key key, Error *err)
 {
     const Node *value = recipe->given[key];
+    if (!check_size(key, value, err))
+        return false;
     if (keys[key].shape == WHOLE_VALUE)
         return keys[key].read(recipe, value, err);
     if (keys[key].shape == SCALAR)

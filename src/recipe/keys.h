@@ -4,6 +4,14 @@
 #include "recipe/recipe.h"
 
 #define MATRIX_KEY "matrix"
+/* As in Compose, such a key is the user's own, to hold anchors. */
+#define ANCHORS_PREFIX "x-"
+
+/* What a key's reader is called with. */
+typedef enum { SCALAR, EACH_ITEM, WHOLE_VALUE } Shape;
+Shape key_shape(Key key);
+/* The words that a key takes, if those are all that it takes. */
+Strings key_choices(Key key);
 
 typedef bool KeyReader(Recipe *recipe, const Node *node, Error *err);
 

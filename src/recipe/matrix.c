@@ -33,6 +33,12 @@ static bool find_dimensions(const Node *map, const char *prefix, Dimensions *dim
             return fail_at(key, err, "a matrix has a list of values for each key, and none for %s", key->text);
         if (same(key->text, key_name(KEY_NAME)))
             return fail_at(key, err, "a cell is named after its values; give the `name` outside the matrix");
+        vec_each (earlier, *dimensions)
+            if (same(replaced(earlier->key->text, ".version", ""), replaced(key->text, ".version", "")))
+                return fail_at(key, err, "'%s' is set twice; it is on line %d too", key->text, earlier->key->line);
+        if (starts_with(key->text, ANCHORS_PREFIX) || same(key->text, MATRIX_KEY) || !strchr(ALNUM, *key->text) ||
+            !*key->text)
+            return fail_at(key, err, "'%s' is no key that a matrix can vary", key->text);
         vec_push(dimensions, (Dimension){key, values, 0});
     }
     return true;
@@ -64,15 +70,21 @@ static const char *shown(const Node *value)
 /* A word speaks for itself. A number or a `true` needs its key. */
 static const char *part_of_name(const Dimension *dimension, const Node *value)
 {
+    static const char *const signs[][2] = {
+        {">=", "from-"}, {"<=", "to-"}, {">", "above-"}, {"<", "below-"}, {"!=", "not-"}};
     char *text = lowercase(shown(value));
+    bool is_range = value->text && strchr("<>!", *value->text);
+    for (size_t i = 0; i < COUNT(signs); i++)
+        text = replaced(text, signs[i][0], signs[i][1]);
     for (char *c = text; *c; c++)
         if (!strchr(ALNUM, *c))
             *c = '-';
     const char *word = package_name_normal(text), *key = replaced(dimension->key->text, ".version", "");
     if (*word && strchr(DIGITS, *word))
         return format("%s%s", key, word);
-    return strings_have(STRINGS("", "true", "false", "none", "all", "default"), word) ? format("%s-%s", key, word)
-                                                                                      : word;
+    return is_range || strings_have(STRINGS("", "true", "false", "none", "all", "default"), word)
+               ? format("%s-%s", key, word)
+               : word;
 }
 
 static bool is_taken(const Matrix *matrix, const char *name)
@@ -119,16 +131,17 @@ static bool add_cell(Matrix *matrix, const Recipe *shared, Dimensions dimensions
     return true;
 }
 
-/* A value that makes no recipe in any company is a slip, and not an impossible cell. */
-static bool check_values(const Matrix *matrix, const Dimension *dimension, Error *err)
+/* A value that makes no recipe, by itself or in any cell, is a slip and not an impossible cell. */
+static bool check_values(const Matrix *matrix, const Recipe *shared, const Dimension *dimension, Error *err)
 {
     vec_each (value, dimension->values->entries) {
-        const Cell *best = NULL;
+        bool has_recipe = false;
         for (size_t i = 0; i < matrix->cells.len; i++)
-            if (value_in(dimension, i) == value->value && (!best || (!best->recipe && matrix->cells.at[i].recipe)))
-                best = &matrix->cells.at[i];
-        if (best && !best->recipe)
-            return fail(err, "%s", best->why_not);
+            has_recipe |= value_in(dimension, i) == value->value && matrix->cells.at[i].recipe;
+        Recipe alone = {.catalog = shared->catalog, .path = shared->path};
+        if (!has_recipe &&
+            !(recipe_collect(&alone, as_document(dimension, value->value), err) && recipe_complete(&alone, err)))
+            return false;
     }
     return true;
 }
@@ -153,9 +166,12 @@ static bool expand(Matrix *matrix, const Recipe *shared, const Node *values, Err
         if (!add_cell(matrix, shared, dimensions, i, err))
             return false;
     vec_each (dimension, dimensions)
-        if (!check_values(matrix, dimension, err))
+        if (!check_values(matrix, shared, dimension, err))
             return false;
-    return true;
+    vec_each (cell, matrix->cells)
+        if (cell->recipe)
+            return true;
+    return fail(err, "%s", matrix->cells.at->why_not);
 }
 
 const Matrix *matrix_load(const char *path, const Catalog *catalog, Error *err)

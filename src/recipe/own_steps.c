@@ -74,6 +74,7 @@ bool read_copy(Recipe *recipe, const Node *node, Error *err)
 
 bool read_run(Recipe *recipe, const Node *node, Error *err)
 {
+    (void)err;
     vec_push(&recipe->run, node->text);
-    return *trimmed(node->text) || fail_at(node, err, "this command is empty");
+    return true;
 }

@@ -1,5 +1,10 @@
 #include "recipe/packages.h"
 
+#include "base/url.h"
+
+#include "catalog/marker.h"
+#include "catalog/names.h"
+
 #define WEB STRINGS("https", "http")
 
 bool check_address(const Node *node, const char *url, Strings schemes, Error *err)
@@ -19,6 +24,8 @@ static bool check_direct(const Recipe *recipe, const Node *node, const Requireme
 {
     if (!check_address(node, package->url, STRINGS("https", "http", "git+https", "git+http", "git+ssh"), err))
         return false;
+    if (!made_of(before(package->text, "@:"), ALNUM "+._-[], "))
+        return fail_at(node, err, "only the package's name may come before the address");
     const char *rest = trimmed(strstr(package->text, package->url) + strlen(package->url));
     if (*rest && (*rest != ';' || !made_of(rest, ALNUM " ._,<>=!~;'\"()")))
         return fail_at(node, err, "nothing but a marker may follow the address");
@@ -31,6 +38,8 @@ static bool read_requirement(const Recipe *recipe, const Node *node, Requirement
 {
     const char *text = trimmed(node->text);
     *package = requirement_parse(text);
+    if (*text == '-' || (package->url && strstr(text, " -")))
+        return fail_at(node, err, "'%s' is not a pip requirement, but an option", without_credentials(text));
     if (package->url)
         return check_direct(recipe, node, package, err);
     if (strpbrk(text, "@/") || *text == '.')
@@ -42,12 +51,23 @@ static bool read_requirement(const Recipe *recipe, const Node *node, Requirement
            fail_at(node, err, "'%s' is more than one package; write a list, as in [peft, trl]", text);
 }
 
+/* False for one that is meant for another system. One whose marker is sure to hold can steer the solver. */
+static bool settle_marker(const Recipe *recipe, Requirement *package)
+{
+    const char *text = package->text;
+    Applies applies = requirement_applies(text, recipe->catalog, recipe->distro, recipe->arch);
+    if (applies == ALWAYS && strchr(text, ';'))
+        *package = requirement_parse(trimmed(before(text, ";")));
+    return applies != NEVER;
+}
+
 bool read_package(Recipe *recipe, const Node *node, Error *err)
 {
     Requirement package;
     if (!read_requirement(recipe, node, &package, err))
         return false;
-    vec_push(&recipe->packages, package);
+    if (settle_marker(recipe, &package))
+        vec_push(&recipe->packages, package);
     return true;
 }
 
@@ -56,21 +76,48 @@ bool read_constraint(Recipe *recipe, const Node *node, Error *err)
     Requirement constraint;
     if (!read_requirement(recipe, node, &constraint, err))
         return false;
-    vec_push(&recipe->constraints, constraint.text);
+    if (settle_marker(recipe, &constraint))
+        vec_push(&recipe->constraints, constraint);
     return !constraint.url || fail_at(node, err, "a constraint is on versions; list an address under `packages`");
+}
+
+/* The stack decides what comes from there, and its stale copies of other packages would hide PyPI's. */
+static bool is_pytorchs(const Recipe *recipe, const char *address)
+{
+    return starts_with(address, catalog_repository(recipe->catalog, "pytorch")->url);
+}
+
+static const char *build_in(const Recipe *recipe, const char *line)
+{
+    if (is_pytorchs(recipe, line))
+        return before(skip_punctuation(line + strlen(catalog_repository(recipe->catalog, "pytorch")->url)), "/");
+    return starts_with(line, "torch==") && strchr(line, '+') ? requirement_parse(line).build : NULL;
+}
+
+const char *torch_build_hinted(const Recipe *recipe)
+{
+    static const Key keys[] = {KEY_PACKAGES, KEY_REQUIREMENTS, KEY_INDEXES};
+    for (size_t i = 0; i < COUNT(keys); i++) {
+        const Node *list = recipe->given[keys[i]] ? node_as_list(recipe->given[keys[i]]) : node_new(NODE_LIST);
+        vec_each (item, list->entries) {
+            const char *build = build_in(recipe, item->value->text ?: "");
+            if (build && *build)
+                return build;
+        }
+    }
+    return NULL;
 }
 
 bool read_index(Recipe *recipe, const Node *node, Error *err)
 {
-    /* The stack decides what comes from there, and its stale copies of other packages would hide PyPI's. */
-    if (!starts_with(node->text, catalog_repository(recipe->catalog, "pytorch")->url))
+    if (!is_pytorchs(recipe, node->text))
         vec_push(&recipe->indexes, node->text);
     return check_address(node, node->text, WEB, err);
 }
 
 bool read_links(Recipe *recipe, const Node *node, Error *err)
 {
-    if (!starts_with(node->text, catalog_repository(recipe->catalog, "pytorch")->url))
+    if (!is_pytorchs(recipe, node->text))
         vec_push(&recipe->links, node->text);
     return check_address(node, node->text, WEB, err);
 }
@@ -105,6 +152,8 @@ bool read_extension(Recipe *recipe, const Node *node, Error *err)
     Requirement package;
     if (!read_requirement(recipe, node, &package, err))
         return false;
+    if (!settle_marker(recipe, &package))
+        return true;
     if (!can_build_extensions(recipe))
         return fail_at(node, err,
                        "extensions are for torch under Linux, on NVIDIA GPUs or none; list a wheel that "

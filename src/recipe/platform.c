@@ -8,13 +8,34 @@ bool distro_has_accelerator(const Distro *distro, Accelerator accelerator)
                            : accelerator != ACCELERATOR_MPS;
 }
 
+const char *torch_build_given(const Recipe *recipe)
+{
+    const Node *torch = recipe->given[KEY_TORCH];
+    const char *plus = torch && torch->text ? strchr(torch->text, '+') : NULL;
+    return plus ? lowercase(trimmed(plus + 1)) : "";
+}
+
+/* What the packages say of torch's build counts only where no key speaks of NVIDIA. */
+static const char *implying_build(const Recipe *recipe)
+{
+    const Key *keys =
+        KEYS(KEY_DRIVER, KEY_INSTALL_DRIVER, KEY_CUDA, KEY_TOOLKIT_VERSION, KEY_TOOLKIT_SOURCE, KEY_TENSORFLOW);
+    while (*keys != KEY_COUNT && !recipe->given[*keys])
+        keys++;
+    return *torch_build_given(recipe) ? torch_build_given(recipe)
+           : *keys == KEY_COUNT       ? torch_build_hinted(recipe)
+                                      : NULL;
+}
+
+/* Builds such as +cpu and +rocm6.4 are named for their accelerators. */
 static Accelerator implied_accelerator(const Recipe *recipe)
 {
-    Accelerator accelerator = ACCELERATOR_CUDA;
     if (recipe->gpus.len)
         return recipe->gpus.at[0]->accelerator;
-    if (recipe->distro->desktop)
-        read_accelerator(node_of_text(recipe->distro->desktop->accelerators.at[0]), &accelerator, &(Error){0});
+    const Desktop *desktop = recipe->distro->desktop;
+    const char *name = implying_build(recipe) ?: (desktop ? desktop->accelerators.at[0] : "");
+    Accelerator accelerator = ACCELERATOR_CUDA;
+    read_accelerator(node_of_text(before(name, DIGITS)), &accelerator, &(Error){0});
     return accelerator;
 }
 
@@ -48,6 +69,21 @@ static bool check_accelerator(const Recipe *recipe, Error *err)
                        err);
 }
 
+static bool check_torch_build(const Recipe *recipe, Error *err)
+{
+    const Node *torch = recipe->given[KEY_TORCH];
+    const char *build = torch_build_given(recipe), *accelerator = accelerator_names[recipe->accelerator];
+    bool may_take_cuda = recipe->accelerator == ACCELERATOR_CUDA || recipe->accelerator == ACCELERATOR_CPU;
+    bool is_cudas = build_name_parse(build, &(Version){0});
+    if (!*build || (is_cudas ? may_take_cuda : same(build, accelerator) && recipe->accelerator != ACCELERATOR_CUDA))
+        return true;
+    if (starts_with(build, accelerator_names[ACCELERATOR_ROCM]))
+        return fail_at(torch, err, "the solver picks the build for ROCm; write `torch: %s`, and name the GPUs",
+                       before(torch->text, "+"));
+    return fail_at(torch, err, "'+%s' is no build for %s; a build is such as +cu128 or +cpu", build,
+                   accelerator_of(recipe)->device);
+}
+
 static bool check_desktop(const Recipe *recipe, Error *err)
 {
     return !recipe->distro->desktop ||
@@ -63,7 +99,8 @@ static bool check_tensorflow(const Recipe *recipe, Error *err)
     if (!tensorflow)
         return true;
     if (recipe->distro->desktop || recipe->accelerator != ACCELERATOR_CUDA)
-        return fail_at(tensorflow, err, "TensorFlow is locked for NVIDIA GPUs under Linux alone; on Windows, use WSL2");
+        return fail_at(tensorflow, err, "TensorFlow is locked for NVIDIA GPUs under Linux alone%s",
+                       same(recipe->distro->fact.id, "windows") ? "; use WSL2" : "");
     const char *setting = "`tensorflow`, which takes the place of torch and DeepSpeed,";
     bool declines_deepspeed = deepspeed && same(lowercase(deepspeed->text ?: ""), "none");
     return (declines_deepspeed || refuse_keys(recipe, setting, KEYS(KEY_DEEPSPEED_VERSION), err)) &&
@@ -85,7 +122,8 @@ bool platform_settle(Recipe *recipe, Error *err)
     if (recipe->given[KEY_DEEPSPEED_OPS])
         recipe->wants_deepspeed = true;
     recipe->devel &= !desktop;
-    return check_tensorflow(recipe, err) && check_accelerator(recipe, err) && check_desktop(recipe, err);
+    return check_tensorflow(recipe, err) && check_accelerator(recipe, err) && check_torch_build(recipe, err) &&
+           check_desktop(recipe, err);
 }
 
 const AcceleratorFacts *accelerator_of(const Recipe *recipe)
@@ -95,7 +133,7 @@ const AcceleratorFacts *accelerator_of(const Recipe *recipe)
 
 bool takes_cuda_build(const Recipe *recipe)
 {
-    return recipe->accelerator == ACCELERATOR_CUDA || recipe->given[KEY_CUDA];
+    return recipe->accelerator == ACCELERATOR_CUDA || recipe->cuda.len;
 }
 
 bool takes_compiler(const Recipe *recipe)

@@ -31,6 +31,25 @@ static bool unknown_key(const Node *name, const char *prefix, Error *err)
     return fail_at(name, err, "%s", unknown_word("key", name->text, keys_under(prefix)));
 }
 
+static bool is_empty(const Node *value)
+{
+    return value->kind == NODE_NULL || (value->kind == NODE_TEXT && !value->text[strspn(value->text, BLANKS)]);
+}
+
+/* A list of nothing but empty items is an empty value, and not the same as []. */
+static const Node *without_empty_items(const Node *value)
+{
+    if (value->kind != NODE_LIST || !value->entries.len)
+        return value;
+    Node *kept = arena_copy(value, sizeof *value);
+    kept->entries = node_new(NODE_LIST)->entries;
+    vec_each (item, value->entries)
+        if (!is_empty(item->value))
+            node_add(kept, NULL, item->value);
+    kept->kind = kept->entries.len ? NODE_LIST : NODE_NULL;
+    return kept;
+}
+
 static void give(Recipe *recipe, const char *name, const Node *value)
 {
     for (Key key = 0; key < KEY_COUNT; key++)
@@ -44,11 +63,13 @@ static bool collect(Recipe *recipe, const Node *map, const char *prefix, Error *
         return false;
     Strings known = keys_under(prefix);
     vec_each (entry, map->entries) {
+        if (!*prefix && starts_with(entry->key->text, ANCHORS_PREFIX))
+            continue;
         if (!strings_have(known, entry->key->text))
             return unknown_key(entry->key, prefix, err);
-        const Node *value = entry->value;
+        const Node *value = without_empty_items(entry->value);
         const char *name = format("%s%s", prefix, entry->key->text), *section = format("%s.", name);
-        if (value->kind == NODE_NULL)
+        if (is_empty(value))
             continue;
         if (!is_section(name))
             give(recipe, name, value);
@@ -72,7 +93,7 @@ const Recipe *recipe_complete(Recipe *recipe, Error *err)
 
 const Recipe *recipe_parse(const char *text, const char *path, const Catalog *catalog, Error *err)
 {
-    const Node *root = yaml_parse(text, strlen(text), path, err);
+    const Node *root = yaml_parse(text, path, err);
     Recipe *recipe = arena_new(Recipe);
     *recipe = (Recipe){.catalog = catalog, .path = path};
     return root && recipe_collect(recipe, root, err) ? recipe_complete(recipe, err) : NULL;

@@ -5,6 +5,7 @@
 #include "base/node.h"
 #include "catalog/catalog.h"
 #include "catalog/requirement.h"
+#include "recipe/requirement_lines.h"
 
 typedef enum {
     KEY_NAME,
@@ -55,8 +56,8 @@ typedef struct {
 typedef struct {
     const Catalog *catalog;
     const char *path;
-    const char *matrix;           /* the name of the one that it is a cell of, or NULL */
-    Strings files;                /* the requirements files that were read */
+    const char *matrix; /* the name of the one that it is a cell of, or NULL */
+    Included included;
     const Node *given[KEY_COUNT]; /* NULL where the recipe is silent */
 
     const char *name;
@@ -73,7 +74,8 @@ typedef struct {
     VEC(const Op *) ops;
     Requirements packages; /* with those of `requirements`, and without the extensions */
     VEC(Extension) extensions;
-    Strings constraints, indexes, links;
+    Requirements constraints;
+    Strings indexes, links;
     Strings system_packages;
     const char *base; /* "bootstrap", an image reference, or NULL for the official image */
     bool devel;
@@ -93,6 +95,8 @@ const Recipe *recipe_with(const Recipe *recipe, Key key, const Node *value);
 
 const AcceleratorFacts *accelerator_of(const Recipe *recipe);
 bool distro_has_accelerator(const Distro *distro, Accelerator accelerator);
+/* Such as cu126 or cpu, where the packages or PyTorch's index among the indexes name one. Else NULL. */
+const char *torch_build_hinted(const Recipe *recipe);
 /* Also for `accelerator: cpu`, where the recipe names a `cuda`. */
 bool takes_cuda_build(const Recipe *recipe);
 /* Whether the stack has a gcc, and a CUDA toolkit, for the solver to choose. */

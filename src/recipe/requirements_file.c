@@ -1,6 +1,4 @@
-/* pip's requirements files. */
-#include "base/caps.h"
-#include "base/file.h"
+/* From requirements files to the recipe's keys. */
 #include "recipe/packages.h"
 
 typedef struct {
@@ -20,26 +18,18 @@ static void append(Recipe *recipe, Key key, const Node *line, const char *text)
     vec_push(&((Node *)recipe->given[key])->entries, (Entry){.value = item});
 }
 
-/* --name=VALUE, --name VALUE, -xVALUE or -x VALUE. Else NULL. */
-static const char *value_of(const char *line, const char *name, const char *letter)
-{
-    if (starts_with(line, name) && line[strlen(name)] && strchr(" \t=", line[strlen(name)]))
-        return trimmed(line + strlen(name) + 1);
-    return letter && starts_with(line, letter) ? trimmed(line + strlen(letter)) : NULL;
-}
-
 static bool read_option(Reading reading, const Node *line, Error *err)
 {
     const char *text = line->text, *value;
-    if ((value = value_of(text, "--requirement", "-r")))
+    if ((value = option_value(text, "--requirement", "-r")))
         return read_file(reading, line, value, err);
-    if ((value = value_of(text, "--constraint", "-c")))
+    if ((value = option_value(text, "--constraint", "-c")))
         return read_file((Reading){reading.recipe, KEY_CONSTRAINTS, reading.depth}, line, value, err);
-    if ((value = value_of(text, "--editable", "-e")))
+    if ((value = option_value(text, "--editable", "-e")))
         append(reading.recipe, reading.key, line, value);
-    else if ((value = value_of(text, "--extra-index-url", NULL) ?: value_of(text, "--index-url", "-i")))
+    else if ((value = option_value(text, "--extra-index-url", NULL) ?: option_value(text, "--index-url", "-i")))
         append(reading.recipe, KEY_INDEXES, line, value);
-    else if ((value = value_of(text, "--find-links", "-f")))
+    else if ((value = option_value(text, "--find-links", "-f")))
         append(reading.recipe, KEY_FIND_LINKS, line, value);
     else if (!same(text, "--require-hashes") && !same(text, "--prefer-binary")) /* both are always so */
         return fail_at(line, err, "the option %s has no place in a lock; take it out, or move it to pip's own settings",
@@ -47,57 +37,18 @@ static bool read_option(Reading reading, const Node *line, Error *err)
     return true;
 }
 
-static bool read_line(Reading reading, const Node *line, Error *err)
+static bool read_file(Reading reading, const Node *named_at, const char *name, Error *err)
 {
-    if (starts_with(line->text, "<<<<<<<"))
-        return fail_at(line, err, "this file has a merge conflict");
-    if (*line->text == '-')
-        return read_option(reading, line, err);
-    /* The lock gets hashes of its own. */
-    const char *hashes = strstr(line->text, " --hash");
-    append(reading.recipe, reading.key, line,
-           hashes ? trimmed(slice(line->text, (size_t)(hashes - line->text))) : line->text);
-    return true;
-}
-
-static const char *without_comment(const char *line)
-{
-    const char *comment = strstr(line, " #");
-    return *line == '#' ? "" : trimmed(comment ? slice(line, (size_t)(comment - line)) : line);
-}
-
-static bool read_lines(Reading reading, const char *path, const char *text, Error *err)
-{
-    Node line = {.kind = NODE_TEXT, .file = path, .column = 1};
-    Buffer joined = {0};
-    for (int number = 1; *text || joined.len; number++) {
-        const char *whole = before(text, "\n"), *part = without_comment(replaced(whole, "\t", " "));
-        text += strlen(whole) + (text[strlen(whole)] == '\n');
-        if (!joined.len)
-            line.line = number;
-        buffer_append(&joined, part, strlen(part) - ends_with(part, "\\"));
-        if (ends_with(part, "\\"))
-            continue;
-        line.text = trimmed(buffer_text(&joined));
-        joined.len = 0;
-        if (*line.text && !read_line(reading, &line, err))
+    const Node *lines = requirements_include(&reading.recipe->included, named_at, name, reading.depth++, err);
+    if (!lines)
+        return false;
+    vec_each (line, lines->entries) {
+        if (*line->value->text != '-')
+            append(reading.recipe, reading.key, line->value, line->value->text);
+        else if (!read_option(reading, line->value, err))
             return false;
     }
     return true;
-}
-
-static bool read_file(Reading reading, const Node *named_at, const char *name, Error *err)
-{
-    Recipe *recipe = reading.recipe;
-    const char *path = path_beside(named_at->file, name);
-    if (++reading.depth > MAX_NESTING || recipe->files.len == MAX_INCLUDED_FILES)
-        return fail_at(named_at, err, "%s includes itself, or too many files", path);
-    vec_push(&recipe->files, path);
-    size_t size;
-    const char *bytes = file_read(path, &size, err);
-    if (!bytes)
-        return fail_at(named_at, err, "%s", err->message);
-    return read_lines(reading, path, ascii_of_file(bytes, size), err);
 }
 
 static Node *list_at(const Node *place)
@@ -105,6 +56,7 @@ static Node *list_at(const Node *place)
     Node *list = node_new(NODE_LIST);
     list->file = place->file;
     list->line = place->line;
+    list->column = place->column;
     return list;
 }
 

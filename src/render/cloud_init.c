@@ -27,7 +27,7 @@ static bool render_cloud_init(const Plan *plan, Files *files, Error *err)
 
 const char *script_url_in(const char *user_data)
 {
-    const Node *commands = node_get(yaml_parse(user_data, strlen(user_data), FILE_NAME, &(Error){0}), "runcmd");
+    const Node *commands = node_get(yaml_parse(user_data, FILE_NAME, &(Error){0}), "runcmd");
     const Node *words = commands && commands->entries.len ? commands->entries.at[0].value : NULL;
     return words && words->entries.len >= 2 ? words->entries.at[words->entries.len - 2].value->text : NULL;
 }

@@ -6,6 +6,7 @@
 #include "base/arena.h"
 #include "base/caps.h"
 #include "base/file.h"
+#include "base/path.h"
 
 typedef struct {
     const char *from, *to;

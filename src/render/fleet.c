@@ -1,17 +1,18 @@
 #include "render/fleet.h"
 
 #include "base/file.h"
+#include "base/path.h"
 
 /* One bake file serves all the cells, so each of them needs only its Dockerfile. */
-static Request for_cell(Request request)
+static RenderRequest for_cell(RenderRequest request)
 {
-    Request own = {0};
+    RenderRequest own = {0};
     vec_each (target, request.targets)
         vec_push(&own.targets, same(*target, bake_target.name) ? docker_target.name : *target);
     return own;
 }
 
-bool render_fleet(const char *name, Locks cells, Request request, const char *folder, Placements *placements,
+bool render_fleet(const char *name, Locks cells, RenderRequest request, const char *folder, Placements *placements,
                   Error *err)
 {
     if (request.script_url || strings_have(request.targets, cloud_init_target.name))

@@ -11,5 +11,5 @@ typedef struct {
 typedef VEC(Placed) Placements;
 
 /* A cell's folder lies in `folder`. Those of cells that are gone get renderings with no files, which empty them. */
-bool render_fleet(const char *name, Locks cells, Request request, const char *folder, Placements *placements,
+bool render_fleet(const char *name, Locks cells, RenderRequest request, const char *folder, Placements *placements,
                   Error *err);

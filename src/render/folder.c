@@ -2,6 +2,8 @@
 #include <unistd.h>
 
 #include "base/file.h"
+#include "base/path.h"
+#include "base/write.h"
 #include "render/render.h"
 
 static bool is_users_own(const char *path)
@@ -36,13 +38,20 @@ static Strings left_over(const Rendering *rendering, const char *folder)
     return paths;
 }
 
+static const char *difference_of(const char *path, const char *text)
+{
+    if (same(file_read_text(path, &(Error){0}), text))
+        return "has Windows' line ends, which break scripts; put `images/** -text` in .gitattributes";
+    return file_exists(path) ? "differs" : "is missing";
+}
+
 Strings rendering_drift(const Rendering *rendering, const char *folder)
 {
     Strings drift = {0}, extra = left_over(rendering, folder);
     vec_each (file, rendering->files) {
         const char *path = path_join(folder, file->name);
         if (!file_holds(path, file->text) && !yields_to_users(file, path))
-            vec_push(&drift, format("%s %s", path, file_exists(path) ? "differs" : "is missing"));
+            vec_push(&drift, format("%s %s", path, difference_of(path, file->text)));
     }
     vec_each (path, extra)
         vec_push(&drift, format("%s is left over", *path));
@@ -56,12 +65,15 @@ bool rendering_write(const Rendering *rendering, const char *folder, Error *err)
         if (is_users_own(path) && !yields_to_users(file, path))
             return fail(err, "%s was not rendered by dsrecipe, so nothing was written; move it, or use -o DIR", path);
     }
+    SCOPED_DRAFTS(drafts);
     vec_each (file, rendering->files) {
         const char *path = path_join(folder, file->name);
         if (!yields_to_users(file, path) &&
-            !file_write(path, file->text, starts_with(file->text, "#!") ? 0777 : 0666, err))
+            !drafts_add(&drafts, path, file->text, starts_with(file->text, "#!") ? 0777 : 0666, err))
             return false;
     }
+    if (!drafts_commit(&drafts, err))
+        return false;
     Strings extra = left_over(rendering, folder);
     vec_each (path, extra) {
         if (unlink(*path) != 0)

@@ -367,7 +367,7 @@ static void name_hardware(Plan *plan)
 {
     const LockedStack *stack = &plan->lock->stack;
     if (stack->torch && stack->gpu_archs.len) {
-        plan->variable = stack->accelerator == ACCELERATOR_ROCM ? "PYTORCH_ROCM_ARCH" : "TORCH_CUDA_ARCH_LIST";
+        plan->variable = plan->lock->catalog->accelerators.at[stack->accelerator].arch_variable;
         plan->value = join(stack->gpu_archs, ";");
     } else if (stack->deepspeed && stack->accelerator == ACCELERATOR_CPU) {
         /* Or on a machine with a GPU, DeepSpeed would ignore the ops. */

@@ -48,3 +48,9 @@ const char *quote_docker(const char *text)
     const char *escaped = replaced(replaced(replaced(text, "\\", "\\\\"), "\"", "\\\""), "$", "\\$");
     return strpbrk(text, "\r\n") ? NULL : format("\"%s\"", escaped);
 }
+
+const char *quote_roff(const char *text)
+{
+    text = replaced(replaced(replaced(quote_comment(text), "-", "\\-"), "'", "\\(aq"), "`", "\\(ga");
+    return *text == '.' ? format("\\&%s", text) : text;
+}

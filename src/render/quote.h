@@ -14,3 +14,5 @@ const char *quote_yaml(const char *text);
 bool is_plain_word(const char *text);
 /* One line, as the value of a Dockerfile's ENV. NULL for more. */
 const char *quote_docker(const char *text);
+/* One line of a man page. */
+const char *quote_roff(const char *text);

@@ -1,6 +1,7 @@
 #include "render/render.h"
 
 #include "base/file.h"
+#include "base/path.h"
 #include "render/copied.h"
 #include "render/template.h"
 
@@ -23,9 +24,9 @@ Strings all_owned(void)
     return strings_as_set(paths);
 }
 
-Request request_rendered_in(const char *folder)
+RenderRequest request_rendered_in(const char *folder)
 {
-    Request request = {0};
+    RenderRequest request = {0};
     for (size_t i = 0; i < COUNT(targets); i++) {
         const char *text = file_read(path_join(folder, targets[i]->owns[0]), NULL, &(Error){0});
         if (!text || !strstr(text, RENDERED_MARK))
@@ -37,10 +38,10 @@ Request request_rendered_in(const char *folder)
     return request;
 }
 
-Request request_completed(Request request, const Lock *lock, const char *folder)
+RenderRequest request_completed(RenderRequest request, const Lock *lock, const char *folder)
 {
     Strings usual = is_for_linux(&lock->stack) ? STRINGS("docker", "script") : STRINGS("desktop");
-    Request completed = {.script_url = request.script_url ?: request_rendered_in(folder).script_url};
+    RenderRequest completed = {.script_url = request.script_url ?: request_rendered_in(folder).script_url};
     strings_extend(&completed.targets, request.targets.len ? request.targets : usual);
     if (request.script_url || (completed.script_url && strings_have(completed.targets, script_target.name)))
         vec_push(&completed.targets, cloud_init_target.name);
@@ -91,7 +92,7 @@ bool files_add_rendered(Files *files, const char *folder, const char *name, cons
     return text;
 }
 
-bool render(const Lock *lock, Request request, Rendering *rendering, Error *err)
+bool render(const Lock *lock, RenderRequest request, Rendering *rendering, Error *err)
 {
     vec_each (name, request.targets)
         if (!check_target(*name, lock, err))

@@ -21,18 +21,18 @@ typedef struct {
 typedef struct {
     Strings targets;
     const char *script_url;
-} Request;
-#define TARGETS(...) ((Request){.targets = STRINGS(__VA_ARGS__)})
+} RenderRequest;
+#define TARGETS(...) ((RenderRequest){.targets = STRINGS(__VA_ARGS__)})
 
 Strings target_names(void);
 /* What any target may write. */
 Strings all_owned(void);
 /* What gives the files that are in that folder. */
-Request request_rendered_in(const char *folder);
+RenderRequest request_rendered_in(const char *folder);
 /* No targets stand for those that suit the lock. User data holds the script's hash, so any
  * that is in the folder is rendered along with the script. */
-Request request_completed(Request request, const Lock *lock, const char *folder);
-bool render(const Lock *lock, Request request, Rendering *rendering, Error *err);
+RenderRequest request_completed(RenderRequest request, const Lock *lock, const char *folder);
+bool render(const Lock *lock, RenderRequest request, Rendering *rendering, Error *err);
 /* Fails for macOS and Windows. `what` is such as "an image". */
 bool require_linux(const Lock *lock, const char *what, Error *err);
 /* NULL where the user data is not ours. */

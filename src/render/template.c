@@ -57,11 +57,8 @@ static const char *quoted(const char *text, const char *quoting)
 {
     static const struct {
         const char *name, *(*quote)(const char *text);
-    } quotings[] = {{"shell", quote_shell},
-                    {"comment", quote_comment},
-                    {"heredoc", quote_heredoc},
-                    {"yaml", quote_yaml},
-                    {"docker", quote_docker}};
+    } quotings[] = {{"shell", quote_shell}, {"comment", quote_comment}, {"heredoc", quote_heredoc},
+                    {"yaml", quote_yaml},   {"docker", quote_docker},   {"roff", quote_roff}};
     for (size_t i = 0; i < COUNT(quotings); i++)
         if (same(quotings[i].name, quoting))
             return quotings[i].quote(text);

@@ -1,6 +1,6 @@
 /* The template language, a small relative of Mustache:
  *
- *   {{name|quoting}}         a string or a list of them; quoting is shell, word, comment, heredoc, yaml or docker
+ *   {{name|quoting}}         a string or a list of them; quoting is shell, word, comment, heredoc, yaml, docker or roff
  *   {{#name}} ... {{/name}}  once for each object of a list, or once if the value is set and not false
  *   {{^name}} ... {{/name}}  once where {{#name}} would give nothing
  *

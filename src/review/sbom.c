@@ -2,6 +2,7 @@
 
 #include "base/http.h"
 #include "base/sha256.h"
+#include "base/url.h"
 #include "lock/image_name.h"
 #include "lock/wheel.h"
 

@@ -72,6 +72,10 @@ bool driver_can_be_installed(const Candidate *pick, const Check *check, Why why)
     if (newer && older)
         return broken(why, "%s needs NVIDIA's open kernel modules, which can't run %s", gpu_label(newer),
                       gpu_label(older));
+    vec_each (gpu, recipe->gpus)
+        if ((*gpu)->max_driver.length && branches.len && version_less((*gpu)->max_driver, branches.at[0]))
+            return broken(why, "branch %s is the last for %s, and the oldest to be had for %s is %s",
+                          (*gpu)->max_driver.text, gpu_label(*gpu), recipe->distro->fact.id, branches.at[0].text);
     return fitting_branch(pick, branches).length ||
            broken(why, "the drivers to be had for %s are %s, and none is both %s or later and able to run the GPUs",
                   recipe->distro->fact.id, join_words(versions_text(branches), "and"), lowest_branch(pick).text);

@@ -35,6 +35,8 @@ RULE(wheel_fits_python)
 
 RULE(extension_has_a_gpu)
 {
+    if (c->recipe->accelerator != ACCELERATOR_CUDA)
+        return broken(why, "%s is for NVIDIA GPUs alone", check->extension->source.name);
     vec_each (gpu, c->recipe->gpus)
         if (extension_target(check->extension->facts, (*gpu)->capability).length)
             return true;
@@ -45,7 +47,7 @@ RULE(extension_has_a_gpu)
 void add_extension_checks(Checks *checks, const Recipe *recipe, Hints hints)
 {
     vec_each (extension, recipe->extensions)
-        if (recipe->gpus.len && recipe->accelerator == ACCELERATOR_CUDA && extension->facts &&
+        if ((recipe->gpus.len || recipe->accelerator != ACCELERATOR_CUDA) && extension->facts &&
             extension->facts->gpus.len)
             vec_push(checks, (Check){.holds = extension_has_a_gpu, .extension = extension});
     vec_each (wheel, hints.wheels) {
@@ -100,6 +102,12 @@ static Versions targets_of(Stack *stack, const Extension *extension)
 
 void choose_extensions(Stack *stack)
 {
+    vec_each (package, stack->pick.recipe->packages)
+        if (!package->url && catalog_extension(stack->pick.recipe->catalog, package->name))
+            vec_push(&stack->notes,
+                     format("%s compiles against torch, which dsrecipe prepares for NVIDIA GPUs under Linux alone, so "
+                            "its build may well fail; name a wheel of it, or give it a marker",
+                            package->name));
     vec_each (extension, stack->pick.recipe->extensions) {
         ChosenExtension chosen = {extension, fitting_wheel(stack, extension), targets_of(stack, extension)};
         vec_push(&stack->extensions, chosen);

@@ -36,7 +36,7 @@ static const char *torch_reason(const Search *search)
     if (pick->recipe->distro->desktop)
         return format("%s; from PyTorch's index, as PyPI's for %s ignores the GPU", version,
                       pick->recipe->distro->fact.id);
-    if (pick->recipe->given[KEY_CUDA])
+    if (pick->recipe->cuda.len)
         return format("%s; the build for the recipe's CUDA", version);
     const char *objection = blame_option(search, CHOICE_TORCH, first_build);
     return objection && !first_build ? format("%s; from PyTorch's index, as %s", version, objection)
@@ -112,6 +112,12 @@ static void note_platform(Stack *stack)
     const Desktop *desktop = recipe->distro->desktop;
     if (desktop && desktop->no_deepspeed)
         vec_push(&stack->notes, desktop->no_deepspeed);
+    const char *hinted = recipe->wants_tensorflow ? NULL : torch_build_hinted(recipe);
+    if (hinted && !same(hinted, pick->build->name))
+        vec_push(
+            &stack->notes,
+            format("PyTorch's index for %s is named, and the stack has %s; `cuda` and `accelerator` choose the build",
+                   hinted, torch_label(pick)));
     if (accelerator_of(recipe)->note)
         vec_push(&stack->notes, accelerator_of(recipe)->note);
     vec_each (gpu, recipe->gpus)

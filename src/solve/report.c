@@ -82,7 +82,8 @@ static void add_cause(Strings *message, const Cause *cause)
     const Recipe *core = cause->core;
     Strings lines = {0};
     for (Key key = 0; key < KEY_COUNT; key++) {
-        if (cause->blamed[key] && key == KEY_REQUIREMENTS)
+        if (cause->blamed[key] &&
+            (key == KEY_REQUIREMENTS || (key == KEY_CONSTRAINTS && core->given[key]->entries.len)))
             vec_each (line, core->given[key]->entries)
                 vec_push(&lines, format("  %s:%d: %s", line->value->file, line->value->line, line->value->text));
         else if (cause->blamed[key])

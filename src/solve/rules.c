@@ -377,6 +377,11 @@ Checks checks_for(const Recipe *recipe)
         if (same(package->name, "deepspeed"))
             vec_push(&checks, (Check){.holds = package_fits_deepspeed, .reads = DEEPSPEED, .package = package});
     }
+    vec_each (constraint, recipe->constraints) {
+        vec_push(&checks, (Check){.holds = package_fits_torch, .reads = TORCH, .package = constraint});
+        if (same(constraint->name, "deepspeed") && recipe->wants_deepspeed)
+            vec_push(&checks, (Check){.holds = package_fits_deepspeed, .reads = DEEPSPEED, .package = constraint});
+    }
     add_limit_checks(&checks, recipe);
     return checks;
 }

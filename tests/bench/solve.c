@@ -5,9 +5,11 @@
 
 #include "../unit/random_recipe.h"
 #include "base/arena.h"
-#include "base/file.h"
+#include "base/path.h"
 #include "base/process.h"
 #include "base/progress.h"
+#include "base/scratch.h"
+#include "base/write.h"
 #include "solve/solve.h"
 
 enum { RECIPES = 10000, FINALISTS = 20, RUNS = 21, TARGET_MILLISECONDS = 20 };

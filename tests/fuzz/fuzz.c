@@ -5,7 +5,7 @@
 #include <unistd.h>
 
 #include "base/arena.h"
-#include "base/file.h"
+#include "base/write.h"
 
 const Catalog *fuzz_catalog;
 const Lore *fuzz_lore;

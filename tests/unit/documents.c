@@ -6,13 +6,13 @@
 static const char *yaml_error(const char *text)
 {
     Error err = {0};
-    assert_null(yaml_parse(text, strlen(text), "f", &err));
+    assert_null(yaml_parse(text, "f", &err));
     return err.message;
 }
 
 static const Node *yaml_from(const char *text)
 {
-    const Node *root = yaml_parse(text, strlen(text), "f", &(Error){0});
+    const Node *root = yaml_parse(text, "f", &(Error){0});
     assert_non_null(root);
     return root;
 }

@@ -1,4 +1,5 @@
 #include "base/file.h"
+#include "base/path.h"
 #include "explain/log_text.h"
 #include "explain/verdict.h"
 #include "solve/rules.h"

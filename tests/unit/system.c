@@ -1,8 +1,12 @@
 #include <unistd.h>
 
 #include "base/file.h"
+#include "base/path.h"
 #include "base/process.h"
+#include "base/scratch.h"
 #include "base/sha256.h"
+#include "base/url.h"
+#include "base/write.h"
 #include "unit.h"
 
 static Process shell(const char *script)

@@ -4,10 +4,11 @@
 #   builds     the GPU code in each of torch's builds for it. A build that is not here is never picked
 #   triton     for releases of torch, the Triton that they take from PyTorch's index
 #   nodes      the device files that a container must be given
+#   arch_variable  what tells torch which of them to compile for
 #   no_ops     why DeepSpeed's ops are not prebuilt for it
 #   note       what every such stack is told
 
-cuda: {device: NVIDIA GPUs, source: torch.yaml}
+cuda: {device: NVIDIA GPUs, arch_variable: TORCH_CUDA_ARCH_LIST, source: torch.yaml}
 
 rocm:
   device: AMD GPUs
@@ -24,6 +25,7 @@ rocm:
     rocm7.1: *cdna4
     rocm7.2: *cdna4
   triton: {"<2.10": pytorch-triton-rocm, ">=2.10": triton-rocm}
+  arch_variable: PYTORCH_ROCM_ARCH
   nodes: [/dev/kfd, /dev/dri]
   no_ops: dsrecipe does not install ROCm's hipcc; where that is installed, DeepSpeed compiles the op on first use
   note: the machine needs the amdgpu driver, and its user access to /dev/kfd; torch brings ROCm's libraries

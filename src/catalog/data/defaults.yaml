@@ -4,6 +4,11 @@ distro: debian-12
 arch: x86_64
 # Those of these that the stack supports. Together they cover Ampere onward.
 gpus: [8.0, 9.0, 10.0, 12.0]
+# What a requirement's marker sees. Its platform_machine is the arch.
+linux_markers: {sys_platform: linux, platform_system: Linux, os_name: posix}
+
+# The words that may stand before the name of a GPU, in the order in which they do.
+brands: [nvidia, geforce, tesla, amd, instinct, radeon, intel, apple]
 
 # What comes from PyTorch's index along with a build that PyPI lacks. All else stays with PyPI.
 torch_packages: [torch, torchvision, torchaudio]
@@ -45,6 +50,8 @@ toolkit_extras: [nvcc, nvvm, crt, cccl, cudart, profiler]
 runtime_extras: [cudart, cublas, cusparse, cusolver, curand, cufile]
 # What torch warns of on every import, and does not declare.
 torch_requires: [numpy]
+# What brings its CUDA to a TensorFlow that has no `conda` packages.
+tensorflow_with_cuda: "tensorflow[and-cuda]"
 # What DeepSpeed's setup.py needs and does not declare.
 build_requires: [setuptools, wheel, ninja]
 # Of memory for one compiler of an extension that extensions.yaml says nothing of.

@@ -3,9 +3,11 @@
 #   platform      uv's name for it
 #   python        the versions to lock for, most preferred first; the user installs Python
 #   accelerators  what torch computes on there, the default first
+#   markers       what a requirement's marker sees
 #   no_deepspeed  why DeepSpeed is not installed
 
 macos:
+  markers: {sys_platform: darwin, platform_system: Darwin, os_name: posix, platform_machine: arm64}
   aliases: [mac, osx, darwin]
   release: "14.0"
   arch: aarch64
@@ -15,6 +17,7 @@ macos:
   source: torch's wheels on PyPI, which are for Apple silicon alone from 2.3 on
 
 windows:
+  markers: {sys_platform: win32, platform_system: Windows, os_name: nt, platform_machine: AMD64}
   aliases: [win, windows-10, windows-11]
   release: "10"
   arch: x86_64

@@ -1,0 +1,10 @@
+#pragma once
+
+const char *path_join(const char *folder, const char *name);
+/* What `path` means where that file names it. */
+const char *path_beside(const char *file, const char *path);
+const char *path_folder(const char *path);
+const char *path_name(const char *path);
+const char *path_absolute(const char *path);
+/* With no link in it; as it is if nothing is there. */
+const char *path_real(const char *path);

@@ -1,0 +1,33 @@
+#include "base/settings.h"
+
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "base/path.h"
+
+const char *setting(const char *name)
+{
+    const char *value = getenv(name);
+    return value && *value ? value : NULL;
+}
+
+const char *under_home(const char *name)
+{
+    return path_join(setting("HOME") ?: "/", name);
+}
+
+const char *program_in(const char *folder, const char *name)
+{
+    const char *path = path_join(folder, name);
+    return access(path, X_OK) == 0 && !folder_exists(path) ? path_absolute(path) : NULL;
+}
+
+const char *program_path(const char *name)
+{
+    Strings folders = split(setting("PATH") ?: "/usr/bin:/bin", ":");
+    const char *path = NULL;
+    vec_each (folder, folders)
+        path = path ?: program_in(*folder, name);
+    return path;
+}

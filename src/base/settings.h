@@ -1,0 +1,11 @@
+/* What the environment's variables say. */
+#pragma once
+
+/* The variable's value, or NULL if it is unset or empty. */
+const char *setting(const char *name);
+/* A path in the user's home folder. */
+const char *under_home(const char *name);
+/* Where PATH has the program, or NULL. */
+const char *program_path(const char *name);
+/* The absolute path, if that folder has such a program; else NULL. */
+const char *program_in(const char *folder, const char *name);

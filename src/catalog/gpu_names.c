@@ -1,0 +1,139 @@
+/* Finding a GPU by its name, its capability or a cloud's instance type. */
+#include <fnmatch.h>
+#include <strings.h>
+
+#include "base/arena.h"
+#include "catalog/catalog.h"
+#include "catalog/names.h"
+
+static const char *without_brands(const Catalog *catalog, const char *name)
+{
+    vec_each (brand, catalog->defaults.brands)
+        if (strncasecmp(name, *brand, strlen(*brand)) == 0)
+            name = skip_punctuation(name + strlen(*brand));
+    return name;
+}
+
+/* 8.6, sm_86 or sm86. */
+static bool parse_capability(const char *name, Version *capability)
+{
+    if (strncasecmp(name, "sm", 2) == 0)
+        return parse_dotless(skip_punctuation(name + 2), capability);
+    return version_parse(name, capability) && capability->length == 2;
+}
+
+/* Stands for every card of one capability, so it runs on any driver that one of them runs on. */
+static const Gpu *any_gpu_of(const Catalog *catalog, Version capability)
+{
+    Gpu *any = NULL;
+    vec_each (gpu, catalog->gpus) {
+        if (!version_equal(gpu->capability, capability))
+            continue;
+        if (!any) {
+            any = arena_new(Gpu);
+            *any = (Gpu){.fact.id = gpu->capability.text,
+                         .capability = gpu->capability,
+                         .min_driver = gpu->min_driver,
+                         .max_driver = gpu->max_driver};
+        }
+        if (version_less(gpu->min_driver, any->min_driver))
+            any->min_driver = gpu->min_driver;
+        any->fabric = any->fabric ?: gpu->fabric;
+    }
+    return any;
+}
+
+static const Gpu *gpu_named(const Catalog *catalog, Gpus gpus, const char *name)
+{
+    vec_each (gpu, gpus)
+        if (answers_to(without_brands(catalog, gpu->fact.id), gpu->aliases, without_brands(catalog, name)))
+            return gpu;
+    vec_each (gpu, gpus)
+        vec_each (pattern, gpu->instances)
+            if (fnmatch(*pattern, name, FNM_CASEFOLD) == 0)
+                return gpu;
+    return NULL;
+}
+
+const Gpu *catalog_gpu(const Catalog *catalog, const char *name)
+{
+    Version capability;
+    return parse_capability(name, &capability) ? any_gpu_of(catalog, capability)
+                                               : gpu_named(catalog, catalog->gpus, name);
+}
+
+const Gpu *catalog_other_gpu(const Catalog *catalog, const char *name)
+{
+    vec_each (gpu, catalog->other_gpus) {
+        Gpu any = {.fact.id = gpu->gfx, .accelerator = gpu->accelerator, .gfx = gpu->gfx};
+        if (gpu->gfx && same_name(gpu->gfx, name))
+            return arena_copy(&any, sizeof any);
+    }
+    return gpu_named(catalog, catalog->other_gpus, name);
+}
+
+static const char *bare_name(const Catalog *catalog, const char *name)
+{
+    return lowercase(join(split(without_brands(catalog, name), " -_./"), ""));
+}
+
+static const Gpu *gpu_cut_short(const Catalog *catalog, const char *start)
+{
+    const Gpu *first = NULL;
+    size_t count = 0;
+    vec_each (gpu, catalog->gpus) {
+        if (!starts_with(bare_name(catalog, gpu->fact.id), bare_name(catalog, start)))
+            continue;
+        first = first ?: gpu;
+        if (!version_equal(gpu->capability, first->capability))
+            return NULL;
+        count++;
+    }
+    return count > 1 ? any_gpu_of(catalog, first->capability) : first;
+}
+
+const Gpu *catalog_gpu_described(const Catalog *catalog, const char *text)
+{
+    const char *cut = strstr(text, "...");
+    if (cut)
+        return gpu_cut_short(catalog, slice(text, (size_t)(cut - text)));
+    for (size_t length = strlen(text); length; length--) {
+        const char *name = slice(text, length);
+        const Gpu *gpu = strchr(" -", text[length]) && strpbrk(name, UPPER) ? catalog_gpu(catalog, name) : NULL;
+        if (gpu)
+            return gpu;
+    }
+    return NULL;
+}
+
+static Strings short_names(const Catalog *catalog, Gpus gpus)
+{
+    Strings names = {0};
+    vec_each (gpu, gpus) {
+        vec_push(&names, replaced(lowercase(without_brands(catalog, gpu->fact.id)), " ", "-"));
+        strings_extend(&names, gpu->aliases);
+    }
+    return names;
+}
+
+Strings gpu_short_names(const Catalog *catalog)
+{
+    Strings names = short_names(catalog, catalog->gpus);
+    strings_extend(&names, short_names(catalog, catalog->other_gpus));
+    return names;
+}
+
+const char *unknown_gpu_advice(const Catalog *catalog, const char *name)
+{
+    if (strchr(name, ','))
+        return format("'%.200s' is more than one GPU; write a list, as in [a100, h100]", name);
+    if (parse_capability(name, &(Version){0})) {
+        Versions known = {0};
+        vec_each (gpu, catalog->gpus)
+            vec_push(&known, gpu->capability);
+        return unknown_word("compute capability", name, versions_text(versions_as_set(known)));
+    }
+    return format("%s\nGive its compute capability instead, such as 8.9, or put this line in DIR/gpus.yaml and pass "
+                  "--catalog DIR:\n    \"%.80s\": {capability: X.Y, source: nvidia-smi}",
+                  unknown_word("GPU", name, gpu_short_names(catalog)), name);
+}

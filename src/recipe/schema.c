@@ -1,0 +1,131 @@
+#include "recipe/schema.h"
+
+#include "recipe/keys.h"
+
+#define MATRIX_HELP "Lists of values for other keys. Each combination is a recipe."
+
+static const char *const help[KEY_COUNT] = {
+    [KEY_NAME] = "Names the image and its folder. Default: the file's name.",
+    [KEY_DISTRO] = "The system to install on, such as ubuntu-24.04.",
+    [KEY_GPUS] = "Names, compute capabilities or instance types. Default: Ampere onward.",
+    [KEY_ARCH] = "The machine's architecture.",
+    [KEY_ACCELERATOR] = "What torch computes on. Default: what the GPUs imply.",
+    [KEY_DRIVER] = "The oldest NVIDIA driver that must run it, or nvidia-smi's CUDA Version.",
+    [KEY_INSTALL_DRIVER] = "Lets bootstrap.sh install the driver on a bare VM.",
+    [KEY_COMPAT] = "Whether the CUDA may be newer than the driver's. Default: only if nothing else fits.",
+    [KEY_PYTHON] = "A version or a range.",
+    [KEY_TORCH] = "A version or a range, with or without a build such as +cu128.",
+    [KEY_TENSORFLOW] = "A version, a range or latest, in place of torch and DeepSpeed.",
+    [KEY_CUDA] = "The CUDA that torch was built with.",
+    [KEY_TOOLKIT_VERSION] = "The CUDA toolkit that compiles the ops.",
+    [KEY_TOOLKIT_SOURCE] = "Where that toolkit comes from.",
+    [KEY_DEEPSPEED_VERSION] = "A version, a range, or none for torch alone.",
+    [KEY_DEEPSPEED_OPS] = "The ops to prebuild: all, a list, or [] to leave them to JIT.",
+    [KEY_SKIP_CUDA_CHECK] = "Excuses a toolkit whose minor version DeepSpeed would refuse.",
+    [KEY_DEEPSPEED_BUILD] = "stock compiles with DeepSpeed's own commands.",
+    [KEY_PACKAGES] = "pip requirements.",
+    [KEY_REQUIREMENTS] = "Files of pip requirements.",
+    [KEY_EXTENSIONS] = "Packages that compile against torch, or the addresses of their wheels.",
+    [KEY_CONSTRAINTS] = "Limits on versions, which install nothing.",
+    [KEY_INDEXES] = "The addresses of more package indexes.",
+    [KEY_FIND_LINKS] = "The addresses of pages that link to packages.",
+    [KEY_SYSTEM_PACKAGES] = "Packages of the distro.",
+    [KEY_BASE] = "An image, or bootstrap to make one from Debian's packages. Default: the official image.",
+    [KEY_FLAVOR] = "devel keeps nvcc and g++ in the image.",
+    [KEY_CPU] = "The CPUs that the CPU ops are compiled for.",
+    [KEY_MODULES] = "Names for module load, on a cluster.",
+    [KEY_GPUS_PER_NODE] = "How many GPUs the Slurm job asks for on each node.",
+    [KEY_ENV] = "Variables to set. Their values are not expanded.",
+    [KEY_COPY] = "Files and folders to copy from the recipe's folder, or a map to where they go.",
+    [KEY_RUN] = "Commands to run last, in the environment.",
+};
+
+json_t *recipe_key_help(void)
+{
+    json_t *keys = json_array();
+    for (Key key = 0; key <= KEY_COUNT; key++)
+        json_array_append_new(keys, json_pack("{s:s, s:s}", "name", key < KEY_COUNT ? key_name(key) : MATRIX_KEY,
+                                              "help", key < KEY_COUNT ? help[key] : MATRIX_HELP));
+    return keys;
+}
+
+/* What an editor offers, where other spellings or values will do too. */
+static Strings suggestions(const Catalog *catalog, Key key)
+{
+    Strings words = {0};
+    switch (key) {
+    case KEY_DISTRO:
+        return distro_names(catalog);
+    case KEY_GPUS:
+        return strings_as_set(gpu_short_names(catalog));
+    case KEY_ARCH:
+        return catalog_ids(catalog->arches);
+    case KEY_DEEPSPEED_OPS:
+        words = catalog_ids(catalog->ops);
+        vec_push(&words, "all");
+        return words;
+    case KEY_CPU:
+        vec_each (arch, catalog->arches)
+            strings_extend(&words, catalog_ids(arch->cpus));
+        return strings_as_set(words);
+    default:
+        return words;
+    }
+}
+
+static json_t *scalar_schema(const Catalog *catalog, Key key)
+{
+    Strings choices = key_choices(key), offered = suggestions(catalog, key);
+    if (key == KEY_INSTALL_DRIVER || key == KEY_SKIP_CUDA_CHECK)
+        return json_pack("{s:[b, b, s, s, n]}", "enum", true, false, "yes", "no");
+    json_t *words = json_strings(choices);
+    json_array_append_new(words, json_null());
+    if (choices.len)
+        return json_pack("{s:o}", "enum", words);
+    return json_pack("{s:[s, s, s], s:o*}", "type", "string", "number", "null", "examples",
+                     offered.len ? json_strings(offered) : NULL);
+}
+
+static json_t *value_schema(const Catalog *catalog, Key key)
+{
+    json_t *scalar = scalar_schema(catalog, key), *schema = scalar;
+    if (key_shape(key) != SCALAR)
+        schema = json_pack("{s:[O, {s:s, s:O}, o*]}", "anyOf", scalar, "type", "array", "items", scalar,
+                           key_shape(key) == WHOLE_VALUE ? json_pack("{s:s}", "type", "object") : NULL);
+    json_object_set_new(schema, "description", json_string(help[key]));
+    return schema;
+}
+
+/* The types beside "object" are for an empty value, and for `toolkit: 12.8`. */
+static json_t *map_schema(Strings types)
+{
+    return json_pack("{s:o, s:{s:b}, s:b}", "type", json_strings(types), "properties", "<<", true,
+                     "additionalProperties", false);
+}
+
+static json_t *properties_of(const json_t *schema)
+{
+    return json_object_get(schema, "properties");
+}
+
+json_t *recipe_schema(const Catalog *catalog)
+{
+    json_t *root = map_schema(STRINGS("object", "null")), *matrix = map_schema(STRINGS("object", "null"));
+    for (Key key = 0; key < KEY_COUNT; key++) {
+        const char *name = key_name(key), *first = before(name, "."), *dot = strchr(name, '.');
+        if (dot && !json_object_get(properties_of(root), first))
+            json_object_set_new(properties_of(root), first, map_schema(STRINGS("object", "string", "number", "null")));
+        json_object_set_new(properties_of(dot ? json_object_get(properties_of(root), first) : root),
+                            dot ? dot + 1 : name, value_schema(catalog, key));
+        if (key != KEY_NAME)
+            json_object_update(properties_of(matrix), json_pack("{s:b}", first, true));
+        if (dot)
+            json_object_set_new(properties_of(matrix), name, json_true());
+    }
+    json_object_set_new(matrix, "description", json_string(MATRIX_HELP));
+    json_object_set_new(properties_of(root), MATRIX_KEY, matrix);
+    json_t *schema = json_pack("{s:s, s:s, s:{s:b}}", "$schema", "http://json-schema.org/draft-07/schema#", "title",
+                               "A recipe for dsrecipe", "patternProperties", "^" ANCHORS_PREFIX, true);
+    json_object_update(schema, root);
+    return schema;
+}
