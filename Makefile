@@ -14,7 +14,7 @@ SOURCES := $(sort $(wildcard src/*/*.c))
 UNIT_TESTS := $(sort $(wildcard tests/unit/*.c))
 EMBEDDED := $(sort $(wildcard src/catalog/data/*.yaml recipes/*.yaml recipes/*.lock \
                               templates/*.in templates/*/*.in templates/*/*.sh templates/*/*.py templates/*/*.cu))
-FUZZERS := $(addprefix build/fuzz/,fatbin binary archive log)
+FUZZERS := $(addprefix build/fuzz/,$(filter-out fuzz,$(basename $(notdir $(wildcard tests/fuzz/*.c)))))
 objects = $(patsubst %.c,build/$1/%.o,$2 build/embedded.c)
 
 C_FILES := $(wildcard src/*.c src/*/*.[ch] tests/*/*.[ch])
@@ -29,13 +29,17 @@ MAKEFLAGS += --jobs=$(shell nproc)
 endif
 
 .PHONY: all setup test test-sources lint format quickstart e2e e2e-check e2e-script e2e-cluster e2e-diagnose fuzz hold-fatbins \
-        e2e-pipeline e2e-vm e2e-platforms e2e-project e2e-bake bench bench-image bench-ops bench-install gpu-kit presets docs install clean
+        e2e-pipeline e2e-vm e2e-platforms e2e-project e2e-bake e2e-install bench bench-image bench-ops bench-install gpu-kit \
+        presets docs install uninstall dist deb clean
 .DELETE_ON_ERROR:
 
-all: build/dsrecipe
+all: build/tree/.whole
 
 build/dsrecipe: $(call objects,release,src/main.c $(SOURCES))
 	@$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LDLIBS)
+
+build/tree/.whole: src/install/tree.sh build/dsrecipe README.md $(wildcard docs/*)
+	@$< build/dsrecipe $(@D) && touch $@
 
 build/sanitized/dsrecipe: $(call objects,sanitized,src/main.c $(SOURCES))
 	@$(CC) $(SANITIZE) -o $@ $^ $(LDLIBS)
@@ -78,7 +82,7 @@ build/embedded.c: src/base/embed.sh $(EMBEDDED) $(sort $(dir $(EMBEDDED)))
 setup:
 	@.ci/setup
 
-test: build/sanitized/dsrecipe build/sanitized/unit
+test: all build/sanitized/dsrecipe build/sanitized/unit
 	@tests/run
 
 test-sources: build/sanitized/dsrecipe
@@ -136,8 +140,11 @@ e2e-project: build/dsrecipe
 e2e-bake: build/dsrecipe
 	@tests/run tests/e2e/bake.bats
 
+e2e-install: build/dsrecipe
+	@tests/run tests/e2e/install.bats
+
 fuzz: $(FUZZERS)
-	@tests/fuzz/run.sh
+	@tests/fuzz/run.sh $(or $(ONLY),$(notdir $^))
 
 hold-fatbins: build/list-gpu-code
 	@tests/e2e/hold_fatbins.sh $(FILES)
@@ -169,9 +176,22 @@ presets: build/dsrecipe
 docs: build/dsrecipe
 	sed -i '/^## /,$$d' docs/compatibility.md && $< catalog --markdown >>docs/compatibility.md
 	sed -i '/^## /,$$d' docs/troubleshooting.md && $< explain --list >>docs/troubleshooting.md
+	$< schema >docs/recipe.schema.json
 
-install: build/dsrecipe
-	install -D -m 755 $< "$(DESTDIR)$(PREFIX)/bin/dsrecipe"
+install: all
+	install -D -m 755 build/tree/bin/dsrecipe "$(DESTDIR)$(PREFIX)/bin/dsrecipe"
+	find build/tree/share -type f -printf '%P\n' | xargs -I {} install -D -m 644 build/tree/share/{} "$(DESTDIR)$(PREFIX)/share/{}"
+
+uninstall:
+	cd "$(DESTDIR)$(PREFIX)" && rm -rf bin/dsrecipe share/dsrecipe share/doc/dsrecipe share/man/man1/dsrecipe.1 share/man/man[15]/dsrecipe-* \
+	    share/bash-completion/completions/dsrecipe share/zsh/site-functions/_dsrecipe share/fish/vendor_completions.d/dsrecipe.fish
+
+# Of the last commit.
+dist: build/dsrecipe
+	name=$$($< --version | tr ' ' -) && git archive --prefix=$$name/ --output build/$$name.tar.gz HEAD
+
+deb: all
+	src/install/deb.sh build/tree build
 
 clean:
 	rm -rf build

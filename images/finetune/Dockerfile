@@ -18,7 +18,7 @@ COPY --chmod=755 steps/lib.sh /opt/dsrecipe/steps/
 # The distro's packages
 COPY --chmod=755 steps/system.sh steps/system.runtime.txt steps/apt.sh steps/apt_sources.sh steps/system.runtime.snapshots.txt steps/drivers.txt /opt/dsrecipe/steps/
 RUN --mount=type=secret,id=ca --mount=type=secret,id=network --mount=type=bind,source=artifacts,target=/run/artifacts \
-    bash /opt/dsrecipe/steps/system.sh apt system.runtime.txt python3.11-venv python3.11-dev gcc-12 libc6-dev
+    bash /opt/dsrecipe/steps/system.sh apt system.runtime.txt python3.11-venv python3.11-dev gcc-12 libc6-dev libaio1
 # The virtual environment
 COPY --chmod=755 steps/python.sh steps/bytecode.py steps/installer.txt /opt/dsrecipe/steps/
 RUN --mount=type=secret,id=ca --mount=type=secret,id=network --mount=type=bind,source=artifacts,target=/run/artifacts \
@@ -57,23 +57,23 @@ RUN --mount=type=secret,id=ca --mount=type=secret,id=network --mount=type=bind,s
     bash /opt/dsrecipe/steps/wheel.sh find deepspeed-0.20.3-1_@-cp311-cp311-linux_x86_64.whl 96b2e3b471de38c92657f2a9 2.36 x86-64-v3
 
 FROM stack AS toolchain
-COPY --from=wheel /opt/dsrecipe/wheels /opt/dsrecipe/wheels
 # The C++ compiler
-COPY --chmod=755 steps/system.sh steps/system.compiler.txt steps/apt.sh steps/apt_sources.sh steps/system.compiler.snapshots.txt steps/drivers.txt steps/wheel.sh /opt/dsrecipe/steps/
+COPY --chmod=755 steps/system.sh steps/system.compiler.txt steps/apt.sh steps/apt_sources.sh steps/system.compiler.snapshots.txt steps/drivers.txt /opt/dsrecipe/steps/
 RUN --mount=type=secret,id=ca --mount=type=secret,id=network --mount=type=bind,source=artifacts,target=/run/artifacts \
-    bash /opt/dsrecipe/steps/wheel.sh unless system.sh apt system.compiler.txt g++-12
+    bash /opt/dsrecipe/steps/system.sh apt system.compiler.txt g++-12 libaio-dev
 # CUDA toolkit 13.2
-COPY --chmod=755 steps/toolkit.sh steps/cuda_home.py steps/toolkit.txt steps/wheel.sh /opt/dsrecipe/steps/
+COPY --chmod=755 steps/toolkit.sh steps/cuda_home.py steps/toolkit.txt /opt/dsrecipe/steps/
 RUN --mount=type=secret,id=ca --mount=type=secret,id=network --mount=type=bind,source=artifacts,target=/run/artifacts \
-    bash /opt/dsrecipe/steps/wheel.sh unless toolkit.sh /usr/bin/g++-12 13.2 wheels toolkit.txt
+    bash /opt/dsrecipe/steps/toolkit.sh /usr/bin/g++-12 13.2 wheels toolkit.txt
 
 FROM toolchain AS ops
+COPY --from=wheel /opt/dsrecipe/wheels /opt/dsrecipe/wheels
 # Compiling the ops, with DS_BUILD_OPS=1
 COPY --chmod=755 steps/ops.sh steps/deepspeed.txt steps/build.txt steps/build_ops.py steps/ops_commands.py steps/ops_compile.py steps/ops_cpus.py steps/ops_headers.py steps/ops_loader.py steps/ops_machine.py steps/ops_merge.py steps/ops_ninja.py steps/ops_plan.py steps/ops_sources.py steps/device_query.cu steps/wheel.sh /opt/dsrecipe/steps/
 RUN --mount=type=secret,id=ca --mount=type=secret,id=network --mount=type=bind,source=artifacts,target=/run/artifacts \
     bash /opt/dsrecipe/steps/wheel.sh unless ops.sh deepspeed.txt build.txt deepspeed-0.20.3-1_@-cp311-cp311-linux_x86_64.whl 96b2e3b471de38c92657f2a9 2.36 x86-64-v3 --gpu-archs '8.0;9.0;10.0;12.0' --cpus x86-64-v3:__AVX256__:avx2,bmi2,f16c,fma x86-64-v4:__AVX512__:avx512f,avx512bw,avx512cd,avx512dq,avx512vl --ops cpu_adam fused_adam
 
-FROM stack AS image
+FROM toolchain AS image
 COPY --from=ops /opt/dsrecipe/wheels /opt/dsrecipe/wheels
 # DeepSpeed 0.20.3
 COPY --chmod=755 steps/deepspeed.sh steps/bytecode.py /opt/dsrecipe/steps/
@@ -87,7 +87,10 @@ COPY --chmod=755 steps/activate.sh steps/bytecode.py steps/optest.py steps/optes
 RUN bash /opt/dsrecipe/steps/activate.sh TORCH_CUDA_ARCH_LIST '8.0;9.0;10.0;12.0'
 
 ENV VIRTUAL_ENV=/opt/dsrecipe/env \
-    PATH=/opt/dsrecipe/env/bin:/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin \
+    CUDA_HOME=/opt/dsrecipe/cuda \
+    LIBRARY_PATH=/opt/dsrecipe/cuda/lib/stubs \
+    LD_RUN_PATH=/opt/dsrecipe/cuda/lib \
+    PATH=/opt/dsrecipe/env/bin:/opt/dsrecipe/cuda/bin:/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin \
     TORCH_CUDA_ARCH_LIST='8.0;9.0;10.0;12.0' \
     NVIDIA_VISIBLE_DEVICES=all \
     NVIDIA_DRIVER_CAPABILITIES=compute,utility \

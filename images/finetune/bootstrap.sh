@@ -19,9 +19,9 @@ describe_lock() {
     driver_branch='' driver_distro='' driver_install=()
     system_toolkit='' modules=()
     compiles=yes has_deepspeed=yes has_ipykernel=''
-    system_packages=(apt system.txt python3.11-venv python3.11-dev gcc-12 libc6-dev --compiler g++-12)
+    system_packages=(apt system.txt python3.11-venv python3.11-dev gcc-12 libc6-dev libaio1 --compiler g++-12 libaio-dev)
     wheel=(deepspeed-0.20.3-1_@-cp311-cp311-linux_x86_64.whl 96b2e3b471de38c92657f2a9 2.36 x86-64-v3)
-    may_skip_toolchain=yes
+    may_skip_toolchain=''
 }
 
 # each_step COMMAND: runs COMMAND KEY MEGABYTES TITLE SCRIPT ARGUMENT... for each.
@@ -31,15 +31,15 @@ each_step() {
         python.sh /usr/bin/python3.11 /usr/bin/gcc-12 installer.txt 2.16.0 cu132
     "$1" e68e726ce4b36eb7 5500 'torch 2.16.0 and its libraries' \
         packages.sh stack.txt
-    "$1" ff5fdc5ed66a9976 600 'CUDA toolkit 13.2' \
-        wheel.sh unless toolkit.sh /usr/bin/g++-12 13.2 wheels toolkit.txt
-    "$1" 5f17a95ec7b7d4c4 500 'Compiling the ops, with DS_BUILD_OPS=1' \
+    "$1" 644bfe7c8e194a8f 600 'CUDA toolkit 13.2' \
+        toolkit.sh /usr/bin/g++-12 13.2 wheels toolkit.txt
+    "$1" 55fd0fb9a4af0bcd 500 'Compiling the ops, with DS_BUILD_OPS=1' \
         wheel.sh unless ops.sh deepspeed.txt build.txt deepspeed-0.20.3-1_@-cp311-cp311-linux_x86_64.whl 96b2e3b471de38c92657f2a9 2.36 x86-64-v3 --gpu-archs '8.0;9.0;10.0;12.0' --cpus x86-64-v3:__AVX256__:avx2,bmi2,f16c,fma x86-64-v4:__AVX512__:avx512f,avx512bw,avx512cd,avx512dq,avx512vl --ops cpu_adam fused_adam
-    "$1" bf2eff1bd273ab90 200 'DeepSpeed 0.20.3' \
+    "$1" 3332711910304daa 200 'DeepSpeed 0.20.3' \
         deepspeed.sh
-    "$1" c9cddf3e30d576d8 680 'The recipe'\''s Python packages' \
+    "$1" 6a39a5a6c6e64103 680 'The recipe'\''s Python packages' \
         packages.sh packages.txt
-    "$1" 9c05b9dc3db8ad4a 200 'The activation file and the op test' \
+    "$1" aa0425f80d4f55a5 200 'The activation file and the op test' \
         activate.sh TORCH_CUDA_ARCH_LIST '8.0;9.0;10.0;12.0'
 }
 
@@ -907,6 +907,8 @@ eabec1dde2834f72540d7b93fc5df2625f52611c06d93d61f5cdb12480e0e6a3  gzip=1.12-1 ba
 17d9a2f3c05004499d80e180d2440fd716f84c32b65f09d96c9a024af4d1d0e7  hostname=3.23+nmu1 base
 afab482524c64e4e256eb5cab43c1a96dc493ec476d94f19f1a5ec3de5fa0fef  init-system-helpers=1.65.2+deb12u1 base
 8be9df5795114bfe90e2be3d208ef47a5edd3fc7b3e20d387a597486d444e5e2  libacl1=2.3.1-3 base
+2d5a31e04e7471e71288832e004a8f8db78c2017ba11fa202f3e36e3ea21b2eb  libaio-dev=0.3.113-4 compiler
+d1476e4beab3d85f8a7d31de94c27472711ed3ef399ce70708e24b259426125b  libaio1=0.3.113-4
 023a7017b75295fc7037c7a4352847f9516a36a82cc5e1650d6832d238860913  libapt-pkg6.0=2.6.2 base
 e7ac5d797d7d438a130674a8e463530f06aa02ecf919ca054d75eaa2f7849ec7  libasan8=12.2.0-14+deb12u1
 fbd4e154a6b444229ea002cc209df099209c0adc09102e5fd21239a3d2b55e2d  libatomic1=12.2.0-14+deb12u1
@@ -1177,15 +1179,15 @@ END_OF_FILE
     cat >"$1"/system.snapshots.txt <<'END_OF_FILE'
 # Rendered by dsrecipe. Edit the recipe, not this file.
 DSRECIPE_DEBIAN_SNAPSHOT_MIRROR http://snapshot.debian.org
-20261227T000000Z {url}/archive/debian/20261227T000000Z bookworm main
-20261227T000000Z {url}/archive/debian/20261227T000000Z bookworm-updates main
-20261227T000000Z {url}/archive/debian-security/20261227T000000Z bookworm-security main
 20261228T000000Z {url}/archive/debian/20261228T000000Z bookworm main
 20261228T000000Z {url}/archive/debian/20261228T000000Z bookworm-updates main
 20261228T000000Z {url}/archive/debian-security/20261228T000000Z bookworm-security main
-20261226T000000Z {url}/archive/debian/20261226T000000Z bookworm main
-20261226T000000Z {url}/archive/debian/20261226T000000Z bookworm-updates main
-20261226T000000Z {url}/archive/debian-security/20261226T000000Z bookworm-security main
+20261229T000000Z {url}/archive/debian/20261229T000000Z bookworm main
+20261229T000000Z {url}/archive/debian/20261229T000000Z bookworm-updates main
+20261229T000000Z {url}/archive/debian-security/20261229T000000Z bookworm-security main
+20261227T000000Z {url}/archive/debian/20261227T000000Z bookworm main
+20261227T000000Z {url}/archive/debian/20261227T000000Z bookworm-updates main
+20261227T000000Z {url}/archive/debian-security/20261227T000000Z bookworm-security main
 END_OF_FILE
     cat >"$1"/drivers.txt <<'END_OF_FILE'
 # Rendered by dsrecipe. Edit the recipe, not this file.
@@ -1539,154 +1541,6 @@ nvidia-cuda-nvcc==13.2.86 --hash=sha256:7d3f56c8d705bad35bbba69eb0470d90856fd5d4
 nvidia-cuda-profiler-api==13.2.86 --hash=sha256:8a99fd469c743e47997062f9c8d3cea691769abee07f83f5e57fbcaf03439317
 nvidia-cuda-runtime==13.2.86 --hash=sha256:3498247680dfddce31bad102af7e3e26fc795342a3cac64722bb0fa95e7f60f0
 nvidia-nvvm==13.2.86 --hash=sha256:a9244f3209922d655612c11ebb4117ea1f80983cb2b215c9cccded127282cebc
-END_OF_FILE
-    cat >"$1"/wheel.sh <<'END_OF_FILE'
-#!/bin/bash
-# Rendered by dsrecipe. Edit the recipe, not this file.
-# The wheel of the compiled ops, or of an extension: taken from elsewhere if it can be, and kept if it was built.
-#   wheel.sh find PATTERN KEY GLIBC MARCH [PINNED_FILE SHA256]   look for it in each of $DSRECIPE_WHEELS
-#   wheel.sh keep PATTERN KEY GLIBC MARCH [PINNED_FILE SHA256]   put it into the first folder among those
-#   wheel.sh unless SCRIPT ARGUMENT...                           run a step that only compiling needs
-# shellcheck source=lib.sh
-source "$(dirname "$0")/lib.sh"
-
-if [[ $1 == unless ]]; then
-    if has_wheel; then
-        echo "not needed: the compiled ops are at hand"
-    else
-        bash "$steps/$2" "${@:3}"
-    fi
-    exit
-fi
-
-key=$(key_for_this_machine "$3" "$4" "$5")
-home=$prefix/wheels what="the ops"
-[[ $2 == deepspeed-* ]] || home=$prefix/built/${2%%-*} what=${2%%-*}
-name=${2/@/$key} ours=$home/${2/@/$key} pinned_file=${6:-} pinned_hash=
-[[ $pinned_file != "$name" ]] || pinned_hash=$7
-mapfile -t places < <(printf '%s\n' "${DSRECIPE_WHEELS:-}" | sed '/^$/d')
-# There while our wheel is one that the lock does not vouch for, and that was not compiled here.
-on_trust=$prefix/wheel-on-trust
-[[ $2 == deepspeed-* ]] || on_trust=$home-on-trust
-exact=${DSRECIPE_STRICT:-}
-[[ $live ]] || exact=1 places=("$prefix/offered" "${places[@]}")
-
-# A URL may have a password before its path and a signature after it.
-shown() {
-    sed -E 's|://[^/]*@|://****@|; s|\?.*||' <<<"$1"
-}
-
-# get PLACE FILE: into the scratch folder.
-get() {
-    local folder=${1%%\?*}
-    rm -f "$scratch/$2"
-    if [[ $1 != *://* ]]; then
-        [[ -f $1/$2 ]] && cp "$1/$2" "$scratch/$2"
-    elif ! fetch_url "${folder%/}/$2${1#"$folder"}" "$scratch/$2" >"$scratch/fetch.log" 2>&1; then
-        echo "$(shown "$1") did not give $2: $(shown "$(tail -n 1 "$scratch/fetch.log")")"
-        false
-    fi
-}
-
-hash_beside() {
-    head -c 64 "$1.sha256" | tr A-F a-f
-}
-
-# The names of a zip's files are not compressed.
-has_key() {
-    grep -qaF "/key-$key.txt" "$1"
-}
-
-# A zip ends with a record of 22 bytes.
-is_whole() {
-    [[ $(tail -c 22 "$1" | od -An -N4 -tx1) == ' 50 4b 05 06' ]]
-}
-
-refuse() {
-    echo "note: the wheel in $(shown "$1") is refused: $2"
-    false
-}
-
-# take PLACE [SHA256]: without the lock's hash, the one beside the wheel must do.
-take() {
-    local hash=${2:-} whose="in the lock"
-    get "$1" "$name" || return
-    if [[ ! $hash ]]; then
-        get "$1" "$name.sha256" || refuse "$1" "neither the lock nor a file beside it gives its SHA-256" || return
-        hash=$(hash_beside "$scratch/$name") whose="beside it"
-    fi
-    has_hash "$scratch/$name" "$hash" || refuse "$1" "it does not match the SHA-256 $whose" || return
-    is_whole "$scratch/$name" || refuse "$1" "it is cut short" || return
-    has_key "$scratch/$name" || refuse "$1" "it was built for another stack" || return
-    rm -f "$on_trust"
-    [[ ${2:-} ]] || touch "$on_trust"
-    install --mode 644 "$scratch/$name" "$ours.part" && mv "$ours.part" "$ours" || return
-    echo "taking $name from $(shown "$1"); it matches the SHA-256 $whose"
-}
-
-take_pinned() {
-    local place
-    for place in "${places[@]}"; do
-        ! take "$place" "$pinned_hash" || return 0
-    done
-    false
-}
-
-take_unpinned() {
-    local place
-    for place in "${places[@]}"; do
-        [[ ! $pinned_hash || $place != *://* ]] || continue
-        ! take "$place${pinned_hash:+/unpinned}" || return 0
-    done
-    false
-}
-
-find_wheel() {
-    local place may_trust=1
-    [[ ! $exact || ! $pinned_file ]] || may_trust=
-    [[ -f $ours && ($may_trust || ! -e $on_trust) ]] || rm -rf "$home" "$on_trust"
-    mkdir -p "$home"
-    if [[ $pinned_hash ]] && ! has_hash "$ours" "$pinned_hash" && take_pinned; then
-        return
-    elif [[ -f $ours ]]; then
-        echo "it is here already"
-    elif [[ ! $may_trust ]] || ! take_unpinned; then
-        for place in "${places[@]}"; do
-            [[ ! $live || $place == *://* || -e $place/$name ]] || echo "$place has no $name"
-        done
-        echo "none is at hand, so $what will be compiled"
-    fi
-}
-
-# Several machines may share the folder, so each writes under a name of its own first.
-put() {
-    local part=$1/.$HOSTNAME-$$.part
-    mkdir -p "$1" && cp "$ours" "$part" && mv "$part" "$1/$name" &&
-        echo "$2  $name" >"$part" && mv "$part" "$1/$name.sha256" && return
-    rm -f "$part"
-    false
-}
-
-is_kept_in() {
-    [[ -f $1/$name.sha256 ]] && has_hash "$1/$name" "$(hash_beside "$1/$name")" && is_whole "$1/$name" &&
-        has_key "$1/$name"
-}
-
-keep_wheel() {
-    local place hash
-    hash=$(sha256sum <"$ours" | cut -c-64)
-    for place in "${places[@]}"; do
-        [[ $place != *://* ]] || continue
-        # A compilation under another prefix differs in some bytes, and can't stand under the pinned one's name.
-        [[ ! $pinned_hash || $hash == "$pinned_hash" ]] || place+=/unpinned
-        # A sound wheel stays, unless ours is the pinned one and that is not.
-        ! is_kept_in "$place" || { [[ $hash == "$pinned_hash" ]] && ! has_hash "$place/$name" "$hash"; } || return 0
-        put "$place" "$hash" && echo "kept $name in $place" && return
-        echo "note: can't write to $place, so the wheel is not kept there"
-    done
-}
-
-"$1_wheel"
 END_OF_FILE
     cat >"$1"/ops.sh <<'END_OF_FILE'
 #!/bin/bash
@@ -2832,6 +2686,154 @@ int main()
     printf("Result = %s\n", passed ? "PASS" : "FAIL");
     return !passed;
 }
+END_OF_FILE
+    cat >"$1"/wheel.sh <<'END_OF_FILE'
+#!/bin/bash
+# Rendered by dsrecipe. Edit the recipe, not this file.
+# The wheel of the compiled ops, or of an extension: taken from elsewhere if it can be, and kept if it was built.
+#   wheel.sh find PATTERN KEY GLIBC MARCH [PINNED_FILE SHA256]   look for it in each of $DSRECIPE_WHEELS
+#   wheel.sh keep PATTERN KEY GLIBC MARCH [PINNED_FILE SHA256]   put it into the first folder among those
+#   wheel.sh unless SCRIPT ARGUMENT...                           run a step that only compiling needs
+# shellcheck source=lib.sh
+source "$(dirname "$0")/lib.sh"
+
+if [[ $1 == unless ]]; then
+    if has_wheel; then
+        echo "not needed: the compiled ops are at hand"
+    else
+        bash "$steps/$2" "${@:3}"
+    fi
+    exit
+fi
+
+key=$(key_for_this_machine "$3" "$4" "$5")
+home=$prefix/wheels what="the ops"
+[[ $2 == deepspeed-* ]] || home=$prefix/built/${2%%-*} what=${2%%-*}
+name=${2/@/$key} ours=$home/${2/@/$key} pinned_file=${6:-} pinned_hash=
+[[ $pinned_file != "$name" ]] || pinned_hash=$7
+mapfile -t places < <(printf '%s\n' "${DSRECIPE_WHEELS:-}" | sed '/^$/d')
+# There while our wheel is one that the lock does not vouch for, and that was not compiled here.
+on_trust=$prefix/wheel-on-trust
+[[ $2 == deepspeed-* ]] || on_trust=$home-on-trust
+exact=${DSRECIPE_STRICT:-}
+[[ $live ]] || exact=1 places=("$prefix/offered" "${places[@]}")
+
+# A URL may have a password before its path and a signature after it.
+shown() {
+    sed -E 's|://[^/]*@|://****@|; s|\?.*||' <<<"$1"
+}
+
+# get PLACE FILE: into the scratch folder.
+get() {
+    local folder=${1%%\?*}
+    rm -f "$scratch/$2"
+    if [[ $1 != *://* ]]; then
+        [[ -f $1/$2 ]] && cp "$1/$2" "$scratch/$2"
+    elif ! fetch_url "${folder%/}/$2${1#"$folder"}" "$scratch/$2" >"$scratch/fetch.log" 2>&1; then
+        echo "$(shown "$1") did not give $2: $(shown "$(tail -n 1 "$scratch/fetch.log")")"
+        false
+    fi
+}
+
+hash_beside() {
+    head -c 64 "$1.sha256" | tr A-F a-f
+}
+
+# The names of a zip's files are not compressed.
+has_key() {
+    grep -qaF "/key-$key.txt" "$1"
+}
+
+# A zip ends with a record of 22 bytes.
+is_whole() {
+    [[ $(tail -c 22 "$1" | od -An -N4 -tx1) == ' 50 4b 05 06' ]]
+}
+
+refuse() {
+    echo "note: the wheel in $(shown "$1") is refused: $2"
+    false
+}
+
+# take PLACE [SHA256]: without the lock's hash, the one beside the wheel must do.
+take() {
+    local hash=${2:-} whose="in the lock"
+    get "$1" "$name" || return
+    if [[ ! $hash ]]; then
+        get "$1" "$name.sha256" || refuse "$1" "neither the lock nor a file beside it gives its SHA-256" || return
+        hash=$(hash_beside "$scratch/$name") whose="beside it"
+    fi
+    has_hash "$scratch/$name" "$hash" || refuse "$1" "it does not match the SHA-256 $whose" || return
+    is_whole "$scratch/$name" || refuse "$1" "it is cut short" || return
+    has_key "$scratch/$name" || refuse "$1" "it was built for another stack" || return
+    rm -f "$on_trust"
+    [[ ${2:-} ]] || touch "$on_trust"
+    install --mode 644 "$scratch/$name" "$ours.part" && mv "$ours.part" "$ours" || return
+    echo "taking $name from $(shown "$1"); it matches the SHA-256 $whose"
+}
+
+take_pinned() {
+    local place
+    for place in "${places[@]}"; do
+        ! take "$place" "$pinned_hash" || return 0
+    done
+    false
+}
+
+take_unpinned() {
+    local place
+    for place in "${places[@]}"; do
+        [[ ! $pinned_hash || $place != *://* ]] || continue
+        ! take "$place${pinned_hash:+/unpinned}" || return 0
+    done
+    false
+}
+
+find_wheel() {
+    local place may_trust=1
+    [[ ! $exact || ! $pinned_file ]] || may_trust=
+    [[ -f $ours && ($may_trust || ! -e $on_trust) ]] || rm -rf "$home" "$on_trust"
+    mkdir -p "$home"
+    if [[ $pinned_hash ]] && ! has_hash "$ours" "$pinned_hash" && take_pinned; then
+        return
+    elif [[ -f $ours ]]; then
+        echo "it is here already"
+    elif [[ ! $may_trust ]] || ! take_unpinned; then
+        for place in "${places[@]}"; do
+            [[ ! $live || $place == *://* || -e $place/$name ]] || echo "$place has no $name"
+        done
+        echo "none is at hand, so $what will be compiled"
+    fi
+}
+
+# Several machines may share the folder, so each writes under a name of its own first.
+put() {
+    local part=$1/.$HOSTNAME-$$.part
+    mkdir -p "$1" && cp "$ours" "$part" && mv "$part" "$1/$name" &&
+        echo "$2  $name" >"$part" && mv "$part" "$1/$name.sha256" && return
+    rm -f "$part"
+    false
+}
+
+is_kept_in() {
+    [[ -f $1/$name.sha256 ]] && has_hash "$1/$name" "$(hash_beside "$1/$name")" && is_whole "$1/$name" &&
+        has_key "$1/$name"
+}
+
+keep_wheel() {
+    local place hash
+    hash=$(sha256sum <"$ours" | cut -c-64)
+    for place in "${places[@]}"; do
+        [[ $place != *://* ]] || continue
+        # A compilation under another prefix differs in some bytes, and can't stand under the pinned one's name.
+        [[ ! $pinned_hash || $hash == "$pinned_hash" ]] || place+=/unpinned
+        # A sound wheel stays, unless ours is the pinned one and that is not.
+        ! is_kept_in "$place" || { [[ $hash == "$pinned_hash" ]] && ! has_hash "$place/$name" "$hash"; } || return 0
+        put "$place" "$hash" && echo "kept $name in $place" && return
+        echo "note: can't write to $place, so the wheel is not kept there"
+    done
+}
+
+"$1_wheel"
 END_OF_FILE
     cat >"$1"/deepspeed.sh <<'END_OF_FILE'
 #!/bin/bash
@@ -4596,6 +4598,7 @@ recipe:
   deepspeed.ops: [cpu_adam, fused_adam]
   packages: [accelerate, peft, transformers, trl]
   base: bootstrap
+  flavor: devel
 stack:
   name: finetune
   distro: debian-12
@@ -4605,7 +4608,7 @@ stack:
   deb_arch: amd64
   glibc: "2.36"
   base: bootstrap
-  flavor: runtime
+  flavor: devel
   accelerator: cuda
   python: "3.11"
   gcc: "12"
@@ -4982,8 +4985,8 @@ system.base:
       sha256:
         zlib1g_1%3a1.2.13.dfsg-1+deb12u1_amd64.deb: ad9f1ea0537a32c9eaecc619563a9db596a5dee33afce8393b1083f22d301e1d
 system.runtime:
-  requested: [python3.11-venv, python3.11-dev, gcc-12, libc6-dev]
-  date: 2026-12-26
+  requested: [python3.11-venv, python3.11-dev, gcc-12, libc6-dev, libaio1]
+  date: 2026-12-27
   pins:
     binutils:
       version: 2.40-2
@@ -5009,6 +5012,10 @@ system.runtime:
       version: 12.2.0-14+deb12u1
       sha256:
         gcc-12_12.2.0-14+deb12u1_amd64.deb: b46f33cc2ec245e435e043807038cecf4b201ef004800e9dfc1455240360e49d
+    libaio1:
+      version: 0.3.113-4
+      sha256:
+        libaio1_0.3.113-4_amd64.deb: d1476e4beab3d85f8a7d31de94c27472711ed3ef399ce70708e24b259426125b
     libasan8:
       version: 12.2.0-14+deb12u1
       sha256:
@@ -5242,13 +5249,17 @@ system.runtime:
       sha256:
         zlib1g-dev_1%3a1.2.13.dfsg-1+deb12u1_amd64.deb: 99de052172986373ee8489feb360fc94aaccf800758884546236a90e70e8c12c
 system.compiler:
-  requested: [g++-12]
-  date: 2026-12-26
+  requested: [g++-12, libaio-dev]
+  date: 2026-12-27
   pins:
     g++-12:
       version: 12.2.0-14+deb12u1
       sha256:
         g++-12_12.2.0-14+deb12u1_amd64.deb: 68b182badae4ace7d472f1393c559d3532a95a2d70817498b10bb481d2627251
+    libaio-dev:
+      version: 0.3.113-4
+      sha256:
+        libaio-dev_0.3.113-4_amd64.deb: 2d5a31e04e7471e71288832e004a8f8db78c2017ba11fa202f3e36e3ea21b2eb
     libstdc++-12-dev:
       version: 12.2.0-14+deb12u1
       sha256:

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <limits.h>
 #include <stdlib.h>
+#include <sys/random.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -88,9 +89,14 @@ void guard_forget_group(pid_t group)
     tell(format("-%d", group));
 }
 
-void guard_path(const char *path)
+const char *guarded_path(const char *start)
 {
+    unsigned long long unique = (unsigned long long)getpid();
+    TEMP_FAILURE_RETRY(getrandom(&unique, sizeof unique, 0));
+    const char *path = format("%s%012llx", start, unique & 0xffffffffffff);
+    guard_start();
     tell(format("+%s", path_absolute(path)));
+    return path;
 }
 
 void guard_forget_path(const char *path)

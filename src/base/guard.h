@@ -11,5 +11,6 @@ void guard_dismiss(void);
 /* A process group to end, and a file or a folder to remove, unless they are forgotten first. */
 void guard_group(pid_t group);
 void guard_forget_group(pid_t group);
-void guard_path(const char *path);
+/* A path that starts so and that nobody has. It is guarded before it exists, so no moment is unwatched. */
+const char *guarded_path(const char *start);
 void guard_forget_path(const char *path);

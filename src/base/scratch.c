@@ -1,7 +1,7 @@
 #include "base/scratch.h"
 
 #include <fcntl.h>
-#include <stdlib.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/file.h"
@@ -9,29 +9,28 @@
 #include "base/path.h"
 #include "base/settings.h"
 
-static char *scratch_pattern(void)
+static const char *scratch_path(void)
 {
-    return format("%s/dsrecipe-XXXXXX", path_absolute(setting("TMPDIR") ?: "/tmp"));
+    return guarded_path(format("%s/dsrecipe-", path_absolute(setting("TMPDIR") ?: "/tmp")));
 }
 
 const char *scratch_make(Error *err)
 {
-    char *pattern = scratch_pattern();
-    guard_start();
-    if (!mkdtemp(pattern))
-        return or_null(fail_errno(err, "can't make a temporary folder in %s", path_folder(pattern)));
-    guard_path(pattern);
-    return pattern;
+    const char *path = scratch_path();
+    if (mkdir(path, 0700) != 0)
+        return or_null(fail_errno(err, "can't make a temporary folder in %s", path_folder(path)));
+    return path;
 }
 
 int scratch_file(Error *err)
 {
-    char *path = scratch_pattern();
-    int fd = mkostemp(path, O_CLOEXEC);
+    const char *path = scratch_path();
+    int fd = open(path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
     if (fd < 0)
         error_from_errno(err, "can't make a temporary file in %s", path_folder(path));
     else
         unlink(path);
+    guard_forget_path(path);
     return fd;
 }
 

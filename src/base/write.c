@@ -3,7 +3,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -31,13 +30,6 @@ bool file_write_bytes(const char *path, const char *bytes, size_t size, Error *e
     return (fd >= 0 && write_all(fd, bytes, size)) || fail_errno(err, "can't write %s", path);
 }
 
-static mode_t after_umask(mode_t mode)
-{
-    mode_t mask = umask(0);
-    umask(mask);
-    return mode & ~mask;
-}
-
 typedef bool Filler(int fd, const void *content);
 
 static bool fill_with_text(int fd, const void *text)
@@ -59,15 +51,10 @@ static bool add_draft(Drafts *drafts, const char *path, mode_t mode, Filler *fil
 {
     if (!folder_make(path_folder(path), err))
         return false;
-    char *sibling = format("%s/.%.200s.XXXXXX", path_folder(path), path_name(path));
-    guard_start();
-    SCOPED_FD fd = mkostemp(sibling, O_CLOEXEC);
-    if (fd >= 0) {
-        guard_path(sibling);
-        vec_push(drafts, (Draft){path, sibling});
-    }
-    return (fd >= 0 && fill(fd, content) && fchmod(fd, after_umask(mode)) == 0 && fdatasync(fd) == 0) ||
-           fail_errno(err, "can't write %s", path);
+    const char *sibling = guarded_path(format("%s/.%.200s.", path_folder(path), path_name(path)));
+    vec_push(drafts, (Draft){path, sibling});
+    SCOPED_FD fd = open(sibling, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
+    return (fd >= 0 && fill(fd, content) && fdatasync(fd) == 0) || fail_errno(err, "can't write %s", path);
 }
 
 bool drafts_add(Drafts *drafts, const char *path, const char *text, mode_t mode, Error *err)

@@ -80,7 +80,7 @@ unchanged() {
     says "torch: 2.11.0 -> 2.12.0"
     says "~ ninja 1.0 -> 2.0"
     says "~ libssl3 3.0-1 -> 3.0-2"
-    echo '<<<<<<< HEAD' >recipe.lock
+    echo 'format: [' >recipe.lock
     run -2 dsrecipe lock
     says "--upgrade"
     dsrecipe lock --upgrade

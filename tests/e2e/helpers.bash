@@ -14,9 +14,12 @@ engine() {
     "$(awk '/^building .* with / { print $4 }' "$QUICKSTART/images/quickstart/build.log")" "$@"
 }
 
-# contain VERB ARGUMENT...: run or build, under limits that any machine grants.
+# Limits that any machine grants.
+LIMITS=(--ulimit=nofile="$(ulimit -Hn)":"$(ulimit -Hn)" --ulimit=nproc=4096:4096)
+
+# contain VERB ARGUMENT...: run or build.
 contain() {
-    engine "$1" --ulimit=nofile="$(ulimit -Hn)":"$(ulimit -Hn)" --ulimit=nproc=4096:4096 "${@:2}"
+    engine "$1" "${LIMITS[@]}" "${@:2}"
 }
 
 # start_bare NAME OPTION...: a container with nothing but Debian's base, and this machine's way to the network.

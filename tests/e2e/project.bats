@@ -7,7 +7,7 @@ load helpers
     { cat "$ROOT/recipes/finetune.yaml" && printf '%s\n' 'copy: finetune.py' 'env: {HF_HUB_OFFLINE: 1}' 'run: python -c "import trl"'; } >recipe.yaml
     dsrecipe lock
     dsrecipe build --engine podman
-    run -0 podman run --rm --network none --ulimit=host dsrecipe-finetune torchrun --standalone finetune.py
+    run -0 podman run --rm --network none "${LIMITS[@]}" dsrecipe-finetune torchrun --standalone finetune.py
     says "DeepSpeedEngine with DeepSpeedCPUAdam"
     podman rmi dsrecipe-finetune
 }

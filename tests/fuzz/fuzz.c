@@ -18,6 +18,15 @@ int file_of(const unsigned char *bytes, size_t size)
     return fd;
 }
 
+const char *path_of(const unsigned char *bytes, size_t size)
+{
+    static int last = -1;
+    if (last >= 0)
+        close(last);
+    last = file_of(bytes, size);
+    return format("/proc/self/fd/%d", last);
+}
+
 int LLVMFuzzerTestOneInput(const unsigned char *bytes, size_t size);
 
 int LLVMFuzzerTestOneInput(const unsigned char *bytes, size_t size)

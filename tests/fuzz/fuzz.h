@@ -9,3 +9,8 @@ extern const Catalog *fuzz_catalog;
 extern const Lore *fuzz_lore;
 /* An open file of those bytes. */
 int file_of(const unsigned char *bytes, size_t size);
+/* The path of such a file, which lasts until the next input. */
+const char *path_of(const unsigned char *bytes, size_t size);
+
+/* Asserts, whatever NDEBUG says. */
+#define must(condition) ((condition) ? (void)0 : __builtin_trap())

@@ -5,7 +5,6 @@
 void fuzz_one(const unsigned char *bytes, size_t size)
 {
     Verdict verdict = verdict_from(fuzz_lore, scan_text(fuzz_lore, (const char *)bytes, size));
-    if (!verdict_json(&verdict) || !*verdict_text(&verdict))
-        __builtin_trap();
+    must(verdict_json(&verdict) && *verdict_text(&verdict));
     smi_read(fuzz_lore, slice((const char *)bytes, size));
 }

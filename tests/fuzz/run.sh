@@ -1,10 +1,17 @@
 #!/bin/bash
-# `make fuzz [FUZZ_SECONDS=60]`: each fuzzer in turn, seeded from the tests. Corpora and crashes stay in build/fuzz.
+# `make fuzz [FUZZ_SECONDS=60] [ONLY=NAME]`: each fuzzer in turn, seeded from the tests. Corpora and crashes stay in build/fuzz.
 set -euo pipefail
 tests=$(cd "$(dirname "$0")/.." && pwd)
 cd "$tests/../build/fuzz"
 rm -rf root saved
-mkdir -p corpus/{fatbin,binary,archive,log} saved
+mkdir -p corpus/{fatbin,binary,archive,log,recipe,lock,toml,requirements,words,report} saved
+for case in "$tests"/solve/*.case; do sed '/^---$/,$d' "$case" >"corpus/recipe/${case##*/}"; done
+cp "$tests"/../recipes/*.yaml corpus/recipe
+cp "$tests"/reports/*.{txt,csv} corpus/report
+cp -r "$tests"/fuzz/seeds/* corpus
+# Three pins of each set are enough.
+awk '/^[a-z]/ { pins = 0 } /^    [^ ]/ { pins++ } pins <= 3 || !/^    /' "$tests/../recipes/quickstart.lock" >corpus/lock/short
+cp "$tests/../recipes/quickstart.lock" corpus/lock
 cp "$tests"/logs/*/*.log "$tests"/reports/smi-* corpus/log
 /usr/bin/python3 "$tests/cli/toy_image.py" root
 find root -type f -name '*.so*' -exec cp {} corpus/binary \;
@@ -23,7 +30,7 @@ echo '{"config": {"digest": "a:config"}, "layers": [{"digest": "a:layer"}]}' >sa
 tar --create --file corpus/archive/docker --directory saved layer config manifest.json
 tar --create --file corpus/archive/oci --directory saved --transform 's|^[a-z]*$|blobs/a/&|' layer config index index.json
 
-for fuzzer in fatbin binary archive log; do
+for fuzzer; do
     "./$fuzzer" -max_total_time="${FUZZ_SECONDS:-60}" -timeout=20 "corpus/$fuzzer" >"$fuzzer.log" 2>&1 ||
         { tail -n 40 "$fuzzer.log" && exit 1; }
     echo "$fuzzer: $(grep DONE "$fuzzer.log")"

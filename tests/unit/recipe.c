@@ -11,7 +11,6 @@ TEST(a_bad_recipe_names_its_place_and_cause)
         {"gpus: rtx-7080-ti", "unknown GPU 'rtx-7080-ti'\nGive its compute capability"},
         {"gpus: a100, h100", "write a list"},
         {"packages: peft trl", "write a list"},
-        {"torch: 2.8.0+cu128", "as `torch: 2.8.0` and `cuda: cu128`"},
         {"deepspeed: {ops: [fused_adm]}", "r.yaml:1:19: unknown op 'fused_adm'; did you mean 'fused_adam'?"},
         {"torch: newest", "r.yaml:1:8: 'newest' is not a version or a range"},
         {"torch: [2.11]", "r.yaml:1:8: expected a single value, found a list"},

@@ -52,7 +52,7 @@ TEST(a_process_past_its_time_is_ended_with_its_children)
     Process process = shell("sleep 60 & echo $!; wait");
     process.time_limit = 1;
     assert_false(process_run(&process, &err));
-    assert_string_equal(err.message, "sh did not finish in 1 s");
+    assert_string_equal(err.message, "sh did not finish in 1 s, and was ended");
     const char *path = format("/proc/%s/stat", trimmed(process.output)), *stat = "";
     for (int tries = 0; tries < 500 && (stat = file_read(path, NULL, &err)) && !strstr(stat, ") Z "); tries++)
         usleep(10000);

@@ -1,0 +1,30 @@
+#!/usr/bin/env bats
+# The shape that docs/architecture.md gives the code.
+# shellcheck disable=SC2016
+load helpers
+
+@test "no stage includes a later one" {
+    local later
+    mapfile -t later < <(sed -nE 's,^\| `([a-z]+)/` .*,\1,p' "$ROOT/docs/architecture.md")
+    [ "$(printf '%s\n' "${later[@]}" | sort)" = "$(ls "$ROOT/src" | grep -v main.c)" ]
+    while ((${#later[@]} > 1)); do
+        run -1 grep -rE "^#include \"($(IFS='|' && echo "${later[*]:1}"))/" "$ROOT/src/${later[0]}"
+        later=("${later[@]:1}")
+    done
+}
+
+@test "only cmd prints" {
+    cd "$ROOT/build/release/src"
+    run -1 grep -E ' U (stdout|stderr|printf|puts|perror|exit)$' < <(objects | grep -v ^cmd/ | xargs nm --print-file-name)
+}
+
+objects() {
+    (cd "$ROOT/src" && printf '%s\n' */*.c | sed 's/c$/o/')
+}
+
+@test "the program uses every function and variable that it has" {
+    cd "$ROOT/build/sanitized/src"
+    objects | xargs nm --defined-only --extern-only | awk 'NF == 3 && $3 !~ /^__/ { print $3 }' >"$TMPDIR/defined"
+    # A name is in its definition and its header, so a use makes three.
+    run -1 grep -vxFf <(grep -rohE '\w+' --include '*.[ch]' "$ROOT/src" | sort | uniq -c | awk '$1 > 2 { print $2 }') "$TMPDIR/defined"
+}

@@ -1,0 +1,9 @@
+/* What `init --from` takes: nvidia-smi, nvcc, ds_report, collect_env and pip freeze. */
+#include "diagnose/host.h"
+#include "fuzz.h"
+
+void fuzz_one(const unsigned char *bytes, size_t size)
+{
+    Error err = {0};
+    must(host_add_file(&(Host){0}, fuzz_lore, path_of(bytes, size), &err) || err.message);
+}

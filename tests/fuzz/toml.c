@@ -1,0 +1,8 @@
+#include "fuzz.h"
+#include "lock/uv.h"
+
+void fuzz_one(const unsigned char *bytes, size_t size)
+{
+    Error err = {0};
+    must(pylock_parse(slice((const char *)bytes, size), &(Pins){0}, &err) || err.message);
+}

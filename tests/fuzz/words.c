@@ -1,0 +1,23 @@
+/* The readers of a single value. */
+#include "base/url.h"
+#include "catalog/marker.h"
+#include "catalog/requirement.h"
+#include "fuzz.h"
+#include "lock/image_name.h"
+
+void fuzz_one(const unsigned char *bytes, size_t size)
+{
+    const char *text = slice((const char *)bytes, size);
+    Range range;
+    if (range_parse(text, &range) && range.len)
+        must(range_parse(range_text(range), &range));
+    ImageName name;
+    if (image_name_parse(text, &name, &(Error){0}))
+        must(image_name_parse(image_name_text(name), &name, &(Error){0}));
+    version_parse(text, &(Version){0});
+    wheel_name_parse(text, &(WheelName){0});
+    requirement_parse(text);
+    requirement_applies(text, fuzz_catalog, fuzz_catalog->distros.at, fuzz_catalog->arches.at);
+    catalog_gpu(fuzz_catalog, text);
+    without_credentials(text);
+}
