@@ -43,7 +43,7 @@ each_step() {
         deepspeed.sh
     "$1" 7ec752973ae5aad9 0 'The recipe'\''s Python packages' \
         packages.sh stack.txt
-    "$1" e99b91e0d81ce627 200 'The activation file and the op test' \
+    "$1" a1e16ea18f630dce 200 'The activation file and the op test' \
         activate.sh TORCH_CUDA_ARCH_LIST '8.0;9.0'
 }
 
@@ -2651,10 +2651,6 @@ def note_version(module: str, found: str, manifest: dict[str, Any], report: Repo
         report.findings.append(Finding("version-drift", cause, "Build the environment again."))
 
 
-def last_words(death: Death) -> str:
-    return ": ".join([death.how, *(line[:300] for line in death.output.strip().splitlines()[-1:])])
-
-
 def in_a_child(question: Callable[[], Any], what: str, time_limit: float) -> Any:
     def answer() -> Any:
         try:
@@ -2664,7 +2660,7 @@ def in_a_child(question: Callable[[], Any], what: str, time_limit: float) -> Any
 
     (outcome,) = run_isolated([answer], time_limit)
     if isinstance(outcome, Death):
-        raise Unusable("gpu-unusable", f"{what} {last_words(outcome)}", "See that nvidia-smi works.")
+        raise Unusable("gpu-unusable", f"{what} {outcome.last_words()}", "See that nvidia-smi works.")
     if isinstance(outcome, Unusable):
         raise outcome
     return outcome
@@ -2694,7 +2690,7 @@ def result_of(name: str, outcome: Result | Death, machine: Machine) -> Result:
     # An older DeepCompile opens CUDA streams as it is imported, and without a driver that aborts the process.
     if not machine.gpus and name == "dc" and re.search(r"CUDA error: .*(driver|device)", outcome.output):
         return Result(name, "loaded", "not run: its symbols resolve, and then it asks for a GPU")
-    return Result(name, "failed", last_words(outcome))
+    return Result(name, "failed", outcome.last_words())
 
 
 def plan(ops: list[str], has_deepspeed: bool, machine: Machine) -> tuple[Tasks, Tasks]:
@@ -2920,12 +2916,16 @@ import ctypes
 import importlib
 import importlib.metadata
 import os
+from functools import partial
 from pathlib import Path
 from typing import Callable
 
 import torch
+from optest_isolate import Death, run_isolated
 from optest_machine import Machine
 from optest_report import NotLoaded, NotRun, WrongNumbers
+
+SECONDS_TO_LOAD = 60
 
 
 def require_close(found: torch.Tensor, expected: torch.Tensor, tolerance: float) -> None:
@@ -2960,18 +2960,29 @@ def compiled_files(name: str) -> list[Path]:
     return [Path(file.locate()) for file in importlib.metadata.files(name) or [] if file.suffix == ".so"]
 
 
+def why_it_wont_load(path: Path) -> str:
+    try:
+        ctypes.CDLL(str(path), os.RTLD_NOW)  # not as a Python module: many only register operators with torch
+    except OSError as error:
+        return str(error)
+    return ""
+
+
+def require_loading(files: list[Path], machine: Machine) -> None:
+    """Each in a process of its own: a file for CPUs and one for CUDA may register the same operator."""
+    for outcome in run_isolated([partial(why_it_wont_load, path) for path in files], SECONDS_TO_LOAD):
+        trouble = outcome.last_words() if isinstance(outcome, Death) else outcome
+        if "libcuda.so.1" in trouble and not machine.gpus:
+            raise NotLoaded("it can't be loaded without a driver")
+        if trouble:
+            raise OSError(trouble)
+
+
 def try_extension(name: str, machine: Machine) -> str:
     files = compiled_files(name)
     if name in CASES and machine.gpus:
         return CASES[name](machine)
-    # Not as Python modules: many of them only register operators with torch.
-    for path in files:
-        try:
-            ctypes.CDLL(str(path), os.RTLD_NOW)
-        except OSError as error:
-            if machine.gpus or "libcuda.so.1" not in str(error):
-                raise
-            raise NotLoaded("it can't be loaded without a driver") from error
+    require_loading(files, machine)
     if name not in CASES:
         raise NotRun("its compiled files load, and the test has no case for it")
     return CASES[name](machine)
@@ -3000,6 +3011,12 @@ SECONDS_TO_STOP = 5
 class Death:
     how: str
     output: str
+
+    def last_words(self) -> str:
+        """An uncaught C++ exception is followed by its stack, which says less."""
+        lines = self.output.strip().splitlines()
+        telling = [line.partition("what():")[2].strip() for line in lines if "what():" in line] or lines
+        return ": ".join([self.how, *(line[:300] for line in telling[-1:])])
 
 
 class Child:

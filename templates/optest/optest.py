@@ -40,10 +40,6 @@ def note_version(module: str, found: str, manifest: dict[str, Any], report: Repo
         report.findings.append(Finding("version-drift", cause, "Build the environment again."))
 
 
-def last_words(death: Death) -> str:
-    return ": ".join([death.how, *(line[:300] for line in death.output.strip().splitlines()[-1:])])
-
-
 def in_a_child(question: Callable[[], Any], what: str, time_limit: float) -> Any:
     def answer() -> Any:
         try:
@@ -53,7 +49,7 @@ def in_a_child(question: Callable[[], Any], what: str, time_limit: float) -> Any
 
     (outcome,) = run_isolated([answer], time_limit)
     if isinstance(outcome, Death):
-        raise Unusable("gpu-unusable", f"{what} {last_words(outcome)}", "See that nvidia-smi works.")
+        raise Unusable("gpu-unusable", f"{what} {outcome.last_words()}", "See that nvidia-smi works.")
     if isinstance(outcome, Unusable):
         raise outcome
     return outcome
@@ -83,7 +79,7 @@ def result_of(name: str, outcome: Result | Death, machine: Machine) -> Result:
     # An older DeepCompile opens CUDA streams as it is imported, and without a driver that aborts the process.
     if not machine.gpus and name == "dc" and re.search(r"CUDA error: .*(driver|device)", outcome.output):
         return Result(name, "loaded", "not run: its symbols resolve, and then it asks for a GPU")
-    return Result(name, "failed", last_words(outcome))
+    return Result(name, "failed", outcome.last_words())
 
 
 def plan(ops: list[str], has_deepspeed: bool, machine: Machine) -> tuple[Tasks, Tasks]:

@@ -6,7 +6,7 @@ load helpers
 @test "no stage includes a later one" {
     local later
     mapfile -t later < <(sed -nE 's,^\| `([a-z]+)/` .*,\1,p' "$ROOT/docs/architecture.md")
-    [ "$(printf '%s\n' "${later[@]}" | sort)" = "$(ls "$ROOT/src" | grep -v main.c)" ]
+    [ "$(printf '%s\n' "${later[@]}" | sort)" = "$(cd "$ROOT/src" && dirname ./*/* | cut -c3- | sort -u)" ]
     while ((${#later[@]} > 1)); do
         run -1 grep -rE "^#include \"($(IFS='|' && echo "${later[*]:1}"))/" "$ROOT/src/${later[0]}"
         later=("${later[@]:1}")

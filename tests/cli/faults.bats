@@ -105,7 +105,7 @@ start_a_lock_that_hangs() {
 @test "a client that hangs is ended at the time limit, with its children" {
     stand_in apt-get "sleep 600 & echo \$! >'$child'; wait"
     DSRECIPE_TIMEOUT=2 run -2 dsrecipe lock
-    says DSRECIPE_TIMEOUT
+    says "apt-get did not finish in 2 s"
     soon has_ended "$(cat "$child")"
     nothing_changed
 }

@@ -88,7 +88,7 @@ forms=(crlf bom UTF-16 UTF-16LE UTF-16BE)
     refuses "packages: [$(seq -f 'p%g' -s , 2001)]" "limit of 2000"
     refuses "packages: $(printf 'p%.0s' {1..4097})" "limit of 4 KiB"
     refuses "run: $(printf 'p%.0s' {1..65537})" "limit of 64 KiB"
-    refuses "matrix: {gpus_per_node: [$(seq -s , 50)], packages: [$(seq -f 'p%g' -s , 50)]}" "limit of 2000"
+    refuses "matrix: {gpus_per_node: [$(seq -s , 50)], packages: [$(seq -f 'p%g' -s , 50)]}" "more than 2000 cells"
     echo '-r loop.txt' >loop.txt
     refuses 'requirements: loop.txt' "loop.txt:1"
     for level in {0..20}; do printf -- "-r $((level + 1)).txt\n%.0s" 1 2 >"$level.txt"; done

@@ -6,7 +6,7 @@ import time
 import unittest
 from pathlib import Path
 
-from optest_isolate import run_isolated
+from optest_isolate import Death, run_isolated
 from optest_report import Result, finding_for
 
 
@@ -22,6 +22,10 @@ class Isolation(unittest.TestCase):
         self.assertEqual((first, last, crashed.output), ("first", "last", "last words"))
         causes = [finding_for(Result("op", "failed", death.how)).id for death in (crashed, hung, exited)]
         self.assertEqual(causes, ["cpu-illegal-instruction", "timed-out", "crashed"])
+
+    def test_a_cxx_exception_is_told_by_its_message_and_not_by_its_stack(self):
+        death = Death("crashed", "terminate called\n  what():  registered twice\nframe #0: main")
+        self.assertEqual(death.last_words(), "crashed: registered twice")
 
     def test_what_a_hung_task_started_ends_with_it(self):
         with tempfile.NamedTemporaryFile() as file:

@@ -22,6 +22,12 @@ class Death:
     how: str
     output: str
 
+    def last_words(self) -> str:
+        """An uncaught C++ exception is followed by its stack, which says less."""
+        lines = self.output.strip().splitlines()
+        telling = [line.partition("what():")[2].strip() for line in lines if "what():" in line] or lines
+        return ": ".join([self.how, *(line[:300] for line in telling[-1:])])
+
 
 class Child:
     """A fork, which saves importing torch again. So the parent must never start CUDA."""

@@ -7,12 +7,16 @@ import ctypes
 import importlib
 import importlib.metadata
 import os
+from functools import partial
 from pathlib import Path
 from typing import Callable
 
 import torch
+from optest_isolate import Death, run_isolated
 from optest_machine import Machine
 from optest_report import NotLoaded, NotRun, WrongNumbers
+
+SECONDS_TO_LOAD = 60
 
 
 def require_close(found: torch.Tensor, expected: torch.Tensor, tolerance: float) -> None:
@@ -47,18 +51,29 @@ def compiled_files(name: str) -> list[Path]:
     return [Path(file.locate()) for file in importlib.metadata.files(name) or [] if file.suffix == ".so"]
 
 
+def why_it_wont_load(path: Path) -> str:
+    try:
+        ctypes.CDLL(str(path), os.RTLD_NOW)  # not as a Python module: many only register operators with torch
+    except OSError as error:
+        return str(error)
+    return ""
+
+
+def require_loading(files: list[Path], machine: Machine) -> None:
+    """Each in a process of its own: a file for CPUs and one for CUDA may register the same operator."""
+    for outcome in run_isolated([partial(why_it_wont_load, path) for path in files], SECONDS_TO_LOAD):
+        trouble = outcome.last_words() if isinstance(outcome, Death) else outcome
+        if "libcuda.so.1" in trouble and not machine.gpus:
+            raise NotLoaded("it can't be loaded without a driver")
+        if trouble:
+            raise OSError(trouble)
+
+
 def try_extension(name: str, machine: Machine) -> str:
     files = compiled_files(name)
     if name in CASES and machine.gpus:
         return CASES[name](machine)
-    # Not as Python modules: many of them only register operators with torch.
-    for path in files:
-        try:
-            ctypes.CDLL(str(path), os.RTLD_NOW)
-        except OSError as error:
-            if machine.gpus or "libcuda.so.1" not in str(error):
-                raise
-            raise NotLoaded("it can't be loaded without a driver") from error
+    require_loading(files, machine)
     if name not in CASES:
         raise NotRun("its compiled files load, and the test has no case for it")
     return CASES[name](machine)
