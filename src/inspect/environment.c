@@ -1,6 +1,7 @@
 #include "inspect/environment.h"
 
 #include "base/path.h"
+#include "catalog/requirement.h"
 
 #define USUAL_PATH "/usr/local/bin:/usr/bin:/bin"
 
@@ -170,7 +171,7 @@ Installeds python_packages_in(Tree *tree, const char *site)
             continue;
         const char *stem = slice(*name, strlen(*name) - strlen(".dist-info")), *dash = strrchr(stem, '-');
         if (dash)
-            vec_push(&packages, (Installed){lowercase(join(split(slice(stem, (size_t)(dash - stem)), "-_."), "-")),
+            vec_push(&packages, (Installed){package_name_normal(slice(stem, (size_t)(dash - stem))),
                                             dash + 1, path_join(site, *name)});
     }
     return packages;

@@ -36,7 +36,7 @@ static Strings gpus_for(const Inspector *inspector, const char *name)
 static void inspect_extension(const Inspector *inspector, const char *name)
 {
     InspectedOp extension = {.name = name};
-    Strings files = compiled_files(inspector->environment, name), lacking = gpus_for(inspector, name);
+    Strings files = compiled_files(inspector->environment, name), served = gpus_for(inspector, name);
     if (!files.len)
         add_finding(inspector, (Finding){name, "ops-not-prebuilt", "It has no compiled file.", REBUILD});
     /* One file may serve one GPU, and another the next. */
@@ -51,14 +51,14 @@ static void inspect_extension(const Inspector *inspector, const char *name)
     }
     Strings uncovered = gpus_left_out(inspector, all), blamed = {0};
     vec_each (gpu, uncovered)
-        if (all.len && strings_have(lacking, *gpu))
+        if (all.len && strings_have(served, *gpu))
             vec_push(&blamed, *gpu);
     if (blamed.len)
         add_finding(inspector, (Finding){name, "ops-lack-gpu-arch",
                                          format("It has no usable code for GPUs of %s, only %s.",
                                                 join_words(blamed, "or"), extension.gpu_code),
                                          "Take its wheel out of the recipe, so that it is compiled for those GPUs."});
-    else if (files.len && !all.len && lacking.len)
+    else if (files.len && !all.len && served.len)
         vec_push(&inspector->inspection->notes, format("%s has no GPU code.", name));
     vec_push(&inspector->inspection->extensions, extension);
 }
