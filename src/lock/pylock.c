@@ -31,14 +31,14 @@ static bool read_package(const Node *package, Pin *pin, Error *err)
     const Node *wheels = node_get(package, "wheels"), *sdist = node_get(package, "sdist");
     const Node *git = node_get(package, "vcs"), *direct = git ?: node_get(package, "archive");
     pin->url = text_at(direct, "url");
-    if (!pin->name || !pin->version || (!wheels && !sdist && !pin->url))
+    pin->commit = text_at(git, "commit-id");
+    if (!pin->name || !pin->version || (direct ? !pin->url : !wheels && !sdist) || (git && !pin->commit))
         return fail(err, "%s comes from neither an index nor an address, so it can't be locked",
                     pin->name ?: "a package");
     if (direct) {
         pin->url = before(pin->url, "#");
         pin->subdirectory = text_at(direct, "subdirectory");
         pin->ref = text_at(git, "requested-revision");
-        pin->commit = text_at(git, "commit-id");
         return git || add_file(pin, direct, err);
     }
     if (!wheels || !wheels->entries.len)

@@ -32,6 +32,6 @@ tar --create --file corpus/archive/oci --directory saved --transform 's|^[a-z]*$
 
 for fuzzer; do
     "./$fuzzer" -max_total_time="${FUZZ_SECONDS:-60}" -timeout=20 "corpus/$fuzzer" >"$fuzzer.log" 2>&1 ||
-        { tail -n 40 "$fuzzer.log" && exit 1; }
+        { grep -v '^#[0-9]' "$fuzzer.log" && exit 1; }
     echo "$fuzzer: $(grep DONE "$fuzzer.log")"
 done

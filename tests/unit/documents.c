@@ -89,6 +89,12 @@ TEST(a_package_with_no_hash_is_not_locked)
     assert_contains(err.message, "no SHA-256 for one");
 }
 
+TEST(a_repository_with_no_address_or_no_commit_is_not_locked)
+{
+    assert_false(pylock_parse(format("%s[packages.vcs]\ncommit-id = 'b'\n", pylock), &(Pins){0}, &(Error){0}));
+    assert_false(pylock_parse(format("%s[packages.vcs]\nurl = 'http://h'\n", pylock), &(Pins){0}, &(Error){0}));
+}
+
 TEST(a_pylock_cut_anywhere_gives_an_error_or_whole_pins)
 {
     for (size_t length = 0; length < sizeof pylock; length++) {
