@@ -86,10 +86,10 @@ static bool offer_wheels(const Arguments *arguments, Build *build, Error *err)
 }
 
 /* A build is long enough for someone to lock again meanwhile. */
-static bool is_unchanged(const Lock *built, const char *path, Error *err)
+static bool is_unchanged(const char *built, const char *path, Error *err)
 {
     const Lock *now = lock_load(path, err);
-    return now && (same(lock_text(now), lock_text(built)) ||
+    return now && (same(lock_text(now), built) ||
                    fail(err, "%s has changed since the build began, so the wheel is not pinned in it", path));
 }
 
@@ -100,9 +100,10 @@ static bool export_and_pin(const Arguments *arguments, const Build *build, Engin
     const char *own = path_join(build->folder, CONTEXT_WHEELS), *shared = wheels_folder(arguments),
                *lock_path =
                    lock.matrix ? cell_lock_path(lock.recipe_path, lock.stack.name) : lock_path_for(lock.recipe_path);
+    const char *as_built = lock_text(&lock);
     Rendering rendering;
     Strings names;
-    if (!wheels_export(&lock, engines, build->tag, own, &names, err) || !is_unchanged(build->lock, lock_path, err) ||
+    if (!wheels_export(&lock, engines, build->tag, own, &names, err) || !is_unchanged(as_built, lock_path, err) ||
         !file_write(lock_path, lock_text(&lock), 0666, err) ||
         !render(&lock, request_rendered_in(build->folder), &rendering, err) ||
         !rendering_write(&rendering, build->folder, err) || (shared && !wheels_copy(&lock, own, shared, err)))
