@@ -2,8 +2,10 @@
 
 #include <poll.h>
 #include <signal.h>
+#include <stdlib.h>
 #include <sys/wait.h>
 
+#include "base/file.h"
 #include "base/progress.h"
 
 enum { SECONDS_TO_STOP = 10 };
@@ -38,14 +40,36 @@ bool uninterrupted(Error *err)
     return !caught || fail(err, "interrupted");
 }
 
-/* The whole group gets time: an engine's helpers have containers to end after the engine itself has gone. */
+typedef VEC(pid_t) Pids;
+
+static void add_descendants(Pids *pids, pid_t parent)
+{
+    Strings threads = folder_list(format("/proc/%d/task", parent));
+    vec_each (thread, threads) {
+        const char *path = format("/proc/%d/task/%s/children", parent, *thread);
+        Strings children = split(file_read(path, NULL, &(Error){0}) ?: "", " \n");
+        vec_each (child, children) {
+            pid_t pid = (pid_t)strtol(*child, NULL, 10);
+            vec_push(pids, pid);
+            add_descendants(pids, pid);
+        }
+    }
+}
+
+/* The whole group gets time: an engine's helpers have containers to end after the engine itself has gone.
+ * A step of podman's build is in a session of its own, and as a container's first process it ignores SIGTERM. */
 void group_stop(pid_t group)
 {
+    Pids descendants = {0};
+    add_descendants(&descendants, group);
     kill(-group, SIGTERM);
-    for (double start = clock_seconds(); clock_seconds() - start < SECONDS_TO_STOP; poll(NULL, 0, 10)) {
+    bool is_alive = true;
+    for (double start = clock_seconds(); is_alive && clock_seconds() - start < SECONDS_TO_STOP; poll(NULL, 0, 10)) {
         waitpid(group, NULL, WNOHANG);
-        if (kill(-group, 0) != 0)
-            return;
+        is_alive = kill(-group, 0) == 0;
     }
-    kill(-group, SIGKILL);
+    if (is_alive)
+        kill(-group, SIGKILL);
+    vec_each (pid, descendants)
+        kill(*pid, SIGKILL);
 }

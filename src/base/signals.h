@@ -12,5 +12,5 @@ int caught_signal(void);
 /* Fails once a signal has been caught. */
 bool uninterrupted(Error *err);
 
-/* Asks a process group to end, and kills what is left of it after a while. */
+/* Asks a process group to end, and after a while kills what is left of it and of its leader's descendants. */
 void group_stop(pid_t group);

@@ -46,10 +46,11 @@ TEST(a_missing_program_is_named)
     assert_string_equal(err.message, "can't run no-such-program: No such file or directory");
 }
 
-TEST(a_process_past_its_time_is_ended_with_its_children)
+/* The script prints its child's id. */
+static void check_that_the_child_ends(const char *script)
 {
     Error err;
-    Process process = shell("sleep 60 & echo $!; wait");
+    Process process = shell(script);
     process.time_limit = 1;
     assert_false(process_run(&process, &err));
     assert_string_equal(err.message, "sh did not finish in 1 s, and was ended");
@@ -57,6 +58,12 @@ TEST(a_process_past_its_time_is_ended_with_its_children)
     for (int tries = 0; tries < 500 && (stat = file_read(path, NULL, &err)) && !strstr(stat, ") Z "); tries++)
         usleep(10000);
     assert_true(!stat || strstr(stat, ") Z "));
+}
+
+TEST(a_process_past_its_time_is_ended_with_its_children)
+{
+    check_that_the_child_ends("sleep 60 & echo $!; wait");
+    check_that_the_child_ends("(trap '' TERM; exec setsid sleep 60) & echo $!; wait");
 }
 
 TEST(a_helper_that_outlives_its_parent_gets_time_to_clean_up)

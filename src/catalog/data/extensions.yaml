@@ -9,8 +9,8 @@ flash-attn:
   gpus: [8.0, 9.0, 10.0, 11.0, 12.0]
   environment: [FLASH_ATTENTION_FORCE_BUILD=TRUE]
   requires: [packaging, psutil]
-  megabytes: 5000
-  source: setup.py of 2.8.3.post2
+  megabytes: 6500
+  source: setup.py of 2.8.3.post2; its compilers' peak, in docs/performance.md
 
 causal-conv1d:
   environment: [CAUSAL_CONV1D_FORCE_BUILD=TRUE]
