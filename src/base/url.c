@@ -8,6 +8,8 @@ const char *without_credentials(const char *text)
     for (const char *scheme_end; (scheme_end = strstr(text, "://"));) {
         const char *authority = scheme_end + 3;
         const char *at = memrchr(authority, '@', strcspn(authority, "/" BLANKS));
+        if (at && starts_with(at, "@sha256:")) /* an image's digest */
+            at = memrchr(authority, '@', (size_t)(at - authority));
         buffer_append(&clean, text, (size_t)(authority - text));
         buffer_add(&clean, at ? "****" : "");
         text = at ? at : authority;

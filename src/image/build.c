@@ -9,6 +9,7 @@
 #include "base/progress.h"
 #include "base/scratch.h"
 #include "base/sha256.h"
+#include "base/signals.h"
 #include "base/url.h"
 #include "base/write.h"
 #include "image/apptainer.h"
@@ -102,6 +103,14 @@ static bool can_build(const Engine *engine, void *context, Error *err)
            process_succeed(&probe, err) && process_run(&discard, err);
 }
 
+static bool fail_to_start(const Build *build, Error *err)
+{
+    const Distro *distro = catalog_distro(build->lock->catalog, build->lock->stack.distro);
+    if (!is_bootstrapped(build) && distro && !distro->archive && !caught_signal())
+        err->message = format("%s\nIf the registry is out of reach, `base: bootstrap` needs none.", err->message);
+    return fail_within(err, "can't start a build on the base %s", build->lock->stack.base);
+}
+
 static void job_end(Job *job)
 {
     fd_close(&job->log);
@@ -147,7 +156,7 @@ bool image_build(const Build *build, Engines candidates, Built *built, Error *er
     Engine *engine = &built->engine;
     progress("looking for an engine that can build here");
     if (!engine_choose(candidates, can_build, &job, engine, err))
-        return fail_within(err, "can't start a build on the base %s", build->lock->stack.base);
+        return fail_to_start(build, err);
     report_line(format("building %s with %s", build->tag, engine_label(engine)), &job);
     const char *record = path_join(job.scratch, "id");
     Strings arguments = STRINGS("--force-rm", format("--tag=%s", build->tag), format("--iidfile=%s", record),

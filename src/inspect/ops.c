@@ -29,7 +29,8 @@ static void inspect_origin(const Inspector *inspector)
                *cuda = environment->built.cuda, *tag = environment->built.python_tag;
     if (accelerator && is_meant_for_cuda(environment) && !same(accelerator, "cuda"))
         doom_ops(inspector, "cpu-accelerator-at-build", "the accelerator", accelerator,
-                 "on a GPU DeepSpeed will ignore them and compile its own");
+                 "on a GPU DeepSpeed will ignore them and compile its own. Without a GPU it must be built with "
+                 "DS_ACCELERATOR=cuda");
     if (torch && environment->torch_version && !is_in_series(environment->torch_version, torch))
         doom_ops(inspector, "ops-built-for-other-torch", "torch", torch,
                  format("torch %s is installed", environment->torch_version));

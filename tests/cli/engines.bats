@@ -36,6 +36,16 @@ picky_podman() {
     grep -qF 'fetching http://****@localhost/x' images/quickstart/build.log
 }
 
+@test "where no engine can start on Debian's image, the base that needs no registry is named" {
+    picky_podman
+    stand_in podman 'echo "no such host" >&2; exit 125'
+    echo '{torch: 2.11.0, deepspeed: none}' >recipe.yaml
+    dsrecipe lock --upgrade
+    run -2 dsrecipe build
+    says "no such host"
+    says "base: bootstrap"
+}
+
 @test "build ends with the line that runs the image" {
     picky_podman
     run -0 --separate-stderr dsrecipe build -t mine:1

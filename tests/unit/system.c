@@ -81,6 +81,7 @@ TEST(credentials_are_hidden)
 {
     assert_string_equal(without_credentials("get http://me:p@ss@localhost/a@b and ftp://localhost/ x@y"),
                         "get http://****@localhost/a@b and ftp://localhost/ x@y");
+    assert_string_equal(without_credentials("docker://debian@sha256:12"), "docker://debian@sha256:12");
 }
 
 TEST(files_are_replaced_whole_and_never_created_twice)
