@@ -1,5 +1,7 @@
 PREFIX ?= /usr/local
 CFLAGS ?= -O2 -g
+# Only bash expands the tilde in PREFIX=~/.local.
+INSTALLED = $(patsubst ~/%,$(HOME)/%,$(DESTDIR))$(patsubst ~/%,$(HOME)/%,$(PREFIX))
 
 LIBRARIES := yaml-0.1 jansson nettle libelf
 LANGUAGE := -std=gnu11 -D_GNU_SOURCE -Isrc $(shell pkg-config --silence-errors --cflags $(LIBRARIES) libarchive libcurl)
@@ -179,11 +181,11 @@ docs: build/dsrecipe
 	$< schema >docs/recipe.schema.json
 
 install: all
-	install -D -m 755 build/tree/bin/dsrecipe "$(DESTDIR)$(PREFIX)/bin/dsrecipe"
-	find build/tree/share -type f -printf '%P\n' | xargs -I {} install -D -m 644 build/tree/share/{} "$(DESTDIR)$(PREFIX)/share/{}"
+	install -D -m 755 build/tree/bin/dsrecipe "$(INSTALLED)/bin/dsrecipe"
+	find build/tree/share -type f -printf '%P\n' | xargs -I {} install -D -m 644 build/tree/share/{} "$(INSTALLED)/share/{}"
 
 uninstall:
-	cd "$(DESTDIR)$(PREFIX)" && rm -rf bin/dsrecipe share/dsrecipe share/doc/dsrecipe share/man/man1/dsrecipe.1 share/man/man[15]/dsrecipe-* \
+	cd "$(INSTALLED)" && rm -rf bin/dsrecipe share/dsrecipe share/doc/dsrecipe share/man/man1/dsrecipe.1 share/man/man[15]/dsrecipe-* \
 	    share/bash-completion/completions/dsrecipe share/zsh/site-functions/_dsrecipe share/fish/vendor_completions.d/dsrecipe.fish
 
 # Of the last commit.

@@ -39,7 +39,7 @@ each_step() {
         deepspeed.sh
     "$1" 6a39a5a6c6e64103 680 'The recipe'\''s Python packages' \
         packages.sh packages.txt
-    "$1" 5664aa6b2bd8f653 200 'The activation file and the op test' \
+    "$1" c65b3c2bfe8e0d0d 200 'The activation file and the op test' \
         activate.sh TORCH_CUDA_ARCH_LIST '8.0;9.0;10.0;12.0'
 }
 
@@ -3796,7 +3796,8 @@ def find_gpus(accelerator: str, built_for: list[str]) -> Machine:
     machine = Machine(accelerator)
     if not is_available(torch, accelerator):
         if has_driver(accelerator):
-            cause = f"This machine has an {MAKERS[accelerator]} driver, but torch {torch.__version__} can't use a GPU through it."
+            maker = MAKERS[accelerator]
+            cause = f"This machine has an {maker} driver, but torch {torch.__version__} can't use a GPU through it."
             machine.trouble = Finding("gpu-unusable", cause, WHERE_TO_LOOK[accelerator])
         return machine
     machine.gpus, machine.gpu = getattr(torch, device_type(accelerator)).device_count(), "a GPU"
@@ -4179,7 +4180,8 @@ def check_sums(all_reduce: Any, device: str, dtypes: tuple[Any, ...] = (FP32, FP
         all_reduce(values)
         if not torch.equal(values, pattern * ranks + ranks // 2):
             raise WrongNumbers(f"a sum in {dtype} over {ranks} ranks came out wrong")
-    return f"exact sums over {ranks} {'GPUs' if device == 'cuda' else 'ranks'}, in {', '.join(map(DTYPE_NAMES.__getitem__, dtypes))}"
+    names = ", ".join(DTYPE_NAMES[dtype] for dtype in dtypes)
+    return f"exact sums over {ranks} {'GPUs' if device == 'cuda' else 'ranks'}, in {names}"
 
 
 def custom_collective() -> str:
@@ -4375,7 +4377,8 @@ from optest_report import Finding, NotRun, Report, Result, WrongNumbers, attempt
 
 # By CUDA's major version. Without any one of them, TensorFlow lists no GPU.
 LIBRARIES = {
-    "11": ["cudart.so.11.0", "cublas.so.11", "cublasLt.so.11", "cufft.so.10", "curand.so.10", "cusolver.so.11", "cusparse.so.11"],
+    "11": ["cudart.so.11.0", "cublas.so.11", "cublasLt.so.11", "cufft.so.10", "curand.so.10", "cusolver.so.11",
+           "cusparse.so.11"],
     "12": ["cudart.so.12", "cublas.so.12", "cublasLt.so.12", "cufft.so.11", "cusolver.so.11", "cusparse.so.12"],
 }  # fmt: skip
 

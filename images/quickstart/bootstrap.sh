@@ -39,7 +39,7 @@ each_step() {
         deepspeed.sh
     "$1" ecad0e279a11054e 0 'The recipe'\''s Python packages' \
         packages.sh stack.txt
-    "$1" ed8312bdadfa5758 200 'The activation file and the op test' \
+    "$1" 4c54b39a103d391b 200 'The activation file and the op test' \
         activate.sh TORCH_CUDA_ARCH_LIST '8.0;9.0;10.0;12.0'
 }
 
@@ -3713,7 +3713,8 @@ def find_gpus(accelerator: str, built_for: list[str]) -> Machine:
     machine = Machine(accelerator)
     if not is_available(torch, accelerator):
         if has_driver(accelerator):
-            cause = f"This machine has an {MAKERS[accelerator]} driver, but torch {torch.__version__} can't use a GPU through it."
+            maker = MAKERS[accelerator]
+            cause = f"This machine has an {maker} driver, but torch {torch.__version__} can't use a GPU through it."
             machine.trouble = Finding("gpu-unusable", cause, WHERE_TO_LOOK[accelerator])
         return machine
     machine.gpus, machine.gpu = getattr(torch, device_type(accelerator)).device_count(), "a GPU"
@@ -4096,7 +4097,8 @@ def check_sums(all_reduce: Any, device: str, dtypes: tuple[Any, ...] = (FP32, FP
         all_reduce(values)
         if not torch.equal(values, pattern * ranks + ranks // 2):
             raise WrongNumbers(f"a sum in {dtype} over {ranks} ranks came out wrong")
-    return f"exact sums over {ranks} {'GPUs' if device == 'cuda' else 'ranks'}, in {', '.join(map(DTYPE_NAMES.__getitem__, dtypes))}"
+    names = ", ".join(DTYPE_NAMES[dtype] for dtype in dtypes)
+    return f"exact sums over {ranks} {'GPUs' if device == 'cuda' else 'ranks'}, in {names}"
 
 
 def custom_collective() -> str:
@@ -4292,7 +4294,8 @@ from optest_report import Finding, NotRun, Report, Result, WrongNumbers, attempt
 
 # By CUDA's major version. Without any one of them, TensorFlow lists no GPU.
 LIBRARIES = {
-    "11": ["cudart.so.11.0", "cublas.so.11", "cublasLt.so.11", "cufft.so.10", "curand.so.10", "cusolver.so.11", "cusparse.so.11"],
+    "11": ["cudart.so.11.0", "cublas.so.11", "cublasLt.so.11", "cufft.so.10", "curand.so.10", "cusolver.so.11",
+           "cusparse.so.11"],
     "12": ["cudart.so.12", "cublas.so.12", "cublasLt.so.12", "cufft.so.11", "cusolver.so.11", "cusparse.so.12"],
 }  # fmt: skip
 

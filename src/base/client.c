@@ -4,6 +4,7 @@
 
 #include "base/file.h"
 #include "base/path.h"
+#include "base/progress.h"
 #include "base/settings.h"
 
 static const struct {
@@ -30,8 +31,14 @@ const char *client_find(const char *name)
 int client_seconds(void)
 {
     enum { USUAL = 900, MOST_DIGITS = 8 };
-    const char *own = setting("DSRECIPE_TIMEOUT") ?: "";
-    return made_of(own, DIGITS) && strlen(own) <= MOST_DIGITS ? (int)strtol(own, NULL, 10) : USUAL;
+    static bool has_warned;
+    const char *own = setting("DSRECIPE_TIMEOUT");
+    if (own && made_of(own, DIGITS) && strlen(own) <= MOST_DIGITS)
+        return (int)strtol(own, NULL, 10);
+    if (own && !has_warned)
+        progress("note: DSRECIPE_TIMEOUT is not a number of seconds, so the limit stays at %d", USUAL);
+    has_warned = true;
+    return USUAL;
 }
 
 const char *client_require(const char *name, Error *err)

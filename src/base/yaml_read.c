@@ -45,10 +45,14 @@ static yaml_mark_t mark_of_offset(const char *text, size_t offset)
     return mark;
 }
 
+#define QUOTE_A_RANGE "; put a range in quotes, as in \">=2.8\""
+
 static const char *syntax_hint(const yaml_parser_t *parser)
 {
     if (same(parser->context, "while scanning a block scalar"))
-        return "; put a range in quotes, as in \">=2.8\"";
+        return QUOTE_A_RANGE;
+    if (strstr(parser->problem, "mapping values are not allowed"))
+        return "; quote a value that has a colon, and see that the key above has a plain space after its own";
     if (strstr(parser->problem, "UTF-8"))
         return "; save the file as UTF-8";
     if (strstr(parser->problem, "cannot start any token") || strstr(parser->problem, "tab character"))
@@ -77,6 +81,8 @@ static bool read_scalar(Reader *reader, Node *node)
     const char *text = (const char *)reader->event.data.scalar.value;
     if (strlen(text) != reader->event.data.scalar.length)
         return fail_at(node, reader->err, "a value holds a NUL character");
+    if (!*text && reader->event.data.scalar.style == YAML_FOLDED_SCALAR_STYLE)
+        return fail_at(node, reader->err, "to YAML, this > starts a text that is empty" QUOTE_A_RANGE);
     reader->weight += reader->event.data.scalar.length / BYTES_PER_NODE;
     bool plain = reader->event.data.scalar.style == YAML_PLAIN_SCALAR_STYLE;
     if (!plain || (*text && !same(text, "~") && !same(text, "null"))) {

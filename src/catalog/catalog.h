@@ -269,6 +269,8 @@ const Catalog *catalog_load(const char *overlay, Error *err);
 const Arch *catalog_arch(const Catalog *catalog, const char *name);
 const Cpu *catalog_cpu(const Arch *arch, const char *name);
 const Distro *catalog_distro(const Catalog *catalog, const char *name);
+/* Also as it names itself or its image: Rocky Linux 9.4, debian:bookworm-slim. */
+const Distro *catalog_distro_described(const Catalog *catalog, const char *text);
 const Op *catalog_op(const Catalog *catalog, const char *name);
 const Toolkit *catalog_toolkit(const Catalog *catalog, Version version);
 /* An NVIDIA card's name, a cloud instance type, or a compute capability. */

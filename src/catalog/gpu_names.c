@@ -14,12 +14,25 @@ static const char *without_brands(const Catalog *catalog, const char *name)
     return name;
 }
 
-/* 8.6, sm_86 or sm86. */
+/* 8.6, sm_86, sm86 or compute_86. An `a` or +PTX after it says how to compile, and not for which GPU. */
 static bool parse_capability(const char *name, Version *capability)
 {
-    if (strncasecmp(name, "sm", 2) == 0)
-        return parse_dotless(skip_punctuation(name + 2), capability);
-    return version_parse(name, capability) && capability->length == 2;
+    const char *start = lowercase(before(name, DIGITS)), *number = name + strlen(start);
+    size_t length = strspn(number, DIGITS ".");
+    if (!strings_have(STRINGS("", "a", "+ptx", "a+ptx"), lowercase(number + length)))
+        return false;
+    if (same_name(start, "sm") || same_name(start, "compute"))
+        return parse_dotless(slice(number, length), capability);
+    return !*start && version_parse(slice(number, length), capability) && capability->length == 2;
+}
+
+/* As nvidia-smi, a price list or SageMaker adds to it: RTX 4090 Laptop GPU, 8x H100, ml.p4d.24xlarge. */
+static const char *without_trimmings(const char *name)
+{
+    const char *bare = replaced(lowercase(name), " laptop gpu", ""), *after_count = bare + strspn(bare, DIGITS);
+    if (after_count > bare && starts_with(after_count, "x "))
+        return trimmed(after_count + 1);
+    return starts_with(bare, "ml.") ? strchr(bare, '.') + 1 : bare;
 }
 
 /* Stands for every card of one capability, so it runs on any driver that one of them runs on. */
@@ -45,6 +58,7 @@ static const Gpu *any_gpu_of(const Catalog *catalog, Version capability)
 
 static const Gpu *gpu_named(const Catalog *catalog, Gpus gpus, const char *name)
 {
+    name = without_trimmings(name);
     vec_each (gpu, gpus)
         if (answers_to(without_brands(catalog, gpu->fact.id), gpu->aliases, without_brands(catalog, name)))
             return gpu;

@@ -30,6 +30,21 @@ const Distro *catalog_distro(const Catalog *catalog, const char *name)
     return NULL;
 }
 
+const Distro *catalog_distro_described(const Catalog *catalog, const char *text)
+{
+    const Distro *distro = catalog_distro(catalog, text);
+    const char *maker = before(text, " :-" DIGITS), *number = strpbrk(text, DIGITS);
+    if (number) {
+        for (Strings parts = split(slice(number, strspn(number, DIGITS ".")), "."); parts.len && !distro; parts.len--)
+            distro = catalog_distro(catalog, format("%s-%s", maker, join(parts, ".")))
+                         ?: catalog_distro(catalog, format("%slinux-%s", maker, join(parts, ".")));
+        return distro;
+    }
+    Strings words = split(text, " :-");
+    const Distro *named = words.len > 1 ? catalog_distro(catalog, words.at[1]) : NULL;
+    return distro ?: named && starts_with(named->fact.id, lowercase(maker)) ? named : NULL;
+}
+
 Strings distro_names(const Catalog *catalog)
 {
     Strings names = catalog_ids(catalog->distros);

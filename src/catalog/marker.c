@@ -6,6 +6,7 @@ typedef struct {
     const char *at;
     const Node *system; /* a map from variables to their values */
     const char *machine;
+    Version python;
     bool is_lost;
 } Marker;
 
@@ -28,8 +29,22 @@ static const char *read_operand(Marker *marker)
     return quote ? word : value ? value->text : same(word, "platform_machine") ? marker->machine : NULL;
 }
 
+static Applies compare_python(Marker *marker)
+{
+    marker->at += strspn(marker->at, BLANKS);
+    const char *sign = slice(marker->at, strspn(marker->at, "<>=!~"));
+    marker->at += strlen(sign);
+    const char *version = read_operand(marker);
+    Range range;
+    if (!marker->python.length || !*sign || !version || !range_parse(format("%s%s", sign, version), &range))
+        return PERHAPS;
+    return range_admits(range, marker->python) ? ALWAYS : NEVER;
+}
+
 static Applies read_comparison(Marker *marker)
 {
+    if (take(marker, "python_version") || take(marker, "python_full_version"))
+        return compare_python(marker);
     const char *left = read_operand(marker);
     bool is_negated = take(marker, "not"), is_within = take(marker, "in");
     const char *sign = slice(marker->at, strspn(marker->at, "<>=!~"));
@@ -57,13 +72,14 @@ static Applies read_alternatives(Marker *marker, int depth)
     return any;
 }
 
-Applies requirement_applies(const char *requirement, const Catalog *catalog, const Distro *distro, const Arch *arch)
+Applies requirement_applies(const char *requirement, const Catalog *catalog, MarkerTarget target)
 {
+    const Desktop *desktop = target.distro->desktop;
     const char *semicolon = strchr(requirement, ';');
     if (!semicolon)
         return ALWAYS;
-    Marker marker = {semicolon + 1, distro->desktop ? distro->desktop->markers : catalog->defaults.linux_markers,
-                     .machine = distro->desktop ? NULL : arch->fact.id};
+    Marker marker = {semicolon + 1, desktop ? desktop->markers : catalog->defaults.linux_markers,
+                     .machine = desktop ? NULL : target.arch->fact.id, .python = target.python};
     Applies applies = read_alternatives(&marker, 0);
     return marker.is_lost || *marker.at ? PERHAPS : applies;
 }

@@ -6,5 +6,11 @@
 /* In this order, so that `and` is the lesser and `or` the greater. */
 typedef enum { NEVER, PERHAPS, ALWAYS } Applies;
 
-/* PERHAPS where it hangs on the version of Python, say, or is beyond this reader. */
-Applies requirement_applies(const char *requirement, const Catalog *catalog, const Distro *distro, const Arch *arch);
+typedef struct {
+    const Distro *distro;
+    const Arch *arch;
+    Version python; /* may be empty */
+} MarkerTarget;
+
+/* PERHAPS where it hangs on what is not known, or is beyond this reader. */
+Applies requirement_applies(const char *requirement, const Catalog *catalog, MarkerTarget target);

@@ -26,6 +26,18 @@ static Requirement by_address(const char *text)
     return requirement;
 }
 
+/* To pip, ==2.9 is 2.9.0 alone. To range_parse it is the whole series. */
+static const char *with_exact_pins(const char *bounds)
+{
+    Strings list = split(replaced(bounds, "===", "=="), ",");
+    vec_each (bound, list) {
+        bool is_exact = (starts_with(*bound, "==") || starts_with(*bound, "!=")) && !strchr(*bound, '*');
+        for (size_t parts = split(*bound, ".").len; is_exact && parts < 3; parts++)
+            *bound = format("%s.0", *bound);
+    }
+    return join(list, ",");
+}
+
 Requirement requirement_parse(const char *text)
 {
     if (strstr(text, "://"))
@@ -38,7 +50,7 @@ Requirement requirement_parse(const char *text)
     const char *rest = join(split(strchr(text, ']') ? strchr(text, ']') + 1 : text + length, " ()"), "");
     if (strchr(rest, '+'))
         requirement.build = strchr(rest, '+') + 1;
-    if (!range_parse(before(rest, "+"), &requirement.range))
+    if (!range_parse(with_exact_pins(before(rest, "+")), &requirement.range))
         requirement.range = (Range){0};
     return requirement;
 }

@@ -41,6 +41,8 @@ const Command *command_find(const char *name, Error *err)
     for (const Command *const *command = commands; *command; command++)
         if (same((*command)->name, name))
             return *command;
+    if (*name == '-')
+        return or_null(fail(err, "before the command, only --help and --version are known, and not '%s'", name));
     return or_null(fail(err, "%s", unknown_word("command", name, command_names())));
 }
 

@@ -50,8 +50,9 @@ static void add_requirement(Host *host, const Lore *lore, const char *line)
 {
     const char *name = requirement_parse(line).name;
     const Catalog *catalog = lore->catalog;
-    if (requirement_applies(line, catalog, host->distro ?: catalog_distro(catalog, catalog->defaults.distro),
-                            host->arch ?: catalog_arch(catalog, catalog->defaults.arch)) == NEVER)
+    MarkerTarget target = {.distro = host->distro ?: catalog_distro(catalog, catalog->defaults.distro),
+                           .arch = host->arch ?: catalog_arch(catalog, catalog->defaults.arch)};
+    if (requirement_applies(line, catalog, target) == NEVER)
         return;
     note_build(host, line, "+cu");
     if (strpbrk(line, "@/")) /* the recipe's own reader will judge it */

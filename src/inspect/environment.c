@@ -171,8 +171,8 @@ Installeds python_packages_in(Tree *tree, const char *site)
             continue;
         const char *stem = slice(*name, strlen(*name) - strlen(".dist-info")), *dash = strrchr(stem, '-');
         if (dash)
-            vec_push(&packages, (Installed){package_name_normal(slice(stem, (size_t)(dash - stem))),
-                                            dash + 1, path_join(site, *name)});
+            vec_push(&packages, (Installed){package_name_normal(slice(stem, (size_t)(dash - stem))), dash + 1,
+                                            path_join(site, *name)});
     }
     return packages;
 }

@@ -125,7 +125,7 @@ static Field set_field(SetId id)
 bool is_of_later_release(const char *path)
 {
     const Node *version = node_get(yaml_load(path, &(Error){0}), "format");
-    return version && made_of(version->text ?: "", DIGITS) &&
+    return version && version->text && made_of(version->text, DIGITS) &&
            strtol(version->text, NULL, 10) > strtol(LOCK_FORMAT, NULL, 10);
 }
 

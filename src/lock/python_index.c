@@ -8,7 +8,8 @@ enum { QUERY_SECONDS = 60 };
 
 static const char *ask(Process query)
 {
-    query.time_limit = QUERY_SECONDS;
+    int own = client_seconds();
+    query.time_limit = own && own < QUERY_SECONDS ? own : QUERY_SECONDS;
     return process_succeed(&query, &(Error){0}) ? query.output : "";
 }
 

@@ -110,17 +110,17 @@ static Strings project_setting(const char *project, const char *table, const cha
 
 static Strings requires_in(const json_t *files)
 {
-    Strings requires = {0}, lines = split(json_text_at(files, METADATA) ?: "", "\r\n");
+    Strings needs = {0}, lines = split(json_text_at(files, METADATA) ?: "", "\r\n");
     vec_each (line, lines)
         if (starts_with(*line, "Requires-Dist: "))
-            vec_push(&requires, strchr(*line, ' ') + 1);
-    if (requires.len)
-    return requires;
+            vec_push(&needs, strchr(*line, ' ') + 1);
+    if (needs.len)
+        return needs;
     /* Its sections are for extras and markers. */
     lines = split(json_text_at(files, OLD_METADATA) ?: "", "\r\n");
     for (size_t i = 0; i < lines.len && *lines.at[i] != '['; i++)
-        vec_push(&requires, lines.at[i]);
-    return requires.len ? requires : project_setting(json_text_at(files, PROJECT) ?: "", "project", "dependencies");
+        vec_push(&needs, lines.at[i]);
+    return needs.len ? needs : project_setting(json_text_at(files, PROJECT) ?: "", "project", "dependencies");
 }
 
 bool source_read(const Uv *uv, Pin *pin, Source *source, Error *err)

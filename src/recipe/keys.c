@@ -8,6 +8,8 @@
 #include "recipe/packages.h"
 #include "recipe/platform.h"
 
+enum { LOWEST_DOTLESS = 100 };
+
 Strings key_choices(Key key)
 {
     switch (key) {
@@ -36,10 +38,13 @@ static bool read_minor_range(const Node *node, Range *range, Error *err)
 {
     if (!read_range(node, range, err))
         return false;
-    vec_each (bound, *range)
+    vec_each (bound, *range) {
         if (bound->version.length > 2)
             return fail_at(node, err, "write %s, not %s; the lock pins the rest", version_cut(bound->version, 2).text,
                            bound->version.text);
+        if (bound->version.part[0] >= LOWEST_DOTLESS)
+            return fail_at(node, err, "%s lacks its dot, as in 12.8 or 3.10", bound->version.text);
+    }
     return true;
 }
 
@@ -60,7 +65,7 @@ static bool read_name(Recipe *recipe, const Node *node, Error *err)
 
 static bool read_distro(Recipe *recipe, const Node *node, Error *err)
 {
-    recipe->distro = catalog_distro(recipe->catalog, node->text);
+    recipe->distro = catalog_distro_described(recipe->catalog, node->text);
     return recipe->distro || unknown(node, "distro", distro_names(recipe->catalog), err);
 }
 
@@ -82,17 +87,18 @@ static bool read_gpu(Recipe *recipe, const Node *node, Error *err)
 
 static bool read_arch(Recipe *recipe, const Node *node, Error *err)
 {
-    recipe->arch = catalog_arch(recipe->catalog, node->text);
+    recipe->arch = catalog_arch(recipe->catalog, replaced(node->text, "linux/", ""));
     return recipe->arch || unknown(node, "arch", catalog_ids(recipe->catalog->arches), err);
 }
 
 static bool read_driver(Recipe *recipe, const Node *node, Error *err)
 {
-    enum { LOWEST_DRIVER_NUMBER = 100 };
+    enum { HIGHEST_CUDA = 29, LOWEST_DRIVER = 100, HIGHEST_DRIVER = 999 };
     Version given;
-    if (!version_parse(node->text, &given))
+    bool is_version = version_parse(node->text + strspn(node->text, "rR"), &given),
+         is_cuda = is_version && given.part[0] <= HIGHEST_CUDA;
+    if (!is_cuda && !(is_version && given.part[0] >= LOWEST_DRIVER && given.part[0] <= HIGHEST_DRIVER))
         return fail_at(node, err, "expected a driver such as 570.124.06, or nvidia-smi's CUDA Version such as 12.8");
-    bool is_cuda = given.part[0] < LOWEST_DRIVER_NUMBER;
     vec_each (driver, recipe->catalog->drivers) {
         if (!version_less(given, is_cuda ? driver->cuda : driver->branch)) {
             recipe->driver = is_cuda ? driver->branch : given;
@@ -116,6 +122,8 @@ static bool read_compat(Recipe *recipe, const Node *node, Error *err)
 
 static bool read_python(Recipe *recipe, const Node *node, Error *err)
 {
+    if (same(node->text, "3.1"))
+        return fail_at(node, err, "3.1 is what is left of 3.10 where it is taken for a number; write \"3.10\"");
     return read_minor_range(node, &recipe->python, err);
 }
 
@@ -249,6 +257,9 @@ static bool read_gpus_per_node(Recipe *recipe, const Node *node, Error *err)
 
 static bool read_accelerator_key(Recipe *recipe, const Node *node, Error *err)
 {
+    if (same(lowercase(node->text), "gpu"))
+        return fail_at(node, err,
+                       "say whose GPU: cuda for NVIDIA's, rocm for AMD's, xpu for Intel's or mps for Apple's");
     return read_accelerator(node, &recipe->accelerator, err);
 }
 

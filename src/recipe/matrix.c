@@ -108,7 +108,7 @@ static bool name_cell(const Matrix *matrix, Dimensions dimensions, size_t index,
         cell->name = package_name_normal(format("%.*s-%.*s", MAX_NAME_LENGTH - HASH_DIGITS - 1, cell->name, HASH_DIGITS,
                                                 sha256_hex(cell->settings)));
     vec_each (earlier, matrix->cells)
-        if (same(earlier->settings, cell->settings))
+        if (dimensions.len && same(earlier->settings, cell->settings))
             return fail_at(dimensions.at->key, err, "the matrix has this twice: %s", cell->settings);
     return true;
 }

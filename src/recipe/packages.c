@@ -47,17 +47,33 @@ static bool read_requirement(const Recipe *recipe, const Node *node, Requirement
     if (!made_of(text, ALNUM " ._-[],<>=!~*+;'\"()") || !strchr(ALNUM, *text) || strstr(text, " -"))
         return fail_at(node, err, "'%s' is not a pip requirement, such as \"accelerate>=1\"", text);
     const char *after_name = trimmed(text + strspn(text, ALNUM "._-"));
+    if (*after_name == '=' && after_name[1] != '=')
+        return fail_at(node, err, "'%s' is conda's way; pip's is with ==", text);
     return strchr("[(<>=!~;", *after_name) ||
            fail_at(node, err, "'%s' is more than one package; write a list, as in [peft, trl]", text);
 }
 
-/* False for one that is meant for another system. One whose marker is sure to hold can steer the solver. */
+static Version likely_python(const Recipe *recipe)
+{
+    vec_each (python, recipe->distro->python)
+        if (range_admits(recipe->python, *python))
+            return *python;
+    return recipe->python.len == 1 && recipe->python.at->kind == BOUND_SERIES ? recipe->python.at->version
+                                                                              : (Version){0};
+}
+
+/* False for one that is meant for another system. One that holds for the likely Python steers the solver, and keeps
+ * its marker for uv. */
 static bool settle_marker(const Recipe *recipe, Requirement *package)
 {
     const char *text = package->text;
-    Applies applies = requirement_applies(text, recipe->catalog, recipe->distro, recipe->arch);
-    if (applies == ALWAYS && strchr(text, ';'))
+    MarkerTarget target = {.distro = recipe->distro, .arch = recipe->arch};
+    Applies applies = requirement_applies(text, recipe->catalog, target);
+    target.python = likely_python(recipe);
+    if (strchr(text, ';') && requirement_applies(text, recipe->catalog, target) == ALWAYS)
         *package = requirement_parse(trimmed(before(text, ";")));
+    if (applies != ALWAYS)
+        package->text = text;
     return applies != NEVER;
 }
 

@@ -22,12 +22,18 @@ bool is_section(const char *name)
 
 static bool unknown_key(const Node *name, const char *prefix, Error *err)
 {
+    Strings sections = {0};
+    const char *inner = NULL;
     for (Key key = 0; key < KEY_COUNT; key++) {
         const char *dot = strchr(key_name(key), '.');
-        if (!*prefix && dot && (same(dot + 1, name->text) || same(key_name(key), name->text)))
-            return fail_at(name, err, "'%s' belongs under '%s:', as in `%s: {%s: ...}`", dot + 1,
-                           before(key_name(key), "."), before(key_name(key), "."), dot + 1);
+        if (!*prefix && dot && (same(dot + 1, name->text) || same(key_name(key), name->text))) {
+            inner = dot + 1;
+            vec_push(&sections, before(key_name(key), "."));
+        }
     }
+    if (inner)
+        return fail_at(name, err, "'%s' belongs under '%s:', as in `%s: {%s: ...}`", inner, join(sections, ":' or '"),
+                       sections.at[sections.len - 1], inner);
     return fail_at(name, err, "%s", unknown_word("key", name->text, keys_under(prefix)));
 }
 

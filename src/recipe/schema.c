@@ -78,6 +78,8 @@ static json_t *scalar_schema(const Catalog *catalog, Key key)
     Strings choices = key_choices(key), offered = suggestions(catalog, key);
     if (key == KEY_INSTALL_DRIVER || key == KEY_SKIP_CUDA_CHECK)
         return json_pack("{s:[b, b, s, s, n]}", "enum", true, false, "yes", "no");
+    if (key == KEY_DEEPSPEED_OPS)
+        choices = offered;
     json_t *words = json_strings(choices);
     json_array_append_new(words, json_null());
     if (choices.len)

@@ -83,16 +83,16 @@ static bool render_docker(const Plan *plan, Files *files, Error *err)
                                "stages", stages_of(plan, bootstrap ? "scratch" : stack->base, devel));
     // clang-format on
     Strings own = locked_list(plan->lock, KEY_ENV);
-    json_t *variables = json_array();
+    json_t *variable_values = json_array();
     vec_each (variable, own)
-        json_array_append_new(
-            variables, json_pack("{s:s, s:s}", "key", before(*variable, "="), "text", value_after_name(*variable)));
-    json_object_set_new(values, "own_variables", variables);
+        json_array_append_new(variable_values, json_pack("{s:s, s:s}", "key", before(*variable, "="), "text",
+                                                         value_after_name(*variable)));
+    json_object_set_new(values, "own_variables", variable_values);
     json_object_set_new(values, "has_work", json_boolean(plan->copied.name || locked_list(plan->lock, KEY_RUN).len));
-    json_t *nodes = json_array();
+    json_t *node_values = json_array();
     vec_each (node, plan->lock->catalog->accelerators.at[stack->accelerator].nodes)
-        json_array_append_new(nodes, json_pack("{s:s}", "node", *node));
-    json_object_set_new(values, "nodes", nodes);
+        json_array_append_new(node_values, json_pack("{s:s}", "node", *node));
+    json_object_set_new(values, "nodes", node_values);
     return files_add_rendered(files, "docker", "Dockerfile", values, err) && context_add(plan, files, err);
 }
 

@@ -5,7 +5,7 @@
 
 /* A set of Choices. */
 typedef unsigned Choices;
-#define CHOICE_BIT(choice) (1u << (choice))
+#define CHOICE_BIT(choice) (1U << (choice))
 
 /* Where a broken rule says why. NULL when nobody asks, which keeps the search fast. */
 typedef const char **Why;

@@ -31,6 +31,7 @@ It is not rebooted again. \`dkms status\` and \`dmesg | grep -i nvrm\` tell more
 
 # check_driver_install WHY_NEEDED
 check_driver_install() {
+    # shellcheck disable=SC2034 # the runner reads it
     needs_driver=1
     if is_container || [[ $(uname -r) == *icrosoft* ]]; then
         die "$1, and the driver can't be installed inside a container or WSL: it is the host's. Nothing was changed.

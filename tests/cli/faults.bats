@@ -46,7 +46,7 @@ is_empty() {
 start_a_lock_that_hangs() {
     stand_in apt-get "sleep 600 & echo \$! >'$child'; wait"
     dsrecipe lock >"$BATS_TEST_TMPDIR/log" 2>&1 3>&- &
-    first=$!
+    hanging=$!
     soon test -s "$child"
 }
 
@@ -71,7 +71,7 @@ start_a_lock_that_hangs() {
 
 @test "kill -9 takes the children and the temporary files with it" {
     start_a_lock_that_hangs
-    kill -KILL "$first"
+    kill -KILL "$hanging"
     soon has_ended "$(cat "$child")"
     soon is_empty "$TMPDIR"
     nothing_changed
@@ -97,7 +97,7 @@ start_a_lock_that_hangs() {
     dsrecipe lock >../second 2>&1 3>&- &
     soon grep "waiting for another dsrecipe" ../second
     cmp {.,"$BATS_FILE_TMPDIR/before"}/recipe.lock
-    kill "$first"
+    kill "$hanging"
     wait $!
     dsrecipe lock --check
 }

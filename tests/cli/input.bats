@@ -32,9 +32,13 @@ saved_as() {
 forms=(crlf bom UTF-16 UTF-16LE UTF-16BE)
 
 @test "every spelling of a value gives the same stack" {
-    solves_alike 'gpus: [rtx-4090]' 'gpus: 4090' 'gpus: NVIDIA GeForce RTX 4090' 'gpus: [4090, RTX4090, ""]'
-    solves_alike 'gpus: ["8.9"]' 'gpus: sm_89' 'gpus: 8.9'
-    solves_alike 'distro: ubuntu-22.04' 'distro: '{'Ubuntu 22.04',jammy,ubuntu2204,ubuntu:22.04}
+    solves_alike 'gpus: [rtx-4090]' 'gpus: 4090' 'gpus: NVIDIA GeForce RTX 4090' 'gpus: [4090, RTX4090, ""]' \
+        'gpus: NVIDIA GeForce RTX 4090 Laptop GPU' 'gpus: 8x RTX 4090'
+    solves_alike 'gpus: ["8.9"]' 'gpus: '{sm_89,8.9,compute_89,8.9+PTX,sm_89a}
+    solves_alike 'distro: ubuntu-22.04' 'distro: '{'Ubuntu 22.04',jammy,ubuntu2204,ubuntu:22.04,'Ubuntu 22.04.3 LTS'}
+    solves_alike 'distro: rocky-9' 'distro: Rocky Linux 9.4'
+    solves_alike '' 'distro: '{'Debian GNU/Linux 12 (bookworm)',debian:bookworm-slim} 'arch: linux/amd64'
+    solves_alike 'gpus: a100\ndriver: 580' 'gpus: ml.p4d.24xlarge\ndriver: r580'
     solves_alike '' 'arch: amd64' 'torch:\ngpus:\n' 'torch: latest' 'python: ""' '---\n# nothing\n'
     solves_alike 'python: "3.10"\ndistro: jammy' 'python: 3.10\ndistro: jammy'
     solves_alike 'torch: 2.10.0\ncuda: "12.6"' 'torch: 2.10.0+cu126' 'torch: ==2.10.0\ncuda: cu126' 'torch: ==2.10.0+cu126'
@@ -79,6 +83,19 @@ forms=(crlf bom UTF-16 UTF-16LE UTF-16BE)
     refuses 'gpus: t4\n\0' "recipe.yaml:2: "
 }
 
+@test "a slip that would pass for something else is refused" {
+    for driver in 58.65.06 55 5800; do refuses "driver: $driver" "expected a driver"; done
+    refuses 'packages: numpy=1.26' "with =="
+    refuses 'torch: >3\ngpus: t4' "put a range in quotes"
+    refuses 'cuda: 128' "lacks its dot"
+    refuses 'python: 3.1' '"3.10"'
+    refuses 'accelerator: gpu' "cuda for NVIDIA's"
+    refuses 'deepspeed:\nversion: 0.19.8' "'toolkit:' or 'deepspeed:'"
+    refuses 'gpus:a100\ntorch: 2.10' "the key above"
+    refuses 'distro: ubuntu:bookworm' "unknown distro"
+    refuses 'distro: Ubuntu 22.10' "unknown distro"
+}
+
 @test "past each cap, the refusal names it" {
     head -c 17M /dev/zero | tr '\0' '#' >recipe.yaml
     run -2 dsrecipe solve
@@ -96,9 +113,12 @@ forms=(crlf bom UTF-16 UTF-16LE UTF-16BE)
     refuses 'requirements: 0.txt' "limit of 200"
 }
 
-@test "a requirement for another system steers nothing" {
+@test "a pin steers the solver as pip would read it, unless it is for another system or Python" {
     solves_alike 'packages: torch==2.11.0' \
-        "packages: ['torch==2.11.0; sys_platform == \"linux\"', 'torch==2.4.1; sys_platform == \"darwin\"']"
+        "packages: ['torch==2.11.0; sys_platform == \"linux\"', 'torch==2.4.1; sys_platform == \"darwin\"']" \
+        "packages: ['torch==2.11.0; python_version >= \"3.9\"', 'torch==2.4.1; python_version < \"3.9\"']" 'packages: torch===2.11.0'
+    solves_alike 'torch: 2.9.0' 'packages: torch==2.9'
+    solves_alike 'torch: 2.9.1' 'packages: torch==2.9.*'
 }
 
 @test "a constraint steers the solver, and PyTorch's index names the accelerator" {

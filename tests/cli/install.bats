@@ -16,6 +16,11 @@ share=$ROOT/build/tree/share
     [ "$(find . -type f)" = './a stage/opt/x/share/man/man1/other.1' ]
 }
 
+@test "a tilde that the shell left alone is the home folder" {
+    HOME=$PWD MAKEFLAGS='' make --silent -C "$ROOT" install 'PREFIX=~/.local'
+    [ -x .local/bin/dsrecipe ]
+}
+
 @test "groff finds no fault in a man page, and there is one for each command" {
     for page in "$share"/man/*/*; do
         [ -z "$(groff -man -ww -z "$page" 2>&1)" ]

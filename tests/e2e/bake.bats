@@ -45,8 +45,8 @@ bake() {
     [ "$(grep -c ' + torch==' <<<"$output")" = 1 ]
     [ "$(grep -c 'compiling 1 op' <<<"$output")" = 2 ]
     for cell in a100:sm_80 h100:sm_90; do
-        docker save "dsrecipe-fleet-${cell%:*}" | dsrecipe check --archive - --json --junit report.xml |
-            jq -e --arg code "${cell#*:}" '.ok and .ops[0].gpu_code[0] == $code'
+        docker save "dsrecipe-fleet-${cell%:*}" | dsrecipe check --archive - --json --junit report.xml | tee report.json |
+            jq -e --arg code "${cell#*:}" '.ok and (.ops[0].gpu_code | map(select(startswith("sm_")))) == [$code]' || { cat report.json && false; }
     done
     docker run --pull never --rm --network none dsrecipe-fleet-a100 dsrecipe-optest
 

@@ -17,7 +17,9 @@ void fuzz_one(const unsigned char *bytes, size_t size)
     version_parse(text, &(Version){0});
     wheel_name_parse(text, &(WheelName){0});
     requirement_parse(text);
-    requirement_applies(text, fuzz_catalog, fuzz_catalog->distros.at, fuzz_catalog->arches.at);
+    requirement_applies(
+        text, fuzz_catalog,
+        (MarkerTarget){fuzz_catalog->distros.at, fuzz_catalog->arches.at, *fuzz_catalog->distros.at->python.at});
     catalog_gpu(fuzz_catalog, text);
     without_credentials(text);
 }

@@ -6,7 +6,7 @@ import optest_machine
 
 
 def torch_for(build, sees_device=True, result_on=None):
-    """A stand-in with that one accelerator built in. It leaves its results where they were asked for, or `result_on`."""
+    """A stand-in with that one accelerator built in. It leaves results where they were asked for, or `result_on`."""
     torch = mock.MagicMock(__version__="2.9.0")
     torch.version = mock.Mock(**{name: "1" if build == name else None for name in ("cuda", "hip", "xpu")})
     torch.backends.mps.is_built.return_value = build == "mps"

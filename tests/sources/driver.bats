@@ -67,7 +67,7 @@ sys.exit(subprocess.call(yaml.safe_load(open("out/cloud-init.yaml"))["runcmd"][0
 
 @test "user data runs the script only at its hash, and follows the lock" {
     serve_folder
-    local url="http://$address/out/bootstrap.sh?a=\$(b)&c='d'"
+    local url="http://${address:?}/out/bootstrap.sh?a=\$(b)&c='d'"
     TARGET=(--target cloud-init --script-url "$url")
     rendered 'gpus: h100'
     [ "$(head -1 out/cloud-init.yaml)" = '#cloud-config' ]

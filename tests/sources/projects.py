@@ -30,7 +30,8 @@ def build_wheel(folder, config_settings=None, metadata_directory=None):
         for name in glob.glob("house_*.py"):
             wheel.write(name)
         for name in glob.glob("*.cu"):
-            nvcc = [os.environ["CUDA_HOME"] + "/bin/nvcc", "-c", name, "-std=c++17", "-gencode", "arch=compute_75,code=sm_75"]
+            nvcc = [os.environ["CUDA_HOME"] + "/bin/nvcc", "-c", name, "-std=c++17"]
+            nvcc += ["-gencode", "arch=compute_75,code=sm_75"]
             wheel.writestr("compiled.txt", subprocess.check_output(nvcc) + os.environ["MAX_JOBS"].encode())
         wheel.write("PKG-INFO", f"{stem}.dist-info/METADATA")
         wheel.writestr(f"{stem}.dist-info/WHEEL", "Wheel-Version: 1.0\\nRoot-Is-Purelib: true\\nTag: py3-none-any\\n")

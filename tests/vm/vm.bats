@@ -21,6 +21,7 @@ setup_file() {
     gpgconf --kill gpg-agent
 
     serve_folder
+    # shellcheck disable=SC2154 # serve_folder sets it
     export server TEST_SERVER=http://10.0.2.2:${address#*:}
     echo '{name: vm, gpus: h100, torch: 2.11.0, deepspeed: none, install_driver: true}' >recipe.yaml
     (use_archives "$PWD/archives" && "$ROOT/build/dsrecipe" lock --catalog overlay)

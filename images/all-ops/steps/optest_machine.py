@@ -57,7 +57,8 @@ def find_gpus(accelerator: str, built_for: list[str]) -> Machine:
     machine = Machine(accelerator)
     if not is_available(torch, accelerator):
         if has_driver(accelerator):
-            cause = f"This machine has an {MAKERS[accelerator]} driver, but torch {torch.__version__} can't use a GPU through it."
+            maker = MAKERS[accelerator]
+            cause = f"This machine has an {maker} driver, but torch {torch.__version__} can't use a GPU through it."
             machine.trouble = Finding("gpu-unusable", cause, WHERE_TO_LOOK[accelerator])
         return machine
     machine.gpus, machine.gpu = getattr(torch, device_type(accelerator)).device_count(), "a GPU"

@@ -64,7 +64,8 @@ def check_sums(all_reduce: Any, device: str, dtypes: tuple[Any, ...] = (FP32, FP
         all_reduce(values)
         if not torch.equal(values, pattern * ranks + ranks // 2):
             raise WrongNumbers(f"a sum in {dtype} over {ranks} ranks came out wrong")
-    return f"exact sums over {ranks} {'GPUs' if device == 'cuda' else 'ranks'}, in {', '.join(map(DTYPE_NAMES.__getitem__, dtypes))}"
+    names = ", ".join(DTYPE_NAMES[dtype] for dtype in dtypes)
+    return f"exact sums over {ranks} {'GPUs' if device == 'cuda' else 'ranks'}, in {names}"
 
 
 def custom_collective() -> str:

@@ -12,7 +12,8 @@ from optest_report import Finding, NotRun, Report, Result, WrongNumbers, attempt
 
 # By CUDA's major version. Without any one of them, TensorFlow lists no GPU.
 LIBRARIES = {
-    "11": ["cudart.so.11.0", "cublas.so.11", "cublasLt.so.11", "cufft.so.10", "curand.so.10", "cusolver.so.11", "cusparse.so.11"],
+    "11": ["cudart.so.11.0", "cublas.so.11", "cublasLt.so.11", "cufft.so.10", "curand.so.10", "cusolver.so.11",
+           "cusparse.so.11"],
     "12": ["cudart.so.12", "cublas.so.12", "cublasLt.so.12", "cufft.so.11", "cusolver.so.11", "cusparse.so.12"],
 }  # fmt: skip
 
