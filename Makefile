@@ -92,6 +92,7 @@ test-sources: build/sanitized/dsrecipe
 
 lint: $(patsubst %,build/tidy/%.ok,$(filter %.c,$(C_FILES))) | $(AFTER_SETUP)
 	@clang-format --dry-run --Werror $(C_FILES)
+	@clang $(LANGUAGE) $(WARNINGS) -fsyntax-only src/main.c $(SOURCES)
 	@shellcheck --external-sources --source-path=SCRIPTDIR $(SHELL_FILES)
 	@$(LINTERS) hadolint images/*/Dockerfile
 	@sed -n '/^name: images/,/^```/p' docs/ci.md | sed '$$d' | $(LINTERS) actionlint -
@@ -153,6 +154,7 @@ hold-fatbins: build/list-gpu-code
 
 bench: build/bench-solve build/dsrecipe
 	@$^
+	@tests/bench/caps.sh build/dsrecipe
 	@tests/bench/explain.sh build/dsrecipe
 	@tests/bench/lock.sh build/dsrecipe
 	@tests/bench/matrix.sh build/dsrecipe

@@ -20,7 +20,7 @@ bool worker_start(Worker *worker, Work *work, const void *context, Error *err)
     if (result < 0)
         return false;
     guard_start();
-    pid_t process = fork();
+    pid_t parent = getpid(), process = fork();
     if (process < 0) {
         error_from_errno(err, "can't start another process");
         close(result);
@@ -31,6 +31,8 @@ bool worker_start(Worker *worker, Work *work, const void *context, Error *err)
         return true;
     }
     prctl(PR_SET_PDEATHSIG, SIGTERM);
+    if (getppid() != parent)
+        _exit(FAILED);
     const char *text = work(context, err), *said = text ?: err->message;
     if (caught_signal())
         _exit(SIGNALLED + caught_signal());

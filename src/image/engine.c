@@ -8,7 +8,7 @@
 
 const char *const engine_names[] = {"docker", "podman", "buildah", NULL};
 
-static const char *limit_option(const char *name, int resource, rlim_t ceiling)
+static const char *limit_option(const char *name, unsigned resource, rlim_t ceiling)
 {
     struct rlimit limit = {0};
     getrlimit(resource, &limit);

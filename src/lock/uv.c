@@ -44,6 +44,7 @@ static Process compile_for(const Uv *uv, const Distro *distro, const char *arch,
             STRINGS(uv->program, "pip", "compile", "--output-file", OUTPUT, "--python-version", python,
                     "--python-platform", desktop ? desktop->platform : format("%s-manylinux_2_%d", arch, glibc_minor),
                     "--no-python-downloads", "--quiet"),
+        .environment = STRINGS(format("TMPDIR=%s", uv->folder)),
         .folder = uv->folder,
         .time_limit = client_seconds(),
     };
