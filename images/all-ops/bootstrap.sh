@@ -20,26 +20,26 @@ describe_lock() {
     system_toolkit='' modules=()
     compiles=yes has_deepspeed=yes has_ipykernel=''
     system_packages=(apt system.txt python3.11-venv python3.11-dev gcc-12 libc6-dev libaio1 --compiler g++-12 libaio-dev)
-    wheel=(deepspeed-0.20.3-1_@-cp311-cp311-linux_x86_64.whl 60610e201456885b54db4843 2.36 x86-64-v3)
+    wheel=(deepspeed-0.20.3-1_@-cp311-cp311-linux_x86_64.whl 5f7034b8fec899853ed8870e 2.36 x86-64-v3)
     may_skip_toolchain=yes
 }
 
 # each_step COMMAND: runs COMMAND KEY MEGABYTES TITLE SCRIPT ARGUMENT... for each.
 # KEY is a hash of all that the step and those before it are made of.
 each_step() {
-    "$1" 6e3579270d4f5dd6 200 'The virtual environment' \
+    "$1" 52092cecf1271ea9 200 'The virtual environment' \
         python.sh /usr/bin/python3.11 /usr/bin/gcc-12 installer.txt 2.16.0 cu132
-    "$1" aca1122dd0260e31 5500 'torch 2.16.0 and its libraries' \
+    "$1" 7d8f42c20dac37d7 5500 'torch 2.16.0 and its libraries' \
         packages.sh stack.txt
-    "$1" 2f17e7b9714e0160 600 'CUDA toolkit 13.2' \
+    "$1" 043b35152111a8b3 600 'CUDA toolkit 13.2' \
         wheel.sh unless toolkit.sh /usr/bin/g++-12 13.2 wheels toolkit.txt
-    "$1" b8635e445ab658d9 500 'Compiling the ops, with DS_BUILD_OPS=1' \
-        wheel.sh unless ops.sh deepspeed.txt build.txt deepspeed-0.20.3-1_@-cp311-cp311-linux_x86_64.whl 60610e201456885b54db4843 2.36 x86-64-v3 --gpu-archs '8.0;9.0' --cpus x86-64-v3:__AVX256__:avx2,bmi2,f16c,fma x86-64-v4:__AVX512__:avx512f,avx512bw,avx512cd,avx512dq,avx512vl --ops async_io cpu_adagrad cpu_adam cpu_lion custom_collective dc evoformer_attn fp_quantizer fused_adam fused_glu fused_lamb fused_lion gds inference_core_ops pin_memory quantizer ragged_device_ops ragged_ops random_ltd reflow_cpu_adam reflow_cpu_lion spatial_inference stochastic_transformer transformer transformer_inference utils
-    "$1" 4aa57080bd618922 200 'DeepSpeed 0.20.3' \
+    "$1" bb486efd69a3b312 500 'Compiling the ops, with DS_BUILD_OPS=1' \
+        wheel.sh unless ops.sh deepspeed.txt build.txt deepspeed-0.20.3-1_@-cp311-cp311-linux_x86_64.whl 5f7034b8fec899853ed8870e 2.36 x86-64-v3 --gpu-archs '8.0;9.0' --cpus x86-64-v3:__AVX256__:avx2,bmi2,f16c,fma x86-64-v4:__AVX512__:avx512f,avx512bw,avx512cd,avx512dq,avx512vl --ops async_io cpu_adagrad cpu_adam cpu_lion custom_collective dc evoformer_attn fp_quantizer fused_adam fused_glu fused_lamb fused_lion gds inference_core_ops pin_memory quantizer ragged_device_ops ragged_ops random_ltd reflow_cpu_adam reflow_cpu_lion spatial_inference stochastic_transformer transformer transformer_inference utils
+    "$1" ee2f2d6d54b6fd45 200 'DeepSpeed 0.20.3' \
         deepspeed.sh
-    "$1" c1f3989217219192 0 'The recipe'\''s Python packages' \
+    "$1" 235ad5e510916886 0 'The recipe'\''s Python packages' \
         packages.sh stack.txt
-    "$1" baf37f7f8fcd2179 200 'The activation file and the op test' \
+    "$1" 58b2ce7b0b0556d9 200 'The activation file and the op test' \
         activate.sh TORCH_CUDA_ARCH_LIST '8.0;9.0'
 }
 
@@ -611,6 +611,7 @@ fi
 # Debian's and Ubuntu's images come without any. These serve one step alone.
 ensure_certificates() {
     [[ ! ${SSL_CERT_FILE:-} && ! $(known_certificates) ]] || return 0
+    [[ ! -s $scratch/ca.pem ]] || { export SSL_CERT_FILE=$scratch/ca.pem && return; } # a subshell has fetched them
     local folder=$scratch/borrowed
     local apt=(apt-get -qq -o Dir::State::Lists="$folder" -o Dir::Cache="$folder" -o APT::Sandbox::User=root "$@")
     mkdir "$folder"
@@ -3047,7 +3048,7 @@ def examine(manifest: dict[str, Any], time_limit: float, report: Report) -> None
     if machine.accelerator != "cpu":
         search = partial(find_gpus, machine.accelerator, manifest.get("gpu_archs", []))
         machine = in_a_child(search, "Looking for a GPU", time_limit)
-    report.gpu = machine.gpu
+    report.gpu, report.accelerator = machine.gpu, machine.accelerator
     if machine.trouble:
         report.findings.append(machine.trouble)
         if machine.gpus:
@@ -3084,6 +3085,8 @@ def main() -> int:
     parser.add_argument("--time-limit", type=float, default=300, metavar="SECONDS", help="for each op (default: 300)")
     parser.add_argument("--manifest", type=Path, default=MANIFEST, help="what the environment should hold")
     options = parser.parse_args()
+    if options.manifest != MANIFEST and not options.manifest.exists():
+        parser.error(f"there is no {options.manifest}")
 
     # DeepSpeed and its ops chatter on standard output, which is the report's alone.
     output = os.fdopen(os.dup(1), "w")
@@ -3239,7 +3242,7 @@ def require_close(found: torch.Tensor, expected: torch.Tensor, tolerance: float)
 
 def flash_attention(machine: Machine) -> str:
     machine.require_gpus(1)
-    if not machine.has_bf16:
+    if machine.capability < (8, 0):
         raise NotRun("it has no kernels for GPUs before Ampere")
     inputs = [torch.randn(2, 128, 4, 64, device="cuda", dtype=torch.float16) for _ in range(3)]
     found = importlib.import_module("flash_attn").flash_attn_func(*inputs, causal=True)
@@ -3303,6 +3306,7 @@ import resource
 import signal
 import tempfile
 import time
+import traceback
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, NoReturn
@@ -3343,6 +3347,9 @@ class Child:
             os.dup2(self.output.fileno(), 2)
             self.result.write(pickle.dumps(task()))
             self.result.flush()
+        except Exception:
+            os.write(2, traceback.format_exc().encode())
+            os._exit(1)
         finally:
             os._exit(0)
 
@@ -4256,6 +4263,7 @@ def finding_for(failure: Result) -> Finding:
 @dataclass
 class Report:
     gpu: str | None = None
+    accelerator: str | None = None
     versions: dict[str, str] = field(default_factory=dict)
     ops: list[Result] = field(default_factory=list)
     checks: list[Result] = field(default_factory=list)
@@ -4276,7 +4284,7 @@ class Report:
         lines += [f"FAILED: {finding.cause}\n  fix: {finding.fix}" for finding in self.findings]
         count = {status: sum(op.status == status for op in self.ops) for status in ("passed", "loaded", "failed")}
         lines.append("ops: {passed} passed, {loaded} loaded and not run, {failed} failed".format(**count))
-        if self.gpu is None and count["loaded"] and not self.all_findings():
+        if self.gpu is None and self.accelerator != "cpu" and count["loaded"] and not self.all_findings():
             lines.append("No CUDA op has been run. Run dsrecipe-optest on the GPU machine.")
         return "\n".join(lines)
 

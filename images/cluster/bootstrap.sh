@@ -20,30 +20,30 @@ describe_lock() {
     system_toolkit='' modules=()
     compiles=yes has_deepspeed=yes has_ipykernel=''
     system_packages=()
-    wheel=(deepspeed-0.20.3-1_@-cp311-cp311-linux_x86_64.whl 398aed9649d0582c33f7fd94 any x86-64-v3)
+    wheel=(deepspeed-0.20.3-1_@-cp311-cp311-linux_x86_64.whl 009d4a619a6c16620b443fe1 any x86-64-v3)
     may_skip_toolchain=yes
 }
 
 # each_step COMMAND: runs COMMAND KEY MEGABYTES TITLE SCRIPT ARGUMENT... for each.
 # KEY is a hash of all that the step and those before it are made of.
 each_step() {
-    "$1" 0a53f74746924399 800 'Python 3.11 from conda-forge' \
+    "$1" 00b6e28602e67c30 800 'Python 3.11 from conda-forge' \
         conda.sh create https://github.com/mamba-org/micromamba-releases/releases/download micromamba.txt conda.runtime.txt
-    "$1" 8feaba567085da9e 200 'The virtual environment' \
+    "$1" 6d56422e45967e0f 200 'The virtual environment' \
         python.sh python3.11 x86_64-conda-linux-gnu-gcc installer.txt 2.10.0 cu128
-    "$1" af7d0514e35e9b7d 7500 'torch 2.10.0 and its libraries' \
+    "$1" 7ebbc32a1797de32 7500 'torch 2.10.0 and its libraries' \
         packages.sh stack.txt
-    "$1" e3c7049cc9706f7d 800 'g++ and nvcc from conda-forge' \
+    "$1" 726dc8a5ca1b1771 800 'g++ and nvcc from conda-forge' \
         wheel.sh unless conda.sh install https://github.com/mamba-org/micromamba-releases/releases/download micromamba.txt conda.toolkit.txt 12.8
-    "$1" 4e3a58034d260d06 200 'CUDA toolkit 12.8' \
+    "$1" 7c468343d82afc40 200 'CUDA toolkit 12.8' \
         wheel.sh unless toolkit.sh x86_64-conda-linux-gnu-g++ 12.8 conda
-    "$1" 332b24f54a87b159 500 'Compiling the ops, with DS_BUILD_OPS=1' \
-        wheel.sh unless ops.sh deepspeed.txt build.txt deepspeed-0.20.3-1_@-cp311-cp311-linux_x86_64.whl 398aed9649d0582c33f7fd94 any x86-64-v3 --gpu-archs '8.0;9.0' --cpus x86-64-v3:__AVX256__:avx2,bmi2,f16c,fma x86-64-v4:__AVX512__:avx512f,avx512bw,avx512cd,avx512dq,avx512vl --ops async_io cpu_adam fused_adam pin_memory
-    "$1" aa41c95acbd89568 200 'DeepSpeed 0.20.3' \
+    "$1" 1373d22c2a438d48 500 'Compiling the ops, with DS_BUILD_OPS=1' \
+        wheel.sh unless ops.sh deepspeed.txt build.txt deepspeed-0.20.3-1_@-cp311-cp311-linux_x86_64.whl 009d4a619a6c16620b443fe1 any x86-64-v3 --gpu-archs '8.0;9.0' --cpus x86-64-v3:__AVX256__:avx2,bmi2,f16c,fma x86-64-v4:__AVX512__:avx512f,avx512bw,avx512cd,avx512dq,avx512vl --ops async_io cpu_adam fused_adam pin_memory
+    "$1" ab8c17071ead2a2e 200 'DeepSpeed 0.20.3' \
         deepspeed.sh
-    "$1" 7ec752973ae5aad9 0 'The recipe'\''s Python packages' \
+    "$1" 01159cb2487321a8 0 'The recipe'\''s Python packages' \
         packages.sh stack.txt
-    "$1" 2a0e792e416a31c6 200 'The activation file and the op test' \
+    "$1" 27dd276677e9aa34 200 'The activation file and the op test' \
         activate.sh TORCH_CUDA_ARCH_LIST '8.0;9.0'
 }
 
@@ -615,6 +615,7 @@ fi
 # Debian's and Ubuntu's images come without any. These serve one step alone.
 ensure_certificates() {
     [[ ! ${SSL_CERT_FILE:-} && ! $(known_certificates) ]] || return 0
+    [[ ! -s $scratch/ca.pem ]] || { export SSL_CERT_FILE=$scratch/ca.pem && return; } # a subshell has fetched them
     local folder=$scratch/borrowed
     local apt=(apt-get -qq -o Dir::State::Lists="$folder" -o Dir::Cache="$folder" -o APT::Sandbox::User=root "$@")
     mkdir "$folder"
@@ -2744,7 +2745,7 @@ def examine(manifest: dict[str, Any], time_limit: float, report: Report) -> None
     if machine.accelerator != "cpu":
         search = partial(find_gpus, machine.accelerator, manifest.get("gpu_archs", []))
         machine = in_a_child(search, "Looking for a GPU", time_limit)
-    report.gpu = machine.gpu
+    report.gpu, report.accelerator = machine.gpu, machine.accelerator
     if machine.trouble:
         report.findings.append(machine.trouble)
         if machine.gpus:
@@ -2781,6 +2782,8 @@ def main() -> int:
     parser.add_argument("--time-limit", type=float, default=300, metavar="SECONDS", help="for each op (default: 300)")
     parser.add_argument("--manifest", type=Path, default=MANIFEST, help="what the environment should hold")
     options = parser.parse_args()
+    if options.manifest != MANIFEST and not options.manifest.exists():
+        parser.error(f"there is no {options.manifest}")
 
     # DeepSpeed and its ops chatter on standard output, which is the report's alone.
     output = os.fdopen(os.dup(1), "w")
@@ -2936,7 +2939,7 @@ def require_close(found: torch.Tensor, expected: torch.Tensor, tolerance: float)
 
 def flash_attention(machine: Machine) -> str:
     machine.require_gpus(1)
-    if not machine.has_bf16:
+    if machine.capability < (8, 0):
         raise NotRun("it has no kernels for GPUs before Ampere")
     inputs = [torch.randn(2, 128, 4, 64, device="cuda", dtype=torch.float16) for _ in range(3)]
     found = importlib.import_module("flash_attn").flash_attn_func(*inputs, causal=True)
@@ -3000,6 +3003,7 @@ import resource
 import signal
 import tempfile
 import time
+import traceback
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, NoReturn
@@ -3040,6 +3044,9 @@ class Child:
             os.dup2(self.output.fileno(), 2)
             self.result.write(pickle.dumps(task()))
             self.result.flush()
+        except Exception:
+            os.write(2, traceback.format_exc().encode())
+            os._exit(1)
         finally:
             os._exit(0)
 
@@ -3953,6 +3960,7 @@ def finding_for(failure: Result) -> Finding:
 @dataclass
 class Report:
     gpu: str | None = None
+    accelerator: str | None = None
     versions: dict[str, str] = field(default_factory=dict)
     ops: list[Result] = field(default_factory=list)
     checks: list[Result] = field(default_factory=list)
@@ -3973,7 +3981,7 @@ class Report:
         lines += [f"FAILED: {finding.cause}\n  fix: {finding.fix}" for finding in self.findings]
         count = {status: sum(op.status == status for op in self.ops) for status in ("passed", "loaded", "failed")}
         lines.append("ops: {passed} passed, {loaded} loaded and not run, {failed} failed".format(**count))
-        if self.gpu is None and count["loaded"] and not self.all_findings():
+        if self.gpu is None and self.accelerator != "cpu" and count["loaded"] and not self.all_findings():
             lines.append("No CUDA op has been run. Run dsrecipe-optest on the GPU machine.")
         return "\n".join(lines)
 

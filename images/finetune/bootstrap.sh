@@ -20,26 +20,26 @@ describe_lock() {
     system_toolkit='' modules=()
     compiles=yes has_deepspeed=yes has_ipykernel=''
     system_packages=(apt system.txt python3.11-venv python3.11-dev gcc-12 libc6-dev libaio1 --compiler g++-12 libaio-dev)
-    wheel=(deepspeed-0.20.3-1_@-cp311-cp311-linux_x86_64.whl 96b2e3b471de38c92657f2a9 2.36 x86-64-v3)
+    wheel=(deepspeed-0.20.3-1_@-cp311-cp311-linux_x86_64.whl 84d1100fdcd9002a70041b46 2.36 x86-64-v3)
     may_skip_toolchain=''
 }
 
 # each_step COMMAND: runs COMMAND KEY MEGABYTES TITLE SCRIPT ARGUMENT... for each.
 # KEY is a hash of all that the step and those before it are made of.
 each_step() {
-    "$1" 6e3579270d4f5dd6 200 'The virtual environment' \
+    "$1" 52092cecf1271ea9 200 'The virtual environment' \
         python.sh /usr/bin/python3.11 /usr/bin/gcc-12 installer.txt 2.16.0 cu132
-    "$1" e68e726ce4b36eb7 5500 'torch 2.16.0 and its libraries' \
+    "$1" 703cf66d934ca51d 5500 'torch 2.16.0 and its libraries' \
         packages.sh stack.txt
-    "$1" 644bfe7c8e194a8f 600 'CUDA toolkit 13.2' \
+    "$1" c9f8cad72e88c5b7 600 'CUDA toolkit 13.2' \
         toolkit.sh /usr/bin/g++-12 13.2 wheels toolkit.txt
-    "$1" 55fd0fb9a4af0bcd 500 'Compiling the ops, with DS_BUILD_OPS=1' \
-        wheel.sh unless ops.sh deepspeed.txt build.txt deepspeed-0.20.3-1_@-cp311-cp311-linux_x86_64.whl 96b2e3b471de38c92657f2a9 2.36 x86-64-v3 --gpu-archs '8.0;9.0;10.0;12.0' --cpus x86-64-v3:__AVX256__:avx2,bmi2,f16c,fma x86-64-v4:__AVX512__:avx512f,avx512bw,avx512cd,avx512dq,avx512vl --ops cpu_adam fused_adam
-    "$1" 3332711910304daa 200 'DeepSpeed 0.20.3' \
+    "$1" 75eef14e01cadf55 500 'Compiling the ops, with DS_BUILD_OPS=1' \
+        wheel.sh unless ops.sh deepspeed.txt build.txt deepspeed-0.20.3-1_@-cp311-cp311-linux_x86_64.whl 84d1100fdcd9002a70041b46 2.36 x86-64-v3 --gpu-archs '8.0;9.0;10.0;12.0' --cpus x86-64-v3:__AVX256__:avx2,bmi2,f16c,fma x86-64-v4:__AVX512__:avx512f,avx512bw,avx512cd,avx512dq,avx512vl --ops cpu_adam fused_adam
+    "$1" 52eb90258274924f 200 'DeepSpeed 0.20.3' \
         deepspeed.sh
-    "$1" 6a39a5a6c6e64103 680 'The recipe'\''s Python packages' \
+    "$1" db766fcef43adb20 680 'The recipe'\''s Python packages' \
         packages.sh packages.txt
-    "$1" c65b3c2bfe8e0d0d 200 'The activation file and the op test' \
+    "$1" 1524f5d1dc3c9b71 200 'The activation file and the op test' \
         activate.sh TORCH_CUDA_ARCH_LIST '8.0;9.0;10.0;12.0'
 }
 
@@ -611,6 +611,7 @@ fi
 # Debian's and Ubuntu's images come without any. These serve one step alone.
 ensure_certificates() {
     [[ ! ${SSL_CERT_FILE:-} && ! $(known_certificates) ]] || return 0
+    [[ ! -s $scratch/ca.pem ]] || { export SSL_CERT_FILE=$scratch/ca.pem && return; } # a subshell has fetched them
     local folder=$scratch/borrowed
     local apt=(apt-get -qq -o Dir::State::Lists="$folder" -o Dir::Cache="$folder" -o APT::Sandbox::User=root "$@")
     mkdir "$folder"
@@ -3125,7 +3126,7 @@ def examine(manifest: dict[str, Any], time_limit: float, report: Report) -> None
     if machine.accelerator != "cpu":
         search = partial(find_gpus, machine.accelerator, manifest.get("gpu_archs", []))
         machine = in_a_child(search, "Looking for a GPU", time_limit)
-    report.gpu = machine.gpu
+    report.gpu, report.accelerator = machine.gpu, machine.accelerator
     if machine.trouble:
         report.findings.append(machine.trouble)
         if machine.gpus:
@@ -3162,6 +3163,8 @@ def main() -> int:
     parser.add_argument("--time-limit", type=float, default=300, metavar="SECONDS", help="for each op (default: 300)")
     parser.add_argument("--manifest", type=Path, default=MANIFEST, help="what the environment should hold")
     options = parser.parse_args()
+    if options.manifest != MANIFEST and not options.manifest.exists():
+        parser.error(f"there is no {options.manifest}")
 
     # DeepSpeed and its ops chatter on standard output, which is the report's alone.
     output = os.fdopen(os.dup(1), "w")
@@ -3317,7 +3320,7 @@ def require_close(found: torch.Tensor, expected: torch.Tensor, tolerance: float)
 
 def flash_attention(machine: Machine) -> str:
     machine.require_gpus(1)
-    if not machine.has_bf16:
+    if machine.capability < (8, 0):
         raise NotRun("it has no kernels for GPUs before Ampere")
     inputs = [torch.randn(2, 128, 4, 64, device="cuda", dtype=torch.float16) for _ in range(3)]
     found = importlib.import_module("flash_attn").flash_attn_func(*inputs, causal=True)
@@ -3381,6 +3384,7 @@ import resource
 import signal
 import tempfile
 import time
+import traceback
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, NoReturn
@@ -3421,6 +3425,9 @@ class Child:
             os.dup2(self.output.fileno(), 2)
             self.result.write(pickle.dumps(task()))
             self.result.flush()
+        except Exception:
+            os.write(2, traceback.format_exc().encode())
+            os._exit(1)
         finally:
             os._exit(0)
 
@@ -4334,6 +4341,7 @@ def finding_for(failure: Result) -> Finding:
 @dataclass
 class Report:
     gpu: str | None = None
+    accelerator: str | None = None
     versions: dict[str, str] = field(default_factory=dict)
     ops: list[Result] = field(default_factory=list)
     checks: list[Result] = field(default_factory=list)
@@ -4354,7 +4362,7 @@ class Report:
         lines += [f"FAILED: {finding.cause}\n  fix: {finding.fix}" for finding in self.findings]
         count = {status: sum(op.status == status for op in self.ops) for status in ("passed", "loaded", "failed")}
         lines.append("ops: {passed} passed, {loaded} loaded and not run, {failed} failed".format(**count))
-        if self.gpu is None and count["loaded"] and not self.all_findings():
+        if self.gpu is None and self.accelerator != "cpu" and count["loaded"] and not self.all_findings():
             lines.append("No CUDA op has been run. Run dsrecipe-optest on the GPU machine.")
         return "\n".join(lines)
 

@@ -3,6 +3,7 @@
 #include "base/http.h"
 #include "base/path.h"
 #include "base/url.h"
+#include "catalog/requirement.h"
 
 /* A Linux CUDA wheel. */
 typedef struct {
@@ -15,8 +16,8 @@ typedef VEC(Wheel) Wheels;
  * Early Arm wheels lack the +cu130, and only their folder tells the build. */
 static bool read_link(const Catalog *catalog, const char *link, Wheel *wheel)
 {
-    const char *path = replaced(before(link, "\"'#?"), "%2B", "+");
-    Strings parts = split(path_name(path), "-");
+    const char *path = before(link, "\"'#?");
+    Strings parts = split(url_file_name(path), "-");
     if (parts.len < 5 || !same(parts.at[0], "torch") || !strstr(parts.at[parts.len - 1], "linux"))
         return false;
     const char *local = strchr(parts.at[1], '+');

@@ -79,6 +79,9 @@ Report report_make(const Inspection *inspection, json_t *test)
                              inspection->deepspeed ? json_printable(inspection->deepspeed) : NULL, "ops", "checks");
     json_object_update_recursive(json, test);
     json_object_del(json, "text");
+    const Lock *lock = inspection->environment ? inspection->environment->lock : NULL;
+    if (lock)
+        json_object_set_new(json, "accelerator", json_string(accelerator_names[lock->stack.accelerator]));
     add_rows(json_object_get(json, "ops"), inspection->ops, inspection->ops_unusable, inspection);
     add_rows(json_object_get(json, "checks"), inspection->extensions, NULL, inspection);
     json_t *findings = findings_of(inspection, test), *notes = json_array();

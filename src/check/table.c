@@ -61,7 +61,8 @@ const char *report_text(const Report *report)
         vec_push(&lines,
                  format("ops: %d passed, %d loaded and not run, %s%d failed", ops_with(report, "passed"), loaded,
                         inspected ? format("%d only inspected, ", inspected) : "", ops_with(report, "failed")));
-    if (report->ok && (loaded || inspected) && !json_text_at(report->json, "gpu"))
+    if (report->ok && (loaded || inspected) && !json_text_at(report->json, "gpu") &&
+        !same(json_text_at(report->json, "accelerator"), "cpu"))
         vec_push(&lines, "No CUDA op has been run. Run dsrecipe-optest on the GPU machine.");
     return join(lines, "\n");
 }

@@ -52,14 +52,14 @@ void cpu_need_of_arm(const unsigned char *code, size_t size, CpuNeed *need)
     enum { GROUP_BITS = 0x1e, SVE_GROUP = 0x04 };
     for (size_t top_byte = 3; top_byte < size; top_byte += 4)
         if ((code[top_byte] & GROUP_BITS) == SVE_GROUP)
-            *need = (CpuNeed){CPU_BEYOND, "of SVE"};
+            *need = (CpuNeed){CPU_BEYOND, "SVE"};
 }
 
-CpuLevel cpu_level_of_march(const char *march)
+CpuLevel cpu_level_of_march(const Catalog *catalog, const char *march)
 {
-    if (same(march, "x86-64-v3") || same(march, "haswell"))
-        return CPU_V3;
-    if (same(march, "x86-64-v4") || same(march, "skylake-avx512"))
-        return CPU_V4;
-    return same(march, "armv8-a") ? CPU_BASELINE : CPU_BEYOND;
+    vec_each (arch, catalog->arches)
+        vec_each (cpu, arch->cpus)
+            if (cpu->simd && (same(cpu->march, march) || same(cpu->march_before_gcc_11, march)))
+                return same(cpu->simd, "__AVX512__") ? CPU_V4 : same(cpu->simd, "__AVX256__") ? CPU_V3 : CPU_BASELINE;
+    return CPU_BEYOND;
 }

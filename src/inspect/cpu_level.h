@@ -1,7 +1,7 @@
 /* Which CPU a piece of machine code needs, by its vector instructions. */
 #pragma once
 
-#include <stddef.h>
+#include "catalog/catalog.h"
 
 typedef enum { CPU_BASELINE, CPU_V3, CPU_V4, CPU_BEYOND } CpuLevel;
 
@@ -14,5 +14,5 @@ typedef struct {
 void cpu_need_of_x86(const unsigned char *code, size_t size, CpuNeed *need);
 void cpu_need_of_arm(const unsigned char *code, size_t size, CpuNeed *need);
 
-/* What gcc may use under that -march. */
-CpuLevel cpu_level_of_march(const char *march);
+/* What gcc may use under that -march, by the vector width that the catalog gives it. */
+CpuLevel cpu_level_of_march(const Catalog *catalog, const char *march);

@@ -49,7 +49,7 @@ const char *tar_path(const char *name)
 static bool read_file(struct archive *tar, int spool, Change *change, Layer *layer, Error *err)
 {
     Contents *contents = &change->inode.contents;
-    if (tree_wants(change->path) == WANT_NAME || contents->size > LARGEST_LIBRARY)
+    if (contents_wanted(change->path) == WANT_NAME || contents->size > LARGEST_LIBRARY)
         return true;
     if (ftruncate(spool, 0) != 0 || ftruncate(spool, (off_t)contents->size) != 0)
         return fail_errno(err, "can't make room for %s in TMPDIR", change->path);
@@ -75,7 +75,7 @@ static bool is_worth_keeping(struct archive_entry *entry)
     ArenaMark mark = arena_mark();
     const char *name = libarchive.entry_pathname(entry), *path = name && strlen(name) < PATH_MAX ? tar_path(name) : "/";
     bool is_worth = !same(path, "/") && (starts_with(path_name(path), WHITEOUT) || libarchive.entry_symlink(entry) ||
-                                         (libarchive.entry_filetype(entry) != AE_IFDIR && tree_wants(path)));
+                                         (libarchive.entry_filetype(entry) != AE_IFDIR && contents_wanted(path)));
     arena_release(mark);
     return is_worth;
 }

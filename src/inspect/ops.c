@@ -108,12 +108,12 @@ static void inspect_cpu(const Inspector *inspector, const char *op, Build build,
     if (lock && !(march && same(march, lock->stack.faster_march)))
         march = lock->stack.march;
     const Op *known = catalog_op(inspector->catalog, op);
-    bool is_by_design = known && known->march && need.level == cpu_level_of_march(known->march);
+    bool is_by_design = known && known->march && need.level == cpu_level_of_march(inspector->catalog, known->march);
     if (is_by_design)
         vec_push(&inspector->inspection->notes,
                  format("%s has code for %s of its own, which a newer DeepSpeed runs only on such a CPU.", op,
                         known->march));
-    else if (march && need.level > cpu_level_of_march(march))
+    else if (march && need.level > cpu_level_of_march(inspector->catalog, march))
         add_finding(inspector,
                     (Finding){op, "cpu-illegal-instruction",
                               format("%s should run on any %s, and has %s instructions (%s).", path_name(build.path),

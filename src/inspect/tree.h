@@ -2,16 +2,9 @@
 #pragma once
 
 #include "base/error.h"
-#include "inspect/binary.h"
+#include "inspect/contents.h"
 
 typedef enum { INODE_ABSENT, INODE_FOLDER, INODE_LINK, INODE_FILE } InodeKind;
-
-typedef struct {
-    bool is_read;
-    uint64_t size;
-    const char *text;
-    const Binary *binary;
-} Contents;
 
 typedef struct Inode Inode;
 struct Inode {
@@ -46,6 +39,3 @@ Strings tree_walk(Tree *tree, const char *folder);
 
 /* A child that is new is INODE_ABSENT. */
 Inode *inode_child(Inode *folder, const char *name);
-typedef enum { WANT_NOTHING, WANT_NAME, WANT_TEXT, WANT_BINARY } Want;
-Want tree_wants(const char *path);
-void contents_read(Contents *contents, const char *path, const Blob *blob);

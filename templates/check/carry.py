@@ -1,8 +1,12 @@
 """NAME TEXT... --json [OPTION]: runs the op test from its modules' texts, so that nothing need be mounted."""
 
+# ruff: noqa: E402
+import sys
+
+sys.path[:] = filter(None, sys.path)  # or a json.py in the working folder would be imported
+
 import os
 import runpy
-import sys
 import tempfile
 
 
@@ -13,7 +17,7 @@ def main() -> None:
             with open(os.path.join(folder, f"{name}.py"), "w", encoding="utf-8") as file:
                 file.write(text)
         sys.argv[1:end] = []
-        sys.path[:] = [folder, *filter(None, sys.path)]
+        sys.path.insert(0, folder)
         runpy.run_module("optest", run_name="__main__")
 
 

@@ -7,18 +7,21 @@ A request ends with a NUL. A reply is its length in four bytes, and then:
 What is not there, or can't be read, has an empty reply.
 """
 
+# ruff: noqa: E402
 from __future__ import annotations
+
+import sys
+
+sys.path[:] = filter(None, sys.path)  # or a json.py in the working folder would be imported
 
 import contextlib
 import importlib.util
 import json
 import os
 import stat
-import sys
 
 
 def about() -> bytes:
-    sys.path[:] = [entry for entry in sys.path if entry]
     # An editable install may be on no path.
     found = [importlib.util.find_spec(name) for name in ("torch", "deepspeed")]
     homes = [os.path.dirname(os.path.dirname(spec.origin)) for spec in found if spec and spec.origin]

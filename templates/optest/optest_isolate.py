@@ -9,6 +9,7 @@ import resource
 import signal
 import tempfile
 import time
+import traceback
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, NoReturn
@@ -49,6 +50,9 @@ class Child:
             os.dup2(self.output.fileno(), 2)
             self.result.write(pickle.dumps(task()))
             self.result.flush()
+        except Exception:
+            os.write(2, traceback.format_exc().encode())
+            os._exit(1)
         finally:
             os._exit(0)
 

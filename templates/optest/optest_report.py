@@ -91,6 +91,7 @@ def finding_for(failure: Result) -> Finding:
 @dataclass
 class Report:
     gpu: str | None = None
+    accelerator: str | None = None
     versions: dict[str, str] = field(default_factory=dict)
     ops: list[Result] = field(default_factory=list)
     checks: list[Result] = field(default_factory=list)
@@ -111,7 +112,7 @@ class Report:
         lines += [f"FAILED: {finding.cause}\n  fix: {finding.fix}" for finding in self.findings]
         count = {status: sum(op.status == status for op in self.ops) for status in ("passed", "loaded", "failed")}
         lines.append("ops: {passed} passed, {loaded} loaded and not run, {failed} failed".format(**count))
-        if self.gpu is None and count["loaded"] and not self.all_findings():
+        if self.gpu is None and self.accelerator != "cpu" and count["loaded"] and not self.all_findings():
             lines.append("No CUDA op has been run. Run dsrecipe-optest on the GPU machine.")
         return "\n".join(lines)
 

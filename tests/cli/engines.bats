@@ -123,6 +123,7 @@ assert (suite.get("skipped"), suite.get("failures")) == ("1", "0")'
 
 @test "an environment with no torch fails" {
     /usr/bin/python3 -m venv --without-pip bare
+    echo 'raise SystemExit("the project has a module of this name")' | tee json.py >random.py
     run -2 dsrecipe check --python ./bare
     says "such as ./bare/bin/python"
     run -1 --separate-stderr dsrecipe check --python bare/bin/python --json

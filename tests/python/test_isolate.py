@@ -23,6 +23,10 @@ class Isolation(unittest.TestCase):
         causes = [finding_for(Result("op", "failed", death.how)).id for death in (crashed, hung, exited)]
         self.assertEqual(causes, ["cpu-illegal-instruction", "timed-out", "crashed"])
 
+    def test_an_exception_is_told(self):
+        (death,) = run_isolated([lambda: 1 / 0], time_limit=5)
+        self.assertIn("ZeroDivisionError", death.last_words())
+
     def test_a_cxx_exception_is_told_by_its_message_and_not_by_its_stack(self):
         death = Death("crashed", "terminate called\n  what():  registered twice\nframe #0: main")
         self.assertEqual(death.last_words(), "crashed: registered twice")

@@ -31,7 +31,7 @@ TEST(sve_is_told_from_neon)
     static const unsigned char code[] = {0x20, 0xd4, 0x22, 0x4e, 0xc0, 0x03, 0x5f, 0xd6, 0x20, 0x00, 0x82, 0x65};
     CpuNeed need = {0};
     cpu_need_of_arm(code, sizeof code - 4, &need);
-    assert_true(need.level <= cpu_level_of_march("armv8-a"));
+    assert_true(need.level <= cpu_level_of_march(test_catalog(), "armv8-a"));
     cpu_need_of_arm(code, sizeof code, &need);
-    assert_true(need.level > cpu_level_of_march("armv8-a"));
+    assert_true(need.level > cpu_level_of_march(test_catalog(), "armv8-a"));
 }

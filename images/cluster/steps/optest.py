@@ -134,7 +134,7 @@ def examine(manifest: dict[str, Any], time_limit: float, report: Report) -> None
     if machine.accelerator != "cpu":
         search = partial(find_gpus, machine.accelerator, manifest.get("gpu_archs", []))
         machine = in_a_child(search, "Looking for a GPU", time_limit)
-    report.gpu = machine.gpu
+    report.gpu, report.accelerator = machine.gpu, machine.accelerator
     if machine.trouble:
         report.findings.append(machine.trouble)
         if machine.gpus:
@@ -171,6 +171,8 @@ def main() -> int:
     parser.add_argument("--time-limit", type=float, default=300, metavar="SECONDS", help="for each op (default: 300)")
     parser.add_argument("--manifest", type=Path, default=MANIFEST, help="what the environment should hold")
     options = parser.parse_args()
+    if options.manifest != MANIFEST and not options.manifest.exists():
+        parser.error(f"there is no {options.manifest}")
 
     # DeepSpeed and its ops chatter on standard output, which is the report's alone.
     output = os.fdopen(os.dup(1), "w")

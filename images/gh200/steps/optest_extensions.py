@@ -27,7 +27,7 @@ def require_close(found: torch.Tensor, expected: torch.Tensor, tolerance: float)
 
 def flash_attention(machine: Machine) -> str:
     machine.require_gpus(1)
-    if not machine.has_bf16:
+    if machine.capability < (8, 0):
         raise NotRun("it has no kernels for GPUs before Ampere")
     inputs = [torch.randn(2, 128, 4, 64, device="cuda", dtype=torch.float16) for _ in range(3)]
     found = importlib.import_module("flash_attn").flash_attn_func(*inputs, causal=True)

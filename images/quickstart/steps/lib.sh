@@ -95,6 +95,7 @@ fi
 # Debian's and Ubuntu's images come without any. These serve one step alone.
 ensure_certificates() {
     [[ ! ${SSL_CERT_FILE:-} && ! $(known_certificates) ]] || return 0
+    [[ ! -s $scratch/ca.pem ]] || { export SSL_CERT_FILE=$scratch/ca.pem && return; } # a subshell has fetched them
     local folder=$scratch/borrowed
     local apt=(apt-get -qq -o Dir::State::Lists="$folder" -o Dir::Cache="$folder" -o APT::Sandbox::User=root "$@")
     mkdir "$folder"
