@@ -60,6 +60,24 @@ static json_t *labels_of(const Plan *plan)
     return labels;
 }
 
+static json_t *variables_of(const Lock *lock)
+{
+    Strings own = locked_list(lock, KEY_ENV);
+    json_t *rows = json_array();
+    vec_each (variable, own)
+        json_array_append_new(
+            rows, json_pack("{s:s, s:s}", "key", before(*variable, "="), "text", value_after_name(*variable)));
+    return rows;
+}
+
+static json_t *device_nodes_of(const Lock *lock)
+{
+    json_t *rows = json_array();
+    vec_each (node, lock->catalog->accelerators.at[lock->stack.accelerator].nodes)
+        json_array_append_new(rows, json_pack("{s:s}", "node", *node));
+    return rows;
+}
+
 static bool render_docker(const Plan *plan, Files *files, Error *err)
 {
     const LockedStack *stack = &plan->lock->stack;
@@ -82,17 +100,9 @@ static bool render_docker(const Plan *plan, Files *files, Error *err)
                                "labels", labels_of(plan),
                                "stages", stages_of(plan, bootstrap ? "scratch" : stack->base, devel));
     // clang-format on
-    Strings own = locked_list(plan->lock, KEY_ENV);
-    json_t *variable_values = json_array();
-    vec_each (variable, own)
-        json_array_append_new(variable_values, json_pack("{s:s, s:s}", "key", before(*variable, "="), "text",
-                                                         value_after_name(*variable)));
-    json_object_set_new(values, "own_variables", variable_values);
+    json_object_set_new(values, "own_variables", variables_of(plan->lock));
     json_object_set_new(values, "has_work", json_boolean(plan->copied.name || locked_list(plan->lock, KEY_RUN).len));
-    json_t *node_values = json_array();
-    vec_each (node, plan->lock->catalog->accelerators.at[stack->accelerator].nodes)
-        json_array_append_new(node_values, json_pack("{s:s}", "node", *node));
-    json_object_set_new(values, "nodes", node_values);
+    json_object_set_new(values, "nodes", device_nodes_of(plan->lock));
     return files_add_rendered(files, "docker", "Dockerfile", values, err) && context_add(plan, files, err);
 }
 
