@@ -44,9 +44,10 @@ teardown_file() {
 }
 
 # boot DISK COMMANDS [KERNEL_OPTION...]: one boot, until the guest reboots or powers off. Prints what COMMANDS did.
+# Always emulated: inside a VM, KVM may open and then never start the guest.
 boot() {
     echo "$2" >boot.sh
-    timeout 1800 qemu-system-x86_64 -accel kvm -accel tcg -cpu max -smp 2 -m 4G -no-reboot -display none \
+    timeout 1800 qemu-system-x86_64 -accel tcg -cpu max -smp 2 -m 4G -no-reboot -display none \
         -kernel vmlinuz -initrd initrd.img -drive "file=$1,format=raw,if=virtio,cache=unsafe" \
         -nic user,model=virtio-net-pci -serial file:console -serial file:said \
         -append "root=/dev/vda rw console=ttyS0 ds=nocloud-net;s=$TEST_SERVER/ systemd.setenv=TEST_SERVER=$TEST_SERVER ${*:3}" 3>&-
