@@ -3,9 +3,9 @@ CFLAGS ?= -O2 -g
 # Only bash expands the tilde in PREFIX=~/.local.
 INSTALLED = $(patsubst ~/%,$(HOME)/%,$(DESTDIR))$(patsubst ~/%,$(HOME)/%,$(PREFIX))
 
-LIBRARIES := yaml-0.1 jansson nettle libelf
-LANGUAGE := -std=gnu11 -D_GNU_SOURCE -Isrc $(shell pkg-config --silence-errors --cflags $(LIBRARIES) libarchive libcurl)
-WARNINGS := -Wall -Wextra -Werror -Wshadow -Wconversion -Wformat=2 -Wstrict-prototypes -Wmissing-prototypes -Wvla
+LIBRARIES := yaml-0.1 libcurl libcrypto libarchive jansson libelf
+LANGUAGE := -std=gnu11 -D_GNU_SOURCE -Isrc $(shell pkg-config --silence-errors --cflags $(LIBRARIES))
+WARNINGS := -Wall -Wextra -Wshadow -Wconversion -Wformat=2 -Wstrict-prototypes -Wmissing-prototypes -Wvla
 SANITIZE := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
 # Expanded late, so that `make setup test` works on a machine that has no pkg-config yet.
 LDLIBS = $$(pkg-config --libs $(LIBRARIES)) -lZydis $(OWN_LIBRARIES_FIRST)
@@ -92,7 +92,7 @@ test-sources: build/sanitized/dsrecipe
 
 lint: $(patsubst %,build/tidy/%.ok,$(filter %.c,$(C_FILES))) | $(AFTER_SETUP)
 	@clang-format --dry-run --Werror $(C_FILES)
-	@clang $(LANGUAGE) $(WARNINGS) -fsyntax-only src/main.c $(SOURCES)
+	@for compiler in gcc clang; do $$compiler $(LANGUAGE) $(WARNINGS) -Werror -fsyntax-only src/main.c $(SOURCES) || exit; done
 	@shellcheck --external-sources --source-path=SCRIPTDIR $(SHELL_FILES)
 	@$(LINTERS) hadolint images/*/Dockerfile
 	@sed -n '/^name: images/,/^```/p' docs/ci.md | sed '$$d' | $(LINTERS) actionlint -

@@ -2,24 +2,32 @@
 
 #include <stdlib.h>
 
-#include "base/file.h"
+#include "base/os_release.h"
 #include "base/path.h"
+#include "base/process.h"
 #include "base/progress.h"
 #include "base/settings.h"
 
+enum { VERSION_SECONDS = 60 };
+
+static const struct {
+    const char *name, *debs, *rpms;
+} packaged_clients[] = {
+    {"apt-get", "apt", "apt"},
+    {"buildah", "buildah uidmap", "buildah"},
+    {"dnf", "dnf", "dnf"},
+    {"git", "git", "git"},
+    {"gpg", "gpg", "gnupg2"},
+    {"mmdebstrap", "mmdebstrap uidmap", "mmdebstrap"},
+    {"podman", "podman uidmap", "podman"},
+};
+
 static const struct {
     const char *name, *advice;
-} ways_to_install[] = {
-    {"uv", "install it with: pipx install uv   (or run `make setup` in dsrecipe's source)"},
-    {"apt-get", "install it with: sudo dnf install apt"},
-    {"dnf", "install it with: sudo apt-get install dnf"},
-    {"git", "install it with: sudo apt-get install git"},
-    {"gpg", "install it with: sudo apt-get install gpg   (or: sudo dnf install gnupg2)"},
+} other_clients[] = {
     {"apptainer", "install it with: micromamba create -n apptainer -c conda-forge apptainer"},
-    {"docker", "install it with: sudo apt-get install docker.io"},
-    {"podman", "install it with: sudo apt-get install podman runc"},
-    {"buildah", "install it with: sudo apt-get install buildah runc"},
-    {"mmdebstrap", "install it with: sudo apt-get install mmdebstrap debian-archive-keyring"},
+    {"docker", "install it as https://docs.docker.com/engine/install/ describes, or leave out --engine"},
+    {"uv", "install it with: pipx install uv"},
 };
 
 const char *client_find(const char *name)
@@ -41,23 +49,40 @@ int client_seconds(void)
     return USUAL;
 }
 
-const char *client_require(const char *name, Error *err)
+const char *install_command(const char *debs, const char *rpms)
 {
-    const char *path = client_find(name);
-    if (path)
-        return path;
-    const char *advice = "install it, or put it on PATH";
-    for (size_t i = 0; i < COUNT(ways_to_install); i++)
-        if (same(ways_to_install[i].name, name))
-            advice = ways_to_install[i].advice;
-    return or_null(fail(err, "%s is needed and was not found; %s", name, advice));
+    Strings family = split(format("%s %s", os_release_value("ID") ?: "", os_release_value("ID_LIKE") ?: ""), " ");
+    if (strings_have(family, "fedora") || strings_have(family, "rhel"))
+        return format("sudo dnf install %s", rpms);
+    /* apt would remove Docker to make room for a package that conflicts with it, and recommended ones bring daemons. */
+    return format("sudo apt-get install --no-remove --no-install-recommends %s", debs);
 }
 
-const char *certificates_file(void)
+static const char *how_to_get(const char *name)
 {
-    static const char *const bundles[] = {"/etc/ssl/certs/ca-certificates.crt", "/etc/pki/tls/certs/ca-bundle.crt"};
-    const char *path = setting("SSL_CERT_FILE");
-    for (size_t i = 0; !path && i < COUNT(bundles); i++)
-        path = file_exists(bundles[i]) ? bundles[i] : NULL;
-    return path;
+    for (size_t i = 0; i < COUNT(packaged_clients); i++)
+        if (same(packaged_clients[i].name, name))
+            return format("install it with: %s", install_command(packaged_clients[i].debs, packaged_clients[i].rpms));
+    for (size_t i = 0; i < COUNT(other_clients); i++)
+        if (same(other_clients[i].name, name))
+            return other_clients[i].advice;
+    return "install it, or put it on PATH";
+}
+
+const char *client_require(const char *name, Error *err)
+{
+    return client_find(name) ?: or_null(fail(err, "%s is needed and was not found; %s", name, how_to_get(name)));
+}
+
+Version client_version(Strings command)
+{
+    Process query = {.argv = command, .environment = STRINGS("LC_ALL=C"), .time_limit = VERSION_SECONDS};
+    Strings words = split(process_succeed(&query, &(Error){0}) ? query.output : "", BLANKS);
+    vec_each (word, words) {
+        const char *number = *word + (**word == 'v');
+        Version version;
+        if (version_parse(slice(number, strspn(number, DIGITS ".")), &version) && version.length > 1)
+            return version;
+    }
+    return (Version){0};
 }

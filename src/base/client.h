@@ -2,14 +2,17 @@
 #pragma once
 
 #include "base/error.h"
+#include "base/version.h"
 
 /* The program's absolute path, or NULL. Looks on PATH, in ~/.local/bin, and among what our package brings. */
 const char *client_find(const char *name);
 /* The same, with an error that gives the command that installs it. */
 const char *client_require(const char *name, Error *err);
+/* The command that installs these packages on this machine's distro, and removes none. */
+const char *install_command(const char *debs, const char *rpms);
+
+/* The first release number that the command prints, as in STRINGS(uv, "--version"). Zeroed if it fails. */
+Version client_version(Strings command);
 
 /* How long a client may take over one question: DSRECIPE_TIMEOUT, where 0 is for ever. */
 int client_seconds(void);
-
-/* SSL_CERT_FILE, or else the system's bundle, in which a company's CA often is. NULL if there is neither. */
-const char *certificates_file(void);

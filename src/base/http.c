@@ -10,7 +10,6 @@
 
 #include "base/caps.h"
 #include "base/file.h"
-#include "base/library.h"
 #include "base/path.h"
 #include "base/progress.h"
 #include "base/settings.h"
@@ -21,23 +20,6 @@
 
 enum { CONNECT_SECONDS = 15, STALL_SECONDS = 60, MOST_REDIRECTS = 10, MOST_TRIES = 5, LONGEST_PAUSE_SECONDS = 120 };
 enum { PARTIAL = 206, BEYOND_THE_END = 416 };
-
-static struct {
-    __typeof__(curl_easy_init) *init;
-    __typeof__(curl_easy_setopt) *set;
-    __typeof__(curl_easy_getinfo) *get;
-    __typeof__(curl_easy_perform) *perform;
-    __typeof__(curl_easy_cleanup) *cleanup;
-} curl;
-
-static bool load_curl(Error *err)
-{
-    static const Binding bindings[] = {
-        {"curl_easy_init", &curl.init},       {"curl_easy_setopt", &curl.set},      {"curl_easy_getinfo", &curl.get},
-        {"curl_easy_perform", &curl.perform}, {"curl_easy_cleanup", &curl.cleanup}, {0},
-    };
-    return library_load("libcurl.so.4", "libcurl4", bindings, err);
-}
 
 /* One request to one address. */
 typedef struct {
@@ -54,7 +36,7 @@ typedef struct {
 static size_t receive(char *bytes, size_t size, size_t count, void *context)
 {
     Exchange *exchange = context;
-    curl.get(exchange->handle, CURLINFO_RESPONSE_CODE, &exchange->request->status);
+    curl_easy_getinfo(exchange->handle, CURLINFO_RESPONSE_CODE, &exchange->request->status);
     if (exchange->file < 0 || !http_succeeded(exchange->request)) {
         buffer_append(&exchange->body, bytes, size * count);
         if (exchange->body.len > MAX_PAGE_BYTES)
@@ -99,38 +81,38 @@ static void exchange_with(const char *url, Exchange *exchange)
                       accept = {format("Accept: %s", request->accept ?: "*/*"), &range},
                       authorization = {format("Authorization: %s", request->authorization ?: ""), &accept};
     char cause[CURL_ERROR_SIZE] = "libcurl gave no reason", *location = NULL;
-    CURL *handle = exchange->handle = curl.init();
-    curl.set(handle, CURLOPT_URL, url);
-    curl.set(handle, CURLOPT_HTTPHEADER, is_trusted && request->authorization ? &authorization : &accept);
-    curl.set(handle, CURLOPT_NETRC, (long)(request->may_use_netrc ? CURL_NETRC_OPTIONAL : CURL_NETRC_IGNORED));
-    curl.set(handle, CURLOPT_USERAGENT, "dsrecipe");
-    curl.set(handle, CURLOPT_ERRORBUFFER, cause);
-    curl.set(handle, CURLOPT_CONNECTTIMEOUT, (long)CONNECT_SECONDS);
-    curl.set(handle, CURLOPT_LOW_SPEED_LIMIT, 1L);
-    curl.set(handle, CURLOPT_LOW_SPEED_TIME, (long)STALL_SECONDS);
-    curl.set(handle, CURLOPT_ACCEPT_ENCODING, request->file ? NULL : "");
-    curl.set(handle, CURLOPT_WRITEFUNCTION, receive);
-    curl.set(handle, CURLOPT_WRITEDATA, exchange);
-    curl.set(handle, CURLOPT_HEADERFUNCTION, receive_header);
-    curl.set(handle, CURLOPT_HEADERDATA, request);
-    curl.set(handle, CURLOPT_XFERINFOFUNCTION, is_interrupted);
-    curl.set(handle, CURLOPT_NOPROGRESS, 0L);
+    CURL *handle = exchange->handle = curl_easy_init();
+    curl_easy_setopt(handle, CURLOPT_URL, url);
+    curl_easy_setopt(handle, CURLOPT_HTTPHEADER, is_trusted && request->authorization ? &authorization : &accept);
+    curl_easy_setopt(handle, CURLOPT_NETRC, (long)(request->may_use_netrc ? CURL_NETRC_OPTIONAL : CURL_NETRC_IGNORED));
+    curl_easy_setopt(handle, CURLOPT_USERAGENT, "dsrecipe");
+    curl_easy_setopt(handle, CURLOPT_ERRORBUFFER, cause);
+    curl_easy_setopt(handle, CURLOPT_CONNECTTIMEOUT, (long)CONNECT_SECONDS);
+    curl_easy_setopt(handle, CURLOPT_LOW_SPEED_LIMIT, 1L);
+    curl_easy_setopt(handle, CURLOPT_LOW_SPEED_TIME, (long)STALL_SECONDS);
+    curl_easy_setopt(handle, CURLOPT_ACCEPT_ENCODING, request->file ? NULL : "");
+    curl_easy_setopt(handle, CURLOPT_WRITEFUNCTION, receive);
+    curl_easy_setopt(handle, CURLOPT_WRITEDATA, exchange);
+    curl_easy_setopt(handle, CURLOPT_HEADERFUNCTION, receive_header);
+    curl_easy_setopt(handle, CURLOPT_HEADERDATA, request);
+    curl_easy_setopt(handle, CURLOPT_XFERINFOFUNCTION, is_interrupted);
+    curl_easy_setopt(handle, CURLOPT_NOPROGRESS, 0L);
     if (request->form && is_trusted)
-        curl.set(handle, CURLOPT_POSTFIELDS, request->form);
+        curl_easy_setopt(handle, CURLOPT_POSTFIELDS, request->form);
     if (setting("SSL_CERT_FILE"))
-        curl.set(handle, CURLOPT_CAINFO, setting("SSL_CERT_FILE"));
+        curl_easy_setopt(handle, CURLOPT_CAINFO, setting("SSL_CERT_FILE"));
     request->challenge = NULL;
-    exchange->result = curl.perform(handle);
-    curl.get(handle, CURLINFO_RESPONSE_CODE, &request->status);
-    curl.get(handle, CURLINFO_RETRY_AFTER, &exchange->retry_after);
-    curl.get(handle, CURLINFO_REDIRECT_URL, &location);
+    exchange->result = curl_easy_perform(handle);
+    curl_easy_getinfo(handle, CURLINFO_RESPONSE_CODE, &request->status);
+    curl_easy_getinfo(handle, CURLINFO_RETRY_AFTER, &exchange->retry_after);
+    curl_easy_getinfo(handle, CURLINFO_REDIRECT_URL, &location);
     exchange->location = location ? format("%s", location) : NULL;
     if (exchange->result != CURLE_OK && !exchange->cause)
         exchange->cause = format("%s", cause);
     /* Another host's challenge must not be answered with this one's password. */
     if (!is_trusted)
         request->challenge = NULL;
-    curl.cleanup(handle);
+    curl_easy_cleanup(handle);
 }
 
 /* Redirects are followed here, as what libcurl forwards across them depends on its version. */
@@ -169,7 +151,7 @@ bool http_request(Request *request, Error *err)
     SCOPED_FD file = request->file ? open(request->file, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666) : -1;
     if (request->file && file < 0)
         return fail_errno(err, "can't write %s", request->file);
-    for (int tries = 1; load_curl(err) && uninterrupted(err); tries++) {
+    for (int tries = 1; uninterrupted(err); tries++) {
         Exchange exchange = follow(request, file);
         if (request->status == PARTIAL && exchange.got)
             tries = 1;

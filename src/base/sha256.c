@@ -1,42 +1,49 @@
-/* With Nettle, as starting OpenSSL would take longer than all else that `render` does. */
 #include "base/sha256.h"
 
 #include <fcntl.h>
-#include <nettle/base16.h>
-#include <nettle/sha2.h>
+#include <openssl/evp.h>
+#include <openssl/sha.h>
+#include <stdlib.h>
 #include <unistd.h>
 
 #include "base/file.h"
 
-static const char *finish(struct sha256_ctx *context)
+static const char *as_hex(const unsigned char digest[SHA256_DIGEST_LENGTH])
 {
-    uint8_t digest[SHA256_DIGEST_SIZE];
-    char hex[BASE16_ENCODE_LENGTH(sizeof digest)];
-    sha256_digest(context, sizeof digest, digest);
-    base16_encode_update(hex, sizeof digest, digest);
-    return slice(hex, sizeof hex);
+    Buffer hex = {0};
+    for (size_t i = 0; i < SHA256_DIGEST_LENGTH; i++)
+        buffer_printf(&hex, "%02x", digest[i]);
+    return buffer_text(&hex);
 }
 
 const char *sha256_hex(const char *text)
 {
-    struct sha256_ctx context;
-    sha256_init(&context);
-    sha256_update(&context, strlen(text), (const uint8_t *)text);
-    return finish(&context);
+    unsigned char digest[SHA256_DIGEST_LENGTH];
+    /* Only a lack of memory, or a broken OpenSSL configuration, makes it fail. */
+    if (!SHA256((const unsigned char *)text, strlen(text), digest))
+        abort();
+    return as_hex(digest);
+}
+
+static void context_free(EVP_MD_CTX **context)
+{
+    EVP_MD_CTX_free(*context);
 }
 
 const char *sha256_of_file(const char *path, Error *err)
 {
+    __attribute__((cleanup(context_free))) EVP_MD_CTX *context = EVP_MD_CTX_new();
+    bool is_sound = context && EVP_DigestInit_ex(context, EVP_sha256(), NULL);
     SCOPED_FD fd = open(path, O_RDONLY | O_CLOEXEC);
-    struct sha256_ctx context;
-    sha256_init(&context);
-    uint8_t chunk[1 << 16];
+    unsigned char chunk[1 << 16], digest[SHA256_DIGEST_LENGTH];
     ssize_t got = -1;
     while (fd >= 0 && (got = read(fd, chunk, sizeof chunk)) > 0)
-        sha256_update(&context, (size_t)got, chunk);
+        is_sound = is_sound && EVP_DigestUpdate(context, chunk, (size_t)got);
     if (got < 0)
-        error_from_errno(err, "can't read %s", path);
-    return got < 0 ? NULL : finish(&context);
+        return or_null(fail_errno(err, "can't read %s", path));
+    if (!is_sound || !EVP_DigestFinal_ex(context, digest, NULL))
+        return or_null(fail(err, "OpenSSL can't compute the SHA-256 of %s", path));
+    return as_hex(digest);
 }
 
 bool is_sha256(const char *text)

@@ -1,5 +1,7 @@
 #include "bundle/bundle.h"
 
+#include <archive.h>
+#include <archive_entry.h>
 #include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -8,7 +10,6 @@
 #include <unistd.h>
 
 #include "base/file.h"
-#include "base/libarchive.h"
 #include "base/path.h"
 #include "base/progress.h"
 #include "base/scratch.h"
@@ -23,21 +24,21 @@
 
 static bool add_header(struct archive *tar, const char *name, off_t size, mode_t mode, Error *err)
 {
-    struct archive_entry *entry = libarchive.entry_new();
-    libarchive.entry_set_pathname(entry, name);
-    libarchive.entry_set_mode(entry, AE_IFREG | mode);
-    libarchive.entry_set_size(entry, size);
-    libarchive.entry_set_mtime(entry, strtol(IMAGE_EPOCH, NULL, 10), 0);
+    struct archive_entry *entry = archive_entry_new();
+    archive_entry_set_pathname(entry, name);
+    archive_entry_set_mode(entry, AE_IFREG | mode);
+    archive_entry_set_size(entry, size);
+    archive_entry_set_mtime(entry, strtol(IMAGE_EPOCH, NULL, 10), 0);
     /* A name that is not in our locale's encoding is only a warning. */
-    bool is_written = libarchive.write_header(tar, entry) >= ARCHIVE_WARN;
-    libarchive.entry_free(entry);
+    bool is_written = archive_write_header(tar, entry) >= ARCHIVE_WARN;
+    archive_entry_free(entry);
     return is_written || complain(err);
 }
 
 static bool add_text(struct archive *tar, const char *name, const char *text, Error *err)
 {
     return add_header(tar, name, (off_t)strlen(text), starts_with(text, "#!") ? 0755 : 0644, err) &&
-           (libarchive.write_data(tar, text, strlen(text)) >= 0 || complain(err));
+           (archive_write_data(tar, text, strlen(text)) >= 0 || complain(err));
 }
 
 static bool add_file(struct archive *tar, const char *name, const char *path, Error *err)
@@ -52,7 +53,7 @@ static bool add_file(struct archive *tar, const char *name, const char *path, Er
     for (ssize_t got; (got = read(fd, chunk, sizeof chunk));) {
         if (got < 0)
             return fail_errno(err, "can't read %s", path);
-        if (libarchive.write_data(tar, chunk, (size_t)got) < 0)
+        if (archive_write_data(tar, chunk, (size_t)got) < 0)
             return complain(err);
     }
     return uninterrupted(err);
@@ -112,15 +113,15 @@ static bool pack(const Gathering *gathering, const char *path, Error *err)
     SCOPED_FD fd = open(part, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
     if (fd < 0)
         return fail_errno(err, "can't write %s", part);
-    struct archive *tar = libarchive.write_new();
-    libarchive.write_set_format_pax_restricted(tar);
+    struct archive *tar = archive_write_new();
+    archive_write_set_format_pax_restricted(tar);
     if (ends_with(path, "gz")) {
-        libarchive.write_add_filter_gzip(tar);
-        libarchive.write_set_options(tar, "gzip:compression-level=1,gzip:!timestamp");
+        archive_write_add_filter_gzip(tar);
+        archive_write_set_options(tar, "gzip:compression-level=1,gzip:!timestamp");
     }
-    libarchive.write_open_fd(tar, fd);
-    bool is_whole = add_all(tar, gathering, err) && (libarchive.write_close(tar) == ARCHIVE_OK || complain(err));
-    libarchive.write_free(tar);
+    archive_write_open_fd(tar, fd);
+    bool is_whole = add_all(tar, gathering, err) && (archive_write_close(tar) == ARCHIVE_OK || complain(err));
+    archive_write_free(tar);
     return is_whole && ((fdatasync(fd) == 0 && rename(part, path) == 0) || fail_errno(err, "can't write %s", path));
 }
 
@@ -135,7 +136,7 @@ bool bundle_write(const Bundle *bundle, const char *path, Error *err)
         return fail(err, "%s exists and is no tar file, so it is left as it is", path);
     if (folder_list(gathering.folder).len && !file_exists(mark))
         return fail(err, "%s is in the way, and is not from an earlier run", gathering.folder);
-    if (!libarchive_load(err) || !folder_make(gathering.folder, err))
+    if (!folder_make(gathering.folder, err))
         return false;
     SCOPED_FD claim = open(mark, O_WRONLY | O_CREAT | O_CLOEXEC, 0666);
     if (claim < 0 || flock(claim, LOCK_EX | LOCK_NB) != 0)

@@ -1,5 +1,6 @@
 #include "image/network.h"
 
+#include "base/certificates.h"
 #include "base/client.h"
 #include "base/file.h"
 #include "base/path.h"

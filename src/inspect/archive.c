@@ -39,7 +39,7 @@ static la_ssize_t read_input(struct archive *tar, void *context, const void **bl
     ssize_t size = caught_signal() ? -1 : read(input->fd, input->block, BLOCK_BYTES);
     *block = input->block;
     if (size < 0)
-        libarchive.set_error(tar, EIO, "%s", caught_signal() ? "interrupted" : strerror(errno));
+        archive_set_error(tar, EIO, "%s", caught_signal() ? "interrupted" : strerror(errno));
     return size;
 }
 
@@ -53,11 +53,11 @@ typedef struct {
 static la_ssize_t flow(struct archive *inner, void *context, const void **block)
 {
     Inflow *inflow = context;
-    la_ssize_t size = inflow->unread ?: libarchive.read_data(inflow->outer, inflow->block, BLOCK_BYTES);
+    la_ssize_t size = inflow->unread ?: archive_read_data(inflow->outer, inflow->block, BLOCK_BYTES);
     inflow->unread = 0;
     *block = inflow->block;
     if (size < 0)
-        libarchive.set_error(inner, EIO, "%s", tar_complaint(inflow->outer));
+        archive_set_error(inner, EIO, "%s", tar_complaint(inflow->outer));
     return size < 0 ? -1 : size;
 }
 
@@ -65,7 +65,7 @@ static size_t flow_as_json(void *into, size_t room, void *context)
 {
     Inflow *inflow = context;
     if (!inflow->unread)
-        return (size_t)libarchive.read_data(inflow->outer, into, room);
+        return (size_t)archive_read_data(inflow->outer, into, room);
     size_t size = (size_t)inflow->unread < room ? (size_t)inflow->unread : room;
     memcpy(into, inflow->block, size);
     inflow->block += size;
@@ -75,7 +75,7 @@ static size_t flow_as_json(void *into, size_t room, void *context)
 
 static bool read_member(Inflow inflow, la_int64_t size, int spool, Member *member, Error *err)
 {
-    inflow.unread = libarchive.read_data(inflow.outer, inflow.block, BLOCK_BYTES);
+    inflow.unread = archive_read_data(inflow.outer, inflow.block, BLOCK_BYTES);
     if (inflow.unread < 0)
         return fail(err, "%s", tar_complaint(inflow.outer));
     inflow.block[inflow.unread] = '\0';
@@ -86,7 +86,7 @@ static bool read_member(Inflow inflow, la_int64_t size, int spool, Member *membe
         return true;
     }
     SCOPED_TAR tar = tar_open();
-    if (libarchive.read_open(tar, &inflow, NULL, flow, NULL) != ARCHIVE_OK)
+    if (archive_read_open(tar, &inflow, NULL, flow, NULL) != ARCHIVE_OK)
         member->layer.damage = tar_complaint(tar);
     return layer_read(tar, spool, &member->layer, err);
 }
@@ -94,24 +94,24 @@ static bool read_member(Inflow inflow, la_int64_t size, int spool, Member *membe
 static bool read_members(int fd, Members *members, Error *err)
 {
     SCOPED_FD spool = scratch_file(err);
-    if (spool < 0 || !libarchive_load(err))
+    if (spool < 0)
         return false;
     SCOPED_TAR tar = tar_open();
     Inflow inflow = {tar, arena_alloc(BLOCK_BYTES + 1), 0};
     Input input = {fd, arena_alloc(BLOCK_BYTES)};
-    int result = libarchive.read_open(tar, &input, NULL, read_input, NULL);
+    int result = archive_read_open(tar, &input, NULL, read_input, NULL);
     if (result != ARCHIVE_OK)
         return fail(err, "it can't be read as a tar file: %s", tar_complaint(tar));
     struct archive_entry *entry;
-    while ((result = libarchive.read_next_header(tar, &entry)) == ARCHIVE_OK || result == ARCHIVE_WARN) {
+    while ((result = archive_read_next_header(tar, &entry)) == ARCHIVE_OK || result == ARCHIVE_WARN) {
         if (members->len == MOST_MEMBERS)
             return fail(err, "it has over %d files, so it is no archive of an image", MOST_MEMBERS);
-        Member member = {.path = tar_path(libarchive.entry_pathname(entry) ?: "")};
-        if (libarchive.entry_symlink(entry))
-            member.link_to = tar_path(format("%s/%s", path_folder(member.path), libarchive.entry_symlink(entry)));
-        else if (libarchive.entry_hardlink(entry))
-            member.link_to = tar_path(libarchive.entry_hardlink(entry));
-        else if (!read_member(inflow, libarchive.entry_size(entry), spool, &member, err))
+        Member member = {.path = tar_path(archive_entry_pathname(entry) ?: "")};
+        if (archive_entry_symlink(entry))
+            member.link_to = tar_path(format("%s/%s", path_folder(member.path), archive_entry_symlink(entry)));
+        else if (archive_entry_hardlink(entry))
+            member.link_to = tar_path(archive_entry_hardlink(entry));
+        else if (!read_member(inflow, archive_entry_size(entry), spool, &member, err))
             return false;
         vec_push(members, member);
     }

@@ -4,6 +4,14 @@
 
 #include "base/text.h"
 
+/* Zydis 4 renamed these. Ubuntu 22.04 has 3.2. */
+#if __has_include(<Zydis/Disassembler.h>)
+#define decode(decoder, ...) ZydisDecoderDecodeInstruction(decoder, NULL, __VA_ARGS__)
+#else
+#define decode ZydisDecoderDecodeBuffer
+#define ZYDIS_STACK_WIDTH_64 ZYDIS_ADDRESS_WIDTH_64
+#endif
+
 static CpuLevel level_of(const ZydisDecodedInstruction *instruction)
 {
     if (instruction->encoding == ZYDIS_INSTRUCTION_ENCODING_LEGACY)
@@ -34,7 +42,7 @@ void cpu_need_of_x86(const unsigned char *code, size_t size, CpuNeed *need)
     ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
     for (size_t at = 0; at < size;) {
         ZydisDecodedInstruction instruction;
-        if (!ZYAN_SUCCESS(ZydisDecoderDecodeInstruction(&decoder, NULL, code + at, size - at, &instruction))) {
+        if (!ZYAN_SUCCESS(decode(&decoder, code + at, size - at, &instruction))) {
             at++;
             continue;
         }

@@ -14,24 +14,24 @@
 
 struct archive *tar_open(void)
 {
-    struct archive *tar = libarchive.read_new();
-    libarchive.read_support_format_tar(tar);
-    libarchive.read_support_format_empty(tar);
-    libarchive.read_support_filter_gzip(tar);
-    libarchive.read_support_filter_bzip2(tar);
-    libarchive.read_support_filter_xz(tar);
-    libarchive.read_support_filter_zstd(tar);
+    struct archive *tar = archive_read_new();
+    archive_read_support_format_tar(tar);
+    archive_read_support_format_empty(tar);
+    archive_read_support_filter_gzip(tar);
+    archive_read_support_filter_bzip2(tar);
+    archive_read_support_filter_xz(tar);
+    archive_read_support_filter_zstd(tar);
     return tar;
 }
 
 void tar_close(struct archive **tar)
 {
-    libarchive.read_free(*tar);
+    archive_read_free(*tar);
 }
 
 const char *tar_complaint(struct archive *tar)
 {
-    return format("%s", libarchive.error_string(tar) ?: "it ends too soon");
+    return format("%s", archive_error_string(tar) ?: "it ends too soon");
 }
 
 const char *tar_path(const char *name)
@@ -57,7 +57,7 @@ static bool read_file(struct archive *tar, int spool, Change *change, Layer *lay
     size_t size;
     la_int64_t offset;
     int result;
-    while ((result = libarchive.read_data_block(tar, &block, &size, &offset)) == ARCHIVE_OK) {
+    while ((result = archive_read_data_block(tar, &block, &size, &offset)) == ARCHIVE_OK) {
         if (offset < 0 || (uint64_t)offset + size > contents->size)
             break;
         if (lseek(spool, offset, SEEK_SET) < 0 || !write_all(spool, block, size))
@@ -73,16 +73,16 @@ static bool read_file(struct archive *tar, int spool, Change *change, Layer *lay
 static bool is_worth_keeping(struct archive_entry *entry)
 {
     ArenaMark mark = arena_mark();
-    const char *name = libarchive.entry_pathname(entry), *path = name && strlen(name) < PATH_MAX ? tar_path(name) : "/";
-    bool is_worth = !same(path, "/") && (starts_with(path_name(path), WHITEOUT) || libarchive.entry_symlink(entry) ||
-                                         (libarchive.entry_filetype(entry) != AE_IFDIR && contents_wanted(path)));
+    const char *name = archive_entry_pathname(entry), *path = name && strlen(name) < PATH_MAX ? tar_path(name) : "/";
+    bool is_worth = !same(path, "/") && (starts_with(path_name(path), WHITEOUT) || archive_entry_symlink(entry) ||
+                                         (archive_entry_filetype(entry) != AE_IFDIR && contents_wanted(path)));
     arena_release(mark);
     return is_worth;
 }
 
 static bool read_entry(struct archive *tar, struct archive_entry *entry, int spool, Layer *layer, Error *err)
 {
-    const char *path = tar_path(libarchive.entry_pathname(entry)), *name = path_name(path);
+    const char *path = tar_path(archive_entry_pathname(entry)), *name = path_name(path);
     if (same(name, OPAQUE_WHITEOUT)) {
         vec_push(&layer->emptied, path_folder(path));
         return true;
@@ -91,11 +91,11 @@ static bool read_entry(struct archive *tar, struct archive_entry *entry, int spo
         vec_push(&layer->removed, format("%s/%s", path_folder(path), name + strlen(WHITEOUT)));
         return true;
     }
-    Change change = {path, NULL, {.kind = INODE_FILE, .contents.size = (uint64_t)libarchive.entry_size(entry)}};
-    if (libarchive.entry_symlink(entry))
-        change.inode = (Inode){.kind = INODE_LINK, .target = format("%.*s", PATH_MAX, libarchive.entry_symlink(entry))};
-    else if (libarchive.entry_hardlink(entry))
-        change.hard_link_to = tar_path(format("%.*s", PATH_MAX, libarchive.entry_hardlink(entry)));
+    Change change = {path, NULL, {.kind = INODE_FILE, .contents.size = (uint64_t)archive_entry_size(entry)}};
+    if (archive_entry_symlink(entry))
+        change.inode = (Inode){.kind = INODE_LINK, .target = format("%.*s", PATH_MAX, archive_entry_symlink(entry))};
+    else if (archive_entry_hardlink(entry))
+        change.hard_link_to = tar_path(format("%.*s", PATH_MAX, archive_entry_hardlink(entry)));
     else if (!read_file(tar, spool, &change, layer, err))
         return false;
     vec_push(&layer->changes, change);
@@ -106,7 +106,7 @@ bool layer_read(struct archive *tar, int spool, Layer *layer, Error *err)
 {
     while (!layer->damage && uninterrupted(err)) {
         struct archive_entry *entry;
-        int result = libarchive.read_next_header(tar, &entry);
+        int result = archive_read_next_header(tar, &entry);
         if (result == ARCHIVE_EOF)
             return true;
         /* A name that is not in our locale's encoding is only a warning. */

@@ -1,7 +1,9 @@
 /* One layer of an image, boiled down to what it changes among the files that matter. */
 #pragma once
 
-#include "base/libarchive.h"
+#include <archive.h>
+#include <archive_entry.h>
+
 #include "inspect/tree.h"
 
 typedef struct {

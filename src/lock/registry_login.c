@@ -1,10 +1,9 @@
 #include "lock/registry_login.h"
 
-#include <nettle/base64.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
-#include "base/arena.h"
+#include "base/base64.h"
 #include "base/client.h"
 #include "base/file.h"
 #include "base/json.h"
@@ -21,9 +20,7 @@ enum { HELPER_SECONDS = 60 };
 static const char *basic_of(const char *user, const char *password)
 {
     const char *pair = format("%s:%s", user, password);
-    char *encoded = arena_alloc(BASE64_ENCODE_RAW_LENGTH(strlen(pair)) + 1);
-    base64_encode_raw(encoded, strlen(pair), (const uint8_t *)pair);
-    return encoded;
+    return base64_encode(pair, strlen(pair));
 }
 
 static void send_server(int socket, void *server)

@@ -1,5 +1,7 @@
 #include "lock/source.h"
 
+#include <archive.h>
+#include <archive_entry.h>
 #include <fnmatch.h>
 
 #include "base/arena.h"
@@ -7,7 +9,6 @@
 #include "base/encoding.h"
 #include "base/file.h"
 #include "base/http.h"
-#include "base/libarchive.h"
 #include "base/path.h"
 #include "base/scratch.h"
 #include "base/settings.h"
@@ -42,34 +43,32 @@ bool source_download(const Uv *uv, const Artifact *file, const char *path, Error
 
 static void read_member(struct archive *archive, struct archive_entry *entry, const char *name, json_t *files)
 {
-    int64_t size = libarchive.entry_size(entry);
+    int64_t size = archive_entry_size(entry);
     if (size <= 0 || size > MAX_FILE_BYTES)
         return;
     char *text = arena_alloc((size_t)size + 1);
-    if (libarchive.read_data(archive, text, (size_t)size) == size)
+    if (archive_read_data(archive, text, (size_t)size) == size)
         json_object_set_new(files, name, json_printable(text_decoded(text, (size_t)size).bytes));
 }
 
 static bool read_archive(const char *path, const char *subdirectory, json_t *files, Error *err)
 {
     Strings wanted = STRINGS(PROJECT, METADATA, "*.egg-info/" OLD_METADATA);
-    if (!libarchive_load(err))
-        return false;
-    struct archive *archive = libarchive.read_new();
-    libarchive.read_support_filter_gzip(archive);
-    libarchive.read_support_filter_bzip2(archive);
-    libarchive.read_support_filter_xz(archive);
-    libarchive.read_support_format_tar(archive);
-    libarchive.read_support_format_zip(archive);
-    int status = libarchive.read_open_filename(archive, path, 1 << 16);
+    struct archive *archive = archive_read_new();
+    archive_read_support_filter_gzip(archive);
+    archive_read_support_filter_bzip2(archive);
+    archive_read_support_filter_xz(archive);
+    archive_read_support_format_tar(archive);
+    archive_read_support_format_zip(archive);
+    int status = archive_read_open_filename(archive, path, 1 << 16);
     for (struct archive_entry *entry; status >= ARCHIVE_WARN && status != ARCHIVE_EOF;) {
-        status = libarchive.read_next_header(archive, &entry);
-        const char *member = status == ARCHIVE_OK ? libarchive.entry_pathname(entry) : NULL;
+        status = archive_read_next_header(archive, &entry);
+        const char *member = status == ARCHIVE_OK ? archive_entry_pathname(entry) : NULL;
         vec_each (name, wanted)
             if (member && fnmatch(format("*/%s", path_join(subdirectory ?: ".", *name)), member, FNM_PATHNAME) == 0)
                 read_member(archive, entry, path_name(*name), files);
     }
-    libarchive.read_free(archive);
+    archive_read_free(archive);
     return status == ARCHIVE_EOF || fail(err, "%s is no archive, or is damaged", path_name(path));
 }
 

@@ -1,9 +1,8 @@
 #include "render/copied.h"
 
-#include <nettle/base64.h>
 #include <sys/stat.h>
 
-#include "base/arena.h"
+#include "base/base64.h"
 #include "base/caps.h"
 #include "base/file.h"
 #include "base/path.h"
@@ -88,9 +87,7 @@ static json_t *contents_json(const char *bytes, size_t size)
         }
         return json_pack("{s:o}", "lines", lines);
     }
-    char *encoded = arena_alloc(BASE64_ENCODE_RAW_LENGTH(size) + 1);
-    base64_encode_raw(encoded, size, (const uint8_t *)bytes);
-    return json_pack("{s:s}", "base64", encoded);
+    return json_pack("{s:s}", "base64", base64_encode(bytes, size));
 }
 
 bool copied_files(const Lock *lock, File *file, Error *err)

@@ -77,5 +77,5 @@ NVIDIA=('distro: ubuntu-24.04' 'cuda: 12.6' 'toolkit: {source: nvidia-repo}')
     grep -q 'run --rm .* docker.io/library/ubuntu:noble.* apt-get ' calls
     rm "$BATS_TEST_TMPDIR/bin/podman"
     run -2 env PATH="$(only_programs)" dsrecipe lock
-    says "sudo dnf install apt"
+    says "apt-get is needed and was not found; install it with: sudo "
 }

@@ -1,0 +1,6 @@
+#pragma once
+
+#include <stddef.h>
+
+/* On one line, with padding. */
+const char *base64_encode(const char *bytes, size_t size);
