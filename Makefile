@@ -22,6 +22,7 @@ objects = $(patsubst %.c,build/$1/%.o,$2 build/embedded.c)
 C_FILES := $(wildcard src/*.c src/*/*.[ch] tests/*/*.[ch])
 SHELL_FILES := $(wildcard .ci/* src/*/*.sh templates/*/*.sh images/*/*.sh images/*/*.sbatch tests/run tests/*/*.sh tests/*/*.bash \
                           tests/*/*.bats tests/bench/*/*.sh)
+INSTALL_PYTHON := $(wildcard src/install/*.py)
 LOCKED_PRESETS := $(patsubst %.lock,%.yaml,$(wildcard recipes/*.lock))
 # Where `make setup` puts the linters.
 LINTERS := PATH=/usr/local/lib/dsrecipe-tools/bin:$$PATH
@@ -32,7 +33,7 @@ endif
 
 .PHONY: all setup test test-sources lint format quickstart e2e e2e-check e2e-script e2e-cluster e2e-diagnose fuzz hold-fatbins \
         e2e-pipeline e2e-vm e2e-platforms e2e-project e2e-bake e2e-install bench bench-image bench-ops bench-install gpu-kit \
-        presets docs install uninstall dist deb clean
+        test-hosts x86-wheel e2e-engines e2e-finetune presets docs install uninstall dist deb clean
 .DELETE_ON_ERROR:
 
 all: build/tree/.whole
@@ -80,6 +81,7 @@ build/embedded.c: src/base/embed.sh $(EMBEDDED) $(sort $(dir $(EMBEDDED)))
 	@sh $< $(EMBEDDED) >$@
 
 -include $(wildcard build/*/src/*.d build/*/src/*/*.d build/*/tests/*/*.d)
+-include src/install/wheel.mk
 
 setup:
 	@.ci/setup
@@ -90,15 +92,23 @@ test: all build/sanitized/dsrecipe build/sanitized/unit
 test-sources: build/sanitized/dsrecipe
 	@tests/run tests/sources
 
+# The wheel that the tests install.
+x86-wheel: | $(AFTER_SETUP)
+	@$(MAKE) --no-print-directory wheel ARCHES=x86_64
+
+test-hosts: build/dsrecipe x86-wheel
+	@tests/run tests/hosts
+
 lint: $(patsubst %,build/tidy/%.ok,$(filter %.c,$(C_FILES))) | $(AFTER_SETUP)
 	@clang-format --dry-run --Werror $(C_FILES)
 	@for compiler in gcc clang; do $$compiler $(LANGUAGE) $(WARNINGS) -Werror -fsyntax-only src/main.c $(SOURCES) || exit; done
 	@shellcheck --external-sources --source-path=SCRIPTDIR $(SHELL_FILES)
 	@$(LINTERS) hadolint images/*/Dockerfile
 	@sed -n '/^name: images/,/^```/p' docs/ci.md | sed '$$d' | $(LINTERS) actionlint -
-	@$(LINTERS) ruff check --quiet templates tests
-	@$(LINTERS) ruff format --quiet --check templates tests
-	@$(LINTERS) mypy --strict --ignore-missing-imports --cache-dir build/mypy templates/steps templates/optest templates/check
+	@$(LINTERS) ruff check --quiet templates tests $(INSTALL_PYTHON)
+	@$(LINTERS) ruff format --quiet --check templates tests $(INSTALL_PYTHON)
+	@$(LINTERS) mypy --strict --ignore-missing-imports --cache-dir build/mypy templates/steps templates/optest templates/check \
+	    $(INSTALL_PYTHON)
 
 build/tidy/%.ok: % $(filter %.h,$(C_FILES)) .clang-tidy | $(AFTER_SETUP)
 	@mkdir -p $(@D) && echo "TIDY $<"
@@ -106,7 +116,7 @@ build/tidy/%.ok: % $(filter %.h,$(C_FILES)) .clang-tidy | $(AFTER_SETUP)
 
 format:
 	clang-format -i $(C_FILES)
-	$(LINTERS) ruff format templates tests
+	$(LINTERS) ruff format templates tests $(INSTALL_PYTHON)
 
 # A fresh lock under build/, so that it neither rots nor dirties the checkout.
 quickstart: build/dsrecipe
@@ -145,6 +155,12 @@ e2e-bake: build/dsrecipe
 
 e2e-install: build/dsrecipe
 	@tests/run tests/e2e/install.bats
+
+e2e-engines: build/dsrecipe x86-wheel
+	@tests/run tests/e2e/engines.bats
+
+e2e-finetune: build/dsrecipe x86-wheel
+	@tests/run tests/e2e/finetune.bats
 
 fuzz: $(FUZZERS)
 	@tests/fuzz/run.sh $(or $(ONLY),$(notdir $^))
