@@ -12,7 +12,9 @@ root_of() {
     if [[ ! -d $root ]]; then
         mkdir -p "$ROOTS"
         rm -rf "$root.part"
+        # The indexes of testing and unstable expire within a week, and a mirror may lag.
         mmdebstrap --quiet --variant=apt --include="ca-certificates mount ${*:2}" --dpkgopt=force-unsafe-io \
+            --aptopt='Acquire::Check-Valid-Until "false"' \
             --customize-hook='echo user:x:1000:1000::/home/user:/bin/bash >>"$1/etc/passwd"; echo user:x:1000: >>"$1/etc/group"
                               install -d -o 1000 -g 1000 "$1/home/user"' "$1" "$root.part" >&2 || return
         mv "$root.part" "$root"
