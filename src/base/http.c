@@ -9,10 +9,10 @@
 #include <unistd.h>
 
 #include "base/caps.h"
+#include "base/certificates.h"
 #include "base/file.h"
 #include "base/path.h"
 #include "base/progress.h"
-#include "base/settings.h"
 #include "base/sha256.h"
 #include "base/signals.h"
 #include "base/url.h"
@@ -99,8 +99,10 @@ static void exchange_with(const char *url, Exchange *exchange)
     curl_easy_setopt(handle, CURLOPT_NOPROGRESS, 0L);
     if (request->form && is_trusted)
         curl_easy_setopt(handle, CURLOPT_POSTFIELDS, request->form);
-    if (setting("SSL_CERT_FILE"))
-        curl_easy_setopt(handle, CURLOPT_CAINFO, setting("SSL_CERT_FILE"));
+    /* The wheel's libcurl knows of no trust store by itself. */
+    if (certificates_file())
+        curl_easy_setopt(handle, CURLOPT_CAINFO, certificates_file());
+    curl_easy_setopt(handle, CURLOPT_CAPATH, certificates_folder());
     request->challenge = NULL;
     exchange->result = curl_easy_perform(handle);
     curl_easy_getinfo(handle, CURLINFO_RESPONSE_CODE, &request->status);

@@ -1,4 +1,4 @@
-/* HTTP through libcurl, with the proxy variables and SSL_CERT_FILE. A server that is busy or breaks off is tried again.
+/* HTTP through libcurl, with the machine's proxies and trust store. A server that is busy or breaks off is tried again.
  */
 #pragma once
 
