@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "base/file.h"
 #include "base/os_release.h"
 #include "base/path.h"
 #include "base/process.h"
@@ -32,8 +33,13 @@ static const struct {
 
 const char *client_find(const char *name)
 {
-    const char *packaged = path_join(path_folder(path_folder(path_real("/proc/self/exe"))), "libexec/dsrecipe");
-    return program_path(name) ?: program_in(under_home(".local/bin"), name) ?: program_in(packaged, name);
+    const char *bin = path_folder(path_real("/proc/self/exe")), *prefix = path_folder(bin);
+    const char *beside = same(name, "uv") ? program_in(bin, name) : NULL;
+    /* In a virtual environment, that is the uv that our wheel asked for. In /usr/local/bin it could be any. */
+    if (beside && file_exists(path_join(prefix, "pyvenv.cfg")))
+        return beside;
+    const char *packaged = program_in(path_join(prefix, "libexec/dsrecipe"), name);
+    return program_path(name) ?: beside ?: program_in(under_home(".local/bin"), name) ?: packaged;
 }
 
 int client_seconds(void)

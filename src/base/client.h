@@ -4,7 +4,8 @@
 #include "base/error.h"
 #include "base/version.h"
 
-/* The program's absolute path, or NULL. Looks on PATH, in ~/.local/bin, and among what our package brings. */
+/* The program's absolute path, or NULL. Looks on PATH, in ~/.local/bin, and among what our package brings.
+ * The uv that came with our wheel goes before them all. */
 const char *client_find(const char *name);
 /* The same, with an error that gives the command that installs it. */
 const char *client_require(const char *name, Error *err);
