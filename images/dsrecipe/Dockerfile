@@ -7,9 +7,10 @@
 ARG BASE=docker.io/library/debian:12-slim
 
 FROM $BASE AS package
-RUN apt-get update && apt-get install --yes --no-install-recommends ca-certificates dpkg-dev gcc libarchive-dev \
-    libc6-dev libcurl4-openssl-dev libelf-dev libjansson-dev libyaml-dev libzydis-dev make nettle-dev pkg-config python3-venv
 WORKDIR /source
+COPY src/install/packages.txt .
+RUN awk '$1 == "build" { print $2 }' packages.txt >debs && apt-get update \
+    && xargs --arg-file debs apt-get install --yes --no-install-recommends ca-certificates dpkg-dev python3-venv
 COPY LICENSE Makefile README.md ./
 COPY docs docs
 COPY recipes recipes

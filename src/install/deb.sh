@@ -4,6 +4,7 @@ set -euo pipefail
 umask 022
 tree=$(realpath "$1") folder=$(realpath "$2")
 version=$("$tree/bin/dsrecipe" --version | cut -d' ' -f2) arch=$(dpkg --print-architecture)
+uv=$(sed -n 's/^Requires-Dist: //p' "$(dirname "$0")/METADATA")
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 cd "$work"
@@ -16,20 +17,19 @@ mv root/usr/share/zsh/{site-functions,vendor-completions}
 cp root/usr/share/doc/dsrecipe/{LICENSE,copyright}
 
 /usr/bin/python3 -m venv uv
-uv/bin/pip install --quiet --disable-pip-version-check --only-binary :all: 'uv>=0.13'
+uv/bin/pip install --quiet --disable-pip-version-check --only-binary :all: "$uv"
 install -D uv/bin/uv root/usr/libexec/dsrecipe/uv
 cp -r uv/lib/*/site-packages/uv-*.dist-info/licenses root/usr/share/doc/dsrecipe/uv-licenses
 
 touch debian/control
 linked=$(dpkg-shlibdeps -O root/usr/bin/dsrecipe root/usr/libexec/dsrecipe/uv | cut -d= -f2-)
-# libcurl and libarchive are loaded on first use, so dpkg-shlibdeps can't see them.
 cat >root/DEBIAN/control <<CONTROL
 Package: dsrecipe
 Version: $version
 Architecture: $arch
 Maintainer: ${DEBFULLNAME:-The dsrecipe project} <${DEBEMAIL:-root@localhost}>
 Installed-Size: $(du -sk root/usr | cut -f1)
-Depends: $linked, libcurl4, libarchive13, ca-certificates, debian-archive-keyring, python3
+Depends: $linked, ca-certificates, debian-archive-keyring, python3
 Recommends: docker.io | docker-ce | podman | buildah, mmdebstrap, git, gpg
 Suggests: dnf
 Section: devel
