@@ -268,7 +268,7 @@ cuda-toolkit-missing:
     - {say: Point CUDA_HOME at the toolkit that you have., run: "export CUDA_HOME={other_cuda_home}"}
     - &toolkit_for_new_torch
       say: torch has to change to {fit_torch} on this machine, so install the toolkit for that, from NVIDIA's repository.
-      run: &install_toolkit_package sudo {apt} install {fit_toolkit_package} && export CUDA_HOME=/usr/local/cuda-{fit_toolkit}
+      run: &install_toolkit_package "{install_package} {fit_toolkit_package} && export CUDA_HOME=/usr/local/cuda-{fit_toolkit}"
       with: [torch_is_unfit]
     - say: Keep the toolkit, and install torch {fit_torch}, which fits it and this machine.
       run: *install_torch
@@ -365,10 +365,10 @@ gcc-too-new:
     - The compiler is newer than the toolkit supports.
   fix:
     - say: Install gcc {newest_gcc}, and have torch and nvcc use it.
-      run: sudo apt-get install g++-{newest_gcc} && export CC=gcc-{newest_gcc} CXX=g++-{newest_gcc}
+      run: "{install_package} g++-{newest_gcc} && export CC=gcc-{newest_gcc} CXX=g++-{newest_gcc}"
       without: [uses_rpm]
     - say: Install gcc {gcc_limit}, and have torch and nvcc use it.
-      run: sudo apt-get install g++-{gcc_limit} && export CC=gcc-{gcc_limit} CXX=g++-{gcc_limit}
+      run: "{install_package} g++-{gcc_limit} && export CC=gcc-{gcc_limit} CXX=g++-{gcc_limit}"
       without: [uses_rpm]
     - Install an older gcc that the toolkit accepts, and point CC and CXX at it.
 
@@ -399,8 +399,8 @@ compiler-missing:
   cause: There is no C++ compiler.
   fix:
     - {say: Use the one that is on PATH., run: unset CXX, with: [has_other_compiler]}
-    - {say: Install one., run: sudo dnf install gcc-c++, with: [uses_rpm]}
-    - {say: Install one., run: sudo apt-get install g++}
+    - {say: Install one., run: "{install_package} gcc-c++", with: [uses_rpm]}
+    - {say: Install one., run: "{install_package} g++"}
 
 glibc-too-new-for-toolkit:
   source: crt/math_functions.h against glibc's bits/mathcalls.h
@@ -430,7 +430,7 @@ cuda-headers-missing:
       run: conda install -c conda-forge cuda-libraries-dev cuda-version={cuda} && export CPATH="$CONDA_PREFIX/targets/$(uname -m)-linux/include"
       with: [uses_conda]
     - say: Install the whole toolkit, not nvcc alone.
-      run: sudo {apt} install {toolkit_package}
+      run: "{install_package} {toolkit_package}"
     - Install the whole toolkit, not nvcc alone. In Docker, build on a -devel image.
 
 cuda-library-not-linkable:
@@ -462,9 +462,10 @@ python-headers-missing:
     - Python's development headers are not installed.
   fix:
     - {say: Compile with the system's own., run: export CC=/usr/bin/gcc CXX=/usr/bin/g++, with: [wants_multiarch_header]}
-    - {say: Install them., run: "sudo dnf install python{python_series}-devel", with: [uses_rpm]}
-    - {say: Install them., run: "sudo apt-get install python{python_series}-dev"}
-    - {say: Install them., run: sudo apt-get install python3-dev}
+    - {say: Install them., run: "{install_package} python{python_series}-devel", with: [uses_rpm]}
+    - {say: Install them., run: "{install_package} python{python_series}-dev", without: [uses_rpm]}
+    - {say: Install them., run: "{install_package} python3-devel", with: [uses_rpm]}
+    - {say: Install them., run: "{install_package} python3-dev"}
 
 ninja-missing:
   source: torch/utils/cpp_extension.py (verify_ninja_availability); op_builder/builder.py (jit_load)
@@ -493,8 +494,8 @@ libaio-missing:
   explains: [op-not-compatible]
   cause: The async_io op is needed, for NVMe offload or because all ops were asked for, and libaio's files are missing.
   fix:
-    - {say: Install them., run: sudo dnf install libaio-devel, with: [uses_rpm]}
-    - {say: Install them., run: sudo apt-get install libaio-dev}
+    - {say: Install them., run: "{install_package} libaio-devel", with: [uses_rpm]}
+    - {say: Install them., run: "{install_package} libaio-dev"}
 
 dskernels-missing:
   source: op_builder/inference_cutlass_builder.py and ragged_ops.py

@@ -248,8 +248,8 @@ pip:
     - {say: uv pip, with: [uses_uv]}
     - "{named_python} -m pip"
     - pip
-apt:
-  phrase: [{say: dnf, with: [uses_rpm]}, apt-get]
+install_package:
+  phrase: [{say: sudo dnf install, with: [uses_rpm]}, sudo apt-get install --no-remove --no-install-recommends]
 rebuild:
   phrase: "--force-reinstall --no-deps --no-cache-dir --no-build-isolation --no-binary :all:"
 this_deepspeed:
