@@ -67,10 +67,6 @@ load helpers
     [ "$(grep -oE 'packages.sh stack.*' "$steps/../Dockerfile" | cut -d' ' -f2 | xargs)" = "$(echo stack-{1..5}.txt stack.txt)" ]
 }
 
-@test "the op builder's own tests pass" {
-    PYTHONPATH=$ROOT/templates/steps:$ROOT/templates/optest /usr/bin/python3 -B -m unittest discover -s "$ROOT/tests/python"
-}
-
 @test "locks that earlier releases wrote still render, with every pin" {
     for recipe in "$ROOT"/tests/released/*/*.yaml; do
         rm -rf out

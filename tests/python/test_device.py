@@ -1,8 +1,8 @@
-import unittest
 from unittest import mock
 
 import optest_device
 import optest_machine
+import toy
 
 
 def torch_for(build, sees_device=True, result_on=None):
@@ -27,7 +27,7 @@ def torch_for(build, sees_device=True, result_on=None):
 BUILDS = {"cuda": "cuda", "rocm": "hip", "xpu": "xpu", "mps": "mps"}
 
 
-class Device(unittest.TestCase):
+class Device(toy.Case):
     def test_only_its_own_build_passes(self):
         for accelerator, own in BUILDS.items():
             for build in (*BUILDS.values(), "cpu"):
@@ -43,9 +43,9 @@ class Device(unittest.TestCase):
         self.assertIn("the result is on the cpu", optest_device.trouble(torch_for("mps", result_on="cpu"), "mps"))
 
     def find(self, torch, files):
-        self.enterContext(mock.patch.dict("sys.modules", torch=torch))
-        self.enterContext(mock.patch.dict("os.environ", clear=True))
-        self.enterContext(mock.patch("os.path.exists", files.__contains__))
+        self.enter(mock.patch.dict("sys.modules", torch=torch))
+        self.enter(mock.patch.dict("os.environ", clear=True))
+        self.enter(mock.patch("os.path.exists", files.__contains__))
         return optest_machine.find_gpus("rocm", ["gfx942"])
 
     def test_on_linux_a_driver_that_torch_cant_use_fails_and_no_driver_does_not(self):

@@ -12,10 +12,10 @@ class Jobs(toy.InTree):
     def jobs(self, membership, files):
         self.write({"membership": membership, **files})
         places = {"MEMBERSHIP": self.root / "tree/membership", "CGROUPS": self.root / "tree"}
-        self.enterContext(mock.patch.multiple(ops_machine, **places))
-        self.enterContext(mock.patch.dict(os.environ, MAX_JOBS=""))
-        self.enterContext(mock.patch("os.sched_getaffinity", return_value=range(64)))
-        self.enterContext(mock.patch("os.sysconf", return_value=1 << 20))
+        self.enter(mock.patch.multiple(ops_machine, **places))
+        self.enter(mock.patch.dict(os.environ, MAX_JOBS=""))
+        self.enter(mock.patch("os.sched_getaffinity", return_value=range(64)))
+        self.enter(mock.patch("os.sysconf", return_value=1 << 20))
         return ops_machine.job_count(GIB)
 
     def test_with_no_limit_every_core_works(self):

@@ -12,12 +12,21 @@ import ops_sources
 from ops_commands import module_from
 
 
-class InTree(unittest.TestCase):
+class Case(unittest.TestCase):
+    def enter(self, context):
+        """As enterContext, which Ubuntu 22.04's Python lacks."""
+        stack = contextlib.ExitStack()
+        self.addCleanup(stack.close)
+        return stack.enter_context(context)
+
+
+class InTree(Case):
     def setUp(self):
-        self.root = Path(self.enterContext(tempfile.TemporaryDirectory())).resolve()
+        self.root = Path(self.enter(tempfile.TemporaryDirectory())).resolve()
         (self.root / "tree").mkdir()
-        self.enterContext(contextlib.chdir(self.root / "tree"))
-        self.printed = self.enterContext(contextlib.redirect_stdout(io.StringIO()))
+        self.addCleanup(os.chdir, Path.cwd())
+        os.chdir(self.root / "tree")
+        self.printed = self.enter(contextlib.redirect_stdout(io.StringIO()))
         for cached in (ops_sources.code_of, ops_sources.words_of, ops_sources.sources_of):
             cached.cache_clear()
         self.torch = self.root / "torch"
