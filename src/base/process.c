@@ -128,7 +128,7 @@ static bool follow(const Process *process, pid_t child, Stream *output, Stream *
 {
     double start = clock_seconds(), told = start;
     while (may_go_on(process, start, output->text.len + errors->text.len, err)) {
-        if (!process->on_line && clock_seconds() - told > SECONDS_BETWEEN_NOTES) {
+        if (!process->on_line && clock_seconds() - told > (double)SECONDS_BETWEEN_NOTES) {
             progress("still waiting for %s, after %s", path_name(process->argv.at[0]), duration_since(start));
             told = clock_seconds();
         }

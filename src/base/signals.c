@@ -64,7 +64,8 @@ void group_stop(pid_t group)
     add_descendants(&descendants, group);
     kill(-group, SIGTERM);
     bool is_alive = true;
-    for (double start = clock_seconds(); is_alive && clock_seconds() - start < SECONDS_TO_STOP; poll(NULL, 0, 10)) {
+    for (double start = clock_seconds(); is_alive && clock_seconds() - start < (double)SECONDS_TO_STOP;
+         poll(NULL, 0, 10)) {
         waitpid(group, NULL, WNOHANG);
         is_alive = kill(-group, 0) == 0;
     }

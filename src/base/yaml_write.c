@@ -21,7 +21,8 @@ static bool looks_typed(const char *text)
 static int add_scalar(yaml_document_t *document, const char *text, bool quoted)
 {
     yaml_scalar_style_t style = quoted ? YAML_DOUBLE_QUOTED_SCALAR_STYLE : YAML_ANY_SCALAR_STYLE;
-    return yaml_document_add_scalar(document, NULL, (const yaml_char_t *)text, -1, style);
+    /* libyaml copies the text, but 0.2.2 does not call it const. */
+    return yaml_document_add_scalar(document, NULL, (yaml_char_t *)text, -1, style);
 }
 
 static int add_value(yaml_document_t *document, json_t *value)

@@ -76,5 +76,5 @@ TEST(the_solver_agrees_with_brute_force)
         solved += has_answer;
         arena_release(mark);
     }
-    assert_in_range(solved, RECIPES / 4, RECIPES * 3 / 4);
+    assert_true(solved >= RECIPES / 4 && solved <= RECIPES * 3 / 4);
 }
