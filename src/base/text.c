@@ -25,7 +25,6 @@ bool made_of(const char *text, const char *allowed)
 
 char *vformat(const char *pattern, va_list arguments)
 {
-    /* Not by measuring first: glibc does that a byte at a time. */
     char *printed;
     int length = vasprintf(&printed, pattern, arguments);
     if (length < 0)

@@ -22,6 +22,24 @@ bool version_parse(const char *text, Version *version)
     return true;
 }
 
+static int compare_parts(Version a, Version b, int count)
+{
+    for (int i = 0; i < count; i++)
+        if (a.part[i] != b.part[i])
+            return a.part[i] < b.part[i] ? -1 : 1;
+    return 0;
+}
+
+int version_compare(Version a, Version b)
+{
+    return compare_parts(a, b, VERSION_PARTS);
+}
+
+bool version_in_series(Version version, Version series)
+{
+    return compare_parts(version, series, series.length) == 0;
+}
+
 Version version_cut(Version version, int length)
 {
     Version cut = {.length = length};

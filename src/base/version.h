@@ -15,27 +15,10 @@ typedef struct {
 typedef VEC(Version) Versions;
 
 bool version_parse(const char *text, Version *version);
-
-static inline int version_compare_parts(Version a, Version b, int count)
-{
-    for (int i = 0; i < count; i++)
-        if (a.part[i] != b.part[i])
-            return a.part[i] < b.part[i] ? -1 : 1;
-    return 0;
-}
-
 /* Missing parts count as zero, so 13 equals 13.0. */
-static inline int version_compare(Version a, Version b)
-{
-    return version_compare_parts(a, b, VERSION_PARTS);
-}
-
+int version_compare(Version a, Version b);
 /* Whether the version is in that series: 2.10.1 is in 2 and in 2.10. */
-static inline bool version_in_series(Version version, Version series)
-{
-    return version_compare_parts(version, series, series.length) == 0;
-}
-
+bool version_in_series(Version version, Version series);
 /* The first parts only. */
 Version version_cut(Version version, int length);
 

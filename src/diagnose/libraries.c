@@ -41,7 +41,7 @@ static void examine_library(Diagnosis *diagnosis, const char *own)
         return;
     Version theirs = version_in(strstr(path_name(path_real(other)), ".so.")),
             ours = wheel_version(&diagnosis->python, name);
-    if (theirs.length > 1 && ours.length && version_compare_parts(theirs, ours, 2) >= 0)
+    if (theirs.length > 1 && ours.length && !version_less(theirs, version_cut(ours, 2)))
         vec_push(&diagnosis->notes, format("torch gets %s in place of its own, which is no newer.", other));
     else
         report(diagnosis, starts_with(name, "libnvJitLink") ? "nvjitlink-shadowed" : "library-shadowed",

@@ -5,7 +5,7 @@
 #include "base/text.h"
 #include "explain/prefix.h"
 
-enum { SHORT_LINE = 8, ESC = 0x1b, LONGEST_ESCAPE = 256 };
+enum { ESC = 0x1b, LONGEST_ESCAPE = 256 };
 
 typedef enum { IN_TEXT, AFTER_ESC, IN_CONTROL, IN_TITLE } Escape;
 
@@ -76,20 +76,11 @@ static void append(LogText *log, const char *bytes, size_t size)
     log->length += size;
 }
 
-/* memchr is slow to start. */
-static char *next_newline(char *at, const char *end)
-{
-    for (const char *near = at + SHORT_LINE; at < near && at < end; at++)
-        if (*at == '\n')
-            return at;
-    return memchr(at, '\n', (size_t)(end - at));
-}
-
 static void blank_prefixes(LogText *log, size_t limit)
 {
     char *at = log->text + log->blanked, *end = log->text + limit;
     while (at < end) {
-        char *newline = next_newline(at, end);
+        char *newline = memchr(at, '\n', (size_t)(end - at));
         if (log->at_line_start && (!newline || newline - at >= SHORTEST_PREFIX)) {
             Prefix prefix = prefix_of(at);
             size_t length = log->had_prefix ? prefix.likely : prefix.certain;

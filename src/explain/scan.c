@@ -1,9 +1,8 @@
-/* A block of the log is boiled down to the bytes that count. At each of those, a hash of the last five leads to the few
- * patterns whose key might end there, and only they are tried. */
+/* At each byte of the log that counts, a hash of the last five leads to the few patterns whose key might end there, and
+ * only they are tried. */
 #include "explain/scan.h"
 
 #include <ctype.h>
-#include <endian.h>
 #include <fcntl.h>
 #include <stdint.h>
 #include <unistd.h>
@@ -15,15 +14,7 @@
 #include "base/url.h"
 #include "explain/log_text.h"
 
-enum {
-    BLOCK_BYTES = 2048,
-    KEY_BYTES = 8,
-    HASH_BITS = 15,
-    MOST_VALUES = 16,
-    NEAR_LINES = 12,
-    QUOTED_BEFORE = 160,
-    QUOTED_AFTER = 240
-};
+enum { HASH_BITS = 15, MOST_VALUES = 16, NEAR_LINES = 12, QUOTED_BEFORE = 160, QUOTED_AFTER = 240 };
 
 typedef struct {
     long line; /* where it was last seen */
@@ -54,22 +45,13 @@ typedef struct {
     ClueState *clues;
     VEC(Trigger) triggers;
     uint32_t first_with_hash[1 << HASH_BITS];
-    bool is_hash_taken[1 << HASH_BITS]; /* the same, small enough for the nearest cache */
     uint8_t key_bytes[256];
 
-    uint8_t boiled[KEY_BYTES + BLOCK_BYTES]; /* it starts with the end of the block before */
+    uint64_t window; /* the last eight bytes that count, the last of them highest */
     long line, time;
     bool is_within_line;
     Evidence evidence;
 } Scan;
-
-/* Eight bytes, the last of them highest. */
-static uint64_t window_at(const uint8_t *bytes)
-{
-    uint64_t window;
-    memcpy(&window, bytes, sizeof window);
-    return le64toh(window);
-}
 
 static size_t hash_of(uint64_t window)
 {
@@ -87,7 +69,6 @@ static void add_triggers(Scan *scan, Patterns patterns, ClueState *clue, SignSta
         }
         trigger.next = scan->first_with_hash[hash_of(trigger.key)];
         scan->first_with_hash[hash_of(trigger.key)] = (uint32_t)scan->triggers.len;
-        scan->is_hash_taken[hash_of(trigger.key)] = true;
         vec_push(&scan->triggers, trigger);
     }
 }
@@ -243,48 +224,17 @@ static void try_triggers(Scan *scan, uint64_t window, const char *text, const ch
     }
 }
 
-static long newlines_in(const char *start, const char *end)
-{
-    const uint64_t ones = UINT64_C(0x0101010101010101), low = 0x7f * ones;
-    long count = 0;
-    for (; end - start >= 8; start += 8) {
-        uint64_t others = window_at((const uint8_t *)start) ^ '\n' * ones;
-        count += (long)((~(((others & low) + low) | others) >> 7 & ones) * ones >> 56);
-    }
-    for (; start < end; start++)
-        count += *start == '\n';
-    return count;
-}
-
-static void scan_block(Scan *scan, const char *text, const char *block, size_t size)
-{
-    uint16_t origins[BLOCK_BYTES];
-    size_t count = 0;
-#pragma GCC unroll 8
-    for (size_t i = 0; i < size; i++) {
-        uint8_t byte = scan->key_bytes[(unsigned char)block[i]];
-        scan->boiled[KEY_BYTES + count] = byte;
-        origins[count] = (uint16_t)i;
-        count += byte != 0; /* a branch here would be mispredicted at every word */
-    }
-    const char *counted = block;
-#pragma GCC unroll 8
-    for (size_t i = 0; i < count; i++) {
-        uint64_t window = window_at(scan->boiled + i + 1);
-        if (__builtin_expect(!scan->is_hash_taken[hash_of(window)], true))
-            continue;
-        scan->line += newlines_in(counted, block + origins[i]);
-        try_triggers(scan, window, text, counted = block + origins[i]);
-    }
-    scan->line += newlines_in(counted, block + size);
-    memmove(scan->boiled, scan->boiled + count, KEY_BYTES);
-}
-
 static void scan_stretch(const char *text, const char *start, const char *end, void *context)
 {
     Scan *scan = context;
-    for (; start < end; start += BLOCK_BYTES)
-        scan_block(scan, text, start, end - start < BLOCK_BYTES ? (size_t)(end - start) : BLOCK_BYTES);
+    for (const char *at = start; at < end; at++) {
+        uint64_t byte = scan->key_bytes[(unsigned char)*at];
+        scan->line += *at == '\n';
+        if (byte) {
+            scan->window = scan->window >> 8 | byte << 56;
+            try_triggers(scan, scan->window, text, at);
+        }
+    }
     scan->is_within_line = end > text && end[-1] != '\n';
 }
 

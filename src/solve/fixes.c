@@ -231,20 +231,8 @@ static void add_fix(Conflict *conflict, const Recipe *wanted, const Recipe *fixe
     vec_push(&conflict->fixes, fix);
 }
 
-/* One search in place of one for each distro. */
-static bool could_another_distro_help(const Recipe *recipe, Hints hints)
-{
-    Search search = search_prepare(recipe, hints);
-    for (Choice choice = 0; choice < CHOICE_COUNT; choice++)
-        vec_each (check, search.checks[choice])
-            check->is_waived = check->is_about_distro;
-    return search_finds_any(&search);
-}
-
 const Recipe *change_one_key(const Recipe *recipe, Key key, Hints hints)
 {
-    if (key == KEY_DISTRO && !recipe->distro->desktop && !could_another_distro_help(recipe, hints))
-        return NULL;
     /* Most keys mean "anything" when left out, so if that doesn't help, no value will. */
     bool frees_when_absent =
         key != KEY_TOOLKIT_SOURCE && key != KEY_DISTRO && key != KEY_ARCH && key != KEY_GPUS && key != KEY_TENSORFLOW;

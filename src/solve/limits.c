@@ -107,8 +107,6 @@ static void add_checks(Checks *checks, const Recipe *recipe, Check check)
     check.holds = package_is_within_limit;
     vec_each (package, recipe->packages) {
         vec_each (text, limit->constraints) {
-            if (!starts_with(*text, package->name))
-                continue;
             Requirement constraint = requirement_parse(*text);
             if (same(constraint.name, package->name) && !ranges_overlap(constraint.range, package->range)) {
                 check.package = arena_copy(&constraint, sizeof constraint);

@@ -53,7 +53,7 @@ RULE(source_has_tensorflows_cuda)
 void add_platform_checks(Checks *checks, const Recipe *recipe)
 {
     if (recipe->accelerator != ACCELERATOR_CUDA || recipe->distro->desktop)
-        vec_push(checks, (Check){.holds = system_has_accelerator, .is_about_distro = true});
+        vec_push(checks, (Check){.holds = system_has_accelerator});
     vec_each (gpu, recipe->gpus) {
         if ((*gpu)->accelerator != recipe->accelerator)
             vec_push(checks, (Check){.holds = gpu_is_accelerators, .gpu = *gpu});
@@ -61,10 +61,8 @@ void add_platform_checks(Checks *checks, const Recipe *recipe)
             vec_push(checks, (Check){.holds = build_has_gfx, .reads = CHOICE_BIT(CHOICE_TORCH), .gpu = *gpu});
     }
     if (recipe->distro->desktop) {
-        vec_push(checks, (Check){.holds = desktop_has_arch, .is_about_distro = true});
-        vec_push(
-            checks,
-            (Check){.holds = desktop_has_deepspeed, .reads = CHOICE_BIT(CHOICE_DEEPSPEED), .is_about_distro = true});
+        vec_push(checks, (Check){.holds = desktop_has_arch});
+        vec_push(checks, (Check){.holds = desktop_has_deepspeed, .reads = CHOICE_BIT(CHOICE_DEEPSPEED)});
     }
     if (recipe->wants_tensorflow) {
         vec_push(checks, (Check){.holds = tensorflow_has_wanted_toolkit, .reads = CHOICE_BIT(CHOICE_TORCH)});

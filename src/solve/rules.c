@@ -306,21 +306,18 @@ static const Check stack_rules[] = {
     {.holds = torch_has_wanted_cuda, .reads = TORCH, .is_obvious = true},
     {.holds = driver_runs_torchs_major, .reads = TORCH, .cause = "driver-too-old"},
     {.holds = driver_is_as_new_as_torch, .reads = TORCH},
-    {.holds = glibc_loads_torch, .reads = TORCH, .is_about_distro = true},
+    {.holds = glibc_loads_torch, .reads = TORCH},
     {.holds = toolkit_has_torchs_major, .reads = TORCH | TOOLKIT, .cause = "cuda-mismatch"},
     {.holds = driver_is_as_new_as_toolkit, .reads = TOOLKIT},
     {.holds = deepspeed_accepts_toolkit, .reads = TORCH | DEEPSPEED | TOOLKIT, .cause = "cuda-mismatch"},
     {.holds = wheels_have_nvcc, .reads = TOOLKIT | SOURCE},
-    {.holds = nvidia_repo_has_toolkit, .reads = TOOLKIT | SOURCE, .is_about_distro = true},
+    {.holds = nvidia_repo_has_toolkit, .reads = TOOLKIT | SOURCE},
     {.holds = conda_has_nvcc, .reads = TOOLKIT | SOURCE},
-    {.holds = toolkit_headers_fit_glibc,
-     .reads = TOOLKIT | SOURCE,
-     .is_about_distro = true,
-     .cause = "glibc-too-new-for-toolkit"},
+    {.holds = toolkit_headers_fit_glibc, .reads = TOOLKIT | SOURCE, .cause = "glibc-too-new-for-toolkit"},
     {.holds = torch_has_wheels_for_python, .reads = TORCH | PYTHON, .cause = "python-too-new"},
     {.holds = conda_has_python, .reads = SOURCE | PYTHON},
-    {.holds = nvcc_accepts_gcc, .reads = TOOLKIT | GCC, .is_about_distro = true, .cause = "gcc-too-new"},
-    {.holds = gcc_compiles_torch_headers, .reads = TORCH | GCC, .is_about_distro = true, .cause = "gcc-too-old"},
+    {.holds = nvcc_accepts_gcc, .reads = TOOLKIT | GCC, .cause = "gcc-too-new"},
+    {.holds = gcc_compiles_torch_headers, .reads = TORCH | GCC, .cause = "gcc-too-old"},
 };
 
 static const Check gpu_rules[] = {
@@ -364,7 +361,7 @@ Checks checks_for(const Recipe *recipe)
                 vec_push(&checks, check);
         }
     if (recipe->install_driver)
-        vec_push(&checks, (Check){.holds = driver_can_be_installed, .reads = TORCH | TOOLKIT, .is_about_distro = true});
+        vec_push(&checks, (Check){.holds = driver_can_be_installed, .reads = TORCH | TOOLKIT});
     vec_each (op, recipe->ops)
         vec_push(&checks, (Check){.holds = op_is_offered, .reads = DEEPSPEED, .op = *op});
     vec_each (package, recipe->packages) {

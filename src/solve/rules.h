@@ -25,7 +25,6 @@ struct Check {
     const char *cause; /* what a machine that breaks it is diagnosed with, or NULL */
     Choices reads;
     bool is_obvious; /* it only repeats the recipe, so it is told only if nothing else is wrong */
-    bool is_about_distro;
     bool is_waived;
 };
 typedef VEC(Check) Checks;

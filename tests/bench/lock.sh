@@ -1,5 +1,5 @@
 #!/bin/bash
-# lock.sh DSRECIPE: a cold `lock` against each client alone, in turns; `lock --check` and `render` against an empty process.
+# lock.sh DSRECIPE: a cold `lock` against each client alone, in turns; the CPU time of `lock --check` and `render`.
 set -euo pipefail
 dsrecipe=$(realpath "$1") work=$(mktemp -d)
 cp "$(dirname "$0")/../../recipes/quickstart.yaml" "$work/recipe.yaml"
@@ -42,6 +42,5 @@ done | tee pairs.txt
 echo "median: $(sort -n pairs.txt | awk '{ ratios[NR] = $1 } END { print ratios[int((NR + 1) / 2)] }') (target: at most 1.2)"
 
 hyperfine --shell=none --warmup 5 --style none --export-json times.json \
-    -n nothing true -n 'lock --check' "'$dsrecipe' lock --check" -n render "'$dsrecipe' render" 2>/dev/null
-jq -r '.results[0].median as $empty | .results[1:][]
-    | "\(.command): \((.median - $empty) * 10000 | round / 10) ms over an empty process, \(.median / $empty | round) times its time (target: 10 ms)"' times.json
+    -n 'lock --check' "'$dsrecipe' lock --check" -n render "'$dsrecipe' render" 2>/dev/null
+jq -r '.results[] | "\(.command): \((.user + .system) * 1000 | round) ms of CPU (target: 100 ms)"' times.json

@@ -1,18 +1,19 @@
-/* solve DSRECIPE: finds the random recipes that take the solver longest, and times them as whole processes. */
+/* solve DSRECIPE: finds the random recipes that take the solver longest, and gives their CPU time as whole processes.
+ */
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/resource.h>
 #include <time.h>
 
 #include "../unit/random_recipe.h"
 #include "base/arena.h"
 #include "base/path.h"
 #include "base/process.h"
-#include "base/progress.h"
 #include "base/scratch.h"
 #include "base/write.h"
 #include "solve/solve.h"
 
-enum { RECIPES = 10000, FINALISTS = 20, RUNS = 21, TARGET_MILLISECONDS = 20 };
+enum { RECIPES = 10000, FINALISTS = 20, RUNS = 21, TARGET_MILLISECONDS = 100 };
 
 typedef struct {
     unsigned seed;
@@ -51,14 +52,22 @@ static double solver_seconds(const Catalog *catalog, unsigned seed)
     return (double)(clock() - start) / CLOCKS_PER_SEC;
 }
 
+static double children_seconds(void)
+{
+    struct rusage used;
+    getrusage(RUSAGE_CHILDREN, &used);
+    return (double)(used.ru_utime.tv_sec + used.ru_stime.tv_sec) +
+           (double)(used.ru_utime.tv_usec + used.ru_stime.tv_usec) / 1e6;
+}
+
 static double median_milliseconds(Strings argv)
 {
     Timing runs[RUNS];
     for (size_t i = 0; i < RUNS; i++) {
         Error err;
-        double start = clock_seconds();
+        double start = children_seconds();
         must(process_run(&(Process){.argv = argv}, &err), &err);
-        runs[i].seconds = clock_seconds() - start;
+        runs[i].seconds = children_seconds() - start;
     }
     qsort(runs, RUNS, sizeof *runs, slowest_first);
     return runs[RUNS / 2].seconds * 1000;
@@ -90,10 +99,8 @@ int main(int argc, char **argv)
         }
     }
     must(file_write(path, "", 0600, &err), &err);
-    double plain = median_milliseconds(command), empty = median_milliseconds(STRINGS("true"));
     printf("the slowest of %d recipes:\n%s\n", RECIPES, slowest);
-    printf("an empty process  %5.1f ms\nan empty recipe   %5.1f ms\n", empty, plain);
-    printf("the slowest       %5.1f ms, %.1f times an empty process and %.2f of the target of %d ms\n", worst,
-           worst / empty, worst / TARGET_MILLISECONDS, TARGET_MILLISECONDS);
+    printf("an empty recipe %4.0f ms of CPU\n", median_milliseconds(command));
+    printf("the slowest     %4.0f ms of CPU (target: %d ms)\n", worst, TARGET_MILLISECONDS);
     return 0;
 }

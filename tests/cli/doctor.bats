@@ -15,7 +15,7 @@ finds() {
 # only_on_path PROGRAM...: and the stand-ins.
 only_on_path() {
     mkdir few
-    for program in dsrecipe jq rm mkdir "$@"; do ln -s "$(command -v "$program")" few/; done
+    for program in dsrecipe jq rm mkdir date "$@"; do ln -s "$(command -v "$program")" few/; done
     PATH=$VIRTUAL_ENV/bin:$BATS_TEST_TMPDIR/bin:$PWD/few
 }
 
