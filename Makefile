@@ -4,10 +4,10 @@ CFLAGS ?= -O2 -g
 INSTALLED = $(patsubst ~/%,$(HOME)/%,$(DESTDIR))$(patsubst ~/%,$(HOME)/%,$(PREFIX))
 
 LIBRARIES := yaml-0.1 libcurl libcrypto libarchive jansson libelf
-LANGUAGE := -std=gnu11 -D_GNU_SOURCE -Isrc $(shell pkg-config --silence-errors --cflags $(LIBRARIES))
+# Expanded late, as `make setup` may have yet to install pkg-config and the libraries.
+LANGUAGE = -std=gnu11 -D_GNU_SOURCE -Isrc $(shell pkg-config --silence-errors --cflags $(LIBRARIES))
 WARNINGS := -Wall -Wextra -Wshadow -Wconversion -Wformat=2 -Wstrict-prototypes -Wmissing-prototypes -Wvla
 SANITIZE := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
-# Expanded late, so that `make setup test` works on a machine that has no pkg-config yet.
 LDLIBS = $$(pkg-config --libs $(LIBRARIES)) -lZydis $(OWN_LIBRARIES_FIRST)
 # An RPATH comes before LD_LIBRARY_PATH, so `doctor` still starts where that is what is broken.
 OWN_LIBRARIES_FIRST ?= -Wl,--disable-new-dtags,-rpath,$$(pkg-config --variable=libdir libarchive)
@@ -24,16 +24,20 @@ SHELL_FILES := $(wildcard .ci/* src/*/*.sh templates/*/*.sh images/*/*.sh images
                           tests/*/*.bats tests/bench/*/*.sh)
 INSTALL_PYTHON := $(wildcard src/install/*.py)
 LOCKED_PRESETS := $(patsubst %.lock,%.yaml,$(wildcard recipes/*.lock))
-# Where `make setup` puts the linters.
-LINTERS := PATH=/usr/local/lib/dsrecipe-tools/bin:$$PATH
+# Where `make setup` puts the tools that are not system packages.
+export PATH := $(CURDIR)/build/tools/bin:$(PATH)
 
-ifeq ($(filter clean,$(MAKECMDGOALS)),)
+# The test targets that .ci/run leaves out.
+OUTSIDE_CI := test-compilers e2e-cluster e2e-pipeline e2e-diagnose e2e-vm e2e-platforms e2e-project e2e-bake e2e-install \
+              e2e-engines e2e-finetune fuzz
+
+ifeq ($(filter clean,$(MAKECMDGOALS))$(findstring jobserver,$(MAKEFLAGS)),)
 MAKEFLAGS += --jobs=$(shell nproc)
 endif
 
 .PHONY: all setup test test-sources lint format quickstart e2e e2e-check e2e-script e2e-cluster e2e-diagnose fuzz hold-fatbins \
         e2e-pipeline e2e-vm e2e-platforms e2e-project e2e-bake e2e-install bench bench-image bench-ops bench-install gpu-kit \
-        test-hosts x86-wheel e2e-engines e2e-finetune presets docs install uninstall dist deb clean
+        test-hosts test-compilers test-all x86-wheel e2e-engines e2e-finetune presets docs install uninstall dist deb clean
 .DELETE_ON_ERROR:
 
 all: build/tree/.whole
@@ -84,7 +88,11 @@ build/embedded.c: src/base/embed.sh $(EMBEDDED) $(sort $(dir $(EMBEDDED)))
 -include src/install/wheel.mk
 
 setup:
-	@.ci/setup
+	@src/install/setup.sh $(filter-out setup,$(MAKECMDGOALS))
+
+# Suites share the engine and the cores, so those that are named run in turn.
+in_turn = $(if $(word 2,$1),$(eval $(word 2,$1): | $(firstword $1))$(call in_turn,$(wordlist 2,$(words $1),$1)))
+$(call in_turn,$(AFTER_SETUP) $(filter lint test% e2e% fuzz bench%,$(MAKECMDGOALS)))
 
 test: all build/sanitized/dsrecipe build/sanitized/unit
 	@tests/run
@@ -99,15 +107,22 @@ x86-wheel: | $(AFTER_SETUP)
 test-hosts: build/dsrecipe x86-wheel
 	@tests/run tests/hosts
 
+test-compilers:
+	@tests/run tests/compilers
+
+test-all:
+	@for suite in $(OUTSIDE_CI); do $(MAKE) --no-print-directory $$suite || failed="$$failed $$suite"; done; \
+	    test -z "$$failed" || { echo "failed:$$failed"; false; }
+
 lint: $(patsubst %,build/tidy/%.ok,$(filter %.c,$(C_FILES))) | $(AFTER_SETUP)
 	@clang-format --dry-run --Werror $(C_FILES)
 	@for compiler in gcc clang; do $$compiler $(LANGUAGE) $(WARNINGS) -Werror -fsyntax-only src/main.c $(SOURCES) || exit; done
 	@shellcheck --external-sources --source-path=SCRIPTDIR $(SHELL_FILES)
-	@$(LINTERS) hadolint images/*/Dockerfile
-	@sed -n '/^name: images/,/^```/p' docs/ci.md | sed '$$d' | $(LINTERS) actionlint -
-	@$(LINTERS) ruff check --quiet templates tests $(INSTALL_PYTHON)
-	@$(LINTERS) ruff format --quiet --check templates tests $(INSTALL_PYTHON)
-	@$(LINTERS) mypy --strict --ignore-missing-imports --cache-dir build/mypy templates/steps templates/optest templates/check \
+	@hadolint images/*/Dockerfile
+	@sed -n '/^name: images/,/^```/p' docs/ci.md | sed '$$d' | actionlint -
+	@ruff check --quiet templates tests $(INSTALL_PYTHON)
+	@ruff format --quiet --check templates tests $(INSTALL_PYTHON)
+	@mypy --strict --ignore-missing-imports --cache-dir build/mypy templates/steps templates/optest templates/check \
 	    $(INSTALL_PYTHON)
 
 build/tidy/%.ok: % $(filter %.h,$(C_FILES)) .clang-tidy | $(AFTER_SETUP)
@@ -116,7 +131,7 @@ build/tidy/%.ok: % $(filter %.h,$(C_FILES)) .clang-tidy | $(AFTER_SETUP)
 
 format:
 	clang-format -i $(C_FILES)
-	$(LINTERS) ruff format templates tests $(INSTALL_PYTHON)
+	ruff format templates tests $(INSTALL_PYTHON)
 
 # A fresh lock under build/, so that it neither rots nor dirties the checkout.
 quickstart: build/dsrecipe

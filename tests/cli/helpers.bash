@@ -2,8 +2,8 @@
 bats_require_minimum_version 1.5.0
 
 ROOT=$(cd "$BATS_TEST_DIRNAME/../.." && pwd)
-# Where `make setup` puts Python's tools.
-export TOOLS=/usr/local/lib/dsrecipe-tools/bin
+# Where `make setup` puts Python's tools, and the programs that the distro lacks.
+export TOOLS=$ROOT/build/tools/python/bin PATH=$ROOT/build/tools/bin:$PATH
 
 # Each test has an empty folder, and stand-ins of its own first on PATH.
 start_afresh() {
@@ -66,4 +66,9 @@ serves_toy_image() {
         /usr/bin/python3 -m venv --without-pip "$root/opt/dsrecipe/env"
     fi
     echo "[[ \$* != *--interactive* ]] || exec '$root/opt/dsrecipe/env/bin/python' -c \"\${*: -1}\""
+}
+
+# The working folder gets the checkout's files as they stand, and nothing that was built.
+copy_checkout() {
+    tar --create --directory "$ROOT" --exclude ./build --exclude ./.git . | tar --extract --no-same-owner
 }
