@@ -4,8 +4,8 @@
 
 #include "base/text.h"
 
-/* Zydis 4 renamed these. Ubuntu 22.04 has 3.2. */
-#if __has_include(<Zydis/Disassembler.h>)
+/* Zydis 4 renamed these, and brought this macro. Ubuntu 22.04 has 3.2. */
+#ifdef ZYDIS_MAX_OPERAND_COUNT_VISIBLE
 #define decode(decoder, ...) ZydisDecoderDecodeInstruction(decoder, NULL, __VA_ARGS__)
 #else
 #define decode ZydisDecoderDecodeBuffer

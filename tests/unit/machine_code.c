@@ -35,3 +35,20 @@ TEST(sve_is_told_from_neon)
     cpu_need_of_arm(code, sizeof code, &need);
     assert_true(need.level > cpu_level_of_march(test_catalog(), "armv8-a"));
 }
+
+/* Of the instruction, after a byte that is none and a nop. */
+static CpuNeed x86_need(const char *instruction)
+{
+    const char *code = format("\x06\x90%s", instruction);
+    CpuNeed need = {0};
+    cpu_need_of_x86((const unsigned char *)code, strlen(code), &need);
+    return need;
+}
+
+TEST(an_x86_instruction_tells_the_level_that_it_needs)
+{
+    assert_int_equal(x86_need("\x0f\x58\xc1").level, CPU_BASELINE);           /* addps */
+    assert_int_equal(x86_need("\xc4\xe2\x7d\xb8\xc1").level, CPU_V3);         /* vfmadd231ps on ymm */
+    assert_int_equal(x86_need("\x62\xf1\x7c\x48\x58\xc1").level, CPU_V4);     /* vaddps on zmm */
+    assert_int_equal(x86_need("\x62\xf2\x7d\x48\x50\xc1").level, CPU_BEYOND); /* vpdpbusd */
+}
