@@ -11,6 +11,7 @@
 # Nothing is compiled if the wheel of `dsrecipe build --wheel` is in wheels/, or under --build-arg DSRECIPE_WHEELS=URL.
 # Nothing is downloaded where artifacts/ has the files of `dsrecipe bundle`.
 # With --timestamp 315532800 --identity-label=false, podman and buildah give the same digest each time.
+# So does Docker, with --build-arg SOURCE_DATE_EPOCH=315532800 --provenance=false and the output option rewrite-timestamp=true.
 
 FROM scratch AS stack
 ADD base.tar /

@@ -1174,6 +1174,15 @@ bundle_source() {
     chmod -R a+rX "$2"
     echo "deb [trusted=yes] copy:$2 ./"
 }
+
+# debian_sources RELEASE: Debian's sources.list, with the addresses that mmdebstrap has by default. Nothing is fetched.
+# It is asked about "stable", as an older mmdebstrap gives no security suite for a release that it doesn't know.
+debian_sources() {
+    # shellcheck disable=SC2016
+    { mmdebstrap --mode=chrootless --variant=extract --skip=check/chrootless --skip=check/signed-by \
+        --setup-hook='cat "$1/etc/apt/sources.list" >&2 && false' stable /dev/null 2>&1 || true; } |
+        sed -nE "/^deb / { s/\[.*\] //; s, stable/updates , stable-security ,; s/ stable/ $1/p }" | grep .
+}
 END_OF_FILE
     cat >"$1"/system.snapshots.txt <<'END_OF_FILE'
 # Rendered by dsrecipe. Edit the recipe, not this file.

@@ -14,13 +14,9 @@ enum { VERSION_SECONDS = 60 };
 static const struct {
     const char *name, *debs, *rpms;
 } packaged_clients[] = {
-    {"apt-get", "apt", "apt"},
-    {"buildah", "buildah uidmap", "buildah"},
-    {"dnf", "dnf", "dnf"},
-    {"git", "git", "git"},
-    {"gpg", "gpg", "gnupg2"},
-    {"mmdebstrap", "mmdebstrap uidmap", "mmdebstrap"},
-    {"podman", "podman uidmap", "podman"},
+    {"apt-get", "apt", "apt"}, {"buildah", "buildah crun", "buildah"},
+    {"dnf", "dnf", "dnf"},     {"git", "git", "git"},
+    {"gpg", "gpg", "gnupg2"},  {"mmdebstrap", "mmdebstrap uidmap", "mmdebstrap"},
 };
 
 static const struct {
@@ -28,6 +24,7 @@ static const struct {
 } other_clients[] = {
     {"apptainer", "install it with: micromamba create -n apptainer -c conda-forge apptainer"},
     {"docker", "install it as https://docs.docker.com/engine/install/ describes, or leave out --engine"},
+    {"podman", "install it as https://podman.io/docs/installation describes, or leave out --engine"},
     {"uv", "install it with: pipx install uv"},
 };
 
@@ -64,7 +61,7 @@ const char *install_command(const char *debs, const char *rpms)
     return format("sudo apt-get install --no-remove --no-install-recommends %s", debs);
 }
 
-static const char *how_to_get(const char *name)
+const char *client_advice(const char *name)
 {
     for (size_t i = 0; i < COUNT(packaged_clients); i++)
         if (same(packaged_clients[i].name, name))
@@ -77,7 +74,7 @@ static const char *how_to_get(const char *name)
 
 const char *client_require(const char *name, Error *err)
 {
-    return client_find(name) ?: or_null(fail(err, "%s is needed and was not found; %s", name, how_to_get(name)));
+    return client_find(name) ?: or_null(fail(err, "%s is needed and was not found; %s", name, client_advice(name)));
 }
 
 Version client_version(Strings command)

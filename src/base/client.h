@@ -9,6 +9,8 @@
 const char *client_find(const char *name);
 /* The same, with an error that gives the command that installs it. */
 const char *client_require(const char *name, Error *err);
+/* How to get it, as in "install it with: ...". */
+const char *client_advice(const char *name);
 /* The command that installs these packages on this machine's distro, and removes none. */
 const char *install_command(const char *debs, const char *rpms);
 

@@ -122,7 +122,8 @@ static bool plan_build(const Arguments *arguments, Build *build, Error *err)
     *build = (Build){.lock = lock,
                      .folder = folder,
                      .tag = arguments->tag ?: default_image(arguments, lock),
-                     .log = path_join(folder, BUILD_LOG)};
+                     .log = path_join(folder, BUILD_LOG),
+                     .wants_stable_digest = arguments->push || arguments->verify};
     if (uses_apptainer(arguments) && (arguments->verify || arguments->push))
         return fail(err, "--verify and --push are for docker, podman and buildah");
     return (!arguments->push || push_is_possible(build->tag, err)) && folder_make(folder, err) && claim(folder, err) &&

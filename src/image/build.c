@@ -3,6 +3,7 @@
 #include <fcntl.h>
 
 #include "base/client.h"
+#include "base/embedded.h"
 #include "base/file.h"
 #include "base/path.h"
 #include "base/process.h"
@@ -13,6 +14,8 @@
 #include "base/url.h"
 #include "base/write.h"
 #include "image/apptainer.h"
+#include "image/builder.h"
+#include "image/container.h"
 #include "image/network.h"
 #include "lock/image_name.h"
 #include "render/context.h"
@@ -36,15 +39,15 @@ static void report_line(const char *line, void *context)
     write_all(job->log, line, strlen(line));
 }
 
-static bool run_logged(Job *job, Process process, const char *what, Error *err)
+static bool run_logged(Job *job, Process *process, const char *what, Error *err)
 {
     double start = clock_seconds();
-    process.on_line = report_line;
-    process.context = job;
-    if (!process_run(&process, err))
+    process->on_line = report_line;
+    process->context = job;
+    if (!process_run(process, err))
         return false;
-    if (process.status != 0)
-        return refuse(err, "%s failed with status %d; the log is %s", what, process.status, job->build->log);
+    if (process->status != 0)
+        return refuse(err, "%s failed with status %d; the log is %s", what, process->status, job->build->log);
     report_line(format("%s took %s", what, duration_since(start)), job);
     return true;
 }
@@ -56,11 +59,25 @@ static bool is_bootstrapped(const Build *build)
 
 static bool make_base(Job *job, Error *err)
 {
-    Process script = {
-        .argv = STRINGS("bash", path_absolute(path_join(job->build->folder, "base.sh"))),
-        .environment = job->network.variables,
-    };
-    return client_require("mmdebstrap", err) && run_logged(job, script, "making the base", err);
+    enum { CANT_RUN_HERE = 2 };
+    const Lock *lock = job->build->lock;
+    const char *folder = path_absolute(job->build->folder);
+    Process here = {.argv = STRINGS("bash", path_join(folder, "base.sh")), .environment = job->network.variables};
+    bool is_made = run_logged(job, &here, "making the base", err);
+    if (is_made || here.status != CANT_RUN_HERE)
+        return is_made;
+
+    const char *image = catalog_distro(lock->catalog, lock->stack.distro)->image;
+    Process there = {0};
+    report_line(format("the base can't be made on this machine itself; trying in %s", image), job);
+    if (!container_launcher(image, STRINGS(folder, job->scratch), &there.argv, err))
+        return fail_within(err,
+                           "`base: bootstrap` needs mmdebstrap, with root or a user namespace; %s\n"
+                           "Nor could it be run in %s",
+                           client_advice("mmdebstrap"), image);
+    strings_add(&there.argv, "bash", "-c", embedded_text("templates/docker/base_in_container.sh"), "bash", folder,
+                job->scratch);
+    return run_logged(job, &there, "making the base", err);
 }
 
 static Strings base_options(const Build *build, const Engine *engine)
@@ -144,13 +161,33 @@ bool sif_build(const Build *build, Error *err)
     strings_add(&apptainer.argv, "build", "--force", "--bind", format("%s:/run/secrets", job.scratch), "--bind",
                 format("%s:/run/artifacts", CONTEXT_ARTIFACTS), path_absolute(build->tag), "apptainer.def");
     report_line(format("building %s with apptainer", build->tag), &job);
-    return run_logged(&job, apptainer, "building the image", err);
+    return run_logged(&job, &apptainer, "building the image", err);
+}
+
+/* BuildKit can't unpack an image whose times it rewrites, so that one goes by way of an archive. */
+static void rewrite_timestamps(Process *build, const char *record)
+{
+    Strings argv = STRINGS("bash", "-o", "pipefail", "-c", "\"$@\" | \"$1\" load", "bash");
+    strings_extend(&argv, build->argv);
+    /* An attestation holds the time. Without one, --iidfile gives an id that Docker can't tag. */
+    strings_add(&argv, "--output=type=docker,dest=-,rewrite-timestamp=true", "--provenance=false", "--metadata-file",
+                record);
+    build->argv = argv;
+}
+
+static bool read_id(const char *record, Built *built, Error *err)
+{
+    const char *text = file_read(record, NULL, err) ?: "";
+    const char *id = json_text_at(json_loads(text, 0, NULL), "containerimage.digest") ?: trimmed(text);
+    built->id = is_sha256(id) ? format("sha256:%s", id) : id;
+    return sha256_in_digest(built->id) ||
+           fail(err, "%s did not say which image it built", engine_names[built->engine.kind]);
 }
 
 bool image_build(const Build *build, Engines candidates, Built *built, Error *err)
 {
     SCOPED_JOB(job);
-    if (!job_start(&job, build, err))
+    if (!engines_fit_to_build(candidates, &candidates, err) || !job_start(&job, build, err))
         return false;
 
     Engine *engine = &built->engine;
@@ -158,18 +195,21 @@ bool image_build(const Build *build, Engines candidates, Built *built, Error *er
     if (!engine_choose(candidates, can_build, &job, engine, err))
         return fail_to_start(build, err);
     report_line(format("building %s with %s", build->tag, engine_label(engine)), &job);
-    const char *record = path_join(job.scratch, "id");
-    Strings arguments = STRINGS("--force-rm", format("--tag=%s", build->tag), format("--iidfile=%s", record),
-                                build->is_cold ? "--no-cache" : NULL);
-    strings_extend(&arguments, engine->kind == ENGINE_DOCKER
-                                   ? STRINGS("--build-arg=SOURCE_DATE_EPOCH=" IMAGE_EPOCH)
-                                   : STRINGS("--timestamp=" IMAGE_EPOCH, "--identity-label=false"));
+    bool is_docker = engine->kind == ENGINE_DOCKER;
+    Strings arguments = STRINGS("--force-rm", format("--tag=%s", build->tag), build->is_cold ? "--no-cache" : NULL);
+    strings_extend(&arguments, is_docker ? STRINGS("--build-arg=SOURCE_DATE_EPOCH=" IMAGE_EPOCH)
+                                         : STRINGS("--timestamp=" IMAGE_EPOCH, "--identity-label=false"));
     /* The URL may be signed, so the step gets it as a secret. The cache heeds no secret, and is given its hash. */
     if (build->wheels_url)
         vec_push(&arguments, format("--build-arg=DSRECIPE_WHEELS=%s", sha256_hex(build->wheels_url)));
-    if (!run_logged(&job, build_command(&job, engine, arguments), "building the image", err))
-        return false;
-    const char *id = trimmed(file_read(record, NULL, err) ?: "");
-    built->id = is_sha256(id) ? format("sha256:%s", id) : id;
-    return sha256_in_digest(built->id) || fail(err, "%s did not say which image it built", engine_names[engine->kind]);
+
+    const char *record = path_join(job.scratch, "id");
+    bool rewrites = is_docker && build->wants_stable_digest && docker_rewrites_timestamps(engine);
+    if (!rewrites)
+        vec_push(&arguments, format("--iidfile=%s", record));
+    Process process = build_command(&job, engine, arguments);
+    if (rewrites)
+        rewrite_timestamps(&process, record);
+    built->has_stable_digest = rewrites || !is_docker;
+    return run_logged(&job, &process, "building the image", err) && read_id(record, built, err);
 }

@@ -6,16 +6,18 @@
 
 typedef struct {
     const Lock *lock;
-    const char *folder;     /* where it was rendered */
-    const char *tag;        /* for Apptainer, the file to write */
-    const char *wheels_url; /* where the compiled ops may be, or NULL */
-    const char *log;        /* gets the output, which is also reported as progress */
-    bool is_cold;           /* without the engine's cache */
+    const char *folder;       /* where it was rendered */
+    const char *tag;          /* for Apptainer, the file to write */
+    const char *wheels_url;   /* where the compiled ops may be, or NULL */
+    const char *log;          /* gets the output, which is also reported as progress */
+    bool is_cold;             /* without the engine's cache */
+    bool wants_stable_digest; /* even where that is slow, as Docker writes every layer again for it */
 } Build;
 
 typedef struct {
     Engine engine;
-    const char *id; /* sha256:HEX, which covers its configuration and every layer */
+    const char *id;         /* sha256:HEX, which covers its configuration and every layer */
+    bool has_stable_digest; /* another build of the lock should have the same id */
 } Built;
 
 #define BUILD_LOG "build.log"

@@ -77,20 +77,25 @@ static bool starts_image(const Engine *engine, void *context, Error *err)
            (probe.status == 0 || fail(err, "%s:\n%s", engine_names[engine->kind], process_complaint(&probe)));
 }
 
-static Engines those_with_image(Engines candidates, const char *image)
+static bool find_holders(Engines candidates, const char *image, Engines *holders, Error *err)
 {
-    Engines holders = {0};
+    Strings refusals = {0};
+    *holders = (Engines){0};
     bool has_it = false;
     vec_each (engine, candidates) {
         if (engine == candidates.at || engine[-1].kind != engine->kind) {
             Process inspect = engine_command(engine, STRINGS("inspect", "--type=image", image));
             inspect.time_limit = PROBE_SECONDS;
             has_it = process_succeed(&inspect, &(Error){0});
+            if (!has_it && inspect.errors && strstr(inspect.errors, "permission denied"))
+                vec_push(&refusals, format("\n%s", engine_complaint(process_complaint(&inspect))));
         }
         if (has_it)
-            vec_push(&holders, *engine);
+            vec_push(holders, *engine);
     }
-    return holders;
+    return holders->len ||
+           fail(err, "no engine that is running here has the image %s; `dsrecipe build` it, or pull it%s", image,
+                join(refusals, ""));
 }
 
 bool machine_has_gpus(void)
@@ -102,10 +107,8 @@ bool container_find_engine(Engines candidates, Container *container, Engine *eng
 {
     if (!*container->image || *container->image == '-')
         return fail(err, "'%s' is not the name of an image", container->image);
-    candidates = those_with_image(candidates, container->image);
-    if (!candidates.len)
-        return fail(err, "no engine that is running here has the image %s; `dsrecipe build` it, or pull it",
-                    container->image);
+    if (!find_holders(candidates, container->image, &candidates, err))
+        return false;
     container->with_gpus = machine_has_gpus();
     if (container->with_gpus && engine_choose(candidates, starts_image, container, engine, err))
         return true;
@@ -120,8 +123,8 @@ bool container_find_engine(Engines candidates, Container *container, Engine *eng
 }
 
 typedef struct {
-    const char *image, *folder;
-    Strings words;
+    const char *image;
+    Strings folders, words;
 } Launch;
 
 static bool can_launch(const Engine *engine, void *context, Error *err)
@@ -129,10 +132,11 @@ static bool can_launch(const Engine *engine, void *context, Error *err)
     Launch *launch = context;
     if (engine->kind == ENGINE_BUILDAH)
         return fail(err, "buildah has no one command for it");
-    Process run =
-        engine_command(engine, STRINGS("run", "--rm", "--network=host", "--security-opt=label=disable",
-                                       "--env=LC_ALL=C.UTF-8", "--env=http_proxy", "--env=https_proxy",
-                                       "--env=no_proxy", format("--volume=%s:%s", launch->folder, launch->folder)));
+    Process run = engine_command(engine, STRINGS("run", "--rm", "--network=host", "--security-opt=label=disable",
+                                                 "--env=LC_ALL=C.UTF-8", "--env=http_proxy", "--env=https_proxy",
+                                                 "--env=no_proxy"));
+    vec_each (folder, launch->folders)
+        vec_push(&run.argv, format("--volume=%s:%s", *folder, *folder));
     strings_extend(&run.argv, engine->options);
     vec_push(&run.argv, launch->image);
     launch->words = (Strings){0};
@@ -142,9 +146,9 @@ static bool can_launch(const Engine *engine, void *context, Error *err)
     return process_succeed(&run, err);
 }
 
-bool container_launcher(const char *image, const char *folder, Strings *words, Error *err)
+bool container_launcher(const char *image, Strings folders, Strings *words, Error *err)
 {
-    Launch launch = {.image = image, .folder = folder};
+    Launch launch = {.image = image, .folders = folders};
     Engines candidates;
     if (!engine_candidates(NULL, &candidates, err) ||
         !engine_choose(candidates, can_launch, &launch, &(Engine){0}, err))

@@ -3,8 +3,11 @@
 #include <sys/resource.h>
 
 #include "base/client.h"
+#include "base/os_release.h"
 #include "base/process.h"
 #include "base/signals.h"
+
+enum { QUERY_SECONDS = 60 };
 
 const char *const engine_names[] = {"docker", "podman", "buildah", NULL};
 
@@ -48,6 +51,25 @@ Strings engine_choices(void)
     return names;
 }
 
+/* The package podman-docker installs podman under Docker's name. */
+static bool is_podman(const char *docker)
+{
+    Process query = {.argv = STRINGS(docker, "--version"), .time_limit = QUERY_SECONDS};
+    return process_succeed(&query, &(Error){0}) && starts_with(query.output, "podman");
+}
+
+const char *engine_from_conda(void)
+{
+    return "get a current buildah with: micromamba create -n buildah -c conda-forge buildah";
+}
+
+/* Of the three, only buildah's package starts no service. */
+static const char *how_to_get_one(void)
+{
+    bool has_old_buildah = strings_have(STRINGS("focal", "jammy", "bullseye"), os_release_value("VERSION_CODENAME"));
+    return has_old_buildah ? engine_from_conda() : format("for buildah, %s", client_advice("buildah"));
+}
+
 bool engine_candidates(const char *name, Engines *engines, Error *err)
 {
     if (name && !strings_have(strings_from(engine_names), name))
@@ -58,10 +80,18 @@ bool engine_candidates(const char *name, Engines *engines, Error *err)
     for (EngineKind kind = 0; kind < ENGINE_COUNT; kind++) {
         const char *program = client_find(engine_names[kind]);
         if (program && (!name || same(name, engine_names[kind])))
-            add_variants(engines, kind, program);
+            add_variants(engines, kind == ENGINE_DOCKER && is_podman(program) ? ENGINE_PODMAN : kind, program);
     }
-    return engines->len || fail(err, "docker, podman or buildah is needed and none was found; install one with: "
-                                     "sudo apt-get install podman runc");
+    return engines->len || fail(err, "docker, podman or buildah is needed and none was found; %s", how_to_get_one());
+}
+
+const char *engine_complaint(const char *said)
+{
+    bool is_shut_out = strstr(said, "permission denied") && strstr(said, "docker.sock");
+    return is_shut_out ? format("%s\nThis user may not use Docker. Allow it with `sudo usermod -aG docker $USER`, and "
+                                "log in again.",
+                                said)
+                       : said;
 }
 
 bool engine_choose(Engines candidates, EngineProbe *works, void *context, Engine *chosen, Error *err)
@@ -79,7 +109,7 @@ bool engine_choose(Engines candidates, EngineProbe *works, void *context, Engine
         if ((is_first || is_last) && !strings_have(complaints, err->message))
             vec_push(&complaints, err->message);
     }
-    return fail(err, "no engine could do it, under any setting.\n%s", join(complaints, "\n"));
+    return fail(err, "no engine could do it, under any setting.\n%s", engine_complaint(join(complaints, "\n")));
 }
 
 Process engine_command(const Engine *engine, Strings arguments)

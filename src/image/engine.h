@@ -22,6 +22,11 @@ bool engine_candidates(const char *name, Engines *engines, Error *err);
 typedef bool EngineProbe(const Engine *engine, void *context, Error *err);
 bool engine_choose(Engines candidates, EngineProbe *works, void *context, Engine *chosen, Error *err);
 
+/* What engines said, with the fix where Docker's socket is closed to this user. */
+const char *engine_complaint(const char *said);
+/* How to get an engine where the distro's are too old. */
+const char *engine_from_conda(void);
+
 Process engine_command(const Engine *engine, Strings arguments);
 /* The program and its settings, as they would be typed. */
 const char *engine_label(const Engine *engine);

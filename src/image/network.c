@@ -29,7 +29,7 @@ static void add_apt_sources(Network *network, Strings suites, const char *option
     vec_push(&network->variables, format("DSRECIPE_APT_SOURCES=%s", buffer_text(&sources)));
 }
 
-/* An image other than Debian's keeps its own sources, unless there is a mirror. */
+/* An image keeps its own sources, unless this machine has Debian's or names a mirror. */
 static bool add_archive(Network *network, const Lock *lock, Error *err)
 {
     const Catalog *catalog = lock->catalog;
@@ -39,9 +39,9 @@ static bool add_archive(Network *network, const Lock *lock, Error *err)
         return fail(err, "the catalog lacks the lock's %s on %s", lock->stack.distro, lock->stack.arch);
     DebianArchive archive;
     if (!distro->archive) {
-        if (!debian_archive_find(distro->release, (Strings){0}, &archive, err))
-            return !same(lock->stack.base, "bootstrap");
-        add_apt_sources(network, debian_archive_suites(&archive, distro->release), "[signed-by=" DEBIAN_KEYRING "] ");
+        if (debian_archive_find(distro->release, (Strings){0}, &archive, &(Error){0}))
+            add_apt_sources(network, debian_archive_suites(&archive, distro->release),
+                            "[signed-by=" DEBIAN_KEYRING "] ");
     } else if (!setting(repository_variable(catalog_repository(catalog, distro->archive), "MIRROR"))) {
         return true;
     } else if (same(distro->packager, "apt")) {

@@ -6,6 +6,7 @@
 #include "base/progress.h"
 #include "base/scratch.h"
 #include "base/sha256.h"
+#include "image/builder.h"
 #include "lock/image_name.h"
 
 bool push_is_possible(const char *tag, Error *err)
@@ -42,6 +43,8 @@ static const char *push_with_others(const Built *built, const char *tag, Error *
 
 bool image_push(const Built *built, const char *tag, const char **pushed, Error *err)
 {
+    if (!built->has_stable_digest)
+        progress("note: " DOCKER_DIGESTS_DIFFER);
     progress("pushing %s", tag);
     const char *digest = (built->engine.kind == ENGINE_DOCKER ? push_with_docker : push_with_others)(built, tag, err);
     if (!digest)

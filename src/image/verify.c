@@ -7,6 +7,7 @@
 #include "base/progress.h"
 #include "base/scratch.h"
 #include "base/write.h"
+#include "image/builder.h"
 #include "image/container.h"
 #include "render/context.h"
 
@@ -71,9 +72,8 @@ static bool compare(const Build *builds[2], const Built *built[2], Engines engin
     if (count)
         return refuse(err, "the second build differs from the first, in %zu of its files:\n  %s%s", count,
                       join(lines, "\n  "), count > lines.len ? "\n  ..." : "");
-    *verdict = "both builds have the same files. Their digests differ, as docker stamps files with the time; "
-               "podman and buildah give one digest";
-    return built[0]->engine.kind == ENGINE_DOCKER ||
+    *verdict = "both builds have the same files, but " DOCKER_DIGESTS_DIFFER;
+    return !built[0]->has_stable_digest ||
            refuse(err,
                   "the two builds have the same files and other digests, %s and %s: a file that a later layer "
                   "replaces differs, or the engine's own record does",
@@ -87,7 +87,8 @@ bool image_verify(const Build *build, const Built *first, Engines candidates, co
                    .folder = folder,
                    .tag = format("dsrecipe-verify:%.0f", clock_seconds() * 1000),
                    .log = path_join(build->folder, VERIFY_LOG),
-                   .is_cold = true};
+                   .is_cold = true,
+                   .wants_stable_digest = true};
     Engines same_engine = {0};
     vec_push(&same_engine, first->engine);
     Built second;

@@ -1,12 +1,14 @@
 /* Debian's and Ubuntu's closures, through apt-get with a state of its own and an empty package database. */
+#include "base/client.h"
 #include "base/date.h"
 #include "base/file.h"
 #include "base/path.h"
 #include "base/process.h"
+#include "base/progress.h"
+#include "base/settings.h"
 #include "base/sha256.h"
 #include "base/url.h"
 #include "base/write.h"
-#include "lock/debian_archive.h"
 #include "lock/resolver.h"
 #include "lock/signing_keys.h"
 
@@ -50,28 +52,75 @@ static const char *private_configuration(const char *folder, const char *arch)
     return buffer_text(&text);
 }
 
-static bool write_sources(const char *path, Strings suites, const char *keyring, Error *err)
+static bool write_sources(const char *path, Strings suites, const char *signed_by, Error *err)
 {
     Buffer sources = {0};
     vec_each (suite, suites)
-        buffer_printf(&sources, "deb [signed-by=%s target=Packages] %s\n", keyring, *suite);
+        buffer_printf(&sources, "deb [signed-by=%s target=Packages] %s\n", signed_by, *suite);
     return file_write(path, buffer_text(&sources), 0600, err);
 }
 
-static bool add_distro(Resolver *apt, Error *err)
+static bool read_archive(Resolver *apt, Strings suites, const char *signed_by, Error *err)
+{
+    Process update = resolver_command(apt, STRINGS("update"));
+    apt->signed_by = signed_by;
+    if (!write_sources(path_join(apt->folder, "sources.list"), suites, signed_by, err))
+        return false;
+    bool is_read = process_succeed(&update, err);
+    apt->complaint = update.errors;
+    return is_read || fail_within(err, "can't read the archive of %s", apt->recipe->distro->fact.id);
+}
+
+/* Nothing vouches for this download, so its keys count only under the catalog's fingerprints. */
+static const char *fetch_debian_keys(const Resolver *apt, const char *suite, Error *err)
+{
+    const Distro *distro = apt->recipe->distro;
+    const char *folder = path_join(apt->folder, "keys"), *list = path_join(folder, "sources.list");
+    progress("this machine lacks the keys of %s; taking them from its archive", distro->fact.id);
+    Resolver unverified = *apt;
+    unverified.command = (Strings){0};
+    strings_extend(&unverified.command, apt->command);
+    strings_add(&unverified.command, "-o", format("Dir::State::Lists=%s", folder), "-o",
+                format("Dir::Etc::SourceList=%s", list), "-o", format("Dir::Cache=%s", folder));
+    Process update = resolver_command(&unverified, STRINGS("update", "--no-list-cleanup")),
+            download = resolver_command(&unverified, STRINGS("download", "debian-archive-keyring")),
+            unpack = {.argv = STRINGS("sh", "-c", "dpkg-deb --extract debian-archive-keyring_*.deb files")};
+    download.folder = unpack.folder = folder;
+    if (!file_write(list, format("deb [trusted=yes target=Packages] %s\n", suite), 0600, err) ||
+        !process_succeed(&update, err) || !process_succeed(&download, err) || !process_succeed(&unpack, err))
+        return or_null(fail_within(err, "can't get Debian's keys (DSRECIPE_DEBIAN_KEYRING names a file with them)"));
+    return format("%s/files" DEBIAN_KEYRING ",%s", folder, join(distro->signed_by, ","));
+}
+
+/* Another distro's copy of Debian's keyring, if it has one, is often older than the release. */
+static bool read_debian(Resolver *apt, Error *err)
+{
+    const char *release = apt->recipe->distro->release, *own = setting("DSRECIPE_DEBIAN_KEYRING");
+    if (apt->launcher.len && !debian_archive_find(release, apt->launcher, &apt->debian, err))
+        return false;
+    Strings suites = debian_archive_suites(&apt->debian, release);
+    if (own) {
+        const char *copy = path_join(apt->folder, ends_with(own, ".asc") ? "distro.asc" : "distro.gpg");
+        return file_copy(own, copy, err) && read_archive(apt, suites, copy, err);
+    }
+    if (apt->launcher.len || file_exists(DEBIAN_KEYRING)) {
+        if (read_archive(apt, suites, DEBIAN_KEYRING, err))
+            return true;
+        if (apt->launcher.len || !strstr(apt->complaint ?: "", "is not signed"))
+            return false;
+    }
+    const char *fetched = fetch_debian_keys(apt, suites.at[0], err);
+    return fetched && read_archive(apt, suites, fetched, err);
+}
+
+static bool read_distro(Resolver *apt, Error *err)
 {
     const Recipe *recipe = apt->recipe;
-    const Distro *distro = recipe->distro;
-    const char *list = path_join(apt->folder, "sources.list");
-    apt->keyring = distro->archive     ? path_join(apt->folder, "distro.gpg")
-                   : apt->launcher.len ? DEBIAN_KEYRING
-                                       : debian_keyring(err);
-    if (distro->archive)
-        return signing_keys_write(distro_keys(recipe->catalog, distro, recipe->arch), apt->keyring, err) &&
-               write_sources(list, distro_parts(recipe->catalog, distro, recipe->arch), apt->keyring, err);
-    DebianArchive archive;
-    return apt->keyring && debian_archive_find(distro->release, apt->launcher, &archive, err) &&
-           write_sources(list, debian_archive_suites(&archive, distro->release), apt->keyring, err);
+    if (!recipe->distro->archive)
+        return read_debian(apt, err);
+    const char *keyring = path_join(apt->folder, "distro.gpg");
+    return signing_keys_write(distro_keys(recipe->catalog, recipe->distro, recipe->arch), keyring, err) &&
+           read_archive(apt, distro_parts(recipe->catalog, recipe->distro, recipe->arch), keyring, err);
 }
 
 static Process apt_command(const Resolver *apt, bool with_nvidia, Strings arguments)
@@ -173,7 +222,7 @@ bool apt_add_snapshot(const Resolver *apt, const char *stamp, Error *err)
         *part = replaced(*part, "{url}", url);
     Process update = resolver_command(apt, STRINGS("-o", "Acquire::Check-Valid-Until=false", "update"));
     /* One that is not there shows when its packages are not. */
-    return write_sources(format("%s/snapshots/%s.list", apt->folder, stamp), parts, apt->keyring, err) &&
+    return write_sources(format("%s/snapshots/%s.list", apt->folder, stamp), parts, apt->signed_by, err) &&
            process_run(&update, err);
 }
 
@@ -190,6 +239,17 @@ static const char *archive_date(const Resolver *apt)
     return date;
 }
 
+bool apt_is_fit(Resolver *apt, const char *program, Error *err)
+{
+    /* An older one has no patterns, and takes a suite that it can't fetch for a mere warning. */
+    static const Version oldest = {{2, 0, 5}, 3, "2.0.5"};
+    const Distro *distro = apt->recipe->distro;
+    Version version = client_version(STRINGS(program, "--version"));
+    if (version_less(version, oldest))
+        return fail(err, "apt %s or later is needed, and %s is %s", oldest.text, program, version.text ?: "broken");
+    return distro->archive || debian_archive_find(distro->release, (Strings){0}, &apt->debian, err);
+}
+
 bool apt_open(Resolver *apt, bool with_nvidia, Error *err)
 {
     const Recipe *recipe = apt->recipe;
@@ -198,15 +258,12 @@ bool apt_open(Resolver *apt, bool with_nvidia, Error *err)
     apt->environment = STRINGS("LC_ALL=C");
     apt->closure = apt_closure;
     apt->download = apt_download;
-    Process update = resolver_command(apt, STRINGS("update"));
     if (!folder_make(path_join(folder, "state/lists/partial"), err) ||
         !folder_make(path_join(folder, "state/archives/partial"), err) ||
         !folder_make(path_join(folder, "none"), err) || !folder_make(path_join(folder, "snapshots"), err) ||
         !file_write(path_join(folder, "status"), "", 0600, err) ||
-        !file_write(conf, private_configuration(folder, recipe->arch->deb), 0600, err) || !add_distro(apt, err))
+        !file_write(conf, private_configuration(folder, recipe->arch->deb), 0600, err) || !read_distro(apt, err))
         return false;
-    if (!process_succeed(&update, err))
-        return fail_within(err, "can't read the archive of %s", recipe->distro->fact.id);
     apt->date = archive_date(apt);
     return !with_nvidia || add_nvidia(apt, err);
 }

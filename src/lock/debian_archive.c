@@ -1,7 +1,7 @@
 #include "lock/debian_archive.h"
 
 #include "base/client.h"
-#include "base/file.h"
+#include "base/embedded.h"
 #include "base/os_release.h"
 #include "base/path.h"
 #include "base/process.h"
@@ -32,7 +32,7 @@ static bool read_sources(Strings lines, const char *release, DebianArchive *arch
     return archive->mirror;
 }
 
-/* A mirror of one release carries the others too. Ubuntu's mirrors have no use here. */
+/* A mirror of one release carries the others too. */
 static bool from_host(const char *codename, Strings launcher, DebianArchive *archive)
 {
     Error ignored;
@@ -48,33 +48,25 @@ static bool from_host(const char *codename, Strings launcher, DebianArchive *arc
     Strings lines = split(query.output, "\n");
     const char *id = os_release_value("ID"), *release = os_release_value("VERSION_CODENAME");
     if (!launcher.len && !same(id, "debian"))
-        return false;
+        return read_sources(lines, codename, archive) && archive->has_updates && archive->security_mirror;
     return read_sources(lines, codename, archive) || (release && read_sources(lines, release, archive)) ||
            read_sources(lines, "stable", archive);
 }
 
-/* It is asked to write a sources.list into an empty root, and to fetch nothing. */
 static bool from_mmdebstrap(const char *codename, DebianArchive *archive, Error *err)
 {
     const char *program = client_require("mmdebstrap", err);
     if (!program)
-        return fail_within(err, "no apt source here is Debian's, and DSRECIPE_DEBIAN_MIRROR is not set");
+        return fail_within(err, "this machine has no address for Debian's archive (DSRECIPE_DEBIAN_MIRROR gives one)");
+    const char *script = format("%s\ndebian_sources \"$1\"", embedded_text("templates/steps/apt_sources.sh"));
     Process query = {
-        .argv = STRINGS(program, "--quiet", "--mode=chrootless", "--variant=extract", "--skip=update",
-                        "--setup-hook=sed 's/\\[.*\\] //' \"$1/etc/apt/sources.list\"", codename, "/dev/null"),
+        .argv = STRINGS("bash", "-c", script, "bash", codename),
+        .environment = STRINGS(format("PATH=%s:%s", path_folder(program), setting("PATH") ?: "/usr/bin:/bin")),
         .time_limit = QUERY_SECONDS,
     };
-    return process_succeed(&query, err) && (read_sources(split(query.output, "\n"), codename, archive) ||
-                                            fail(err, "mmdebstrap named no mirror for %s", codename));
-}
-
-const char *debian_keyring(Error *err)
-{
-    const char *own = setting("DSRECIPE_DEBIAN_KEYRING");
-    if (own || file_exists(DEBIAN_KEYRING))
-        return own ? path_absolute(own) : DEBIAN_KEYRING;
-    return or_null(
-        fail(err, "Debian's keys are not here; install them with: sudo apt-get install debian-archive-keyring"));
+    return process_run(&query, err) &&
+           (read_sources(split(query.output, "\n"), codename, archive) ||
+            fail(err, "%s did not name Debian's archive; set DSRECIPE_DEBIAN_MIRROR to a mirror of it", program));
 }
 
 bool debian_archive_find(const char *codename, Strings launcher, DebianArchive *archive, Error *err)

@@ -11,8 +11,6 @@ typedef struct {
     bool has_updates;            /* whether the mirror carries CODENAME-updates */
 } DebianArchive;
 
-/* The file with Debian's keys, or NULL. */
-const char *debian_keyring(Error *err);
 /* From DSRECIPE_DEBIAN_MIRROR, or else the host's apt sources, or else mmdebstrap's default.
  * With a `launcher`, the host is the Debian image that it starts. */
 bool debian_archive_find(const char *codename, Strings launcher, DebianArchive *archive, Error *err);

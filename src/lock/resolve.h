@@ -3,8 +3,8 @@
 
 #include "lock/uv.h"
 
-/* Gives the words that run a command in that image, with the network and with `folder` at its own path. */
-typedef bool Launcher(const char *image, const char *folder, Strings *words, Error *err);
+/* Gives the words that run a command in that image, with the network and with each folder at its own path. */
+typedef bool Launcher(const char *image, Strings folders, Strings *words, Error *err);
 
 /* What --upgrade-package calls the base image. */
 #define BASE_AS_PACKAGE "base"

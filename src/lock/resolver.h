@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/process.h"
+#include "lock/debian_archive.h"
 #include "lock/lock.h"
 
 /* In the resolver's folder, where the client needs other certificates than its own. */
@@ -29,10 +30,13 @@ struct Resolver {
     /* Puts the pins' files into the folder, as many as it can. They are not yet held to the lock. */
     bool (*download)(Resolver *resolver, Pins pins, const char *into, Error *err);
     const char *complaint;
-    const char *keyring; /* apt's, for the distro */
-    const char *date;    /* of the archive's newest index, where it has snapshots by date */
+    DebianArchive debian;  /* where the distro is Debian */
+    const char *signed_by; /* apt's keyring for the distro, and the fingerprints that count in it */
+    const char *date;      /* of the archive's newest index, where it has snapshots by date */
 };
 
+/* Whether this machine's apt is new enough and knows where the distro's archive is. */
+bool apt_is_fit(Resolver *resolver, const char *program, Error *err);
 bool apt_open(Resolver *resolver, bool with_nvidia, Error *err);
 bool apt_add_snapshot(const Resolver *resolver, const char *stamp, Error *err);
 bool dnf_open(Resolver *resolver, bool with_nvidia, Error *err);

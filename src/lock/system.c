@@ -10,7 +10,6 @@
 #include "base/settings.h"
 #include "base/signals.h"
 #include "base/write.h"
-#include "lock/debian_archive.h"
 #include "lock/resolver.h"
 
 static const char *filled(const char *name, const Candidate *pick, const char *cuda)
@@ -137,13 +136,13 @@ static bool find_client(Resolver *resolver, Launcher *launcher, Error *err)
 {
     const Distro *distro = resolver->recipe->distro;
     const char *name = same(distro->packager, "apt") ? "apt-get" : "dnf", *program = client_require(name, err);
-    bool is_here = program && (distro->archive || debian_keyring(err));
+    bool is_here = program && (!same(distro->packager, "apt") || apt_is_fit(resolver, program, err));
     resolver->command = STRINGS(is_here ? program : name);
     if (is_here)
         return true;
     const char *lack = err->message;
     progress("%s's packages can't be resolved on this machine itself; trying in %s", distro->fact.id, distro->image);
-    return launcher(distro->image, resolver->folder, &resolver->launcher, err) ||
+    return launcher(distro->image, STRINGS(resolver->folder), &resolver->launcher, err) ||
            fail_within(err, "%s\nNor could it be run in %s", lack, distro->image);
 }
 

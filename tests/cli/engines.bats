@@ -101,7 +101,8 @@ picky_podman() {
     run -2 dsrecipe build --engine docker
     says "Cannot connect to the Docker daemon"
     run -2 env PATH=/nowhere HOME=/nowhere "$ROOT/build/sanitized/dsrecipe" build
-    says "apt-get install podman"
+    says "none was found; "
+    says buildah
 }
 
 @test "check gives JSON, and JUnit in which what did not run is skipped" {

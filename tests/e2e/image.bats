@@ -135,7 +135,7 @@ serve_private_index() {
     says "does not match its SHA-256 in the lock"
     sed -E 's/( sed_.*deb: ).{8}/\100000000/' true.lock >recipe.lock
     run -1 dsrecipe build -t dsrecipe-e2e
-    says "not in the lock: "
+    [[ $output =~ sed=[^\ ]+\ does\ not\ match ]]
 }
 
 teardown_file() {

@@ -23,4 +23,5 @@ export PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin
 umount --lazy /.old
 unset ENTERED TMPDIR
 cd "$folder"
-exec "$@"
+# An old mmdebstrap fails if it inherits the descriptors of bats.
+exec "$@" 3>&- 4>&-

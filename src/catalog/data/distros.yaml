@@ -3,7 +3,8 @@
 #   image        its official image, with the digest for each architecture; `lock --upgrade` looks up `newest_image`
 #   nvidia_repo  the toolkits in NVIDIA's repository for it
 #   nvidia       that repository's folder, its key's file, and the key's fingerprint
-#   archive      its entry in repositories.yaml; `release` names it there, and `signed_by` has its keys' fingerprints
+#   archive      its entry in repositories.yaml; `release` names it there
+#   signed_by    the fingerprints of the keys that sign its archive
 #   snapshots    the entry in repositories.yaml that has its archive as it was
 #   packages     what to install; {python}, {gcc} and {cuda} stand for the versions. Triton compiles C
 #                against Python.h at run time, so the headers and a C compiler stay in every image.
@@ -13,6 +14,8 @@
 debian-12:
   packager: apt
   release: bookworm
+  signed_by:
+    [B8B80B5B623EAB6AD8775C45B7C5D7D6350947F8, 05AB90340C0C5E797F44A8C8254CF3B5AEC0A8F0, 4D64FEC119C2029067D6E791F8D2585B8783D481]
   snapshots: debian-snapshot
   glibc: 2.36
   gcc: [12, 11]
@@ -31,12 +34,14 @@ debian-12:
     libaio: [libaio1]
     libaio_headers: [libaio-dev]
     toolkit: ["cuda-nvcc-{cuda}", "cuda-cudart-dev-{cuda}", "cuda-profiler-api-{cuda}"]
-  source: Debian's archive; docker-library/repo-info; CUDA Installation Guide for Linux
+  source: Debian's archive and its debian-archive-keyring; docker-library/repo-info; CUDA Installation Guide for Linux
   unconfirmed: [nvidia_repo, nvidia]
 
 debian-13:
   like: debian-12
   release: trixie
+  signed_by:
+    [04B54C3CDCA79751B16BC6B5225629DF75B188BD, 5E04A1E3223A19A20706E20F9904613D4CCE68C6, 41587F7DB8C774BCCF131416762F67A0B2C39DE4]
   glibc: 2.41
   gcc: [14, 13, 12]
   python: [3.13]

@@ -1,0 +1,59 @@
+#!/usr/bin/env bats
+# Real engines that are too old, incomplete or closed to the user, and Docker standing in for tools that the host lacks.
+# shellcheck disable=SC2016,SC2154
+load helpers
+
+setup_file() {
+    export HERE=$BATS_FILE_TMPDIR/here
+    mkdir "$HERE" && cd "$HERE" || return
+    export PATH=$ROOT/build:$PATH
+    dsrecipe init quickstart
+    dsrecipe lock
+    start_docker "$BATS_FILE_TMPDIR/docker" containerd
+}
+
+teardown_file() {
+    stop_docker
+}
+
+# settle_on ROOT VERSION CODENAME
+settle_on() {
+    move_to_ubuntu "$@"
+    bring_dsrecipe
+    cp "$HERE"/recipe.* .
+}
+
+@test "podman 3 is refused before anything is built, with the way to a newer engine" {
+    settle_on "$(root_of bullseye podman)" 22.04 jammy
+    run -2 as_user dsrecipe build
+    says "podman 3.0.1 is too old to build the image"
+    says "micromamba create"
+    [[ $output != *base* ]]
+}
+
+@test "a Docker without buildx is told its package, and a user who is not in its group is told so" {
+    settle_on "$(docker_root)" 24.04 noble
+    run -2 as_root setpriv --reuid=1001 --regid=1001 --clear-groups dsrecipe check dsrecipe-quickstart
+    says "usermod -aG docker"
+    as_root rm /usr/libexec/docker/cli-plugins/docker-buildx
+    run -2 as_user dsrecipe build
+    says "sudo apt-get install --no-remove --no-install-recommends docker-buildx"
+}
+
+@test "with Docker alone, a user locks and makes the base in Debian's image" {
+    settle_on "$(docker_root)" 24.04 noble
+    as_root rm /usr/bin/mmdebstrap
+    # A root of Debian 12 stands in for the official image, which is in a registry.
+    tar -C "$(root_of bookworm)" -c . | as_root docker import - "$(sed -n '/^debian-12:/,/^$/ s/^  image: //p' "$ROOT/src/catalog/data/distros.yaml")"
+    rm recipe.lock
+    run -0 as_user dsrecipe lock
+    says "trying in docker.io/library/debian:"
+    diff recipe.lock "$HERE/recipe.lock"
+    # A wrong hash ends the build at its first step after the base.
+    sed -i -E 's/( libc6-dev_.*deb: "?).{8}/\100000000/' recipe.lock
+    run -1 as_user dsrecipe build
+    says "the base can't be made on this machine itself"
+    says "building dsrecipe-quickstart with docker"
+    [[ $output =~ libc6-dev=[^\ ]+\ does\ not\ match ]]
+    [ "$(stat --format %u images/quickstart/base.tar)" = 1000 ]
+}
