@@ -9,7 +9,7 @@
 #include "recipe/matrix.h"
 #include "render/render.h"
 
-#define VERSION "0.1.0"
+#define VERSION "0.2.0"
 #define DEFAULT_RECIPE "recipe.yaml"
 
 /* The flags of all commands. Each command's table says which it takes. */

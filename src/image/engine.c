@@ -114,7 +114,8 @@ bool engine_choose(Engines candidates, EngineProbe *works, void *context, Engine
 
 Process engine_command(const Engine *engine, Strings arguments)
 {
-    Process process = {.argv = STRINGS(engine->program), .environment = STRINGS("DOCKER_BUILDKIT=1")};
+    /* Another builder would keep the image to itself, and an older one of that name would be checked. */
+    Process process = {.argv = STRINGS(engine->program), .environment = STRINGS("DOCKER_BUILDKIT=1", "BUILDX_BUILDER")};
     strings_extend(&process.argv, engine->global_options);
     strings_extend(&process.argv, arguments);
     return process;

@@ -7,7 +7,7 @@ KEYRINGS=/usr/share/keyrings
 
 setup_file() {
     export HERE=$BATS_FILE_TMPDIR/here OLD NEW
-    OLD=$(root_of bullseye mmdebstrap python3 uidmap) NEW=$(root_of trixie mmdebstrap python3 uidmap)
+    OLD=$(root_of bullseye mmdebstrap python3 python3-distutils uidmap) NEW=$(root_of trixie mmdebstrap python3 uidmap)
     mkdir "$HERE" && cd "$HERE" || return
     export PATH=$ROOT/build:$PATH
     dsrecipe init quickstart
@@ -111,6 +111,7 @@ forge_archive() {
     mkdir a b
     tar --exclude=./dev -xf old/base.tar -C a
     tar --exclude=./dev -xf new/base.tar -C b
-    diff -r --no-dereference a b
+    diff -r --brief --no-dereference a b
+    sha256sum */base.tar >&3; diff <(tar -tvf old/base.tar) <(tar -tvf new/base.tar) | head >&3
     grep -q ' bookworm-security main$' a/etc/apt/sources.list
 }
