@@ -70,7 +70,7 @@ static bool make_base(Job *job, Error *err)
     const char *image = catalog_distro(lock->catalog, lock->stack.distro)->image;
     Process there = {0};
     report_line(format("the base can't be made on this machine itself; trying in %s", image), job);
-    if (!container_launcher(image, STRINGS(folder, job->scratch), &there.argv, err))
+    if (!container_launcher(image, STRINGS(job->scratch, folder), &there.argv, err))
         return fail_within(err,
                            "`base: bootstrap` needs mmdebstrap, with root or a user namespace; %s\n"
                            "Nor could it be run in %s",

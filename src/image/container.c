@@ -3,8 +3,10 @@
 #include <unistd.h>
 
 #include "base/file.h"
+#include "base/path.h"
 #include "base/process.h"
 #include "base/progress.h"
+#include "base/write.h"
 
 enum { PROBE_SECONDS = 120, PULL_SECONDS = 900 };
 
@@ -141,9 +143,13 @@ static bool can_launch(const Engine *engine, void *context, Error *err)
     vec_push(&run.argv, launch->image);
     launch->words = (Strings){0};
     strings_extend(&launch->words, run.argv);
-    vec_push(&run.argv, "true");
+    /* A daemon on another machine, or in a snap, mounts an empty folder of its own under the same name. */
+    const char *mark = path_join(launch->folders.at[0], "shared");
+    strings_add(&run.argv, "sh", "-c", "[ ! -e \"$0\" ] || echo seen", mark);
     run.time_limit = PULL_SECONDS;
-    return process_succeed(&run, err);
+    return file_write(mark, "", 0600, err) && process_succeed(&run, err) &&
+           (strstr(run.output, "seen") || fail(err, "%s can't see the folder %s; set TMPDIR to one that it can",
+                                               engine_names[engine->kind], launch->folders.at[0]));
 }
 
 bool container_launcher(const char *image, Strings folders, Strings *words, Error *err)

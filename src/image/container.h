@@ -30,5 +30,5 @@ const char *container_example(const Engine *engine, const char *image, Devices d
 
 bool machine_has_gpus(void);
 
-/* A Launcher. It pulls the image if need be. */
+/* A Launcher, whose first folder is a temporary one. It pulls the image if need be. */
 bool container_launcher(const char *image, Strings folders, Strings *words, Error *err);

@@ -46,12 +46,16 @@ settle_on() {
     # A root of Debian 12 stands in for the official image, which is in a registry.
     tar -C "$(root_of bookworm)" -c . | as_root docker import - "$(sed -n '/^debian-12:/,/^$/ s/^  image: //p' "$ROOT/src/catalog/data/distros.yaml")"
     rm recipe.lock
-    run -0 as_user dsrecipe lock
+    # The daemon is on a machine of its own, and shares only the test's folder.
+    run -2 as_user dsrecipe lock
+    says "docker can't see the folder"
+    mkdir tmp
+    run -0 as_user env TMPDIR="$PWD/tmp" dsrecipe lock
     says "trying in docker.io/library/debian:"
     diff recipe.lock "$HERE/recipe.lock"
     # A wrong hash ends the build at its first step after the base.
     sed -i -E 's/( libc6-dev_.*deb: "?).{8}/\100000000/' recipe.lock
-    run -1 as_user dsrecipe build
+    run -1 as_user env TMPDIR="$PWD/tmp" dsrecipe build
     says "the base can't be made on this machine itself"
     says "building dsrecipe-quickstart with docker"
     [[ $output =~ libc6-dev=[^\ ]+\ does\ not\ match ]]
