@@ -72,9 +72,12 @@ take_locked() {
 make_base() {
     local prepare='cd "$1"
         for folder in bin sbin lib lib64; do mkdir -p usr/$folder; ln -s usr/$folder $folder; done'
+    # Some of these files tell one release of mmdebstrap from another.
     local tidy='cd "$1"
         echo "$SOURCES" >etc/apt/sources.list
-        rm -f etc/dpkg/dpkg.cfg.d/99mmdebstrap var/lib/apt/lists/*_*
+        rm -f etc/dpkg/dpkg.cfg.d/99mmdebstrap var/lib/apt/lists/*_* var/cache/debconf/*-old var/lib/dpkg/*-old
+        rm -f var/lib/dpkg/arch var/lib/dpkg/cmethopt
+        : >var/lib/dpkg/available
         : >etc/resolv.conf
         : >etc/hostname'
     SOURCE_DATE_EPOCH=315532800 SOURCES=$sources mmdebstrap "${mode[@]}" --variant=custom --format=tar \

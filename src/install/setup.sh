@@ -28,7 +28,7 @@ groups_of() {
     test) echo "$tests" ;;
     test-sources) echo "$tests sources" ;;
     test-compilers) echo bats base ;;
-    test-hosts) echo "$tests sources base wheel" ;;
+    test-hosts) echo "$tests sources base wheel hosts" ;;
     test-all) echo "$(groups_of e2e-vm) $(groups_of fuzz)" ;;
     e2e-vm) echo "$(groups_of e2e) vm" ;;
     e2e*) echo "$(groups_of test-hosts) podman e2e" ;;
