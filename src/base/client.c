@@ -14,9 +14,10 @@ enum { VERSION_SECONDS = 60 };
 static const struct {
     const char *name, *debs, *rpms;
 } packaged_clients[] = {
-    {"apt-get", "apt", "apt"}, {"buildah", "buildah crun", "buildah"},
-    {"dnf", "dnf", "dnf"},     {"git", "git", "git"},
-    {"gpg", "gpg", "gnupg2"},  {"mmdebstrap", "mmdebstrap uidmap", "mmdebstrap"},
+    {"apt-get", "apt", "apt"},     {"buildah", "buildah crun", "buildah"},
+    {"dnf", "dnf rpm gpg", "dnf"}, {"git", "git", "git"},
+    {"gpg", "gpg", "gnupg2"},      {"mmdebstrap", "mmdebstrap uidmap", "mmdebstrap"},
+    {"rpmkeys", "rpm", "rpm"},
 };
 
 static const struct {
@@ -28,15 +29,26 @@ static const struct {
     {"uv", "install it with: pipx install uv"},
 };
 
-const char *client_find(const char *name)
+/* Every program of that name, the most preferred first. */
+static Strings client_candidates(const char *name)
 {
     const char *bin = path_folder(path_real("/proc/self/exe")), *prefix = path_folder(bin);
     const char *beside = same(name, "uv") ? program_in(bin, name) : NULL;
     /* In a virtual environment, that is the uv that our wheel asked for. In /usr/local/bin it could be any. */
-    if (beside && file_exists(path_join(prefix, "pyvenv.cfg")))
-        return beside;
-    const char *packaged = program_in(path_join(prefix, "libexec/dsrecipe"), name);
-    return program_path(name) ?: beside ?: program_in(under_home(".local/bin"), name) ?: packaged;
+    const char *places[] = {file_exists(path_join(prefix, "pyvenv.cfg")) ? beside : NULL, program_path(name), beside,
+                            program_in(under_home(".local/bin"), name),
+                            program_in(path_join(prefix, "libexec/dsrecipe"), name)};
+    Strings programs = {0};
+    for (size_t i = 0; i < COUNT(places); i++)
+        if (places[i] && !strings_have(programs, places[i]))
+            vec_push(&programs, places[i]);
+    return programs;
+}
+
+const char *client_find(const char *name)
+{
+    Strings programs = client_candidates(name);
+    return programs.len ? programs.at[0] : NULL;
 }
 
 int client_seconds(void)
@@ -88,4 +100,15 @@ Version client_version(Strings command)
             return version;
     }
     return (Version){0};
+}
+
+const char *client_find_recent(const char *name, const char *oldest)
+{
+    Version least = {0};
+    version_parse(oldest, &least);
+    Strings programs = client_candidates(name);
+    vec_each (program, programs)
+        if (!version_less(client_version(STRINGS(*program, "--version")), least))
+            return *program;
+    return NULL;
 }

@@ -16,6 +16,8 @@ const char *install_command(const char *debs, const char *rpms);
 
 /* The first release number that the command prints, as in STRINGS(uv, "--version"). Zeroed if it fails. */
 Version client_version(Strings command);
+/* As client_find, but passes over a program whose --version is older than that. */
+const char *client_find_recent(const char *name, const char *oldest);
 
 /* How long a client may take over one question: DSRECIPE_TIMEOUT, where 0 is for ever. */
 int client_seconds(void);
