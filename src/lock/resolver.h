@@ -39,6 +39,8 @@ struct Resolver {
 bool apt_is_fit(Resolver *resolver, const char *program, Error *err);
 bool apt_open(Resolver *resolver, bool with_nvidia, Error *err);
 bool apt_add_snapshot(const Resolver *resolver, const char *stamp, Error *err);
+/* This machine's dnf, if it and its rpm will do. */
+const char *dnf_find(Error *err);
 bool dnf_open(Resolver *resolver, bool with_nvidia, Error *err);
 bool conda_open(Resolver *resolver, const LockedStack *stack, Error *err);
 

@@ -135,8 +135,9 @@ static bool resolve_system(Resolver *resolver, PinSet *sets, const Stack *stack,
 static bool find_client(Resolver *resolver, Launcher *launcher, Error *err)
 {
     const Distro *distro = resolver->recipe->distro;
-    const char *name = same(distro->packager, "apt") ? "apt-get" : "dnf", *program = client_require(name, err);
-    bool is_here = program && (!same(distro->packager, "apt") || apt_is_fit(resolver, program, err));
+    bool is_apt = same(distro->packager, "apt");
+    const char *name = is_apt ? "apt-get" : "dnf", *program = is_apt ? client_require(name, err) : dnf_find(err);
+    bool is_here = program && (!is_apt || apt_is_fit(resolver, program, err));
     resolver->command = STRINGS(is_here ? program : name);
     if (is_here)
         return true;

@@ -20,6 +20,7 @@ identify() {
 }
 
 prepare() {
+    # dnf 5 takes some of these only after the command.
     options=(--assumeyes --quiet --setopt=install_weak_deps=0 --setopt=keepcache=1 --setopt=cachedir="$scratch/cache")
     if [[ $live ]]; then
         # The host's newest may be out of reach, and a source of its own may be broken.
@@ -53,7 +54,7 @@ choose_bundled() {
 # dnf has no switch against downgrading, so rpm is asked whether this would be one.
 fetch() {
     [[ ! $artifacts ]] || { choose_bundled "$@"; return; }
-    as_root dnf "${options[@]}" install --downloadonly "${@/=/-}" >/dev/null || return
+    as_root dnf install "${options[@]}" --downloadonly "${@/=/-}" >/dev/null || return
     local files verdict
     mapfile -t files < <(fetched)
     verdict=$(as_root LC_ALL=C rpm --upgrade --test --nodeps --nosignature "${files[@]}" 2>&1) || true
@@ -70,8 +71,8 @@ fetched() {
 
 install_fetched() {
     if [[ $artifacts ]]; then
-        as_root dnf "${options[@]}" '--disablerepo=*' install "${bundled[@]}"
+        as_root dnf install "${options[@]}" '--disablerepo=*' "${bundled[@]}"
     else
-        as_root dnf "${options[@]}" --cacheonly install "${@/=/-}"
+        as_root dnf install "${options[@]}" --cacheonly "${@/=/-}"
     fi
 }

@@ -14,8 +14,9 @@ install_packages() {
     quietly dnf_ install --allowerasing --best "$@" || die "dnf could not install $*"
 }
 
+# dnf 5 succeeds where it finds no such module.
 has_nvidias_repository() {
-    dnf_ module list "${stream[0]}" >/dev/null 2>&1
+    [[ $(dnf_ module list "${stream[0]}" 2>/dev/null) == *$'\n'"${stream[0]%%:*} "* ]]
 }
 
 add_source() {

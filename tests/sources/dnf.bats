@@ -38,7 +38,19 @@ LONG='a-library-whose-name-is-so-long-that-dnf-wraps-its-row'
 
 @test "a package that another key signed is refused" {
     DSRECIPE_ROCKY_KEYRING=$SERVED/first/cuda/rhel9/x86_64/D42D0685.pub run -2 lock_with "${ROCKY[@]}"
-    says "GPG check FAILED"
+    says "is not signed by its repository's key"
+    DSRECIPE_NVIDIA_KEYRING=$SERVED/first/rocky/RPM-GPG-KEY-Rocky-9 run -2 lock_with "${ROCKY[@]}" 'cuda: 12.6' \
+        'toolkit: {source: nvidia-repo}'
+    says "cuda-crt-12-6-12.6.77-1.x86_64.rpm is not signed"
+}
+
+@test "a package that nobody signed is refused, whatever the user's macros say" {
+    cp -r "$SERVED/first/rocky" "$SERVED/unsigned"
+    rpmsign --delsign "$SERVED"/unsigned/9/BaseOS/x86_64/os/gcc-11*.rpm
+    createrepo_c --quiet --no-database "$SERVED/unsigned/9/BaseOS/x86_64/os"
+    printf '%s\n' '%_pkgverify_level none' '%_pkgverify_flags 0xfffff' >~/.rpmmacros
+    DSRECIPE_ROCKY_MIRROR=http://$ADDRESS/unsigned run -2 lock_with "${ROCKY[@]}"
+    says "gcc-11.5-1.x86_64.rpm is not signed"
 }
 
 @test "NVIDIA's RPMs are locked, and unpacked into a CUDA_HOME" {
