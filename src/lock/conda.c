@@ -9,7 +9,13 @@
 #include "base/progress.h"
 #include "base/settings.h"
 #include "base/sha256.h"
+#include "lock/condarc.h"
 #include "lock/resolver.h"
+
+/* In the order of preference, each with the oldest release that is tested. templates/steps/conda.sh has the same. */
+static const struct {
+    const char *name, *oldest;
+} clients[] = {{"micromamba", "1.5"}, {"mamba", "1.5"}, {"conda", "22.11"}};
 
 static bool read_fetch(const json_t *record, Pins *pins, Error *err)
 {
@@ -25,11 +31,17 @@ static bool read_fetch(const json_t *record, Pins *pins, Error *err)
 }
 
 /* What mamba or conda says of a query that it understood and can't meet; NULL for any other failure. */
-static const char *complaint_in(const json_t *answer)
+static const char *complaint_in(const char *output, const json_t *answer)
 {
-    const char *exception = json_text_at(answer, "exception_name");
-    if (exception && (strstr(exception, "Unsatisfiable") || strstr(exception, "NotFound")))
-        return json_text_at(answer, "message");
+    /* mamba 1 has its say before the JSON. */
+    if (starts_with(trimmed(output), "Could not solve"))
+        return before(output, "{");
+    const char *exception = json_text_at(answer, "exception_name") ?: "", *message = json_text_at(answer, "message");
+    if (message && (strstr(exception, "Unsatisfiable") || strstr(exception, "NotFound"))) {
+        /* What follows is advice on other channels, and so long that it would hide the packages' names. */
+        const char *advice = strstr(message, "Current channels:");
+        return advice ? slice(message, (size_t)(advice - message)) : message;
+    }
     const json_t *problems = json_object_get(answer, "solver_problems"), *log = json_object_get(answer, "log_history");
     if (!json_array_size(problems))
         return NULL;
@@ -44,20 +56,27 @@ static const char *complaint_in(const json_t *answer)
 
 static bool conda_closure(Resolver *conda, Query query, Pins *pins, Error *err)
 {
-    Process create = resolver_command(conda, query.wanted);
-    vec_push(&create.argv, "--dry-run");
+    Process create = resolver_command(conda, STRINGS("--dry-run"));
+    strings_extend(&create.argv, query.wanted);
     vec_each (pin, query.exact)
         vec_push(&create.argv, conda_spec(pin));
     if (!process_run(&create, err))
         return false;
     const json_t *answer = json_loads(create.output, JSON_DISABLE_EOF_CHECK, NULL);
-    const char *complaint = complaint_in(answer);
+    const char *complaint = complaint_in(create.output, answer);
     if (complaint)
         return resolver_refuse(conda, query, format("%s\n%s", complaint, create.errors), err);
-    /* The cache of packages is empty, so all that it would install, it would fetch. */
-    const json_t *fetches = json_object_get(json_object_get(answer, "actions"), "FETCH");
-    if (create.status != 0 || !json_array_size(fetches))
+    const json_t *actions = json_object_get(answer, "actions"), *fetches = json_object_get(actions, "FETCH");
+    size_t installed = json_array_size(json_object_get(actions, "LINK"));
+    if (create.status != 0 || !installed)
         return fail(err, "can't read conda-forge:\n%s", process_complaint(&create));
+    /* Only what it would fetch comes with a hash. Our cache of packages is empty, so that should be all. */
+    if (json_array_size(fetches) != installed)
+        return fail(
+            err,
+            "%s has some of the packages in a cache, and gives no hashes for those. Move pkgs_dirs to ~/.condarc "
+            "from the file that sets it",
+            path_name(conda->command.at[0]));
     *pins = (Pins){0};
     for (size_t i = 0; i < json_array_size(fetches); i++)
         if (!read_fetch(json_array_get(fetches, i), pins, err))
@@ -80,22 +99,34 @@ static bool fetch_micromamba(const Catalog *catalog, const char *path, Error *er
     const Arch *arch = uname(&system) == 0 ? catalog_arch(catalog, system.machine) : NULL;
     Pin pin;
     if (!arch || !micromamba_pin(catalog, arch, &pin))
-        return fail(err, "micromamba, mamba or conda is needed and none was found");
+        return fail(err, "the catalog has no micromamba for this machine");
     const Repository *releases = catalog_repository(catalog, "micromamba");
-    progress("there is no conda client here; fetching micromamba %s", pin.version);
+    progress("fetching micromamba %s, for want of a recent conda client", pin.version);
     if (!http_download((Request){.url = pin_url(&pin, releases), .file = path}, pin.files.at->sha256, err))
-        return fail(err, "there is no micromamba, mamba or conda here, and fetching micromamba failed: %s",
-                    err->message);
+        return fail_within(err, "fetching micromamba failed (%s names a mirror)",
+                           repository_variable(releases, "MIRROR"));
     return chmod(path, 0700) == 0 || fail_errno(err, "can't make %s a program", path);
+}
+
+static const char *find_or_fetch(const Resolver *conda, Error *err)
+{
+    Strings wanted = {0};
+    for (size_t i = 0; i < COUNT(clients); i++) {
+        const char *program = client_find_recent(clients[i].name, clients[i].oldest);
+        if (program)
+            return program;
+        vec_push(&wanted, format("%s %s", clients[i].name, clients[i].oldest));
+    }
+    const char *fetched = path_join(conda->folder, "micromamba");
+    if (fetch_micromamba(conda->recipe->catalog, fetched, err))
+        return fetched;
+    return or_null(fail(err, "there is no %s or later here, and %s", join_words(wanted, "or"), err->message));
 }
 
 bool conda_open(Resolver *conda, const LockedStack *stack, Error *err)
 {
-    const char *program = NULL;
-    Strings clients = STRINGS("micromamba", "mamba", "conda");
-    vec_each (client, clients)
-        program = program ? program : client_find(*client);
-    if (!program && !fetch_micromamba(conda->recipe->catalog, program = path_join(conda->folder, "micromamba"), err))
+    const char *program = find_or_fetch(conda, err);
+    if (!program)
         return false;
     conda->command = STRINGS(program, "create", "--json", "--yes", "--override-channels", "--channel", "conda-forge",
                              "--prefix", path_join(conda->folder, "environment"));
@@ -111,5 +142,5 @@ bool conda_open(Resolver *conda, const LockedStack *stack, Error *err)
                     format("MAMBA_SSL_VERIFY=%s", certificates));
     conda->closure = conda_closure;
     conda->download = download_packages;
-    return true;
+    return condarc_isolate(program, conda->folder, &conda->environment, err);
 }

@@ -47,7 +47,7 @@ CONDA='toolkit: {source: conda}'
 
 @test "with no client, micromamba is fetched, and must have the catalog's hash" {
     local few
-    few=$(only_programs uv bash sed dirname mktemp rm mv mkdir ln grep awk cat chmod stat sha256sum)
+    few=$(only_programs uv bash sed dirname mktemp rm mv mkdir ln grep awk cat chmod stat realpath sha256sum)
     publish_micromamba
     mkdir other
     sed -E "s/'.{8}/'00000000/" overlay/repositories.yaml >other/repositories.yaml
