@@ -7,16 +7,53 @@
 #include "base/file.h"
 #include "base/path.h"
 #include "base/process.h"
+#include "base/progress.h"
+#include "base/settings.h"
 #include "base/write.h"
 #include "lock/python_index.h"
 
 #define OUTPUT "pylock.toml"
+/* The first to compute a hash that the index doesn't give. PyTorch's lacks some. */
+#define OLDEST_UV "0.12.11"
+/* An older one may not know UV_DEFAULT_INDEX, and would ask another index than the user's. */
+#define OLDEST_UV_TO_FETCH "0.5"
 
 enum { NEWEST_MANYLINUX_IN_UV = 40 };
 
+static bool uv_succeed(Process *uv, Error *err)
+{
+    if (process_succeed(uv, err))
+        return true;
+    if (uv->status && strstr(uv->errors, "No interpreter found"))
+        return fail(err, "uv needs a Python, of any version, to read source packages; install it with: %s",
+                    install_command("python3", "python3"));
+    return false;
+}
+
+/* An old uv can still fetch a new one, from the user's own index. */
+static const char *fetch_newer(const Uv *uv, Error *err)
+{
+    const char *old = client_find_recent("uv", OLDEST_UV_TO_FETCH), *into = path_join(uv->folder, "uv");
+    if (!old)
+        return or_null(fail(err, "%s is too old to fetch it", uv->program));
+    progress("%s is older than " OLDEST_UV "; fetching a newer one for this run", old);
+    Process install = {
+        .argv = STRINGS(old, "pip", "install", "--quiet", "--system", "--no-python-downloads", "--only-binary",
+                        ":all:", "--target", into, format("uv>=%s", OLDEST_UV)),
+        .environment = STRINGS(format("TMPDIR=%s", uv->folder), "UV_NATIVE_TLS=1"),
+        .folder = uv->folder,
+        .time_limit = client_seconds(),
+    };
+    strings_extend(&install.environment, uv->environment);
+    if (!uv_succeed(&install, err))
+        return NULL;
+    return program_in(path_join(into, "bin"), "uv") ?: or_null(fail(err, "the index's uv has no program"));
+}
+
 bool uv_open(Uv *uv, const char *folder, Error *err)
 {
-    *uv = (Uv){.program = client_require("uv", err), .folder = folder, .memo = arena_new(Memo)};
+    const char *recent = client_find_recent("uv", OLDEST_UV);
+    *uv = (Uv){.program = recent ?: client_require("uv", err), .folder = folder, .memo = arena_new(Memo)};
     if (!uv->program)
         return false;
     PythonIndex index = python_index_find(uv->program, folder);
@@ -31,7 +68,9 @@ bool uv_open(Uv *uv, const char *folder, Error *err)
     for (char **variable = environ; *variable; variable++)
         if (starts_with(*variable, "DS_"))
             vec_push(&uv->environment, before(*variable, "="));
-    return true;
+    uv->program = recent ?: fetch_newer(uv, err);
+    return uv->program ||
+           fail(err, "uv " OLDEST_UV " or later is needed; install it with: pipx install --force uv\n%s", err->message);
 }
 
 /* The options that say what the packages are for. */
@@ -115,7 +154,7 @@ static const char *run(const Uv *uv, Process compile, Strings files, Error *err)
     for (size_t i = 0; i < files.len; i += 2)
         if (!file_write(path_join(uv->folder, files.at[i]), files.at[i + 1], 0600, err))
             return NULL;
-    if (process_succeed(&compile, err))
+    if (uv_succeed(&compile, err))
         return file_read(path_join(uv->folder, OUTPUT), NULL, err);
     /* An index that wants a password looks empty to uv, which says so only in a hint. */
     if (compile.status == 1 && strstr(compile.errors, "No solution found") &&
