@@ -27,19 +27,19 @@ describe_lock() {
 # each_step COMMAND: runs COMMAND KEY MEGABYTES TITLE SCRIPT ARGUMENT... for each.
 # KEY is a hash of all that the step and those before it are made of.
 each_step() {
-    "$1" 52092cecf1271ea9 200 'The virtual environment' \
+    "$1" 5428456963de4664 200 'The virtual environment' \
         python.sh /usr/bin/python3.11 /usr/bin/gcc-12 installer.txt 2.16.0 cu132
-    "$1" 7d8f42c20dac37d7 5500 'torch 2.16.0 and its libraries' \
+    "$1" 018990aaa5fb3e77 5500 'torch 2.16.0 and its libraries' \
         packages.sh stack.txt
-    "$1" 043b35152111a8b3 600 'CUDA toolkit 13.2' \
+    "$1" c9206f052c88181c 600 'CUDA toolkit 13.2' \
         wheel.sh unless toolkit.sh /usr/bin/g++-12 13.2 wheels toolkit.txt
-    "$1" bb486efd69a3b312 500 'Compiling the ops, with DS_BUILD_OPS=1' \
+    "$1" 266834678354a696 500 'Compiling the ops, with DS_BUILD_OPS=1' \
         wheel.sh unless ops.sh deepspeed.txt build.txt deepspeed-0.20.3-1_@-cp311-cp311-linux_x86_64.whl 5f7034b8fec899853ed8870e 2.36 x86-64-v3 --gpu-archs '8.0;9.0' --cpus x86-64-v3:__AVX256__:avx2,bmi2,f16c,fma x86-64-v4:__AVX512__:avx512f,avx512bw,avx512cd,avx512dq,avx512vl --ops async_io cpu_adagrad cpu_adam cpu_lion custom_collective dc evoformer_attn fp_quantizer fused_adam fused_glu fused_lamb fused_lion gds inference_core_ops pin_memory quantizer ragged_device_ops ragged_ops random_ltd reflow_cpu_adam reflow_cpu_lion spatial_inference stochastic_transformer transformer transformer_inference utils
-    "$1" ee2f2d6d54b6fd45 200 'DeepSpeed 0.20.3' \
+    "$1" ffaecd397cbe8401 200 'DeepSpeed 0.20.3' \
         deepspeed.sh
-    "$1" 235ad5e510916886 0 'The recipe'\''s Python packages' \
+    "$1" 595394e2f1b234d1 0 'The recipe'\''s Python packages' \
         packages.sh stack.txt
-    "$1" 58b2ce7b0b0556d9 200 'The activation file and the op test' \
+    "$1" 3ebde4af9e817e73 200 'The activation file and the op test' \
         activate.sh TORCH_CUDA_ARCH_LIST '8.0;9.0'
 }
 
@@ -1240,6 +1240,8 @@ PYTHONPATH=$pip_wheel share_python_index
 uv_install --quiet --require-hashes --only-binary :all: --requirements "$steps/$3" 2>/dev/null ||
     PYTHONPATH=$pip_wheel python -m pip install --quiet --require-hashes --no-deps --no-compile --only-binary :all: \
         --requirement "$steps/$3"
+# From here on, `uv` is the lock's. The shell would remember the machine's.
+hash -r
 [[ ! $pip_wheel ]] || uv_install --quiet --offline "$pip_wheel"
 [[ ! $2 ]] || provide_compiler gcc cc "$2"
 

@@ -27,23 +27,23 @@ describe_lock() {
 # each_step COMMAND: runs COMMAND KEY MEGABYTES TITLE SCRIPT ARGUMENT... for each.
 # KEY is a hash of all that the step and those before it are made of.
 each_step() {
-    "$1" 00b6e28602e67c30 800 'Python 3.11 from conda-forge' \
+    "$1" 99771f6673ec7d39 800 'Python 3.11 from conda-forge' \
         conda.sh create https://github.com/mamba-org/micromamba-releases/releases/download micromamba.txt conda.runtime.txt
-    "$1" 6d56422e45967e0f 200 'The virtual environment' \
+    "$1" 7836b8a1a870a7cd 200 'The virtual environment' \
         python.sh python3.11 x86_64-conda-linux-gnu-gcc installer.txt 2.10.0 cu128
-    "$1" 7ebbc32a1797de32 7500 'torch 2.10.0 and its libraries' \
+    "$1" d5f894c8e87e7e0e 7500 'torch 2.10.0 and its libraries' \
         packages.sh stack.txt
-    "$1" 726dc8a5ca1b1771 800 'g++ and nvcc from conda-forge' \
+    "$1" 4a100ccf893b1c42 800 'g++ and nvcc from conda-forge' \
         wheel.sh unless conda.sh install https://github.com/mamba-org/micromamba-releases/releases/download micromamba.txt conda.toolkit.txt 12.8
-    "$1" 7c468343d82afc40 200 'CUDA toolkit 12.8' \
+    "$1" cf646d11f115b872 200 'CUDA toolkit 12.8' \
         wheel.sh unless toolkit.sh x86_64-conda-linux-gnu-g++ 12.8 conda
-    "$1" 1373d22c2a438d48 500 'Compiling the ops, with DS_BUILD_OPS=1' \
+    "$1" c0703c8dc5c1199c 500 'Compiling the ops, with DS_BUILD_OPS=1' \
         wheel.sh unless ops.sh deepspeed.txt build.txt deepspeed-0.20.3-1_@-cp311-cp311-linux_x86_64.whl 009d4a619a6c16620b443fe1 any x86-64-v3 --gpu-archs '8.0;9.0' --cpus x86-64-v3:__AVX256__:avx2,bmi2,f16c,fma x86-64-v4:__AVX512__:avx512f,avx512bw,avx512cd,avx512dq,avx512vl --ops async_io cpu_adam fused_adam pin_memory
-    "$1" ab8c17071ead2a2e 200 'DeepSpeed 0.20.3' \
+    "$1" aaa03c00eca5bcf9 200 'DeepSpeed 0.20.3' \
         deepspeed.sh
-    "$1" 01159cb2487321a8 0 'The recipe'\''s Python packages' \
+    "$1" a7ef7727151f4f58 0 'The recipe'\''s Python packages' \
         packages.sh stack.txt
-    "$1" 27dd276677e9aa34 200 'The activation file and the op test' \
+    "$1" 84a6aa77990585c8 200 'The activation file and the op test' \
         activate.sh TORCH_CUDA_ARCH_LIST '8.0;9.0'
 }
 
@@ -781,7 +781,7 @@ END_OF_FILE
 #!/bin/bash
 # Rendered by dsrecipe. Edit the recipe, not this file.
 # conda.sh create|install RELEASES INSTALLER PINS [CUDA]: conda-forge's packages, at their locked hashes.
-# It uses the client that is here, or else fetches INSTALLER from micromamba's RELEASES.
+# It uses a recent client that is here, or else fetches INSTALLER from micromamba's RELEASES.
 # shellcheck source=lib.sh
 source "$(dirname "$0")/lib.sh"
 
@@ -793,40 +793,72 @@ fi
 # shellcheck disable=SC2119
 [[ $artifacts ]] || ensure_certificates
 [[ ! ${SSL_CERT_FILE:-} ]] || export CONDA_SSL_VERIFY=$SSL_CERT_FILE MAMBA_SSL_VERIFY=$SSL_CERT_FILE
-if [[ ${DSRECIPE_CONDARC:-} ]]; then
-    export CONDARC=$scratch/.condarc
-    echo "$DSRECIPE_CONDARC" >"$CONDARC"
-fi
 
-client=$(type -P micromamba || type -P mamba || type -P conda || echo "${MAMBA_EXE:-${CONDA_EXE:-}}")
-if [[ ! -x $client ]]; then
+# consider PROGRAM OLDEST: the first that is recent enough becomes the client.
+consider() {
+    [[ ! $client && -x $1 && $("$1" --version 2>/dev/null) =~ ([0-9]+)\.([0-9]+) ]] || return 0
+    local major=${BASH_REMATCH[1]} minor=${BASH_REMATCH[2]}
+    ((major < ${2%.*} || (major == ${2%.*} && minor < ${2#*.}))) || client=$1
+}
+
+client=
+consider "$(type -P micromamba)" 1.5
+consider "$(type -P mamba)" 1.5
+consider "$(type -P conda)" 22.11
+consider "${MAMBA_EXE:-}" 1.5
+consider "${CONDA_EXE:-}" 22.11
+if [[ ! $client ]]; then
     read -r hash file < <(grep -v '^#' "$steps/$3")
     client=$cache/micromamba
     download "${DSRECIPE_MICROMAMBA_MIRROR:-$2}/$file" "$hash" "$client"
     chmod 755 "$client"
 fi
 
-export CONDA_PKGS_DIRS=$cache/conda-unpacked MAMBA_ROOT_PREFIX=$scratch/mamba
-# The clients list each environment in the user's home. This one has the user's settings, and nothing else.
+# copy_settings FROM TO: less those that would add packages, or take them from another cache.
+copy_settings() {
+    [[ -r $1 ]] || return 0
+    mkdir -p "${2%/*}"
+    awk -F '[: ]' '/^[A-Za-z]/ { steers = $1 ~ /^(pkgs_dirs|pinned_packages|create_default_packages|use_only_tar_bz2)$/ }
+                   !steers' "$1" >"$2"
+}
+
+# The clients list each environment in the user's home. This one has the user's settings and logins, and nothing else.
 mkdir -p "$scratch/home/.conda"
-for settings in .condarc .mambarc .netrc .config .conda/.condarc .conda/condarc; do
-    [[ ! -e ~/$settings ]] || ln -s ~/"$settings" "$scratch/home/$settings"
+for name in .condarc .mambarc .conda/.condarc .conda/condarc; do
+    copy_settings ~/"$name" "$scratch/home/$name"
 done
+for name in .netrc .config .mamba .continuum .conda/condarc.d; do
+    [[ ! -e ~/$name ]] || ln -s ~/"$name" "$scratch/home/$name"
+done
+copy_settings "${CONDA_ROOT:-$(dirname "$(realpath "$client")")/..}/.condarc" "$scratch/base/.condarc"
+if [[ ${DSRECIPE_CONDARC:-} ]]; then
+    CONDARC=$scratch/given
+    echo "$DSRECIPE_CONDARC" >"$CONDARC"
+fi
+# Where that is set, micromamba reads no other file.
+if [[ ${CONDARC:-} ]]; then
+    copy_settings "$CONDARC" "$scratch/named/.condarc"
+    export CONDARC=$scratch/named/.condarc
+fi
+export CONDA_ROOT=$scratch/base CONDA_PKGS_DIRS=$cache/conda-unpacked MAMBA_ROOT_PREFIX=$scratch/mamba
 # A login node has no GPU. The lock has settled what fits the compute nodes.
 export CONDA_OVERRIDE_CUDA=${5:-}
-unset CONDA_SUBDIR
+unset CONDA_SUBDIR CONDA_PINNED_PACKAGES CONDA_CREATE_DEFAULT_PACKAGES CONDA_USE_ONLY_TAR_BZ2
 conda() {
     HOME=$scratch/home quietly "$client" "$@" --yes --override-channels --channel conda-forge
 }
 
-folder=${artifacts:-$cache}/conda
+# micromamba 1 looks for a file in its channel's folder for the platform, wherever it is told that it is.
+channel=$cache/conda/linux-${HOSTTYPE/x86_/}
+folder=$channel
+[[ ! $artifacts ]] || folder=$artifacts/conda
 specs=()
 while read -r hash spec file; do
     has_hash "$folder/$file" "$hash" || specs+=("$spec")
 done < <(grep -v '^#' "$steps/$4")
 # A package that a kill left half unpacked would be taken for whole.
 rm -rf "$CONDA_PKGS_DIRS"
-mkdir -p "$cache/conda"
+mkdir -p "$channel"
 if [[ ${#specs[@]} != 0 && ! $artifacts ]]; then
     echo "downloading ${#specs[@]} packages with ${client##*/}"
     conda create --prefix "$scratch/unused" --no-deps --download-only "${specs[@]}" ||
@@ -842,8 +874,8 @@ echo @EXPLICIT >"$scratch/files.txt"
 while read -r hash _ file; do
     [[ -f $folder/$file ]] || die "$file is missing from $folder"
     has_hash "$folder/$file" "$hash" || die "$file does not match its SHA-256 in the lock"
-    [[ ! $artifacts ]] || cp "$folder/$file" "$cache/conda"
-    echo "file://$cache/conda/$file" >>"$scratch/files.txt"
+    [[ ! $artifacts ]] || cp "$folder/$file" "$channel"
+    echo "file://$channel/$file" >>"$scratch/files.txt"
 done < <(grep -v '^#' "$steps/$4")
 
 [[ $1 == install ]] || rm -rf "$prefix/conda"
@@ -921,6 +953,8 @@ PYTHONPATH=$pip_wheel share_python_index
 uv_install --quiet --require-hashes --only-binary :all: --requirements "$steps/$3" 2>/dev/null ||
     PYTHONPATH=$pip_wheel python -m pip install --quiet --require-hashes --no-deps --no-compile --only-binary :all: \
         --requirement "$steps/$3"
+# From here on, `uv` is the lock's. The shell would remember the machine's.
+hash -r
 [[ ! $pip_wheel ]] || uv_install --quiet --offline "$pip_wheel"
 [[ ! $2 ]] || provide_compiler gcc cc "$2"
 

@@ -27,19 +27,19 @@ describe_lock() {
 # each_step COMMAND: runs COMMAND KEY MEGABYTES TITLE SCRIPT ARGUMENT... for each.
 # KEY is a hash of all that the step and those before it are made of.
 each_step() {
-    "$1" 52092cecf1271ea9 200 'The virtual environment' \
+    "$1" 5428456963de4664 200 'The virtual environment' \
         python.sh /usr/bin/python3.11 /usr/bin/gcc-12 installer.txt 2.16.0 cu132
-    "$1" 703cf66d934ca51d 5500 'torch 2.16.0 and its libraries' \
+    "$1" b82014bc6023d181 5500 'torch 2.16.0 and its libraries' \
         packages.sh stack.txt
-    "$1" c9f8cad72e88c5b7 600 'CUDA toolkit 13.2' \
+    "$1" b5498fe534ce9dc4 600 'CUDA toolkit 13.2' \
         toolkit.sh /usr/bin/g++-12 13.2 wheels toolkit.txt
-    "$1" 75eef14e01cadf55 500 'Compiling the ops, with DS_BUILD_OPS=1' \
+    "$1" 9b6149e35f3a8431 500 'Compiling the ops, with DS_BUILD_OPS=1' \
         wheel.sh unless ops.sh deepspeed.txt build.txt deepspeed-0.20.3-1_@-cp311-cp311-linux_x86_64.whl 84d1100fdcd9002a70041b46 2.36 x86-64-v3 --gpu-archs '8.0;9.0;10.0;12.0' --cpus x86-64-v3:__AVX256__:avx2,bmi2,f16c,fma x86-64-v4:__AVX512__:avx512f,avx512bw,avx512cd,avx512dq,avx512vl --ops cpu_adam fused_adam
-    "$1" 52eb90258274924f 200 'DeepSpeed 0.20.3' \
+    "$1" 9de933dffd888450 200 'DeepSpeed 0.20.3' \
         deepspeed.sh
-    "$1" db766fcef43adb20 680 'The recipe'\''s Python packages' \
+    "$1" 702f1fd3573adade 680 'The recipe'\''s Python packages' \
         packages.sh packages.txt
-    "$1" 1524f5d1dc3c9b71 200 'The activation file and the op test' \
+    "$1" 1f37c79a7e3d5edc 200 'The activation file and the op test' \
         activate.sh TORCH_CUDA_ARCH_LIST '8.0;9.0;10.0;12.0'
 }
 
@@ -1240,6 +1240,8 @@ PYTHONPATH=$pip_wheel share_python_index
 uv_install --quiet --require-hashes --only-binary :all: --requirements "$steps/$3" 2>/dev/null ||
     PYTHONPATH=$pip_wheel python -m pip install --quiet --require-hashes --no-deps --no-compile --only-binary :all: \
         --requirement "$steps/$3"
+# From here on, `uv` is the lock's. The shell would remember the machine's.
+hash -r
 [[ ! $pip_wheel ]] || uv_install --quiet --offline "$pip_wheel"
 [[ ! $2 ]] || provide_compiler gcc cc "$2"
 

@@ -27,19 +27,19 @@ describe_lock() {
 # each_step COMMAND: runs COMMAND KEY MEGABYTES TITLE SCRIPT ARGUMENT... for each.
 # KEY is a hash of all that the step and those before it are made of.
 each_step() {
-    "$1" 8bff8fb41198033e 200 'The virtual environment' \
+    "$1" 2e3d4b8de687213f 200 'The virtual environment' \
         python.sh /usr/bin/python3.11 /usr/bin/gcc-12 installer.txt 2.16.0 cu132
-    "$1" 0c1df6c5ade3f65b 5500 'torch 2.16.0 and its libraries' \
+    "$1" 33af7ac7742456dd 5500 'torch 2.16.0 and its libraries' \
         packages.sh stack.txt
-    "$1" 435cfb943c922645 600 'CUDA toolkit 13.2' \
+    "$1" 9efc34ed94a0d403 600 'CUDA toolkit 13.2' \
         wheel.sh unless toolkit.sh /usr/bin/g++-12 13.2 wheels toolkit.txt
-    "$1" e678d8dfe69518ef 500 'Compiling the ops, with DS_BUILD_OPS=1' \
+    "$1" 749f8dad4f97f249 500 'Compiling the ops, with DS_BUILD_OPS=1' \
         wheel.sh unless ops.sh deepspeed.txt build.txt deepspeed-0.20.3-1_@-cp311-cp311-linux_aarch64.whl f9e15df7e2afadfba4bd8798 2.36 armv8-a --gpu-archs 9.0 --cpus armv8-a:__NEON__: --ops cpu_adam fused_adam
-    "$1" c78459719fc50ead 200 'DeepSpeed 0.20.3' \
+    "$1" 08315e7bf36e2e33 200 'DeepSpeed 0.20.3' \
         deepspeed.sh
-    "$1" 0b8fa7a7560f3f7a 0 'The recipe'\''s Python packages' \
+    "$1" f8746b4eb4733f37 0 'The recipe'\''s Python packages' \
         packages.sh stack.txt
-    "$1" c9716fb7346eee85 200 'The activation file and the op test' \
+    "$1" 258a0117945964fc 200 'The activation file and the op test' \
         activate.sh TORCH_CUDA_ARCH_LIST 9.0
 }
 
@@ -1238,6 +1238,8 @@ PYTHONPATH=$pip_wheel share_python_index
 uv_install --quiet --require-hashes --only-binary :all: --requirements "$steps/$3" 2>/dev/null ||
     PYTHONPATH=$pip_wheel python -m pip install --quiet --require-hashes --no-deps --no-compile --only-binary :all: \
         --requirement "$steps/$3"
+# From here on, `uv` is the lock's. The shell would remember the machine's.
+hash -r
 [[ ! $pip_wheel ]] || uv_install --quiet --offline "$pip_wheel"
 [[ ! $2 ]] || provide_compiler gcc cc "$2"
 

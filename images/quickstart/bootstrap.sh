@@ -27,19 +27,19 @@ describe_lock() {
 # each_step COMMAND: runs COMMAND KEY MEGABYTES TITLE SCRIPT ARGUMENT... for each.
 # KEY is a hash of all that the step and those before it are made of.
 each_step() {
-    "$1" 52092cecf1271ea9 200 'The virtual environment' \
+    "$1" 5428456963de4664 200 'The virtual environment' \
         python.sh /usr/bin/python3.11 /usr/bin/gcc-12 installer.txt 2.16.0 cu132
-    "$1" 703cf66d934ca51d 5500 'torch 2.16.0 and its libraries' \
+    "$1" b82014bc6023d181 5500 'torch 2.16.0 and its libraries' \
         packages.sh stack.txt
-    "$1" 3c477c63e3a95171 600 'CUDA toolkit 13.2' \
+    "$1" 0b652795388b6be2 600 'CUDA toolkit 13.2' \
         wheel.sh unless toolkit.sh /usr/bin/g++-12 13.2 wheels toolkit.txt
-    "$1" 484cc71d48480d08 500 'Compiling the ops, with DS_BUILD_OPS=1' \
+    "$1" 6bac08532a3fb0cf 500 'Compiling the ops, with DS_BUILD_OPS=1' \
         wheel.sh unless ops.sh deepspeed.txt build.txt deepspeed-0.20.3-1_@-cp311-cp311-linux_x86_64.whl 84d1100fdcd9002a70041b46 2.36 x86-64-v3 --gpu-archs '8.0;9.0;10.0;12.0' --cpus x86-64-v3:__AVX256__:avx2,bmi2,f16c,fma x86-64-v4:__AVX512__:avx512f,avx512bw,avx512cd,avx512dq,avx512vl --ops cpu_adam fused_adam
-    "$1" 48857720c86b0828 200 'DeepSpeed 0.20.3' \
+    "$1" f50f0fc76f95220a 200 'DeepSpeed 0.20.3' \
         deepspeed.sh
-    "$1" d1324a0f23fc65c7 0 'The recipe'\''s Python packages' \
+    "$1" a65478d0efb9c2fc 0 'The recipe'\''s Python packages' \
         packages.sh stack.txt
-    "$1" 55ccd96b55cafd10 200 'The activation file and the op test' \
+    "$1" aa105262e3da0191 200 'The activation file and the op test' \
         activate.sh TORCH_CUDA_ARCH_LIST '8.0;9.0;10.0;12.0'
 }
 
@@ -1238,6 +1238,8 @@ PYTHONPATH=$pip_wheel share_python_index
 uv_install --quiet --require-hashes --only-binary :all: --requirements "$steps/$3" 2>/dev/null ||
     PYTHONPATH=$pip_wheel python -m pip install --quiet --require-hashes --no-deps --no-compile --only-binary :all: \
         --requirement "$steps/$3"
+# From here on, `uv` is the lock's. The shell would remember the machine's.
+hash -r
 [[ ! $pip_wheel ]] || uv_install --quiet --offline "$pip_wheel"
 [[ ! $2 ]] || provide_compiler gcc cc "$2"
 

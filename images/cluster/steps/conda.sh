@@ -1,7 +1,7 @@
 #!/bin/bash
 # Rendered by dsrecipe. Edit the recipe, not this file.
 # conda.sh create|install RELEASES INSTALLER PINS [CUDA]: conda-forge's packages, at their locked hashes.
-# It uses the client that is here, or else fetches INSTALLER from micromamba's RELEASES.
+# It uses a recent client that is here, or else fetches INSTALLER from micromamba's RELEASES.
 # shellcheck source=lib.sh
 source "$(dirname "$0")/lib.sh"
 
@@ -13,40 +13,72 @@ fi
 # shellcheck disable=SC2119
 [[ $artifacts ]] || ensure_certificates
 [[ ! ${SSL_CERT_FILE:-} ]] || export CONDA_SSL_VERIFY=$SSL_CERT_FILE MAMBA_SSL_VERIFY=$SSL_CERT_FILE
-if [[ ${DSRECIPE_CONDARC:-} ]]; then
-    export CONDARC=$scratch/.condarc
-    echo "$DSRECIPE_CONDARC" >"$CONDARC"
-fi
 
-client=$(type -P micromamba || type -P mamba || type -P conda || echo "${MAMBA_EXE:-${CONDA_EXE:-}}")
-if [[ ! -x $client ]]; then
+# consider PROGRAM OLDEST: the first that is recent enough becomes the client.
+consider() {
+    [[ ! $client && -x $1 && $("$1" --version 2>/dev/null) =~ ([0-9]+)\.([0-9]+) ]] || return 0
+    local major=${BASH_REMATCH[1]} minor=${BASH_REMATCH[2]}
+    ((major < ${2%.*} || (major == ${2%.*} && minor < ${2#*.}))) || client=$1
+}
+
+client=
+consider "$(type -P micromamba)" 1.5
+consider "$(type -P mamba)" 1.5
+consider "$(type -P conda)" 22.11
+consider "${MAMBA_EXE:-}" 1.5
+consider "${CONDA_EXE:-}" 22.11
+if [[ ! $client ]]; then
     read -r hash file < <(grep -v '^#' "$steps/$3")
     client=$cache/micromamba
     download "${DSRECIPE_MICROMAMBA_MIRROR:-$2}/$file" "$hash" "$client"
     chmod 755 "$client"
 fi
 
-export CONDA_PKGS_DIRS=$cache/conda-unpacked MAMBA_ROOT_PREFIX=$scratch/mamba
-# The clients list each environment in the user's home. This one has the user's settings, and nothing else.
+# copy_settings FROM TO: less those that would add packages, or take them from another cache.
+copy_settings() {
+    [[ -r $1 ]] || return 0
+    mkdir -p "${2%/*}"
+    awk -F '[: ]' '/^[A-Za-z]/ { steers = $1 ~ /^(pkgs_dirs|pinned_packages|create_default_packages|use_only_tar_bz2)$/ }
+                   !steers' "$1" >"$2"
+}
+
+# The clients list each environment in the user's home. This one has the user's settings and logins, and nothing else.
 mkdir -p "$scratch/home/.conda"
-for settings in .condarc .mambarc .netrc .config .conda/.condarc .conda/condarc; do
-    [[ ! -e ~/$settings ]] || ln -s ~/"$settings" "$scratch/home/$settings"
+for name in .condarc .mambarc .conda/.condarc .conda/condarc; do
+    copy_settings ~/"$name" "$scratch/home/$name"
 done
+for name in .netrc .config .mamba .continuum .conda/condarc.d; do
+    [[ ! -e ~/$name ]] || ln -s ~/"$name" "$scratch/home/$name"
+done
+copy_settings "${CONDA_ROOT:-$(dirname "$(realpath "$client")")/..}/.condarc" "$scratch/base/.condarc"
+if [[ ${DSRECIPE_CONDARC:-} ]]; then
+    CONDARC=$scratch/given
+    echo "$DSRECIPE_CONDARC" >"$CONDARC"
+fi
+# Where that is set, micromamba reads no other file.
+if [[ ${CONDARC:-} ]]; then
+    copy_settings "$CONDARC" "$scratch/named/.condarc"
+    export CONDARC=$scratch/named/.condarc
+fi
+export CONDA_ROOT=$scratch/base CONDA_PKGS_DIRS=$cache/conda-unpacked MAMBA_ROOT_PREFIX=$scratch/mamba
 # A login node has no GPU. The lock has settled what fits the compute nodes.
 export CONDA_OVERRIDE_CUDA=${5:-}
-unset CONDA_SUBDIR
+unset CONDA_SUBDIR CONDA_PINNED_PACKAGES CONDA_CREATE_DEFAULT_PACKAGES CONDA_USE_ONLY_TAR_BZ2
 conda() {
     HOME=$scratch/home quietly "$client" "$@" --yes --override-channels --channel conda-forge
 }
 
-folder=${artifacts:-$cache}/conda
+# micromamba 1 looks for a file in its channel's folder for the platform, wherever it is told that it is.
+channel=$cache/conda/linux-${HOSTTYPE/x86_/}
+folder=$channel
+[[ ! $artifacts ]] || folder=$artifacts/conda
 specs=()
 while read -r hash spec file; do
     has_hash "$folder/$file" "$hash" || specs+=("$spec")
 done < <(grep -v '^#' "$steps/$4")
 # A package that a kill left half unpacked would be taken for whole.
 rm -rf "$CONDA_PKGS_DIRS"
-mkdir -p "$cache/conda"
+mkdir -p "$channel"
 if [[ ${#specs[@]} != 0 && ! $artifacts ]]; then
     echo "downloading ${#specs[@]} packages with ${client##*/}"
     conda create --prefix "$scratch/unused" --no-deps --download-only "${specs[@]}" ||
@@ -62,8 +94,8 @@ echo @EXPLICIT >"$scratch/files.txt"
 while read -r hash _ file; do
     [[ -f $folder/$file ]] || die "$file is missing from $folder"
     has_hash "$folder/$file" "$hash" || die "$file does not match its SHA-256 in the lock"
-    [[ ! $artifacts ]] || cp "$folder/$file" "$cache/conda"
-    echo "file://$cache/conda/$file" >>"$scratch/files.txt"
+    [[ ! $artifacts ]] || cp "$folder/$file" "$channel"
+    echo "file://$channel/$file" >>"$scratch/files.txt"
 done < <(grep -v '^#' "$steps/$4")
 
 [[ $1 == install ]] || rm -rf "$prefix/conda"

@@ -22,6 +22,8 @@ PYTHONPATH=$pip_wheel share_python_index
 uv_install --quiet --require-hashes --only-binary :all: --requirements "$steps/$3" 2>/dev/null ||
     PYTHONPATH=$pip_wheel python -m pip install --quiet --require-hashes --no-deps --no-compile --only-binary :all: \
         --requirement "$steps/$3"
+# From here on, `uv` is the lock's. The shell would remember the machine's.
+hash -r
 [[ ! $pip_wheel ]] || uv_install --quiet --offline "$pip_wheel"
 [[ ! $2 ]] || provide_compiler gcc cc "$2"
 
