@@ -170,12 +170,28 @@ static bool read_uri_line(const char *line, const char *nvidias, Pins *pins, Err
     return true;
 }
 
+/* What the pattern ?priority(required) matches. The apt of Ubuntu 20.04 and Debian 11 doesn't know that one. */
+static Strings required_packages(const Resolver *apt)
+{
+    const char *lists = path_join(apt->folder, "state/lists");
+    Process search = {
+        .argv = STRINGS("awk", "$1 == \"Package:\" { name = $2 } /^Priority: required$/ { print name }", "/dev/null")};
+    Strings names = folder_list(lists);
+    vec_each (name, names)
+        if (ends_with(*name, "_Packages"))
+            vec_push(&search.argv, path_join(lists, *name));
+    return strings_as_set(split(process_succeed(&search, &(Error){0}) ? search.output : "", "\n"));
+}
+
 static bool apt_closure(Resolver *apt, Query query, Pins *pins, Error *err)
 {
     Process install = apt_command(apt, query.with_nvidia,
                                   STRINGS("--print-uris", "--yes", "-o", "APT::Cmd::Pattern-Only=true", "install"));
     /* Where a name comes twice, the last version counts. */
-    strings_extend(&install.argv, query.wanted);
+    vec_each (name, query.wanted) {
+        Strings required = same(*name, "?priority(required)") ? required_packages(apt) : (Strings){0};
+        strings_extend(&install.argv, required.len ? required : STRINGS(*name));
+    }
     vec_each (pin, query.exact)
         vec_push(&install.argv, format("%s=%s", pin->name, pin->version));
     if (!process_run(&install, err))

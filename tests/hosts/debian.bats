@@ -6,13 +6,9 @@ load helpers
 KEYRINGS=/usr/share/keyrings
 
 setup_file() {
-    export HERE=$BATS_FILE_TMPDIR/here OLD NEW
+    export OLD NEW
     OLD=$(root_of bullseye mmdebstrap python3 python3-distutils uidmap) NEW=$(root_of trixie mmdebstrap python3 uidmap)
-    mkdir "$HERE" && cd "$HERE" || return
-    export PATH=$ROOT/build:$PATH
-    dsrecipe init quickstart
-    dsrecipe lock
-    dsrecipe render
+    lock_here
 }
 
 # locks_alike as_root|as_user
@@ -112,6 +108,5 @@ forge_archive() {
     tar --exclude=./dev -xf old/base.tar -C a
     tar --exclude=./dev -xf new/base.tar -C b
     diff -r --brief --no-dereference a b
-    sha256sum */base.tar >&3; diff <(tar -tvf old/base.tar) <(tar -tvf new/base.tar) | head >&3
     grep -q ' bookworm-security main$' a/etc/apt/sources.list
 }

@@ -4,11 +4,7 @@
 load helpers
 
 setup_file() {
-    export HERE=$BATS_FILE_TMPDIR/here
-    mkdir "$HERE" && cd "$HERE" || return
-    export PATH=$ROOT/build:$PATH
-    dsrecipe init quickstart
-    dsrecipe lock
+    lock_here
     start_docker "$BATS_FILE_TMPDIR/docker" containerd
 }
 

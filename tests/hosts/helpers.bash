@@ -12,6 +12,20 @@ setup() {
     export DSRECIPE_DEBIAN_SNAPSHOT_MIRROR=copy:/no-snapshots DSRECIPE_DOCKER_MIRROR=file:///no-registry
 }
 
+# Locks and renders the quickstart on this machine, in $HERE. It asks the mirrors that the roots do, as another may lag.
+lock_here() {
+    export HERE=$BATS_FILE_TMPDIR/here
+    mkdir "$HERE"
+    (
+        cd "$HERE" || exit
+        # shellcheck source=../../templates/steps/apt_sources.sh
+        source "$ROOT/templates/steps/apt_sources.sh"
+        local -x PATH=$ROOT/build:$PATH DSRECIPE_DEBIAN_MIRROR DSRECIPE_DEBIAN_SECURITY_MIRROR
+        read -r DSRECIPE_DEBIAN_MIRROR _ DSRECIPE_DEBIAN_SECURITY_MIRROR < <(debian_sources bookworm | cut -d' ' -f2 | xargs)
+        dsrecipe init quickstart && dsrecipe lock && dsrecipe render
+    )
+}
+
 # move_to_ubuntu ROOT VERSION CODENAME: that root under Ubuntu's name, with no apt source that is Debian's.
 move_to_ubuntu() {
     move_to "$1"
