@@ -31,7 +31,8 @@ export PATH := $(CURDIR)/build/tools/bin:$(PATH)
 OUTSIDE_CI := test-compilers e2e-cluster e2e-pipeline e2e-diagnose e2e-vm e2e-platforms e2e-project e2e-bake e2e-install \
               e2e-engines e2e-finetune fuzz
 
-ifeq ($(filter clean,$(MAKECMDGOALS))$(findstring jobserver,$(MAKEFLAGS)),)
+# A make within this one shares its jobs.
+ifeq ($(filter clean,$(MAKECMDGOALS))$(MAKELEVEL),0)
 MAKEFLAGS += --jobs=$(shell nproc)
 endif
 

@@ -285,6 +285,6 @@ elif wants sources; then
 fi
 
 if wants use && ! PATH=$users_path is_at_least "$oldest_uv" uv; then
-    notes+=("make uses the uv in build/tools. For everyday use, put uv $oldest_uv or later on PATH: install -D build/tools/bin/uv ~/.local/bin/uv")
+    notes+=("make uses a uv of its own. For everyday use, put it on PATH: install -D build/tools/bin/uv ~/.local/bin/uv")
 fi
 ((!${#notes[@]})) || printf 'note: %s\n' "${notes[@]}"

@@ -23,7 +23,7 @@ use_newest() {
 
 # compiles COMPILER TARGET...
 compiles() {
-    as_root env MAKEFLAGS= make --silent --keep-going CC="$1" CFLAGS='-O2 -Werror' "${@:2}"
+    as_root env --unset MAKEFLAGS --unset MAKELEVEL make --silent --keep-going CC="$1" CFLAGS='-O2 -Werror' "${@:2}"
 }
 
 # objects SOURCE...

@@ -8,7 +8,7 @@ setup() {
     start_afresh
     move_to "$(root_of trixie make sudo python3-venv dnf rpm)"
     copy_checkout
-    unset MAKEFLAGS
+    unset MAKEFLAGS MAKELEVEL
     as_root sh -c 'echo "user ALL=(ALL) NOPASSWD: ALL" >/etc/sudoers.d/user; echo "user:*:::::::" >>/etc/shadow'
 }
 
