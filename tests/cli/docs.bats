@@ -28,6 +28,7 @@ as_far_as_possible() {
 
 @test "every example command works" {
     use_archives "$FIRST"
+    pose_as_debian_12
     run -1 as_far_as_possible build --no-such-flag
     stand_in ssh "cat $ROOT/tests/reports/smi-570.txt"
     stand_in nvidia-smi 'echo "NVIDIA L4, 8.9, 580.95.05"'

@@ -94,6 +94,7 @@ END
 }
 
 @test "the fixes of one report agree with each other" {
+    python_3 11
     torch 2.1.2+cu121 12.1
     gpu "NVIDIA GeForce RTX 5090, 12.0, 570.124.06"
     finds torch-lacks-gpu-arch
@@ -147,6 +148,7 @@ END
 @test "the catalog's limits hold for the other packages" {
     gpu "NVIDIA A100-SXM4-80GB, 8.0, 570.124.06"
     toolkit 12.1
+    python_3 11
     torch 2.1.2+cu121 12.1
     deepspeed 0.10.0
     package numpy 2.1.0
@@ -163,7 +165,7 @@ END
 
 @test "a Python that no torch has wheels for" {
     rm -r "$SITE"/{torch,deepspeed}*
-    echo 'import sys; sys.version_info = (3, 99, 0)' >"$SITE/pretend.pth"
+    python_3 99
     finds python-too-new
 }
 
@@ -224,14 +226,16 @@ END
 }
 
 @test "prebuilt ops need no toolchain, and are held against this GPU" {
+    export TOY_RUNS=1
     /usr/bin/python3 "$ROOT/tests/cli/toy_image.py" root
     rm -r "$SITE" && ln -s "$PWD"/root/opt/dsrecipe/env/lib/python3.11/site-packages "$SITE"
+    local op=("$SITE"/deepspeed/ops/adam/fused_adam_op.*)
     gpu "NVIDIA H100 80GB HBM3, 9.0, 620.70.06"
     toolkit 13.2
     only_on_path gcc as ld
     CUDA_HOME='' PATH=$PWD/cuda/bin:$PATH finds
     jq -e '.machine.ops == "cpu_adam fused_adam"' <<<"$output"
-    /usr/bin/python3 "$ROOT/tests/cli/toy_image.py" root op fused_adam_op.cpython-311-x86_64-linux-gnu.so sm_80
+    /usr/bin/python3 "$ROOT/tests/cli/toy_image.py" root op "${op[0]##*/}" sm_80
     finds ops-lack-gpu-arch
     says "TORCH_CUDA_ARCH_LIST=9.0"
 }

@@ -41,6 +41,12 @@ use_archives() {
     export DSRECIPE_DEBIAN_MIRROR=copy:$1/debian DSRECIPE_DEBIAN_KEYRING=$BATS_SUITE_TMPDIR/key.gpg
 }
 
+# For a recipe that takes this machine's distro, which the archives may not have.
+pose_as_debian_12() {
+    export DSRECIPE_OS_RELEASE=$BATS_TEST_TMPDIR/os-release
+    printf 'ID=debian\nVERSION_ID=12\n' >"$DSRECIPE_OS_RELEASE"
+}
+
 # Serves the working folder on loopback until the test ends, and sets `address`.
 serve_folder() {
     /usr/bin/python3 -u -m http.server --bind 127.0.0.1 0 >server.log 2>&1 3>&- &
@@ -61,7 +67,7 @@ teardown() {
 serves_toy_image() {
     local root=$BATS_FILE_TMPDIR/toy
     if [[ ! -d $root ]]; then
-        /usr/bin/python3 "$ROOT/tests/cli/toy_image.py" "$root"
+        TOY_RUNS=1 /usr/bin/python3 "$ROOT/tests/cli/toy_image.py" "$root"
         rm "$root"/opt/dsrecipe/env/{bin/python3,share/dsrecipe/is-image}
         /usr/bin/python3 -m venv --without-pip "$root/opt/dsrecipe/env"
     fi

@@ -42,6 +42,7 @@ unchanged() {
 }
 
 @test "lock and render work in an empty folder" {
+    pose_as_debian_12
     run -0 dsrecipe lock
     says "recipe.yaml was written"
     dsrecipe render

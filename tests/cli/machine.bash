@@ -14,6 +14,7 @@ setup() {
     /usr/bin/python3 -m venv --without-pip env
     SITE=$(echo "$PWD"/env/lib/python3*/site-packages)
     gpu "NVIDIA H100 80GB HBM3, 9.0, 570.124.06"
+    glibc 2.36
     toolkit 12.8
     compiler 12.2.0
     torch 2.7.1+cu128 12.8
@@ -22,6 +23,17 @@ setup() {
 
 gpu() {
     stand_in nvidia-smi "printf '%s\n' ${*@Q}"
+}
+
+# Which toolkits can compile depends on it.
+glibc() {
+    cc -shared -fPIC -o "$BATS_TEST_TMPDIR/glibc.so" -xc - <<<"const char *gnu_get_libc_version(void) { return \"$1\"; }"
+    export LD_PRELOAD=$BATS_TEST_TMPDIR/glibc.so ASAN_OPTIONS=verify_asan_link_order=0
+}
+
+# python_3 MINOR: what the environment's Python says that it is. sysconfig, imported first, keeps the true paths.
+python_3() {
+    echo "import sys, sysconfig; sys.version_info = (3, $1, 0)" >"$SITE/pretend.pth"
 }
 
 # toolkit VERSION [FOLDER]

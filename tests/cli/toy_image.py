@@ -1,9 +1,12 @@
 """toy_image.py FOLDER: the root file system of a tiny stand-in for the quickstart's image, with real ELF files.
 
 toy_image.py FOLDER op NAME [GPU_CODE...] [-- GCC_OPTION...]    builds one of its ops again
+
+With TOY_RUNS set, it is laid out for the Python that runs this, and not for the lock's.
 """
 
 import json
+import os
 import re
 import struct
 import subprocess
@@ -13,7 +16,8 @@ from pathlib import Path
 STEPS = Path(__file__).parents[2] / "images/quickstart/steps"
 MANIFEST = json.loads((STEPS / "manifest.json").read_text())
 root = Path(sys.argv[1])
-site = root / "opt/dsrecipe/env/lib/python3.11/site-packages"
+minor = sys.version_info.minor if "TOY_RUNS" in os.environ else 11
+site = root / f"opt/dsrecipe/env/lib/python3.{minor}/site-packages"
 
 
 def write(path, text=""):
@@ -45,8 +49,9 @@ def compile_op(name, codes, *options):
     if codes:
         source += f'const char gpu[] __attribute__((section(".nv_fatbin"))) = {{{",".join(map(str, fatbin(codes)))}}};'
     libraries = [site / "torch/lib/libtorch_cpu.so", site / "nvidia/cu13/lib/libcurand.so.10"]
+    lenient = ["-w", "-Wno-implicit-function-declaration"]
     run_path = "-Wl,-rpath,$ORIGIN/../../../nvidia/cu13/lib"
-    compile_library(site / "deepspeed/ops/adam" / name, source, "-w", "-DCODE=", run_path, *libraries, *options)
+    compile_library(site / "deepspeed/ops/adam" / name, source, *lenient, "-DCODE=", run_path, *libraries, *options)
 
 
 def pins(name):
@@ -60,6 +65,8 @@ def make_system():
     compile_library(root / "usr/bin/python3.11", "")
     link(root / "opt/dsrecipe/env/bin/python3", "/usr/bin/python3.11")
     write(root / "opt/dsrecipe/env/pyvenv.cfg")
+    if minor != 11:
+        link(root / "opt/dsrecipe/env/lib/python3.11", site.parent.name)
     write(root / "opt/dsrecipe/env/share/dsrecipe/recipe.lock", (STEPS / "recipe.lock").read_text())
     write(root / "opt/dsrecipe/env/share/dsrecipe/is-image")
     debs = [
@@ -87,8 +94,8 @@ def make_packages():
         f"version='{MANIFEST['deepspeed']}'\ninstalled_ops={{'cpu_adam': 1, 'gds': False, 'fused_adam': 1}}\n"
         f"accelerator_name='cuda'\ntorch_info={{'version': '{series}', 'cuda_version': '{cuda}'}}\n",
     )
-    write(site / f"deepspeed-{MANIFEST['deepspeed']}.dist-info/WHEEL", "Tag: cp311-cp311-linux_x86_64\n")
-    compile_op("fused_adam_op.cpython-311-x86_64-linux-gnu.so", ["sm_80", "sm_90", "sm_100", "sm_120"])
+    write(site / f"deepspeed-{MANIFEST['deepspeed']}.dist-info/WHEEL", f"Tag: cp3{minor}-cp3{minor}-linux_x86_64\n")
+    compile_op(f"fused_adam_op.cpython-3{minor}-x86_64-linux-gnu.so", ["sm_80", "sm_90", "sm_100", "sm_120"])
     compile_op("cpu_adam_op.x86-64-v3.so", [], '-DCODE=asm("vaddps %ymm0, %ymm1, %ymm2")')
     compile_op("cpu_adam_op.x86-64-v4.so", [], '-DCODE=asm("vaddps %zmm0, %zmm1, %zmm2")')
     write(site / "deepspeed/ops/adam/cpu_adam_op.cpus.json", '{"builds": {"x86-64-v3": [], "x86-64-v4": []}}')

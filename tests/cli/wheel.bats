@@ -32,7 +32,7 @@ each_step() {
 main "\$@"
 SCRIPT
     mkdir -p toy
-    echo "echo \"packages\${DSRECIPE_NO_COMPILER:+-only}\" >>$PWD/ran" >toy/system.sh
+    echo "[[ \$1 == --list ]] || echo \"packages\${DSRECIPE_NO_COMPILER:+-only}\" >>$PWD/ran" >toy/system.sh
     cat >toy/toy.sh <<TOY
 echo "\$1" >>$PWD/ran
 install -D /bin/true "\$DSRECIPE_PREFIX/env/bin/dsrecipe-optest"
