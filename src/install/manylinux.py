@@ -45,8 +45,6 @@ def licences(prefix: Path) -> dict[str, bytes]:
 
 def pack(build: Path, glibc: str, dist: Path, arch: str) -> None:
     program = build / arch / "dsrecipe"
-    for earlier in dist.glob(f"dsrecipe-*_{arch}.whl"):
-        earlier.unlink()
     if needs := needs_beyond(glibc, program):
         sys.exit(f"{program} needs more than glibc {glibc}: {', '.join(needs)}")
     platform = f"manylinux_{glibc.replace('.', '_')}_{arch}"
@@ -60,6 +58,9 @@ def pack(build: Path, glibc: str, dist: Path, arch: str) -> None:
 
 def main(build: Path, glibc: str, dist: Path, arches: list[str]) -> None:
     dist.mkdir(parents=True, exist_ok=True)
+    # An earlier run's wheel must not pass for this one's, nor lie beside sources that are not its own.
+    for earlier in dist.glob("dsrecipe-*"):
+        earlier.unlink()
     for arch in arches:
         pack(build, glibc, dist, arch)
     # What libelf's licence asks to be offered with the wheels.
