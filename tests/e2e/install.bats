@@ -63,7 +63,7 @@ follow_each() {
 }
 
 @test "the aarch64 wheel locks, renders and inspects under emulation" {
-    mmdebstrap --quiet --variant=extract --architectures=arm64 --include=libc6 bullseye arm
+    mmdebstrap --quiet --variant=extract --architectures=arm64 --include=libc6 bookworm arm
     python3 -m zipfile --extract "$ROOT"/build/dist/*_aarch64.whl wheel
     install wheel/*.data/scripts/dsrecipe .
     local emulated=(qemu-aarch64 -L "$PWD/arm" ./dsrecipe)

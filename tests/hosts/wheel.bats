@@ -56,11 +56,11 @@ REFUSED='SSL certificate problem'
 @test "installed as a tool, it prefers its own uv to PATH's; in a plain bin folder it does not" {
     UV_TOOL_DIR=$PWD/tools UV_TOOL_BIN_DIR=$PWD/links uv tool install --quiet ./*.whl
     install -D -t prefix/bin tools/dsrecipe/bin/{dsrecipe,uv}
-    stand_in uv "touch '$PWD/asked'; exit 1"
-    links/dsrecipe init quickstart
+    stand_in uv "touch '$PWD/asked'; exec '$PWD/prefix/bin/uv' \"\$@\""
+    echo 'distro: macos' >recipe.yaml
     links/dsrecipe lock
     [ ! -e asked ]
-    run ! prefix/bin/dsrecipe lock --upgrade
+    prefix/bin/dsrecipe lock --upgrade
     [ -e asked ]
 }
 
