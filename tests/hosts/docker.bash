@@ -14,6 +14,7 @@ start_docker() {
     echo "{\"features\": {\"containerd-snapshotter\": $uses_containerd}}" >"$1/daemon.json"
     export DOCKER_HOST=unix://$1/docker.sock DOCKER_FOLDER=$1
     (
+        cd "$1" || exit
         move_to "$root" "$1"
         as_root dockerd --config-file "$1/daemon.json" --data-root "$1/data" --pidfile "$1/pid" --host "$DOCKER_HOST" \
             --group user --bridge=none --iptables=false --ip6tables=false --ip-forward=false --ip-masq=false
