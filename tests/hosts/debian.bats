@@ -13,7 +13,7 @@ setup_file() {
 
 # locks_alike as_root|as_user
 locks_alike() {
-    "$1" dsrecipe init quickstart
+    cp "$HERE/recipe.yaml" .
     run -0 "$1" dsrecipe lock
     diff recipe.lock "$HERE/recipe.lock"
 }

@@ -22,7 +22,7 @@ lock_here() {
         source "$ROOT/templates/steps/apt_sources.sh"
         local -x PATH=$ROOT/build:$PATH DSRECIPE_DEBIAN_MIRROR DSRECIPE_DEBIAN_SECURITY_MIRROR
         read -r DSRECIPE_DEBIAN_MIRROR _ DSRECIPE_DEBIAN_SECURITY_MIRROR < <(debian_sources bookworm | cut -d' ' -f2 | xargs)
-        dsrecipe init quickstart && dsrecipe lock && dsrecipe render
+        cp "$ROOT/recipes/quickstart.yaml" recipe.yaml && dsrecipe lock && dsrecipe render
     )
 }
 
