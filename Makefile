@@ -28,7 +28,7 @@ LOCKED_PRESETS := $(patsubst %.lock,%.yaml,$(wildcard recipes/*.lock))
 export PATH := $(CURDIR)/build/tools/bin:$(PATH)
 
 # The test targets that .ci/run leaves out.
-OUTSIDE_CI := test-compilers e2e-cluster e2e-pipeline e2e-diagnose e2e-vm e2e-platforms e2e-project e2e-bake e2e-install \
+OUTSIDE_CI := test-compilers e2e-script e2e-cluster e2e-pipeline e2e-diagnose e2e-vm e2e-platforms e2e-project e2e-bake e2e-install \
               e2e-engines e2e-finetune fuzz
 
 # A make within this one shares its jobs.
@@ -38,7 +38,7 @@ endif
 
 .PHONY: all setup test test-sources lint format quickstart e2e e2e-check e2e-script e2e-cluster e2e-diagnose fuzz hold-fatbins \
         e2e-pipeline e2e-vm e2e-platforms e2e-project e2e-bake e2e-install bench bench-image bench-ops bench-install gpu-kit \
-        test-hosts test-compilers test-all x86-wheel e2e-engines e2e-finetune presets docs install uninstall dist deb clean
+        test-hosts test-compilers test-all x86-wheel e2e-bootstrap e2e-engines e2e-finetune presets docs install uninstall dist deb clean
 .DELETE_ON_ERROR:
 
 all: build/tree/.whole
@@ -144,6 +144,10 @@ e2e: quickstart
 
 e2e-check: quickstart build/list-gpu-code
 	@tests/run tests/e2e/check.bats
+
+# The share of e2e-script that CI has time for.
+e2e-bootstrap: quickstart
+	@tests/run --filter '^the (first|second) run|^the next machine' tests/e2e/script.bats
 
 e2e-script: quickstart
 	@tests/run tests/e2e/script.bats

@@ -3,7 +3,7 @@
 # shellcheck disable=SC2016
 load helpers
 
-pages=("$ROOT/README.md" "$ROOT"/docs/*.md)
+pages=("$ROOT"/{README,CHANGELOG}.md "$ROOT"/docs/*.md)
 
 # Lines with brackets are synopses.
 example_commands() {
