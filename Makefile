@@ -46,7 +46,7 @@ all: build/tree/.whole
 build/dsrecipe: $(call objects,release,src/main.c $(SOURCES))
 	@$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LDLIBS)
 
-build/tree/.whole: src/install/tree.sh build/dsrecipe README.md $(wildcard docs/*)
+build/tree/.whole: src/install/tree.sh build/dsrecipe README.md CHANGELOG.md $(wildcard docs/*)
 	@$< build/dsrecipe $(@D) && touch $@
 
 build/sanitized/dsrecipe: $(call objects,sanitized,src/main.c $(SOURCES))

@@ -11,7 +11,7 @@ WORKDIR /source
 COPY src/install/packages.txt .
 RUN awk '$1 == "build" { print $2 }' packages.txt >debs && apt-get update \
     && xargs --arg-file debs apt-get install --yes --no-install-recommends ca-certificates dpkg-dev python3-venv
-COPY LICENSE Makefile README.md ./
+COPY CHANGELOG.md LICENSE Makefile README.md ./
 COPY docs docs
 COPY recipes recipes
 COPY templates templates

@@ -16,7 +16,7 @@ WHEEL_CFLAGS := -std=gnu11 -D_GNU_SOURCE -Isrc -O2 -UNDEBUG -DZYDIS_STATIC_BUILD
 wheel: $(ARCHES:%=$(WHEEL)/%/dsrecipe) $(WHEEL)/tree/.whole
 	@python3 -B src/install/manylinux.py $(WHEEL) $(WHEEL_GLIBC) build/dist $(ARCHES)
 
-$(WHEEL)/tree/.whole: src/install/tree.sh $(WHEEL)/$(shell uname -m)/dsrecipe README.md $(wildcard docs/*)
+$(WHEEL)/tree/.whole: src/install/tree.sh $(WHEEL)/$(shell uname -m)/dsrecipe README.md CHANGELOG.md $(wildcard docs/*)
 	@$< $(word 2,$^) $(@D) && touch $@
 
 # Each run asks Debian for updates, so that no wheel is made of libraries with known holes.

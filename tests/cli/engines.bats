@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # How engines are chosen and driven, against stand-ins. tests/e2e uses real ones.
+# shellcheck disable=SC2016
 load helpers
 
 GOOD='{"ok": true, "gpu": null, "findings": [], "text": "", "checks": [{"name": "a<b", "status": "passed"}],
@@ -10,7 +11,7 @@ picky_podman() {
     use_archives "$FIRST"
     stand_in docker 'echo "Cannot connect to the Docker daemon" >&2; exit 1'
     stand_in buildah 'exit 1'
-    stand_in mmdebstrap 'echo tar'
+    stand_in bash '[[ $1 == */base.sh ]] || exec /bin/bash "$@"'
     stand_in podman "
         $(serves_toy_image)
         [[ \$1 != inspect ]] || exit \${IMAGE_STATUS:-0}
@@ -78,10 +79,52 @@ picky_podman() {
     grep -qE '^push --digestfile [^ ]+ [0-9a-f]{64} docker://registry.example/mine$' pushed
 }
 
+# docker_like_podman VERSION STORE: a Docker that builds as the stand-in podman does.
+docker_like_podman() {
+    picky_podman
+    stand_in docker "
+        case \$* in
+        --version | *ServerVersion*) echo 'Docker version $1, build 1' ;;
+        *DriverStatus*) echo '[[driver-type $2]]' ;;
+        buildx*) ;;
+        load | tag*) echo \"\$*\" >>'$PWD/calls' ;;
+        push*) echo 'digest: sha256:$(printf %064d 2)' ;;
+        *--metadata-file*) echo \"\$*\" >>'$PWD/calls'; echo '{\"containerimage.digest\": \"sha256:$(printf %064d 1)\"}' >\"\${*: -1}\" ;;
+        *) exec podman \"\$@\" ;;
+        esac"
+}
+
+@test "Docker rewrites timestamps for a push alone, and the image that it loaded is the one that is pushed" {
+    docker_like_podman 28.5.2 io.containerd.snapshotter.v1
+    dsrecipe build
+    run -1 grep rewrite-timestamp calls
+    run -0 dsrecipe build --push -t registry.example/mine
+    [[ $output != *"digest of its own"* ]]
+    grep -q rewrite-timestamp=true calls
+    grep -qx load calls
+    grep -qx "tag sha256:$(printf %064d 1) registry.example/mine" calls
+}
+
+@test "a Docker that can't rewrite timestamps says so, and one that is too old gives way to another engine" {
+    docker_like_podman 25.0.3 io.containerd.snapshotter.v1
+    run -0 dsrecipe build --push -t registry.example/mine
+    says "each build has a digest of its own"
+    stand_in docker 'echo "Docker version 19.03.15, build 1"'
+    run -0 dsrecipe build
+    says "note: docker 19.03.15 is too old"
+    says "with podman"
+}
+
+@test "a docker that is podman under another name is driven as podman" {
+    picky_podman
+    stand_in docker '[[ $1 != --version ]] || exec echo podman version 5.4.2; exec podman "$@"'
+    dsrecipe build --engine docker
+    grep -q -- --timestamp= calls
+}
+
 @test "mirrors and proxies go as a secret, and into no file or argument" {
     picky_podman
     UV_DEFAULT_INDEX="http://me:hunter2@localhost/simple" https_proxy="http://it's:hunter2@localhost" dsrecipe build
-    # shellcheck disable=SC2016
     [ "$(env -i bash -c 'source secret; echo "$PIP_INDEX_URL $https_proxy"')" = \
         "http://me:hunter2@localhost/simple http://it's:hunter2@localhost" ]
     run -1 grep -r hunter2 images calls
