@@ -158,6 +158,7 @@ unchanged() {
     says "fix: "
     DSRECIPE_DEBIAN_MIRROR=copy:/nowhere run -2 lock_with
     DSRECIPE_DEBIAN_KEYRING=/dev/null run -2 lock_with
+    # shellcheck disable=SC2016
     stand_in uv '[[ $1 == --version ]] && echo uv 99.0 || echo rubbish >pylock.toml'
     run -2 lock_with
     says "uv's pylock.toml"
