@@ -96,6 +96,8 @@ mode=(--mode=root)
 if ((EUID != 0)); then
     mode=(--mode=unshare)
     mmdebstrap --unshare-helper true || die 2 "mmdebstrap needs root, or newuidmap and a user namespace"
+    # Its users are not this one, so a folder in a home is closed to them.
+    mmdebstrap --unshare-helper test -w "${TMPDIR:-/tmp}" 2>/dev/null || export TMPDIR=/tmp
 elif ! unshare --mount true 2>/dev/null; then
     mode+=(--skip=check/canmount --skip=chroot/mount)
 fi

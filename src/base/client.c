@@ -14,9 +14,11 @@ enum { VERSION_SECONDS = 60 };
 static const struct {
     const char *name, *debs, *rpms;
 } packaged_clients[] = {
-    {"apt-get", "apt", "apt"},     {"buildah", "buildah crun", "buildah"},
-    {"dnf", "dnf rpm gpg", "dnf"}, {"git", "git", "git"},
-    {"gpg", "gpg", "gnupg2"},      {"mmdebstrap", "mmdebstrap uidmap", "mmdebstrap"},
+    {"apt-get", "apt", "apt"},
+    {"dnf", "dnf rpm gpg", "dnf"},
+    {"git", "git", "git"},
+    {"gpg", "gpg", "gnupg2"},
+    {"mmdebstrap", "mmdebstrap uidmap", "mmdebstrap"},
     {"rpmkeys", "rpm", "rpm"},
 };
 
@@ -24,8 +26,6 @@ static const struct {
     const char *name, *advice;
 } other_clients[] = {
     {"apptainer", "install it with: micromamba create -n apptainer -c conda-forge apptainer"},
-    {"docker", "install it as https://docs.docker.com/engine/install/ describes, or leave out --engine"},
-    {"podman", "install it as https://podman.io/docs/installation describes, or leave out --engine"},
     {"uv", "install it with: pipx install uv"},
 };
 
@@ -70,7 +70,7 @@ const char *install_command(const char *debs, const char *rpms)
     if (strings_have(family, "fedora") || strings_have(family, "rhel"))
         return format("sudo dnf install %s", rpms);
     /* apt would remove Docker to make room for a package that conflicts with it, and recommended ones bring daemons. */
-    return format("sudo apt-get install --no-remove --no-install-recommends %s", debs);
+    return format("sudo apt-get update && sudo apt-get install --no-remove --no-install-recommends %s", debs);
 }
 
 const char *client_advice(const char *name)

@@ -32,14 +32,22 @@ static bool check_buildx(const Engine *docker, Error *err)
                 install_command(package, package));
 }
 
+static bool check_daemon(const Engine *docker, Error *err)
+{
+    Process ping = query(docker, STRINGS("version"));
+    return process_run(&ping, err) && (ping.status == 0 || fail(err, "docker can't reach its daemon:\n%s",
+                                                                engine_complaint(process_complaint(&ping))));
+}
+
 /* One that doesn't tell its version is left to the trial build. */
 static bool check_builder(const Engine *engine, Error *err)
 {
     Version version = client_version(STRINGS(engine->program, "--version"));
     if (version.length && version_less(version, oldest[engine->kind]))
         return fail(err, "%s %s is too old to build the image, which takes %s or later; %s", engine_names[engine->kind],
-                    version.text, oldest[engine->kind].text, engine_from_conda());
-    return engine->kind != ENGINE_DOCKER || version_less(version, buildx_is_separate) || check_buildx(engine, err);
+                    version.text, oldest[engine->kind].text, engine_advice(engine->kind));
+    return engine->kind != ENGINE_DOCKER ||
+           ((version_less(version, buildx_is_separate) || check_buildx(engine, err)) && check_daemon(engine, err));
 }
 
 bool engines_fit_to_build(Engines candidates, Engines *fit, Error *err)

@@ -3,7 +3,7 @@
 
 #include "image/engine.h"
 
-/* The candidates that are new enough, and whole. If there is none, the error says how to get one. */
+/* The candidates that are new enough, whole and running. If there is none, the error says how to get one. */
 bool engines_fit_to_build(Engines candidates, Engines *fit, Error *err);
 
 /* Whether this Docker can give one digest twice. That takes BuildKit's rewrite-timestamp. */

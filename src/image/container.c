@@ -133,7 +133,7 @@ static bool can_launch(const Engine *engine, void *context, Error *err)
 {
     Launch *launch = context;
     if (engine->kind == ENGINE_BUILDAH)
-        return fail(err, "buildah has no one command for it");
+        return fail(err, "this takes docker or podman, not buildah");
     Process run = engine_command(engine, STRINGS("run", "--rm", "--network=host", "--security-opt=label=disable",
                                                  "--env=LC_ALL=C.UTF-8", "--env=http_proxy", "--env=https_proxy",
                                                  "--env=no_proxy"));

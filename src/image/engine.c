@@ -58,31 +58,39 @@ static bool is_podman(const char *docker)
     return process_succeed(&query, &(Error){0}) && starts_with(query.output, "podman");
 }
 
-const char *engine_from_conda(void)
+const char *engine_advice(EngineKind kind)
 {
-    return "get a current buildah with: micromamba create -n buildah -c conda-forge buildah";
-}
-
-/* Of the three, only buildah's package starts no service. */
-static const char *how_to_get_one(void)
-{
-    bool has_old_buildah = strings_have(STRINGS("focal", "jammy", "bullseye"), os_release_value("VERSION_CODENAME"));
-    return has_old_buildah ? engine_from_conda() : format("for buildah, %s", client_advice("buildah"));
+    const char *name = engine_names[kind],
+               *release = os_release_value("UBUNTU_CODENAME") ?: os_release_value("VERSION_CODENAME");
+    if (kind == ENGINE_DOCKER)
+        return "install Docker as https://docs.docker.com/engine/install/ describes";
+    if (strings_have(STRINGS("focal", "jammy", "bullseye"), release))
+        return format(
+            "this distro has no podman or buildah that is new enough. Install Docker, which starts its daemon: %s",
+            install_command(same(release, "bullseye") ? "docker.io" : "docker.io docker-buildx", "docker"));
+    /* apt only recommends netavark, and neither starts a container without it. */
+    const char *command = install_command(format("%s netavark uidmap", name), name);
+    if (!strstr(command, "apt-get"))
+        return format("install %s with: %s", name, command);
+    return format("`make setup` in dsrecipe's source installs podman and enables no service. Or install %s, with the "
+                  "systemd units that its packages enable: %s",
+                  name, command);
 }
 
 bool engine_candidates(const char *name, Engines *engines, Error *err)
 {
     if (name && !strings_have(strings_from(engine_names), name))
         return fail(err, "%s", unknown_word("engine", name, engine_choices()));
-    if (name && !client_require(name, err))
-        return false;
     *engines = (Engines){0};
     for (EngineKind kind = 0; kind < ENGINE_COUNT; kind++) {
         const char *program = client_find(engine_names[kind]);
+        if (!program && same(name, engine_names[kind]))
+            return fail(err, "%s was not found; %s", name, engine_advice(kind));
         if (program && (!name || same(name, engine_names[kind])))
             add_variants(engines, kind == ENGINE_DOCKER && is_podman(program) ? ENGINE_PODMAN : kind, program);
     }
-    return engines->len || fail(err, "docker, podman or buildah is needed and none was found; %s", how_to_get_one());
+    return engines->len ||
+           fail(err, "docker, podman or buildah is needed and none was found; %s", engine_advice(ENGINE_PODMAN));
 }
 
 const char *engine_complaint(const char *said)
@@ -109,7 +117,7 @@ bool engine_choose(Engines candidates, EngineProbe *works, void *context, Engine
         if ((is_first || is_last) && !strings_have(complaints, err->message))
             vec_push(&complaints, err->message);
     }
-    return fail(err, "no engine could do it, under any setting.\n%s", engine_complaint(join(complaints, "\n")));
+    return fail(err, "no engine could start a container:\n%s", engine_complaint(join(complaints, "\n")));
 }
 
 Process engine_command(const Engine *engine, Strings arguments)

@@ -24,8 +24,8 @@ bool engine_choose(Engines candidates, EngineProbe *works, void *context, Engine
 
 /* What engines said, with the fix where Docker's socket is closed to this user. */
 const char *engine_complaint(const char *said);
-/* How to get an engine where the distro's are too old. */
-const char *engine_from_conda(void);
+/* How to get a current release of that engine on this machine, or another engine where the distro has none. */
+const char *engine_advice(EngineKind kind);
 
 Process engine_command(const Engine *engine, Strings arguments);
 /* The program and its settings, as they would be typed. */

@@ -28,7 +28,7 @@ def advice() -> str:
         install = "sudo dnf install"
         missing = [rpm for rpm in rpms if not prints("rpm", "--query", "--whatprovides", rpm)]
     elif "debian" in family or "ubuntu" in family:
-        install = "sudo apt-get install --no-remove --no-install-recommends"
+        install = "sudo apt-get update && sudo apt-get install --no-remove --no-install-recommends"
         missing = [deb for deb in debs if "ii" not in prints("dpkg-query", "-Wf", "${db:Status-Abbrev}", deb)]
     else:
         return f"It needs what Debian calls {' '.join(debs)}."

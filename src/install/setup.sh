@@ -32,7 +32,7 @@ groups_of() {
     test-all) echo "$(groups_of e2e-vm) $(groups_of fuzz)" ;;
     e2e-vm) echo "$(groups_of e2e) vm" ;;
     e2e*) echo "$(groups_of test-hosts) podman e2e" ;;
-    *) has_engine && echo use base || echo use base podman ;;
+    *) has_engine || has_only_old_podman && echo use base || echo use base podman ;;
     esac
 }
 
@@ -47,6 +47,11 @@ has() {
 # Docker's client alone is no engine, unless it reaches one elsewhere.
 has_engine() {
     has podman || has buildah || has dockerd || timeout 20 docker info &>/dev/null
+}
+
+# The releases whose podman can't build our images. src/image/engine.c has the same.
+has_only_old_podman() {
+    grep -qsE '^(UBUNTU|VERSION)_CODENAME=(focal|jammy|bullseye)$' /etc/os-release
 }
 
 # is_at_least VERSION PROGRAM
@@ -284,6 +289,9 @@ elif wants sources; then
     ln -sf /usr/bin/registry "$tools/bin/docker-registry"
 fi
 
+if wants base && has_only_old_podman && ! has docker; then
+    notes+=("this distro's podman is too old to build images, so install Docker: https://docs.docker.com/engine/install/")
+fi
 if wants use && ! PATH=$users_path is_at_least "$oldest_uv" uv; then
     notes+=("make uses a uv of its own. For everyday use, put it on PATH: install -D build/tools/bin/uv ~/.local/bin/uv")
 fi

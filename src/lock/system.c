@@ -139,8 +139,8 @@ static bool find_client(Resolver *resolver, Launcher *launcher, Error *err)
     const char *name = is_apt ? "apt-get" : "dnf", *program = is_apt ? client_require(name, err) : dnf_find(err);
     bool is_here = program && (!is_apt || apt_is_fit(resolver, program, err));
     resolver->command = STRINGS(is_here ? program : name);
-    if (is_here)
-        return true;
+    if (is_here || !uninterrupted(err))
+        return is_here;
     const char *lack = err->message;
     progress("%s's packages can't be resolved on this machine itself; trying in %s", distro->fact.id, distro->image);
     return launcher(distro->image, STRINGS(resolver->folder), &resolver->launcher, err) ||

@@ -35,7 +35,7 @@ static const char *fetch_newer(const Uv *uv, Error *err)
 {
     const char *old = client_find_recent("uv", OLDEST_UV_TO_FETCH), *into = path_join(uv->folder, "uv");
     if (!old)
-        return or_null(fail(err, "%s is too old to fetch it", uv->program));
+        return or_null(fail(err, "%s is too old to fetch it, or doesn't run", uv->program));
     progress("%s is older than " OLDEST_UV "; fetching a newer one for this run", old);
     Process install = {
         .argv = STRINGS(old, "pip", "install", "--quiet", "--system", "--no-python-downloads", "--only-binary",
@@ -50,6 +50,13 @@ static const char *fetch_newer(const Uv *uv, Error *err)
     return program_in(path_join(into, "bin"), "uv") ?: or_null(fail(err, "the index's uv has no program"));
 }
 
+/* uv stops where it can't write its cache, as for a container's user who has no home. */
+static bool has_cache(void)
+{
+    return setting("UV_CACHE_DIR") || setting("XDG_CACHE_HOME") || access(under_home(".cache"), W_OK) == 0 ||
+           access(under_home("."), W_OK) == 0;
+}
+
 bool uv_open(Uv *uv, const char *folder, Error *err)
 {
     const char *recent = client_find_recent("uv", OLDEST_UV);
@@ -62,6 +69,8 @@ bool uv_open(Uv *uv, const char *folder, Error *err)
     uv->environment = python_index_for_uv(&index);
     if (index.certificates)
         vec_push(&uv->environment, format("SSL_CERT_FILE=%s", path_absolute(index.certificates)));
+    if (!has_cache())
+        vec_push(&uv->environment, format("UV_CACHE_DIR=%s/cache", folder));
     strings_add(&uv->environment, "UV_SYSTEM_CERTS=1", "NO_COLOR=1");
     /* Nothing of the host may steer the result. uv runs DeepSpeed's setup.py, which reads DS_*. */
     strings_add(&uv->environment, "UV_TORCH_BACKEND", "UV_CONSTRAINT", "UV_OVERRIDE", "UV_PYTHON", "VIRTUAL_ENV");

@@ -86,7 +86,7 @@ docker_like_podman() {
         case \$* in
         --version | *ServerVersion*) echo 'Docker version $1, build 1' ;;
         *DriverStatus*) echo '[[driver-type $2]]' ;;
-        buildx*) ;;
+        buildx* | version) ;;
         load | tag*) echo \"\$*\" >>'$PWD/calls' ;;
         push*) echo 'digest: sha256:$(printf %064d 2)' ;;
         *--metadata-file*) echo \"\$*\" >>'$PWD/calls'; echo '{\"containerimage.digest\": \"sha256:$(printf %064d 1)\"}' >\"\${*: -1}\" ;;
@@ -145,7 +145,12 @@ docker_like_podman() {
     says "Cannot connect to the Docker daemon"
     run -2 env PATH=/nowhere HOME=/nowhere "$ROOT/build/sanitized/dsrecipe" build
     says "none was found; "
-    says buildah
+    echo ID=rocky$'\n'ID_LIKE=rhel >os-release
+    DSRECIPE_OS_RELEASE=os-release run -2 env PATH=/nowhere HOME=/nowhere "$ROOT/build/sanitized/dsrecipe" build --engine buildah
+    says "sudo dnf install buildah"
+    echo ID=pop$'\n'UBUNTU_CODENAME=jammy >os-release
+    DSRECIPE_OS_RELEASE=os-release run -2 env PATH=/nowhere HOME=/nowhere "$ROOT/build/sanitized/dsrecipe" build --engine buildah
+    says "--no-remove --no-install-recommends docker.io docker-buildx"
 }
 
 @test "check gives JSON, and JUnit in which what did not run is skipped" {

@@ -56,7 +56,7 @@ follow_each() {
     with_installers
     git clone --quiet "$ROOT" clone && cp "$ROOT"/build/dist/dsrecipe-*.tar.gz . && cd clone
     run -1 as_root /opt/env/bin/pip install "git+file://$PWD"
-    script <<<"apt-get update; $(grep 'sudo apt-get install' <<<"$output")"
+    script <<<"$(grep 'sudo apt-get install' <<<"$output")"
     follow_each 'From a clone'
     grep -x "Tag: py3-none-linux_$(uname -m)" "$MACHINE"/changes/opt/env/lib/*/site-packages/dsrecipe-*/WHEEL
     follow <<<"$BATS_TEST_TMPDIR/uv tool install ../dsrecipe-*.tar.gz"

@@ -46,6 +46,8 @@ age_keyring() {
     call_it linuxmint 7 gigi
     bring_dsrecipe
     as_root sh -c 'rm /usr/bin/mmdebstrap; sed -i s/trixie/bookworm/ /etc/apt/sources.list'
+    # This user can't write at home either.
+    as_root chown root /home/user
     locks_alike as_user
 }
 
@@ -101,9 +103,10 @@ forge_archive() {
     run -2 as_user bash old/base.sh
     says "needs root, or newuidmap and a user namespace"
     give_subordinate_ids
-    as_user bash old/base.sh
+    as_user sh -c 'chmod 750 ~ && mkdir ~/tmp && TMPDIR=~/tmp bash old/base.sh'
     move_to "$NEW" "$BATS_TEST_TMPDIR/new"
-    as_root bash new/base.sh
+    mkdir "my tmp"
+    as_root env TMPDIR="$PWD/my tmp" bash new/base.sh
     mkdir a b
     tar --exclude=./dev -xf old/base.tar -C a
     tar --exclude=./dev -xf new/base.tar -C b

@@ -23,7 +23,7 @@ settle_on() {
     settle_on "$(root_of bullseye podman)" 22.04 jammy
     run -2 as_user dsrecipe build
     says "podman 3.0.1 is too old to build the image"
-    says "micromamba create"
+    says "docker.io docker-buildx"
     [[ $output != *base* ]]
 }
 

@@ -30,7 +30,7 @@ bundle_source() {
         printf 'Filename: ./%s.deb\nSize: %s\nSHA256: %.64s\n\n' "$number" "$(stat --format %s "$deb")" "$(sha256sum <"$deb")"
     done >"$2/Packages"
     chmod -R a+rX "$2"
-    echo "deb [trusted=yes] copy:$2 ./"
+    echo "deb [trusted=yes] copy:${2// /%20} ./"
 }
 
 # debian_sources RELEASE: Debian's sources.list, with the addresses that mmdebstrap has by default. Nothing is fetched.
