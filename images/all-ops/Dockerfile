@@ -55,7 +55,7 @@ COPY wheels /opt/dsrecipe/offered
 # Looking for the compiled ops
 COPY --chmod=755 steps/wheel.sh /opt/dsrecipe/steps/
 RUN --mount=type=secret,id=ca --mount=type=secret,id=network --mount=type=bind,source=artifacts,target=/run/artifacts \
-    bash /opt/dsrecipe/steps/wheel.sh find deepspeed-0.20.3-1_@-cp311-cp311-linux_x86_64.whl 5f7034b8fec899853ed8870e 2.36 x86-64-v3
+    bash /opt/dsrecipe/steps/wheel.sh find deepspeed-0.20.3-1_@-cp311-cp311-linux_x86_64.whl 84277f386516c68190cf6f35 2.36 x86-64-v3
 
 FROM stack AS toolchain
 COPY --from=wheel /opt/dsrecipe/wheels /opt/dsrecipe/wheels
@@ -72,7 +72,7 @@ FROM toolchain AS ops
 # Compiling the ops, with DS_BUILD_OPS=1
 COPY --chmod=755 steps/ops.sh steps/deepspeed.txt steps/build.txt steps/build_ops.py steps/ops_commands.py steps/ops_compile.py steps/ops_cpus.py steps/ops_headers.py steps/ops_loader.py steps/ops_machine.py steps/ops_merge.py steps/ops_ninja.py steps/ops_plan.py steps/ops_sources.py steps/device_query.cu steps/wheel.sh /opt/dsrecipe/steps/
 RUN --mount=type=secret,id=ca --mount=type=secret,id=network --mount=type=bind,source=artifacts,target=/run/artifacts \
-    bash /opt/dsrecipe/steps/wheel.sh unless ops.sh deepspeed.txt build.txt deepspeed-0.20.3-1_@-cp311-cp311-linux_x86_64.whl 5f7034b8fec899853ed8870e 2.36 x86-64-v3 --gpu-archs '8.0;9.0' --cpus x86-64-v3:__AVX256__:avx2,bmi2,f16c,fma x86-64-v4:__AVX512__:avx512f,avx512bw,avx512cd,avx512dq,avx512vl --ops async_io cpu_adagrad cpu_adam cpu_lion custom_collective dc evoformer_attn fp_quantizer fused_adam fused_glu fused_lamb fused_lion gds inference_core_ops pin_memory quantizer ragged_device_ops ragged_ops random_ltd reflow_cpu_adam reflow_cpu_lion spatial_inference stochastic_transformer transformer transformer_inference utils
+    bash /opt/dsrecipe/steps/wheel.sh unless ops.sh deepspeed.txt build.txt deepspeed-0.20.3-1_@-cp311-cp311-linux_x86_64.whl 84277f386516c68190cf6f35 2.36 x86-64-v3 --gpu-archs '8.0;9.0' --cpus x86-64-v3:__AVX256__:avx2,bmi2,f16c,fma x86-64-v4:__AVX512__:avx512f,avx512bw,avx512cd,avx512dq,avx512vl --ops async_io cpu_adagrad cpu_adam cpu_lion custom_collective dc evoformer_attn fp_quantizer fused_adam fused_glu fused_lamb fused_lion gds inference_core_ops pin_memory quantizer ragged_device_ops ragged_ops random_ltd reflow_cpu_adam reflow_cpu_lion spatial_inference stochastic_transformer transformer transformer_inference utils
 
 FROM stack AS image
 COPY --from=ops /opt/dsrecipe/wheels /opt/dsrecipe/wheels

@@ -20,26 +20,26 @@ describe_lock() {
     system_toolkit='' modules=()
     compiles=yes has_deepspeed=yes has_ipykernel=''
     system_packages=(apt system.txt python3.11-venv python3.11-dev gcc-12 libc6-dev libaio1 --compiler g++-12 libaio-dev)
-    wheel=(deepspeed-0.20.3-1_@-cp311-cp311-linux_x86_64.whl 5f7034b8fec899853ed8870e 2.36 x86-64-v3)
+    wheel=(deepspeed-0.20.3-1_@-cp311-cp311-linux_x86_64.whl 84277f386516c68190cf6f35 2.36 x86-64-v3)
     may_skip_toolchain=yes
 }
 
 # each_step COMMAND: runs COMMAND KEY MEGABYTES TITLE SCRIPT ARGUMENT... for each.
 # KEY is a hash of all that the step and those before it are made of.
 each_step() {
-    "$1" 5428456963de4664 200 'The virtual environment' \
+    "$1" 1afa96b4a7a07d18 200 'The virtual environment' \
         python.sh /usr/bin/python3.11 /usr/bin/gcc-12 installer.txt 2.16.0 cu132
-    "$1" 018990aaa5fb3e77 5500 'torch 2.16.0 and its libraries' \
+    "$1" 9889b4bf986a6a59 5500 'torch 2.16.0 and its libraries' \
         packages.sh stack.txt
-    "$1" c9206f052c88181c 600 'CUDA toolkit 13.2' \
+    "$1" 923ec1ec6aa2e6f3 600 'CUDA toolkit 13.2' \
         wheel.sh unless toolkit.sh /usr/bin/g++-12 13.2 wheels toolkit.txt
-    "$1" 266834678354a696 500 'Compiling the ops, with DS_BUILD_OPS=1' \
-        wheel.sh unless ops.sh deepspeed.txt build.txt deepspeed-0.20.3-1_@-cp311-cp311-linux_x86_64.whl 5f7034b8fec899853ed8870e 2.36 x86-64-v3 --gpu-archs '8.0;9.0' --cpus x86-64-v3:__AVX256__:avx2,bmi2,f16c,fma x86-64-v4:__AVX512__:avx512f,avx512bw,avx512cd,avx512dq,avx512vl --ops async_io cpu_adagrad cpu_adam cpu_lion custom_collective dc evoformer_attn fp_quantizer fused_adam fused_glu fused_lamb fused_lion gds inference_core_ops pin_memory quantizer ragged_device_ops ragged_ops random_ltd reflow_cpu_adam reflow_cpu_lion spatial_inference stochastic_transformer transformer transformer_inference utils
-    "$1" ffaecd397cbe8401 200 'DeepSpeed 0.20.3' \
+    "$1" 5d2b694850f83abf 500 'Compiling the ops, with DS_BUILD_OPS=1' \
+        wheel.sh unless ops.sh deepspeed.txt build.txt deepspeed-0.20.3-1_@-cp311-cp311-linux_x86_64.whl 84277f386516c68190cf6f35 2.36 x86-64-v3 --gpu-archs '8.0;9.0' --cpus x86-64-v3:__AVX256__:avx2,bmi2,f16c,fma x86-64-v4:__AVX512__:avx512f,avx512bw,avx512cd,avx512dq,avx512vl --ops async_io cpu_adagrad cpu_adam cpu_lion custom_collective dc evoformer_attn fp_quantizer fused_adam fused_glu fused_lamb fused_lion gds inference_core_ops pin_memory quantizer ragged_device_ops ragged_ops random_ltd reflow_cpu_adam reflow_cpu_lion spatial_inference stochastic_transformer transformer transformer_inference utils
+    "$1" c1206e79b036436f 200 'DeepSpeed 0.20.3' \
         deepspeed.sh
-    "$1" 595394e2f1b234d1 0 'The recipe'\''s Python packages' \
+    "$1" e2150b10135d0a12 0 'The recipe'\''s Python packages' \
         packages.sh stack.txt
-    "$1" 3ebde4af9e817e73 200 'The activation file and the op test' \
+    "$1" 97a8c09a3f258d49 200 'The activation file and the op test' \
         activate.sh TORCH_CUDA_ARCH_LIST '8.0;9.0'
 }
 
@@ -540,9 +540,16 @@ artifacts=${DSRECIPE_ARTIFACTS:-/run/artifacts}
 [[ -f $artifacts/format ]] || artifacts=
 
 # Nothing of the hour, the user or chance may reach what is made. The date is the first that a zip can hold.
+epoch=315532800
 be_reproducible() {
-    export SOURCE_DATE_EPOCH=315532800 PYTHONHASHSEED=0
+    export SOURCE_DATE_EPOCH=$epoch PYTHONHASHSEED=0
     umask 022
+}
+
+# backdate FOLDER [FIND_TEST...]: under -lineinfo, nvcc writes the date of each source and header into the GPU code.
+# A file that is a link into another user's cache can't be changed, which is no reason to stop.
+backdate() {
+    find "$@" -type f -newermt "@$epoch" -exec touch --date="@$epoch" {} + 2>/dev/null || true
 }
 
 die() {
@@ -771,6 +778,7 @@ prepare_build() {
     [[ ! -d $prefix/cuda ]] || export CUDA_HOME=$prefix/cuda PATH=$prefix/cuda/bin:$PATH LIBRARY_PATH=$prefix/cuda/lib/stubs
     install_pins "$2" --only-binary :all: --target "$1/tools"
     export PYTHONPATH=$1/tools
+    backdate "$prefix" -path '*/include/*'
 }
 END_OF_FILE
     cat >"$1"/system.sh <<'END_OF_FILE'

@@ -54,7 +54,7 @@ COPY wheels /opt/dsrecipe/offered
 # Looking for the compiled ops
 COPY --chmod=755 steps/wheel.sh /opt/dsrecipe/steps/
 RUN --mount=type=secret,id=ca --mount=type=secret,id=network --mount=type=bind,source=artifacts,target=/run/artifacts \
-    bash /opt/dsrecipe/steps/wheel.sh find deepspeed-0.20.3-1_@-cp311-cp311-linux_x86_64.whl 009d4a619a6c16620b443fe1 any x86-64-v3
+    bash /opt/dsrecipe/steps/wheel.sh find deepspeed-0.20.3-1_@-cp311-cp311-linux_x86_64.whl e25bc6d1e9137de17acdcfa3 any x86-64-v3
 
 FROM stack AS toolchain
 COPY --from=wheel /opt/dsrecipe/wheels /opt/dsrecipe/wheels
@@ -71,7 +71,7 @@ FROM toolchain AS ops
 # Compiling the ops, with DS_BUILD_OPS=1
 COPY --chmod=755 steps/ops.sh steps/deepspeed.txt steps/build.txt steps/build_ops.py steps/ops_commands.py steps/ops_compile.py steps/ops_cpus.py steps/ops_headers.py steps/ops_loader.py steps/ops_machine.py steps/ops_merge.py steps/ops_ninja.py steps/ops_plan.py steps/ops_sources.py steps/device_query.cu steps/wheel.sh /opt/dsrecipe/steps/
 RUN --mount=type=secret,id=ca --mount=type=secret,id=network --mount=type=bind,source=artifacts,target=/run/artifacts \
-    bash /opt/dsrecipe/steps/wheel.sh unless ops.sh deepspeed.txt build.txt deepspeed-0.20.3-1_@-cp311-cp311-linux_x86_64.whl 009d4a619a6c16620b443fe1 any x86-64-v3 --gpu-archs '8.0;9.0' --cpus x86-64-v3:__AVX256__:avx2,bmi2,f16c,fma x86-64-v4:__AVX512__:avx512f,avx512bw,avx512cd,avx512dq,avx512vl --ops async_io cpu_adam fused_adam pin_memory
+    bash /opt/dsrecipe/steps/wheel.sh unless ops.sh deepspeed.txt build.txt deepspeed-0.20.3-1_@-cp311-cp311-linux_x86_64.whl e25bc6d1e9137de17acdcfa3 any x86-64-v3 --gpu-archs '8.0;9.0' --cpus x86-64-v3:__AVX256__:avx2,bmi2,f16c,fma x86-64-v4:__AVX512__:avx512f,avx512bw,avx512cd,avx512dq,avx512vl --ops async_io cpu_adam fused_adam pin_memory
 
 FROM stack AS image
 COPY --from=ops /opt/dsrecipe/wheels /opt/dsrecipe/wheels

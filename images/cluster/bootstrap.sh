@@ -20,30 +20,30 @@ describe_lock() {
     system_toolkit='' modules=()
     compiles=yes has_deepspeed=yes has_ipykernel=''
     system_packages=()
-    wheel=(deepspeed-0.20.3-1_@-cp311-cp311-linux_x86_64.whl 009d4a619a6c16620b443fe1 any x86-64-v3)
+    wheel=(deepspeed-0.20.3-1_@-cp311-cp311-linux_x86_64.whl e25bc6d1e9137de17acdcfa3 any x86-64-v3)
     may_skip_toolchain=yes
 }
 
 # each_step COMMAND: runs COMMAND KEY MEGABYTES TITLE SCRIPT ARGUMENT... for each.
 # KEY is a hash of all that the step and those before it are made of.
 each_step() {
-    "$1" 99771f6673ec7d39 800 'Python 3.11 from conda-forge' \
+    "$1" 9640d25addb98504 800 'Python 3.11 from conda-forge' \
         conda.sh create https://github.com/mamba-org/micromamba-releases/releases/download micromamba.txt conda.runtime.txt
-    "$1" 7836b8a1a870a7cd 200 'The virtual environment' \
+    "$1" ba99c7ab6adcc2cd 200 'The virtual environment' \
         python.sh python3.11 x86_64-conda-linux-gnu-gcc installer.txt 2.10.0 cu128
-    "$1" d5f894c8e87e7e0e 7500 'torch 2.10.0 and its libraries' \
+    "$1" a05e1488005cbf14 7500 'torch 2.10.0 and its libraries' \
         packages.sh stack.txt
-    "$1" 4a100ccf893b1c42 800 'g++ and nvcc from conda-forge' \
+    "$1" 3ed063a468a8b4df 800 'g++ and nvcc from conda-forge' \
         wheel.sh unless conda.sh install https://github.com/mamba-org/micromamba-releases/releases/download micromamba.txt conda.toolkit.txt 12.8
-    "$1" cf646d11f115b872 200 'CUDA toolkit 12.8' \
+    "$1" b84c429393360ed1 200 'CUDA toolkit 12.8' \
         wheel.sh unless toolkit.sh x86_64-conda-linux-gnu-g++ 12.8 conda
-    "$1" c0703c8dc5c1199c 500 'Compiling the ops, with DS_BUILD_OPS=1' \
-        wheel.sh unless ops.sh deepspeed.txt build.txt deepspeed-0.20.3-1_@-cp311-cp311-linux_x86_64.whl 009d4a619a6c16620b443fe1 any x86-64-v3 --gpu-archs '8.0;9.0' --cpus x86-64-v3:__AVX256__:avx2,bmi2,f16c,fma x86-64-v4:__AVX512__:avx512f,avx512bw,avx512cd,avx512dq,avx512vl --ops async_io cpu_adam fused_adam pin_memory
-    "$1" aaa03c00eca5bcf9 200 'DeepSpeed 0.20.3' \
+    "$1" 31752606405a8e4e 500 'Compiling the ops, with DS_BUILD_OPS=1' \
+        wheel.sh unless ops.sh deepspeed.txt build.txt deepspeed-0.20.3-1_@-cp311-cp311-linux_x86_64.whl e25bc6d1e9137de17acdcfa3 any x86-64-v3 --gpu-archs '8.0;9.0' --cpus x86-64-v3:__AVX256__:avx2,bmi2,f16c,fma x86-64-v4:__AVX512__:avx512f,avx512bw,avx512cd,avx512dq,avx512vl --ops async_io cpu_adam fused_adam pin_memory
+    "$1" 55aa033c027e8899 200 'DeepSpeed 0.20.3' \
         deepspeed.sh
-    "$1" a7ef7727151f4f58 0 'The recipe'\''s Python packages' \
+    "$1" 2e2926681025f6e4 0 'The recipe'\''s Python packages' \
         packages.sh stack.txt
-    "$1" 84a6aa77990585c8 200 'The activation file and the op test' \
+    "$1" 05a95566dcde416d 200 'The activation file and the op test' \
         activate.sh TORCH_CUDA_ARCH_LIST '8.0;9.0'
 }
 
@@ -544,9 +544,16 @@ artifacts=${DSRECIPE_ARTIFACTS:-/run/artifacts}
 [[ -f $artifacts/format ]] || artifacts=
 
 # Nothing of the hour, the user or chance may reach what is made. The date is the first that a zip can hold.
+epoch=315532800
 be_reproducible() {
-    export SOURCE_DATE_EPOCH=315532800 PYTHONHASHSEED=0
+    export SOURCE_DATE_EPOCH=$epoch PYTHONHASHSEED=0
     umask 022
+}
+
+# backdate FOLDER [FIND_TEST...]: under -lineinfo, nvcc writes the date of each source and header into the GPU code.
+# A file that is a link into another user's cache can't be changed, which is no reason to stop.
+backdate() {
+    find "$@" -type f -newermt "@$epoch" -exec touch --date="@$epoch" {} + 2>/dev/null || true
 }
 
 die() {
@@ -775,6 +782,7 @@ prepare_build() {
     [[ ! -d $prefix/cuda ]] || export CUDA_HOME=$prefix/cuda PATH=$prefix/cuda/bin:$PATH LIBRARY_PATH=$prefix/cuda/lib/stubs
     install_pins "$2" --only-binary :all: --target "$1/tools"
     export PYTHONPATH=$1/tools
+    backdate "$prefix" -path '*/include/*'
 }
 END_OF_FILE
     cat >"$1"/conda.sh <<'END_OF_FILE'

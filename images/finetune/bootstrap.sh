@@ -20,26 +20,26 @@ describe_lock() {
     system_toolkit='' modules=()
     compiles=yes has_deepspeed=yes has_ipykernel=''
     system_packages=(apt system.txt python3.11-venv python3.11-dev gcc-12 libc6-dev libaio1 --compiler g++-12 libaio-dev)
-    wheel=(deepspeed-0.20.3-1_@-cp311-cp311-linux_x86_64.whl 84d1100fdcd9002a70041b46 2.36 x86-64-v3)
+    wheel=(deepspeed-0.20.3-1_@-cp311-cp311-linux_x86_64.whl 78ab9382046c6950495140ee 2.36 x86-64-v3)
     may_skip_toolchain=''
 }
 
 # each_step COMMAND: runs COMMAND KEY MEGABYTES TITLE SCRIPT ARGUMENT... for each.
 # KEY is a hash of all that the step and those before it are made of.
 each_step() {
-    "$1" 5428456963de4664 200 'The virtual environment' \
+    "$1" 1afa96b4a7a07d18 200 'The virtual environment' \
         python.sh /usr/bin/python3.11 /usr/bin/gcc-12 installer.txt 2.16.0 cu132
-    "$1" b82014bc6023d181 5500 'torch 2.16.0 and its libraries' \
+    "$1" ab645b4076c5cd62 5500 'torch 2.16.0 and its libraries' \
         packages.sh stack.txt
-    "$1" b5498fe534ce9dc4 600 'CUDA toolkit 13.2' \
+    "$1" 6d8f1b1dec845c2c 600 'CUDA toolkit 13.2' \
         toolkit.sh /usr/bin/g++-12 13.2 wheels toolkit.txt
-    "$1" 9b6149e35f3a8431 500 'Compiling the ops, with DS_BUILD_OPS=1' \
-        wheel.sh unless ops.sh deepspeed.txt build.txt deepspeed-0.20.3-1_@-cp311-cp311-linux_x86_64.whl 84d1100fdcd9002a70041b46 2.36 x86-64-v3 --gpu-archs '8.0;9.0;10.0;12.0' --cpus x86-64-v3:__AVX256__:avx2,bmi2,f16c,fma x86-64-v4:__AVX512__:avx512f,avx512bw,avx512cd,avx512dq,avx512vl --ops cpu_adam fused_adam
-    "$1" 9de933dffd888450 200 'DeepSpeed 0.20.3' \
+    "$1" f7e95db24f4bd4fc 500 'Compiling the ops, with DS_BUILD_OPS=1' \
+        wheel.sh unless ops.sh deepspeed.txt build.txt deepspeed-0.20.3-1_@-cp311-cp311-linux_x86_64.whl 78ab9382046c6950495140ee 2.36 x86-64-v3 --gpu-archs '8.0;9.0;10.0;12.0' --cpus x86-64-v3:__AVX256__:avx2,bmi2,f16c,fma x86-64-v4:__AVX512__:avx512f,avx512bw,avx512cd,avx512dq,avx512vl --ops cpu_adam fused_adam
+    "$1" eb1f7ca173edc806 200 'DeepSpeed 0.20.3' \
         deepspeed.sh
-    "$1" 702f1fd3573adade 680 'The recipe'\''s Python packages' \
+    "$1" 01719cef784c13f1 680 'The recipe'\''s Python packages' \
         packages.sh packages.txt
-    "$1" 1f37c79a7e3d5edc 200 'The activation file and the op test' \
+    "$1" bdc3793efa9c2826 200 'The activation file and the op test' \
         activate.sh TORCH_CUDA_ARCH_LIST '8.0;9.0;10.0;12.0'
 }
 
@@ -540,9 +540,16 @@ artifacts=${DSRECIPE_ARTIFACTS:-/run/artifacts}
 [[ -f $artifacts/format ]] || artifacts=
 
 # Nothing of the hour, the user or chance may reach what is made. The date is the first that a zip can hold.
+epoch=315532800
 be_reproducible() {
-    export SOURCE_DATE_EPOCH=315532800 PYTHONHASHSEED=0
+    export SOURCE_DATE_EPOCH=$epoch PYTHONHASHSEED=0
     umask 022
+}
+
+# backdate FOLDER [FIND_TEST...]: under -lineinfo, nvcc writes the date of each source and header into the GPU code.
+# A file that is a link into another user's cache can't be changed, which is no reason to stop.
+backdate() {
+    find "$@" -type f -newermt "@$epoch" -exec touch --date="@$epoch" {} + 2>/dev/null || true
 }
 
 die() {
@@ -771,6 +778,7 @@ prepare_build() {
     [[ ! -d $prefix/cuda ]] || export CUDA_HOME=$prefix/cuda PATH=$prefix/cuda/bin:$PATH LIBRARY_PATH=$prefix/cuda/lib/stubs
     install_pins "$2" --only-binary :all: --target "$1/tools"
     export PYTHONPATH=$1/tools
+    backdate "$prefix" -path '*/include/*'
 }
 END_OF_FILE
     cat >"$1"/system.sh <<'END_OF_FILE'

@@ -54,7 +54,7 @@ COPY wheels /opt/dsrecipe/offered
 # Looking for the compiled ops
 COPY --chmod=755 steps/wheel.sh /opt/dsrecipe/steps/
 RUN --mount=type=secret,id=ca --mount=type=secret,id=network --mount=type=bind,source=artifacts,target=/run/artifacts \
-    bash /opt/dsrecipe/steps/wheel.sh find deepspeed-0.20.3-1_@-cp311-cp311-linux_aarch64.whl f9e15df7e2afadfba4bd8798 2.36 armv8-a
+    bash /opt/dsrecipe/steps/wheel.sh find deepspeed-0.20.3-1_@-cp311-cp311-linux_aarch64.whl 2907995c070b466ef66ded4c 2.36 armv8-a
 
 FROM stack AS toolchain
 COPY --from=wheel /opt/dsrecipe/wheels /opt/dsrecipe/wheels
@@ -71,7 +71,7 @@ FROM toolchain AS ops
 # Compiling the ops, with DS_BUILD_OPS=1
 COPY --chmod=755 steps/ops.sh steps/deepspeed.txt steps/build.txt steps/build_ops.py steps/ops_commands.py steps/ops_compile.py steps/ops_cpus.py steps/ops_headers.py steps/ops_loader.py steps/ops_machine.py steps/ops_merge.py steps/ops_ninja.py steps/ops_plan.py steps/ops_sources.py steps/device_query.cu steps/wheel.sh /opt/dsrecipe/steps/
 RUN --mount=type=secret,id=ca --mount=type=secret,id=network --mount=type=bind,source=artifacts,target=/run/artifacts \
-    bash /opt/dsrecipe/steps/wheel.sh unless ops.sh deepspeed.txt build.txt deepspeed-0.20.3-1_@-cp311-cp311-linux_aarch64.whl f9e15df7e2afadfba4bd8798 2.36 armv8-a --gpu-archs 9.0 --cpus armv8-a:__NEON__: --ops cpu_adam fused_adam
+    bash /opt/dsrecipe/steps/wheel.sh unless ops.sh deepspeed.txt build.txt deepspeed-0.20.3-1_@-cp311-cp311-linux_aarch64.whl 2907995c070b466ef66ded4c 2.36 armv8-a --gpu-archs 9.0 --cpus armv8-a:__NEON__: --ops cpu_adam fused_adam
 
 FROM stack AS image
 COPY --from=ops /opt/dsrecipe/wheels /opt/dsrecipe/wheels

@@ -20,26 +20,26 @@ describe_lock() {
     system_toolkit='' modules=()
     compiles=yes has_deepspeed=yes has_ipykernel=''
     system_packages=(apt system.txt python3.11-venv python3.11-dev gcc-12 libc6-dev --compiler g++-12)
-    wheel=(deepspeed-0.20.3-1_@-cp311-cp311-linux_aarch64.whl f9e15df7e2afadfba4bd8798 2.36 armv8-a)
+    wheel=(deepspeed-0.20.3-1_@-cp311-cp311-linux_aarch64.whl 2907995c070b466ef66ded4c 2.36 armv8-a)
     may_skip_toolchain=yes
 }
 
 # each_step COMMAND: runs COMMAND KEY MEGABYTES TITLE SCRIPT ARGUMENT... for each.
 # KEY is a hash of all that the step and those before it are made of.
 each_step() {
-    "$1" 2e3d4b8de687213f 200 'The virtual environment' \
+    "$1" 668e2bed743d1209 200 'The virtual environment' \
         python.sh /usr/bin/python3.11 /usr/bin/gcc-12 installer.txt 2.16.0 cu132
-    "$1" 33af7ac7742456dd 5500 'torch 2.16.0 and its libraries' \
+    "$1" ac6303eadaa4a60f 5500 'torch 2.16.0 and its libraries' \
         packages.sh stack.txt
-    "$1" 9efc34ed94a0d403 600 'CUDA toolkit 13.2' \
+    "$1" efa6f14a4f5402a1 600 'CUDA toolkit 13.2' \
         wheel.sh unless toolkit.sh /usr/bin/g++-12 13.2 wheels toolkit.txt
-    "$1" 749f8dad4f97f249 500 'Compiling the ops, with DS_BUILD_OPS=1' \
-        wheel.sh unless ops.sh deepspeed.txt build.txt deepspeed-0.20.3-1_@-cp311-cp311-linux_aarch64.whl f9e15df7e2afadfba4bd8798 2.36 armv8-a --gpu-archs 9.0 --cpus armv8-a:__NEON__: --ops cpu_adam fused_adam
-    "$1" 08315e7bf36e2e33 200 'DeepSpeed 0.20.3' \
+    "$1" e091ddd812a49c85 500 'Compiling the ops, with DS_BUILD_OPS=1' \
+        wheel.sh unless ops.sh deepspeed.txt build.txt deepspeed-0.20.3-1_@-cp311-cp311-linux_aarch64.whl 2907995c070b466ef66ded4c 2.36 armv8-a --gpu-archs 9.0 --cpus armv8-a:__NEON__: --ops cpu_adam fused_adam
+    "$1" 7582815676693523 200 'DeepSpeed 0.20.3' \
         deepspeed.sh
-    "$1" f8746b4eb4733f37 0 'The recipe'\''s Python packages' \
+    "$1" c69d4259c4ac618b 0 'The recipe'\''s Python packages' \
         packages.sh stack.txt
-    "$1" 258a0117945964fc 200 'The activation file and the op test' \
+    "$1" b24eb05c00a73129 200 'The activation file and the op test' \
         activate.sh TORCH_CUDA_ARCH_LIST 9.0
 }
 
@@ -540,9 +540,16 @@ artifacts=${DSRECIPE_ARTIFACTS:-/run/artifacts}
 [[ -f $artifacts/format ]] || artifacts=
 
 # Nothing of the hour, the user or chance may reach what is made. The date is the first that a zip can hold.
+epoch=315532800
 be_reproducible() {
-    export SOURCE_DATE_EPOCH=315532800 PYTHONHASHSEED=0
+    export SOURCE_DATE_EPOCH=$epoch PYTHONHASHSEED=0
     umask 022
+}
+
+# backdate FOLDER [FIND_TEST...]: under -lineinfo, nvcc writes the date of each source and header into the GPU code.
+# A file that is a link into another user's cache can't be changed, which is no reason to stop.
+backdate() {
+    find "$@" -type f -newermt "@$epoch" -exec touch --date="@$epoch" {} + 2>/dev/null || true
 }
 
 die() {
@@ -771,6 +778,7 @@ prepare_build() {
     [[ ! -d $prefix/cuda ]] || export CUDA_HOME=$prefix/cuda PATH=$prefix/cuda/bin:$PATH LIBRARY_PATH=$prefix/cuda/lib/stubs
     install_pins "$2" --only-binary :all: --target "$1/tools"
     export PYTHONPATH=$1/tools
+    backdate "$prefix" -path '*/include/*'
 }
 END_OF_FILE
     cat >"$1"/system.sh <<'END_OF_FILE'

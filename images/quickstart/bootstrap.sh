@@ -20,26 +20,26 @@ describe_lock() {
     system_toolkit='' modules=()
     compiles=yes has_deepspeed=yes has_ipykernel=''
     system_packages=(apt system.txt python3.11-venv python3.11-dev gcc-12 libc6-dev --compiler g++-12)
-    wheel=(deepspeed-0.20.3-1_@-cp311-cp311-linux_x86_64.whl 84d1100fdcd9002a70041b46 2.36 x86-64-v3)
+    wheel=(deepspeed-0.20.3-1_@-cp311-cp311-linux_x86_64.whl 78ab9382046c6950495140ee 2.36 x86-64-v3)
     may_skip_toolchain=yes
 }
 
 # each_step COMMAND: runs COMMAND KEY MEGABYTES TITLE SCRIPT ARGUMENT... for each.
 # KEY is a hash of all that the step and those before it are made of.
 each_step() {
-    "$1" 5428456963de4664 200 'The virtual environment' \
+    "$1" 1afa96b4a7a07d18 200 'The virtual environment' \
         python.sh /usr/bin/python3.11 /usr/bin/gcc-12 installer.txt 2.16.0 cu132
-    "$1" b82014bc6023d181 5500 'torch 2.16.0 and its libraries' \
+    "$1" ab645b4076c5cd62 5500 'torch 2.16.0 and its libraries' \
         packages.sh stack.txt
-    "$1" 0b652795388b6be2 600 'CUDA toolkit 13.2' \
+    "$1" a202a3ea21f4c70b 600 'CUDA toolkit 13.2' \
         wheel.sh unless toolkit.sh /usr/bin/g++-12 13.2 wheels toolkit.txt
-    "$1" 6bac08532a3fb0cf 500 'Compiling the ops, with DS_BUILD_OPS=1' \
-        wheel.sh unless ops.sh deepspeed.txt build.txt deepspeed-0.20.3-1_@-cp311-cp311-linux_x86_64.whl 84d1100fdcd9002a70041b46 2.36 x86-64-v3 --gpu-archs '8.0;9.0;10.0;12.0' --cpus x86-64-v3:__AVX256__:avx2,bmi2,f16c,fma x86-64-v4:__AVX512__:avx512f,avx512bw,avx512cd,avx512dq,avx512vl --ops cpu_adam fused_adam
-    "$1" f50f0fc76f95220a 200 'DeepSpeed 0.20.3' \
+    "$1" 3cb20da439d7b923 500 'Compiling the ops, with DS_BUILD_OPS=1' \
+        wheel.sh unless ops.sh deepspeed.txt build.txt deepspeed-0.20.3-1_@-cp311-cp311-linux_x86_64.whl 78ab9382046c6950495140ee 2.36 x86-64-v3 --gpu-archs '8.0;9.0;10.0;12.0' --cpus x86-64-v3:__AVX256__:avx2,bmi2,f16c,fma x86-64-v4:__AVX512__:avx512f,avx512bw,avx512cd,avx512dq,avx512vl --ops cpu_adam fused_adam
+    "$1" 7c4336e32d40cd37 200 'DeepSpeed 0.20.3' \
         deepspeed.sh
-    "$1" a65478d0efb9c2fc 0 'The recipe'\''s Python packages' \
+    "$1" f75d637a393bfab1 0 'The recipe'\''s Python packages' \
         packages.sh stack.txt
-    "$1" aa105262e3da0191 200 'The activation file and the op test' \
+    "$1" eaa1f0bf69f77144 200 'The activation file and the op test' \
         activate.sh TORCH_CUDA_ARCH_LIST '8.0;9.0;10.0;12.0'
 }
 
@@ -540,9 +540,16 @@ artifacts=${DSRECIPE_ARTIFACTS:-/run/artifacts}
 [[ -f $artifacts/format ]] || artifacts=
 
 # Nothing of the hour, the user or chance may reach what is made. The date is the first that a zip can hold.
+epoch=315532800
 be_reproducible() {
-    export SOURCE_DATE_EPOCH=315532800 PYTHONHASHSEED=0
+    export SOURCE_DATE_EPOCH=$epoch PYTHONHASHSEED=0
     umask 022
+}
+
+# backdate FOLDER [FIND_TEST...]: under -lineinfo, nvcc writes the date of each source and header into the GPU code.
+# A file that is a link into another user's cache can't be changed, which is no reason to stop.
+backdate() {
+    find "$@" -type f -newermt "@$epoch" -exec touch --date="@$epoch" {} + 2>/dev/null || true
 }
 
 die() {
@@ -771,6 +778,7 @@ prepare_build() {
     [[ ! -d $prefix/cuda ]] || export CUDA_HOME=$prefix/cuda PATH=$prefix/cuda/bin:$PATH LIBRARY_PATH=$prefix/cuda/lib/stubs
     install_pins "$2" --only-binary :all: --target "$1/tools"
     export PYTHONPATH=$1/tools
+    backdate "$prefix" -path '*/include/*'
 }
 END_OF_FILE
     cat >"$1"/system.sh <<'END_OF_FILE'

@@ -68,8 +68,8 @@ const char *engine_advice(EngineKind kind)
         return format(
             "this distro has no podman or buildah that is new enough. Install Docker, which starts its daemon: %s",
             install_command(same(release, "bullseye") ? "docker.io" : "docker.io docker-buildx", "docker"));
-    /* apt only recommends netavark, and neither starts a container without it. */
-    const char *command = install_command(format("%s netavark uidmap", name), name);
+    /* apt only recommends these, and neither engine starts a container without them. */
+    const char *command = install_command(format("%s crun netavark uidmap", name), name);
     if (!strstr(command, "apt-get"))
         return format("install %s with: %s", name, command);
     return format("`make setup` in dsrecipe's source installs podman and enables no service. Or install %s, with the "

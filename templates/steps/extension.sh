@@ -20,6 +20,7 @@ build() {
     requirement=$(tail -n 1 "$source")
     if [[ $requirement == *" @ git+"* ]]; then
         from=$(check_out "$requirement" "$work/source")
+        backdate "$work/source"
     else
         [[ $requirement != *#subdirectory=* ]] || subdirectory=${requirement#*#subdirectory=}
         share_python_index

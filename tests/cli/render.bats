@@ -74,3 +74,13 @@ load helpers
         run -1 grep -vxFf <(grep -rhoE '[0-9a-f]{64}' out) <(grep -oE '[0-9a-f]{64}' "${recipe%.yaml}.lock")
     done
 }
+
+@test "before anything is compiled, the installed headers get one date, as nvcc records it" {
+    local header=prefix/env/torch/include/ATen/half.h
+    install -D /dev/null "$header"
+    touch prefix/env/torch/nn.py no-pins.txt
+    # shellcheck disable=SC2016
+    DSRECIPE_PREFIX=$PWD/prefix bash -c 'source "$1"; prepare_build work no-pins.txt' - "$ROOT/templates/steps/lib.sh"
+    [ "$(stat --format %Y "$header")" = 315532800 ]
+    [ "$(stat --format %Y prefix/env/torch/nn.py)" != 315532800 ]
+}
