@@ -9,8 +9,6 @@
 #include "base/progress.h"
 #include "base/settings.h"
 
-enum { VERSION_SECONDS = 60 };
-
 static const struct {
     const char *name, *debs, *rpms;
 } packaged_clients[] = {
@@ -64,6 +62,13 @@ int client_seconds(void)
     return USUAL;
 }
 
+int client_query_seconds(void)
+{
+    enum { USUAL = 60 };
+    int own = client_seconds();
+    return own && own < USUAL ? own : USUAL;
+}
+
 const char *install_command(const char *debs, const char *rpms)
 {
     Strings family = split(format("%s %s", os_release_value("ID") ?: "", os_release_value("ID_LIKE") ?: ""), " ");
@@ -91,7 +96,7 @@ const char *client_require(const char *name, Error *err)
 
 Version client_version(Strings command)
 {
-    Process query = {.argv = command, .environment = STRINGS("LC_ALL=C"), .time_limit = VERSION_SECONDS};
+    Process query = {.argv = command, .environment = STRINGS("LC_ALL=C"), .time_limit = client_query_seconds()};
     Strings words = split(process_succeed(&query, &(Error){0}) ? query.output : "", BLANKS);
     vec_each (word, words) {
         const char *number = *word + (**word == 'v');

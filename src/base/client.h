@@ -21,3 +21,5 @@ const char *client_find_recent(const char *name, const char *oldest);
 
 /* How long a client may take over one question: DSRECIPE_TIMEOUT, where 0 is for ever. */
 int client_seconds(void);
+/* The same for a question about itself, such as its version: a minute at most. */
+int client_query_seconds(void);

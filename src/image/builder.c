@@ -3,8 +3,6 @@
 #include "base/client.h"
 #include "base/progress.h"
 
-enum { QUERY_SECONDS = 60 };
-
 /* Docker's is the first with COPY --chmod. The others' are the first with bind mounts and --identity-label. */
 static const Version oldest[ENGINE_COUNT] = {
     [ENGINE_DOCKER] = {{20, 10}, 2, "20.10"},
@@ -16,7 +14,7 @@ static const Version buildx_is_separate = {{23}, 1, "23"}, first_to_rewrite = {{
 static Process query(const Engine *engine, Strings arguments)
 {
     Process process = engine_command(engine, arguments);
-    process.time_limit = QUERY_SECONDS;
+    process.time_limit = client_query_seconds();
     return process;
 }
 

@@ -7,8 +7,6 @@
 #include "base/process.h"
 #include "base/signals.h"
 
-enum { QUERY_SECONDS = 60 };
-
 const char *const engine_names[] = {"docker", "podman", "buildah", NULL};
 
 static const char *limit_option(const char *name, unsigned resource, rlim_t ceiling)
@@ -54,7 +52,7 @@ Strings engine_choices(void)
 /* The package podman-docker installs podman under Docker's name. */
 static bool is_podman(const char *docker)
 {
-    Process query = {.argv = STRINGS(docker, "--version"), .time_limit = QUERY_SECONDS};
+    Process query = {.argv = STRINGS(docker, "--version"), .time_limit = client_query_seconds()};
     return process_succeed(&query, &(Error){0}) && starts_with(query.output, "podman");
 }
 

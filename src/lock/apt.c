@@ -261,8 +261,8 @@ bool apt_is_fit(Resolver *apt, const char *program, Error *err)
     static const Version oldest = {{2, 0, 5}, 3, "2.0.5"};
     const Distro *distro = apt->recipe->distro;
     Version version = client_version(STRINGS(program, "--version"));
-    if (version_less(version, oldest))
-        return fail(err, "apt %s or later is needed, and %s is %s", oldest.text, program, version.text ?: "broken");
+    if (version.length && version_less(version, oldest))
+        return fail(err, "apt %s or later is needed, and %s is %s", oldest.text, program, version.text);
     return distro->archive || debian_archive_find(distro->release, (Strings){0}, &apt->debian, err);
 }
 

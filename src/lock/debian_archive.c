@@ -7,8 +7,6 @@
 #include "base/process.h"
 #include "base/settings.h"
 
-enum { QUERY_SECONDS = 60 };
-
 /* Other projects name their suites after Debian's too, so the name alone proves nothing.
  * Only Debian's own mirrors have an -updates suite, or call themselves /debian. */
 static bool read_sources(Strings lines, const char *release, DebianArchive *archive)
@@ -36,7 +34,7 @@ static bool read_sources(Strings lines, const char *release, DebianArchive *arch
 static bool from_host(const char *codename, Strings launcher, DebianArchive *archive)
 {
     Error ignored;
-    Process query = {.time_limit = QUERY_SECONDS};
+    Process query = {.time_limit = client_query_seconds()};
     strings_extend(&query.argv, launcher);
     strings_add(&query.argv, "apt-get", "indextargets", "--no-release-info", "--format",
                 "deb $(REPO_URI) $(RELEASE) $(COMPONENT)", "Created-By: Packages");
@@ -62,7 +60,7 @@ static bool from_mmdebstrap(const char *codename, DebianArchive *archive, Error 
     Process query = {
         .argv = STRINGS("bash", "-c", script, "bash", codename),
         .environment = STRINGS(format("PATH=%s:%s", path_folder(program), setting("PATH") ?: "/usr/bin:/bin")),
-        .time_limit = QUERY_SECONDS,
+        .time_limit = client_query_seconds(),
     };
     return process_run(&query, err) &&
            (read_sources(split(query.output, "\n"), codename, archive) ||
@@ -96,7 +94,7 @@ const char *host_apt_settings(void)
     Process query = {
         .argv = STRINGS("apt-config", "dump", "Acquire::http::Proxy", "Acquire::https::Proxy",
                         "Acquire::Check-Valid-Until", "Acquire::Check-Date"),
-        .time_limit = QUERY_SECONDS,
+        .time_limit = client_query_seconds(),
     };
     return process_succeed(&query, &(Error){0}) ? query.output : "";
 }

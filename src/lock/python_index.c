@@ -5,15 +5,12 @@
 #include "base/scratch.h"
 #include "base/settings.h"
 
-enum { QUERY_SECONDS = 60 };
-
 static const char *ask(Process query)
 {
     SCRATCH temporary = scratch_make(&(Error){0});
     if (temporary)
         vec_push(&query.environment, format("TMPDIR=%s", temporary));
-    int own = client_seconds();
-    query.time_limit = own && own < QUERY_SECONDS ? own : QUERY_SECONDS;
+    query.time_limit = client_query_seconds();
     return process_succeed(&query, &(Error){0}) ? query.output : "";
 }
 
