@@ -48,7 +48,7 @@ class Helper(SimpleHTTPRequestHandler):
             self.send_header("Retry-After", Path("busy").read_text().strip())
             Path("busy").unlink()
             return self.end_headers()
-        scopes = [scope.split(":") for scope in query.get("scope", [])]
+        scopes = [scope.split(":") for scope in " ".join(query.get("scope", [])).split()]
         allowed = [scope for scope in scopes if is_known or (scope[2] == "pull" and "private/" not in scope[1])]
         self.send_response(200)
         self.end_headers()
@@ -56,7 +56,9 @@ class Helper(SimpleHTTPRequestHandler):
 
     def do_POST(self):
         form = parse_qs(self.rfile.read(int(self.headers["Content-Length"])).decode())
-        self.give_token(form, form["refresh_token"] == ["refresh"])
+        # containerd sends the password this way.
+        login = form.get("username", []) + form.get("password", [])
+        self.give_token(form, form.get("refresh_token") == ["refresh"] or login == ["me", "hunter2"])
 
     def do_GET(self):
         if self.path.startswith("/token"):
