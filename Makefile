@@ -15,7 +15,7 @@ OWN_LIBRARIES_FIRST ?= -Wl,--disable-new-dtags,-rpath,$$(pkg-config --variable=l
 SOURCES := $(sort $(wildcard src/*/*.c))
 UNIT_TESTS := $(sort $(wildcard tests/unit/*.c))
 EMBEDDED := $(sort $(wildcard src/catalog/data/*.yaml recipes/*.yaml recipes/*.lock \
-                              templates/*.in templates/*/*.in templates/*/*.sh templates/*/*.py templates/*/*.cu))
+                              templates/*.in templates/*/*.in templates/*/*.sh templates/*/*.py templates/runtime/*/*.*))
 FUZZERS := $(addprefix build/fuzz/,$(filter-out fuzz,$(basename $(notdir $(wildcard tests/fuzz/*.c)))))
 objects = $(patsubst %.c,build/$1/%.o,$2 build/embedded.c)
 

@@ -2,8 +2,8 @@
 #include "base/progress.h"
 #include "base/write.h"
 #include "bundle/gather.h"
-#include "lock/registry.h"
 #include "render/context.h"
+#include "resolve/registry.h"
 
 static const char *listed(Gathering *gathering, const char *name)
 {

@@ -15,7 +15,7 @@
 #include "base/scratch.h"
 #include "base/signals.h"
 #include "bundle/gather.h"
-#include "lock/wheel.h"
+#include "lockfile/wheel.h"
 #include "render/context.h"
 #include "render/copied.h"
 

@@ -1,7 +1,7 @@
 /* One archive from which the image and the script build with no network. docs/offline.md has the format. */
 #pragma once
 
-#include "lock/resolve.h"
+#include "resolve/resolve.h"
 
 typedef struct {
     const Recipe *recipe;

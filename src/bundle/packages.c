@@ -8,7 +8,7 @@
 #include "base/scratch.h"
 #include "base/sha256.h"
 #include "bundle/gather.h"
-#include "lock/system.h"
+#include "resolve/system.h"
 
 /* A pin for each file of those sets that the folder lacks. */
 static Pins list_and_find_missing(Gathering *gathering, const char *kind, SetId first, SetId last)

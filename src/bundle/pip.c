@@ -9,9 +9,9 @@
 #include "base/worker.h"
 #include "base/write.h"
 #include "bundle/gather.h"
-#include "lock/export.h"
-#include "lock/python_index.h"
-#include "lock/uv.h"
+#include "lockfile/export.h"
+#include "resolve/python_index.h"
+#include "resolve/uv.h"
 
 #define RESUMING_PIP "pip>=25.2"
 

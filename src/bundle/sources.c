@@ -4,9 +4,9 @@
 #include "base/scratch.h"
 #include "base/sha256.h"
 #include "bundle/gather.h"
-#include "lock/export.h"
-#include "lock/git.h"
-#include "lock/source.h"
+#include "lockfile/export.h"
+#include "resolve/git.h"
+#include "resolve/source.h"
 
 static const char *place_in_index(const Uv *uv, const Lock *lock, const Pin *pin, Error *err)
 {

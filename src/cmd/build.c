@@ -13,7 +13,7 @@
 #include "image/push.h"
 #include "image/verify.h"
 #include "image/wheels.h"
-#include "lock/wheel.h"
+#include "lockfile/wheel.h"
 #include "render/context.h"
 #include "render/quote.h"
 

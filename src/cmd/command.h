@@ -4,12 +4,12 @@
 #include <stdio.h>
 
 #include "check/check.h"
-#include "diagnose/host.h"
+#include "doctor/host.h"
 #include "explain/verdict.h"
 #include "recipe/matrix.h"
 #include "render/render.h"
 
-#define VERSION "0.2.0"
+#define VERSION "0.3.0"
 #define DEFAULT_RECIPE "recipe.yaml"
 
 /* The flags of all commands. Each command's table says which it takes. */

@@ -1,4 +1,4 @@
-#include "diagnose/doctor.h"
+#include "doctor/doctor.h"
 
 #include <stdio.h>
 

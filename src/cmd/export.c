@@ -1,4 +1,4 @@
-#include "lock/export.h"
+#include "lockfile/export.h"
 
 #include <stdio.h>
 

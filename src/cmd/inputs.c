@@ -4,7 +4,7 @@
 #include "base/progress.h"
 #include "cmd/command.h"
 #include "image/engine.h"
-#include "lock/wheel.h"
+#include "lockfile/wheel.h"
 
 const Matrix *open_matrix(const Arguments *arguments, Error *err)
 {

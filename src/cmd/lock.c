@@ -7,8 +7,8 @@
 #include "base/write.h"
 #include "cmd/command.h"
 #include "image/container.h"
-#include "lock/changes.h"
-#include "lock/fleet.h"
+#include "lockfile/changes.h"
+#include "resolve/fleet.h"
 
 static bool check_lock(const Arguments *arguments, Error *err)
 {

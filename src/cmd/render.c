@@ -4,8 +4,8 @@
 #include "base/file.h"
 #include "base/path.h"
 #include "cmd/command.h"
-#include "lock/fleet.h"
 #include "render/fleet.h"
+#include "resolve/fleet.h"
 
 static bool render_recipe(const Arguments *arguments, const Recipe *recipe, Placements *placements, Error *err)
 {

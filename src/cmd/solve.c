@@ -1,7 +1,7 @@
 #include <stdio.h>
 
 #include "cmd/command.h"
-#include "lock/stack.h"
+#include "resolve/stack.h"
 
 static void print_row(const char *label, const char *value, const char *reason)
 {

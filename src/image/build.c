@@ -17,7 +17,7 @@
 #include "image/builder.h"
 #include "image/container.h"
 #include "image/network.h"
-#include "lock/image_name.h"
+#include "lockfile/image_name.h"
 #include "render/context.h"
 
 enum { PROBE_SECONDS = 900 /* it may have to pull the base */ };

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "image/engine.h"
-#include "lock/lock.h"
+#include "lockfile/lock.h"
 
 typedef struct {
     const Lock *lock;

@@ -6,9 +6,9 @@
 #include "base/path.h"
 #include "base/settings.h"
 #include "base/write.h"
-#include "lock/debian_archive.h"
-#include "lock/python_index.h"
 #include "render/quote.h"
+#include "resolve/debian_archive.h"
+#include "resolve/python_index.h"
 
 static const char *const passed_on[] = {
     "http_proxy", "https_proxy", "all_proxy",           "no_proxy", "HTTP_PROXY", "HTTPS_PROXY",

@@ -1,7 +1,7 @@
 /* Carrying this machine's mirrors, proxies and certificates into a build. */
 #pragma once
 
-#include "lock/lock.h"
+#include "lockfile/lock.h"
 
 typedef struct {
     Strings variables;        /* NAME=value, as the rendered steps read them */

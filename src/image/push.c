@@ -7,7 +7,7 @@
 #include "base/scratch.h"
 #include "base/sha256.h"
 #include "image/builder.h"
-#include "lock/image_name.h"
+#include "lockfile/image_name.h"
 
 bool push_is_possible(const char *tag, Error *err)
 {

@@ -8,7 +8,7 @@
 #include "base/write.h"
 #include "image/apptainer.h"
 #include "image/container.h"
-#include "lock/wheel.h"
+#include "lockfile/wheel.h"
 #include "render/context.h"
 
 enum { EXPORT_SECONDS = 600 };

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "image/engine.h"
-#include "lock/lock.h"
+#include "lockfile/lock.h"
 
 /* Copies the wheels that have the lock's key. The build itself verifies them. */
 bool wheels_copy(const Lock *lock, const char *from_folder, const char *to_folder, Error *err);

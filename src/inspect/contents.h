@@ -1,7 +1,7 @@
 /* Which files of an image matter, and what is learnt of each. */
 #pragma once
 
-#include "inspect/binary.h"
+#include "binary/binary.h"
 
 typedef struct {
     bool is_read;

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "inspect/subject.h"
-#include "lock/lock.h"
+#include "lockfile/lock.h"
 
 typedef struct {
     Tree *tree;

@@ -3,7 +3,7 @@
 
 #include "base/path.h"
 #include "inspect/inspect.h"
-#include "lock/export.h"
+#include "lockfile/export.h"
 
 enum { MOST_NAMED = 8 };
 

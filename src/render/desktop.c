@@ -1,6 +1,6 @@
 /* For macOS and Windows: the plan's Python packages, its device test, and the few commands that install them. */
 #include "base/embedded.h"
-#include "lock/export.h"
+#include "lockfile/export.h"
 #include "render/pin_files.h"
 #include "render/render.h"
 #include "render/steps.h"
@@ -46,7 +46,7 @@ static bool render_desktop(const Plan *plan, Files *files, Error *err)
                                "no_deepspeed", system && system->desktop ? system->desktop->no_deepspeed : NULL);
     add_packages(lock, files, values);
     add_own_steps(plan, files, values);
-    files_add(files, (File){"device_test.py", marked(embedded_text(OPTEST_FOLDER "/optest_device.py"))});
+    files_add(files, (File){"device_test.py", marked(embedded_text(OPTEST_FOLDER "/device.py"))});
     files_add(files, plan->manifest);
     files_add(files, (File){".gitignore", marked("/.venv\n/work\n")});
     return files_add_rendered(files, "desktop", same(lock->stack.distro, "windows") ? "install.ps1" : "install.sh",

@@ -1,5 +1,5 @@
 /* The steps for what a recipe adds to the stack: extensions, packages, files and commands. */
-#include "lock/wheel.h"
+#include "lockfile/wheel.h"
 #include "render/pin_files.h"
 #include "render/quote.h"
 #include "render/steps.h"

@@ -2,7 +2,7 @@
 
 #include "base/date.h"
 #include "base/embedded.h"
-#include "lock/wheel.h"
+#include "lockfile/wheel.h"
 #include "render/pin_files.h"
 #include "render/steps.h"
 
@@ -26,7 +26,7 @@ const char *marked(const char *text)
 
 File step_program(const char *name)
 {
-    const char *text = marked(embedded_text(format("templates/steps/%s", name)));
+    const char *text = marked(embedded_text(format("templates/steps/%s", name)) ?: "");
     return (File){name, ends_with(name, ".cu") ? format("//%s", text + strlen("#")) : text};
 }
 

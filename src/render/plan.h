@@ -1,7 +1,7 @@
 /* The steps that turn a bare machine into the locked environment. Every target arranges these same steps. */
 #pragma once
 
-#include "lock/lock.h"
+#include "lockfile/lock.h"
 
 typedef struct {
     const char *name, *text;
@@ -42,7 +42,7 @@ typedef struct {
 /* For macOS and Windows it has no steps. */
 Plan plan_make(const Lock *lock, File copied);
 
-#define OPTEST_FOLDER "templates/optest"
+#define OPTEST_FOLDER "templates/runtime/optest"
 
 /* In every file that dsrecipe renders, and what tells it from a user's own. */
 #define RENDERED_MARK "Rendered by dsrecipe"

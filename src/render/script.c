@@ -71,7 +71,7 @@ static void add_demands(json_t *values, const Plan *plan)
 static bool render_script(const Plan *plan, Files *files, Error *err)
 {
     Files inside = {0};
-    Strings runner = STRINGS("runner.sh", "preflight.sh", "hooks.sh");
+    Strings runner = STRINGS("runner.sh", "hooks.sh");
     if (plan->host_driver.command.len)
         vec_push(&runner, "reboot.sh");
     vec_each (name, runner)

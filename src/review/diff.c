@@ -1,7 +1,7 @@
 #include "review/diff.h"
 
-#include "lock/changes.h"
-#include "lock/wheel.h"
+#include "lockfile/changes.h"
+#include "lockfile/wheel.h"
 #include "render/quote.h"
 #include "review/order.h"
 

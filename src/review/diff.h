@@ -1,7 +1,7 @@
 /* Two locks, explained for whoever must approve the change. */
 #pragma once
 
-#include "lock/lock.h"
+#include "lockfile/lock.h"
 
 /* Both give "" for locks that install the same. */
 const char *diff_text(const Lock *old, const Lock *new);

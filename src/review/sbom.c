@@ -3,8 +3,8 @@
 #include "base/http.h"
 #include "base/sha256.h"
 #include "base/url.h"
-#include "lock/image_name.h"
-#include "lock/wheel.h"
+#include "lockfile/image_name.h"
+#include "lockfile/wheel.h"
 
 #define ROOT "SPDXRef-environment"
 #define UNKNOWN "NOASSERTION"

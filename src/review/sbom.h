@@ -1,6 +1,6 @@
 #pragma once
 
-#include "lock/lock.h"
+#include "lockfile/lock.h"
 
 /* An SPDX 2.3 document, with a package for each locked file. The same lock gives the same one. */
 json_t *sbom_json(const Lock *lock, const char *tool);

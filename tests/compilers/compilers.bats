@@ -70,7 +70,7 @@ builds() {
 
 @test "Debian 11's libraries" {
     use_oldest
-    rm src/inspect/cpu_level.c
+    rm src/binary/cpu_level.c
     # Its gcc 10 misreads designated initializers.
     # shellcheck disable=SC2046
     compiles gcc CPPFLAGS=-Wno-missing-field-initializers $(objects src/*.c src/*/*.c tests/unit/*.c)

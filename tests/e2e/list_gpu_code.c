@@ -3,7 +3,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "inspect/binary.h"
+#include "binary/binary.h"
 
 int main(int argc, char **argv)
 {

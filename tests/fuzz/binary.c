@@ -1,4 +1,4 @@
-#include "inspect/binary.h"
+#include "binary/binary.h"
 
 #include "base/file.h"
 #include "fuzz.h"

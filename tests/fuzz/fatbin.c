@@ -1,4 +1,4 @@
-#include "inspect/fatbin.h"
+#include "binary/fatbin.h"
 
 #include "fuzz.h"
 

@@ -1,4 +1,4 @@
-#include "diagnose/smi.h"
+#include "doctor/smi.h"
 #include "explain/verdict.h"
 #include "fuzz.h"
 

@@ -1,5 +1,5 @@
 /* What `init --from` takes: nvidia-smi, nvcc, ds_report, collect_env and pip freeze. */
-#include "diagnose/host.h"
+#include "doctor/host.h"
 #include "fuzz.h"
 
 void fuzz_one(const unsigned char *bytes, size_t size)

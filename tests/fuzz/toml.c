@@ -1,5 +1,5 @@
 #include "fuzz.h"
-#include "lock/uv.h"
+#include "resolve/uv.h"
 
 void fuzz_one(const unsigned char *bytes, size_t size)
 {

@@ -3,7 +3,7 @@
 #include "catalog/marker.h"
 #include "catalog/requirement.h"
 #include "fuzz.h"
-#include "lock/image_name.h"
+#include "lockfile/image_name.h"
 
 void fuzz_one(const unsigned char *bytes, size_t size)
 {

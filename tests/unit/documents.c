@@ -1,6 +1,6 @@
 #include "base/toml.h"
 #include "base/yaml.h"
-#include "lock/uv.h"
+#include "resolve/uv.h"
 #include "unit.h"
 
 static const char *yaml_error(const char *text)

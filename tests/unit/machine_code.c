@@ -1,5 +1,5 @@
-#include "inspect/cpu_level.h"
-#include "inspect/fatbin.h"
+#include "binary/cpu_level.h"
+#include "binary/fatbin.h"
 #include "unit.h"
 
 static bool runs(const char *name, const char *capability)

@@ -1,0 +1,88 @@
+/* Whether all that compiling an op takes is there. versions.c sees that the parts fit. */
+#include "base/file.h"
+#include "base/path.h"
+#include "base/settings.h"
+#include "doctor/doctor.h"
+
+/* Any in the system's own folders would be another toolkit's. */
+static bool has_header(const char *cuda_home, const char *name)
+{
+    Strings folders = STRINGS(path_join(cuda_home, "include")), targets = folder_list(path_join(cuda_home, "targets"));
+    vec_each (target, targets)
+        vec_push(&folders, format("%s/targets/%s/include", cuda_home, *target));
+    strings_extend(&folders, split(format("%s:%s", setting("CPATH") ?: "", setting("CPLUS_INCLUDE_PATH") ?: ""), ":"));
+    vec_each (folder, folders)
+        if (file_exists(path_join(*folder, name)))
+            return true;
+    return false;
+}
+
+/* What a wrong CUDA_HOME may have meant: it is often a list like PATH, or the bin folder. */
+static const char *other_cuda_home(const char *wrong)
+{
+    Strings guesses = split(wrong, ":");
+    vec_push(&guesses, path_folder(wrong));
+    if (program_path("nvcc"))
+        vec_push(&guesses, path_folder(path_folder(program_path("nvcc"))));
+    vec_push(&guesses, "/usr/local/cuda");
+    vec_each (guess, guesses)
+        if (!same(*guess, wrong) && file_exists(path_join(*guess, "bin/nvcc")))
+            return *guess;
+    return NULL;
+}
+
+static void examine_nvcc(Diagnosis *diagnosis)
+{
+    const Toolchain *toolchain = &diagnosis->toolchain;
+    if (toolchain->is_named && !toolchain->nvcc)
+        report_with(diagnosis, "cuda-toolkit-missing",
+                    one_reading("other_cuda_home", other_cuda_home(toolchain->cuda_home)),
+                    format("%s is %s, which has no bin/nvcc that runs.", toolchain->chosen_by, toolchain->cuda_home));
+    else if (!toolchain->nvcc && uses_nvcc(diagnosis))
+        report(diagnosis, "cuda-toolkit-missing", "There is no nvcc on PATH or in /usr/local/cuda, and %s.",
+               compiles_ops(diagnosis) ? "no ops are prebuilt"
+                                       : "this DeepSpeed runs it when it is imported beside a GPU");
+    else if (toolchain->nvcc && compiles_ops(diagnosis) && has_header(toolchain->cuda_home, "cuda_runtime.h") &&
+             !has_header(toolchain->cuda_home, "cusparse.h"))
+        report(diagnosis, "cuda-headers-missing", "%s has nvcc, but no cusparse.h, which torch's headers include.",
+               toolchain->cuda_home);
+}
+
+/* An op is compiled against the compiler's copy, and loaded beside the one that torch already has. */
+static void examine_libstdcxx(Diagnosis *diagnosis, const Loaded *loaded)
+{
+    const char *path = toolchain_libstdcxx(&diagnosis->toolchain), *lacking = NULL;
+    const Binary *compilers = path ? tree_binary(diagnosis->python.subject.tree, path) : NULL;
+    Strings offered = compilers ? compilers->versions : (Strings){0};
+    vec_each (version, offered)
+        if (starts_with(*version, "GLIBCXX_3") && !strings_have(loaded->binary->versions, *version))
+            lacking = *version;
+    if (!lacking)
+        return;
+    report(diagnosis, "libstdcxx-too-old", "torch loads %s, which lacks the %s that %s may make an op need.",
+           loaded->path, lacking, diagnosis->toolchain.compiler);
+    diagnosis->advices.at[diagnosis->advices.len - 1].is_guess = true;
+}
+
+void examine_toolchain(Diagnosis *diagnosis)
+{
+    const Python *python = &diagnosis->python;
+    examine_nvcc(diagnosis);
+    if (!python->environment.torch || !compiles_ops(diagnosis))
+        return;
+    if (!diagnosis->toolchain.compiler)
+        report_with(diagnosis, "compiler-missing",
+                    one_reading("has_other_compiler", setting("CXX") ? program_path("c++") : NULL),
+                    format("%s can't be run, and no ops are prebuilt.", setting("CXX") ?: "c++"));
+    vec_each (loaded, diagnosis->inspection.with_torch.loaded)
+        if (diagnosis->toolchain.compiler && same((*loaded)->name, "libstdc++.so.6"))
+            examine_libstdcxx(diagnosis, *loaded);
+    if (!diagnosis->toolchain.ninja) {
+        const char *bin = path_folder(python->executable);
+        Readings where = one_reading("bin_folder", file_exists(path_join(bin, "ninja")) ? bin : NULL);
+        report_with(diagnosis, "ninja-missing", where, "ninja is not on PATH, and no ops are prebuilt.");
+    }
+    if (python->include && !file_exists(path_join(python->include, "Python.h")))
+        report(diagnosis, "python-headers-missing", "There is no Python.h in %s, and no ops are prebuilt.",
+               python->include);
+}

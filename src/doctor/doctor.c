@@ -1,0 +1,99 @@
+#include "doctor/doctor.h"
+
+#include <sys/statvfs.h>
+
+#include "base/file.h"
+#include "base/path.h"
+#include "base/settings.h"
+#include "base/signals.h"
+
+/* ds_report's own threshold. */
+enum { ENOUGH_SHARED_MEMORY = 512 << 20 };
+
+void report_with(Diagnosis *diagnosis, const char *id, Readings more, const char *sentence)
+{
+    Knowledge knowledge = knowledge_with(&diagnosis->knowledge, more);
+    Advice advice = advice_for(lore_cause(knowledge.lore, id), &knowledge);
+    if (sentence)
+        advice.cause = json_string_value(json_printable(sentence));
+    vec_push(&diagnosis->advices, advice);
+}
+
+bool compiles_ops(const Diagnosis *diagnosis)
+{
+    return !diagnosis->python.environment.built.ops.len;
+}
+
+static bool import_runs_nvcc(const Diagnosis *diagnosis)
+{
+    Version deepspeed = reading_version(diagnosis->knowledge.readings, "deepspeed");
+    vec_each (limit, diagnosis->knowledge.lore->catalog->limits)
+        if (limit->effect == EFFECT_KEEP_NVCC && deepspeed.length &&
+            range_admits(limit->when[AXIS_DEEPSPEED], deepspeed))
+            return true;
+    return false;
+}
+
+bool uses_nvcc(const Diagnosis *diagnosis)
+{
+    return diagnosis->python.environment.torch_cuda && (compiles_ops(diagnosis) || import_runs_nvcc(diagnosis));
+}
+
+static Readings readings_from(const Diagnosis *diagnosis)
+{
+    const Python *python = &diagnosis->python;
+    Readings readings = python_readings(python);
+    Host host = host_of_this_machine(diagnosis->knowledge.lore->catalog, &diagnosis->smi);
+    readings_extend(&readings,
+                    scan_text(diagnosis->knowledge.lore, diagnosis->smi.text, strlen(diagnosis->smi.text)).readings);
+    readings_add(&readings, "driver", diagnosis->smi.driver);
+    vec_each (card, diagnosis->smi.cards)
+        readings_extend(&readings, card_readings(card->gpu));
+    readings_add(&readings, "toolkit", diagnosis->toolchain.toolkit);
+    readings_add(&readings, "gcc", diagnosis->toolchain.gcc);
+
+    const char *venv = python->prefix ? file_read(path_join(python->prefix, "pyvenv.cfg"), NULL, &(Error){0}) : NULL;
+    readings_add(&readings, "named_python", diagnosis->is_python_named ? python->executable : NULL);
+    readings_flag(&readings, "uses_uv", venv && strstr(venv, "\nuv = "));
+    readings_flag(&readings, "uses_conda", python->prefix && folder_exists(path_join(python->prefix, "conda-meta")));
+    readings_flag(&readings, "uses_rpm", host.distro && same(host.distro->packager, "dnf"));
+    readings_flag(&readings, "on_arm", host.arch && same(host.arch->fact.id, "aarch64"));
+    readings_flag(&readings, "in_slurm", setting("SLURM_JOB_ID"));
+    readings_flag(&readings, "in_kubernetes", setting("KUBERNETES_SERVICE_HOST"));
+    return readings;
+}
+
+static void examine_shared_memory(Diagnosis *diagnosis)
+{
+    struct statvfs shm;
+    if (statvfs("/dev/shm", &shm) != 0 || !shm.f_blocks)
+        return;
+    diagnosis->shared_memory = (uint64_t)shm.f_blocks * shm.f_frsize;
+    if (diagnosis->shared_memory < ENOUGH_SHARED_MEMORY)
+        report(diagnosis, "shm-too-small",
+               "/dev/shm holds %ju MB. NCCL and the data loader will fill it, and die of SIGBUS.",
+               (uintmax_t)diagnosis->shared_memory >> 20);
+}
+
+bool diagnose(const Lore *lore, const char *python, Diagnosis *diagnosis, Error *err)
+{
+    *diagnosis = (Diagnosis){.knowledge.lore = lore, .is_python_named = python};
+    if (!python_describe(python, &diagnosis->python, err))
+        return false;
+    diagnosis->smi = smi_ask(lore);
+    diagnosis->toolchain = toolchain_find();
+    if (diagnosis->python.executable)
+        diagnosis->inspection = inspect(&diagnosis->python.subject, lore->catalog, true);
+    diagnosis->knowledge.readings = readings_from(diagnosis);
+
+    examine_gpus(diagnosis);
+    examine_environment(diagnosis);
+    examine_versions(diagnosis);
+    examine_libraries(diagnosis);
+    examine_ops(diagnosis);
+    examine_toolchain(diagnosis);
+    examine_caches(diagnosis);
+    examine_shared_memory(diagnosis);
+    diagnosis->advices = without_repeats(diagnosis->advices);
+    return uninterrupted(err);
+}

@@ -1,0 +1,45 @@
+/* What is wrong with this machine. Nothing here changes it. docs/diagnose.md describes the JSON. */
+#pragma once
+
+#include "doctor/host.h"
+#include "doctor/toolchain.h"
+#include "explain/advice.h"
+
+typedef struct {
+    Knowledge knowledge;
+    Smi smi;
+    Python python;
+    bool is_python_named;
+    Inspection inspection;
+    Toolchain toolchain;
+    uint64_t shared_memory; /* in bytes; 0 if unknown */
+
+    Advices advices; /* from the hardware upward, since each layer needs those below */
+    Strings notes;
+} Diagnosis;
+
+/* `python` may be NULL for the first on PATH. */
+bool diagnose(const Lore *lore, const char *python, Diagnosis *diagnosis, Error *err);
+
+json_t *diagnosis_json(const Diagnosis *diagnosis);
+const char *diagnosis_text(const Diagnosis *diagnosis);
+/* Without what would tell who or where the user is. */
+const char *diagnosis_markdown(const Diagnosis *diagnosis);
+
+/* The examinations share these. */
+
+/* With that sentence for its cause, or NULL for the catalog's own. `more` is for the wording of the fix. */
+void report_with(Diagnosis *diagnosis, const char *id, Readings more, const char *sentence);
+#define report(diagnosis, id, ...) report_with(diagnosis, id, (Readings){0}, format(__VA_ARGS__))
+/* Whether ops would be compiled here, on first use or by an install that is still to come. */
+bool compiles_ops(const Diagnosis *diagnosis);
+/* Whether anything would run this machine's nvcc. */
+bool uses_nvcc(const Diagnosis *diagnosis);
+
+void examine_gpus(Diagnosis *diagnosis);
+void examine_environment(Diagnosis *diagnosis);
+void examine_versions(Diagnosis *diagnosis);
+void examine_libraries(Diagnosis *diagnosis);
+void examine_ops(Diagnosis *diagnosis);
+void examine_toolchain(Diagnosis *diagnosis);
+void examine_caches(Diagnosis *diagnosis);

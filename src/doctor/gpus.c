@@ -1,0 +1,106 @@
+/* Whether a process here can reach a GPU. */
+#include <stdlib.h>
+
+#include "base/file.h"
+#include "base/process.h"
+#include "base/settings.h"
+#include "doctor/doctor.h"
+#include "explain/verdict.h"
+
+static const char *text_of(const char *path)
+{
+    return file_read(path, NULL, &(Error){0}) ?: "";
+}
+
+static bool has_nvidia_card(void)
+{
+    Strings devices = folder_list("/sys/bus/pci/devices");
+    vec_each (device, devices)
+        if (starts_with(text_of(format("/sys/bus/pci/devices/%s/vendor", *device)), "0x10de") &&
+            starts_with(text_of(format("/sys/bus/pci/devices/%s/class", *device)), "0x03"))
+            return true;
+    return false;
+}
+
+/* What nvidia-smi and the kernel say is read as a log is. */
+static bool report_complaints(Diagnosis *diagnosis)
+{
+    const char *text = format("%s\n%s", diagnosis->smi.text, text_of("/proc/driver/nvidia/version"));
+    Verdict verdict = verdict_from(diagnosis->knowledge.lore, scan_text(diagnosis->knowledge.lore, text, strlen(text)));
+    vec_each (advice, verdict.advices) {
+        advice->line = (Line){0};
+        vec_push(&diagnosis->advices, *advice);
+    }
+    return verdict.advices.len;
+}
+
+/* From Hopper on a GPU tells whether it has joined the fabric. */
+static bool knows_its_fabric(const Gpu *gpu)
+{
+    return gpu && gpu->capability.part[0] >= 9 && gpu->capability.part[0] < 12;
+}
+
+/* Inside a container systemctl fails in other words, and nothing is known. */
+static void examine_fabric_service(Diagnosis *diagnosis)
+{
+    Process query = {
+        .argv = STRINGS("systemctl", "is-active", "nvidia-fabricmanager"), .time_limit = SMI_SECONDS, .may_hang = true};
+    if (folder_list("/proc/driver/nvidia-nvswitch/devices").len && process_run(&query, &(Error){0}) &&
+        strings_have(STRINGS("inactive", "failed"), trimmed(query.output)))
+        report_with(diagnosis, "fabric-manager-down", (Readings){0}, NULL);
+}
+
+/* CUDA stops at the first entry that is no GPU's. */
+static bool are_gpus_hidden(size_t count)
+{
+    const char *visible = getenv("CUDA_VISIBLE_DEVICES");
+    if (!visible || starts_with(visible, "GPU-") || starts_with(visible, "MIG-"))
+        return false;
+    const char *first = trimmed(before(visible, ","));
+    return !made_of(first, DIGITS) || (count && strtoul(first, NULL, 10) >= count);
+}
+
+static bool report_slurm(Diagnosis *diagnosis)
+{
+    const char *job = setting("SLURM_JOB_ID");
+    if (job && !setting("SLURM_JOB_GPUS") && !setting("SLURM_STEP_GPUS"))
+        report(diagnosis, "slurm-without-gres", "Slurm job %s was given no GPU.", job);
+    else if (!job && !diagnosis->smi.cards.len && program_path("sbatch"))
+        report_with(diagnosis, "login-node", (Readings){0}, NULL);
+    else
+        return false;
+    return true;
+}
+
+static void examine_absence(Diagnosis *diagnosis)
+{
+    if (report_slurm(diagnosis) || report_complaints(diagnosis))
+        return;
+    if (diagnosis->smi.cards.len)
+        report_with(
+            diagnosis, "no-gpu", one_reading("gpus_hidden", "seen"),
+            format("CUDA_VISIBLE_DEVICES is '%s', which hides every GPU.", setting("CUDA_VISIBLE_DEVICES") ?: ""));
+    else if (file_exists("/proc/driver/nvidia/version"))
+        report(diagnosis, "no-gpu", "The host has an NVIDIA driver, and no GPU can be seen from here.");
+    else if (has_nvidia_card())
+        report(diagnosis, "driver-not-loaded", "This machine has an NVIDIA GPU, and no driver is loaded for it.");
+    else
+        vec_push(&diagnosis->notes, "There is no GPU here, so nothing was held against one.");
+}
+
+void examine_gpus(Diagnosis *diagnosis)
+{
+    Smi *smi = &diagnosis->smi;
+    if (smi->cards.len && knows_its_fabric(smi->cards.at->gpu))
+        smi_ask_details(smi);
+    if (smi->state == SMI_HUNG)
+        report(diagnosis, "driver-hung", "nvidia-smi did not answer in %d s.", SMI_SECONDS);
+    else if ((!smi->cards.len && !smi->driver) || are_gpus_hidden(smi->cards.len))
+        examine_absence(diagnosis);
+    else if (!report_complaints(diagnosis))
+        examine_fabric_service(diagnosis);
+    vec_each (card, smi->cards)
+        if (!card->gpu)
+            vec_push(&diagnosis->notes,
+                     format("The catalog does not know the %s, so nothing was held against it.", card->name));
+}

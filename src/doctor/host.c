@@ -1,0 +1,118 @@
+#include "doctor/host.h"
+
+#include <sys/utsname.h>
+
+#include "base/os_release.h"
+#include "base/progress.h"
+#include "base/url.h"
+#include "catalog/requirement.h"
+#include "explain/infer.h"
+
+static const Distro *detect_distro(const Catalog *catalog)
+{
+    const char *id = os_release_value("ID"), *version = os_release_value("VERSION_ID");
+    if (!id || !version)
+        return NULL;
+    const Distro *exact = catalog_distro(catalog, format("%s-%s", id, version));
+    return exact ? exact : catalog_distro(catalog, format("%s-%s", id, before(version, ".")));
+}
+
+void host_add_gpus(Host *host, const Smi *smi)
+{
+    vec_each (card, smi->cards)
+        if (card->gpu)
+            vec_push(&host->gpus, card->gpu->fact.id);
+    host->gpus = strings_as_set(host->gpus);
+    if (smi->driver && (!host->driver || version_less(version_in(smi->driver), version_in(host->driver))))
+        host->driver = smi->driver;
+}
+
+Host host_of_this_machine(const Catalog *catalog, const Smi *smi)
+{
+    struct utsname system;
+    Host host = {.distro = detect_distro(catalog)};
+    if (uname(&system) == 0)
+        host.arch = catalog_arch(catalog, system.machine);
+    host_add_gpus(&host, smi);
+    return host;
+}
+
+Readings python_readings(const Python *python)
+{
+    const Environment *environment = &python->environment;
+    const char *deepspeed = environment->deepspeed_version ?: python_package(python, "deepspeed");
+    Readings readings = {0};
+    readings_add(&readings, "python", python->version);
+    readings_add(&readings, "torch", version_in(environment->torch_version).text);
+    readings_add(&readings, "cuda", environment->torch_cuda);
+    readings_add(&readings, "deepspeed", version_in(deepspeed).text);
+    return readings;
+}
+
+Readings card_readings(const Gpu *gpu)
+{
+    Readings readings = {0};
+    readings_add(&readings, "gpu_name", gpu ? gpu->fact.id : NULL);
+    readings_add(&readings, "capability", gpu ? gpu->capability.text : NULL);
+    return readings;
+}
+
+void host_add_versions(Host *host, const Lore *lore, Readings readings)
+{
+    Knowledge knowledge = {lore, readings};
+    host->python = known(&knowledge, "python_series") ?: host->python;
+    host->torch = known(&knowledge, "torch") ?: host->torch;
+    host->cuda = known(&knowledge, "cuda") ?: host->cuda;
+    host->deepspeed = known(&knowledge, "deepspeed") ?: host->deepspeed;
+}
+
+static bool still_solves(const Recipe **recipe, Key key, const Node *value, const char *what)
+{
+    const Recipe *pinned = recipe_with(*recipe, key, value);
+    Stack stack;
+    Conflict conflict = {0};
+    if (pinned && solve(pinned, (Hints){0}, &stack, &conflict)) {
+        *recipe = pinned;
+        return true;
+    }
+    bool has_fact = conflict.causes.len && conflict.causes.at->facts.len;
+    progress("%s is left out: %s", what, has_fact ? conflict.causes.at->facts.at[0] : "a recipe can't hold it");
+    return false;
+}
+
+void host_drop_conflicts(Host *host, const Recipe *hardware)
+{
+    /* The most valued first. */
+    const struct {
+        Key key;
+        const char **text;
+    } pins[] = {{KEY_TORCH, &host->torch},
+                {KEY_CUDA, &host->cuda},
+                {KEY_DEEPSPEED_VERSION, &host->deepspeed},
+                {KEY_PYTHON, &host->python}};
+    const Recipe *recipe = hardware;
+    if (!is_solvable(recipe, (Hints){0})) {
+        progress("no stack fits this machine as it is; `dsrecipe solve` says why, and what to change");
+        return;
+    }
+    for (size_t i = 0; i < COUNT(pins); i++) {
+        const char *text = *pins[i].text;
+        if (text &&
+            !still_solves(&recipe, pins[i].key, node_of_text(text), format("%s %s", key_name(pins[i].key), text)))
+            *pins[i].text = NULL;
+    }
+    Strings kept = {0};
+    vec_each (package, host->packages) {
+        const char *name = requirement_parse(*package).name;
+        vec_push(&kept, *package);
+        if (still_solves(&recipe, KEY_PACKAGES, node_of_strings(kept), without_credentials(*package)))
+            continue;
+        kept.at[kept.len - 1] = name;
+        if (!same(name, *package) && !strpbrk(*package, "@/") &&
+            still_solves(&recipe, KEY_PACKAGES, node_of_strings(kept), name))
+            progress("%s stays, at whatever version fits", name);
+        else
+            kept.at[--kept.len] = NULL;
+    }
+    host->packages = kept;
+}

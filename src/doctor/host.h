@@ -1,0 +1,31 @@
+/* A machine and its environment, as far as a recipe cares. */
+#pragma once
+
+#include "doctor/python.h"
+#include "doctor/smi.h"
+
+/* Whatever is unknown, to the machine or to the catalog, is left empty. */
+typedef struct {
+    const Distro *distro;
+    const Arch *arch;
+    Strings gpus; /* as a recipe would name them */
+    const char *driver;
+
+    const char *python, *torch, *cuda, *deepspeed;
+    Strings packages;
+} Host;
+
+/* Its hardware and distro alone. */
+Host host_of_this_machine(const Catalog *catalog, const Smi *smi);
+/* The oldest driver stays. */
+void host_add_gpus(Host *host, const Smi *smi);
+void host_add_versions(Host *host, const Lore *lore, Readings readings);
+
+/* A report from nvidia-smi, ds_report or collect_env, or a requirements file. `path` may be - for standard input. */
+bool host_add_file(Host *host, const Lore *lore, const char *path, Error *err);
+/* Takes out, and says so, each version or package with which the recipe for this host would not solve. */
+void host_drop_conflicts(Host *host, const Recipe *hardware);
+
+Readings python_readings(const Python *python);
+/* None for NULL. */
+Readings card_readings(const Gpu *gpu);

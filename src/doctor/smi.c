@@ -1,0 +1,74 @@
+#include "doctor/smi.h"
+
+#include "base/process.h"
+
+static void run_smi(Smi *smi, Strings arguments)
+{
+    Process process = {.argv = STRINGS("nvidia-smi"), .time_limit = SMI_SECONDS, .may_hang = true};
+    strings_extend(&process.argv, arguments);
+    bool ended = process_run(&process, &(Error){0});
+    smi->state = ended ? SMI_ANSWERED : process.output ? SMI_HUNG : SMI_MISSING;
+    smi->text = format("%s%s%s", smi->text ?: "", process.output ?: "", process.errors ?: "");
+}
+
+/* --query-gpu prints whichever columns were asked for, so each is known by its shape. */
+static void read_row(const Catalog *catalog, const char *row, Smi *smi)
+{
+    enum { OLDEST_DRIVER = 300 };
+    Strings columns = split(row, ",");
+    Card card = {0};
+    const Gpu *by_capability = NULL;
+    Version number, driver = {0};
+    vec_each (column, columns) {
+        const char *text = trimmed(*column);
+        if (!version_parse(text, &number) && !card.name && strpbrk(text, UPPER) && made_of(text, ALNUM " -"))
+            card = (Card){text, catalog_gpu_described(catalog, text)};
+        else if (version_parse(text, &number) && number.length >= 2 && number.part[0] >= OLDEST_DRIVER)
+            driver = number;
+        else if (version_parse(text, &number) && number.length == 2)
+            by_capability = catalog_gpu(catalog, text);
+    }
+    if (!card.name || !(driver.length || by_capability))
+        return;
+    if (by_capability && (!card.gpu || !version_equal(card.gpu->capability, by_capability->capability)))
+        card.gpu = by_capability;
+    vec_push(&smi->cards, card);
+    if (driver.length && (!smi->driver || version_less(driver, version_in(smi->driver))))
+        smi->driver = driver.text;
+}
+
+Smi smi_read(const Lore *lore, const char *text)
+{
+    Smi smi = {SMI_ANSWERED, .text = text};
+    Strings lines = split(text, "\r\n");
+    vec_each (line, lines)
+        read_row(lore->catalog, *line, &smi);
+    if (smi.cards.len)
+        return smi;
+    Readings readings = scan_text(lore, text, strlen(text)).readings;
+    Strings names = readings_of(readings, "gpu_name");
+    vec_each (name, names) {
+        const Gpu *gpu = catalog_gpu_described(lore->catalog, *name);
+        if (gpu)
+            vec_push(&smi.cards, (Card){gpu->fact.id, gpu});
+    }
+    smi.driver = reading(readings, "driver");
+    return smi;
+}
+
+Smi smi_ask(const Lore *lore)
+{
+    Smi smi = {0};
+    run_smi(&smi, STRINGS("--query-gpu=name,compute_cap,driver_version", "--format=csv,noheader"));
+    /* Drivers before 510 don't know the field. */
+    if (smi.state == SMI_ANSWERED && strstr(smi.text, "not a valid field"))
+        run_smi(&smi, STRINGS("--query-gpu=name,driver_version", "--format=csv,noheader"));
+    if (smi.state == SMI_ANSWERED && !smi_read(lore, smi.text).cards.len)
+        run_smi(&smi, (Strings){0});
+    return smi.state == SMI_ANSWERED ? smi_read(lore, smi.text) : smi;
+}
+
+void smi_ask_details(Smi *smi)
+{
+    run_smi(smi, STRINGS("-q", "-i", "0"));
+}

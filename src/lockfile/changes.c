@@ -1,0 +1,103 @@
+#include "lockfile/changes.h"
+
+static const char *shown(const json_t *value)
+{
+    if (!value)
+        return NULL;
+    const char *text =
+        json_is_string(value) ? json_string_value(value) : replaced(json_dumps(value, JSON_ENCODE_ANY), "\"", "");
+    return json_string_value(json_printable(text));
+}
+
+static Differences object_changes(json_t *old, json_t *new, const char *unset)
+{
+    Strings keys = {0};
+    Differences changes = {0};
+    json_t *value;
+    const char *name;
+    json_object_foreach (new, name, value)
+        vec_push(&keys, name);
+    json_object_foreach (old, name, value)
+        if (!json_object_get(new, name))
+            vec_push(&keys, name);
+    vec_each (key, keys) {
+        const json_t *was = json_object_get(old, *key), *is = json_object_get(new, *key);
+        if (!json_equal(was, is))
+            vec_push(&changes, (Difference){.name = *key, .old = shown(was) ?: unset, .new = shown(is) ?: unset});
+    }
+    return changes;
+}
+
+Differences recipe_changes(json_t *old, json_t *new)
+{
+    return object_changes(old, new, "(default)");
+}
+
+Differences stack_changes(const Lock *old, const Lock *new)
+{
+    json_t *was = locked_stack_json(&old->stack), *is = locked_stack_json(&new->stack);
+    json_object_del(was, "left_out");
+    json_object_del(is, "left_out");
+    return object_changes(was, is, NULL);
+}
+
+static bool same_files(const Pin *a, const Pin *b)
+{
+    for (size_t i = 0; i < a->files.len && i < b->files.len; i++)
+        if (!same(a->files.at[i].sha256, b->files.at[i].sha256))
+            return false;
+    return a->files.len == b->files.len && same(a->url, b->url) && same(a->commit, b->commit);
+}
+
+static const char *altered_file(const Pin *old, const Pin *new)
+{
+    vec_each (was, old->files)
+        vec_each (is, new->files)
+            if (same(was->name, is->name) && !same(was->sha256, is->sha256))
+                return is->name;
+    return NULL;
+}
+
+static const char *version_shown(const Pin *pin)
+{
+    return !pin ? NULL : pin->commit ? format("%s+g%.10s", pin_release(pin), pin->commit) : pin->version;
+}
+
+Differences package_changes(const Lock *old, const Lock *new)
+{
+    Differences changes = {0};
+    for (SetId id = 0; id < SET_COUNT; id++) {
+        Pins before = old->sets[id].pins, after = new->sets[id].pins, both = pins_overlay(before, after);
+        vec_each (pin, both) {
+            const Pin *was = pins_find(before, pin->name), *is = pins_find(after, pin->name);
+            /* The recipe's packages lie over the stack, so one that comes or goes there may only change its version. */
+            if (id == PYTHON_PACKAGES) {
+                was = was ?: pins_find(old->sets[PYTHON_STACK].pins, pin->name);
+                is = is ?: pins_find(new->sets[PYTHON_STACK].pins, pin->name);
+            }
+            if (!was || !is || !same(was->version, is->version) || !same_files(was, is))
+                vec_push(&changes, (Difference){pin->name, version_shown(was), version_shown(is), set_names[id],
+                                                was && is ? altered_file(was, is) : NULL});
+        }
+    }
+    return changes;
+}
+
+static const char *change_text(const Difference *change)
+{
+    const char *name = change->name, *old = change->old, *new = change->new, *set = change->set;
+    if (!set)
+        return format("%s: %s -> %s", name, old ?: "none", new ?: "none");
+    if (!old || !new)
+        return format("%s %s %s (%s)", new ? "+" : "-", name, new ?: old, set);
+    return same(old, new) ? format("~ %s %s, other files (%s)", name, new, set)
+                          : format("~ %s %s -> %s (%s)", name, old, new, set);
+}
+
+Strings changes_text(Differences changes)
+{
+    Strings lines = {0};
+    vec_each (change, changes)
+        vec_push(&lines, change_text(change));
+    return lines;
+}

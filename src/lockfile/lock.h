@@ -1,0 +1,116 @@
+/* The lock: all that rendering needs, by name and hash, with no address. docs/lock.md has the format. */
+#pragma once
+
+#include "lockfile/pins.h"
+#include "solve/solve.h"
+
+/* Each set is resolved before those that build on it and knows nothing of them,
+ * so a change of `packages` or `system_packages` moves nothing under the ops. */
+typedef enum {
+    SYSTEM_BASE,
+    SYSTEM_RUNTIME,
+    SYSTEM_COMPILER,
+    SYSTEM_EXTRA,
+    SYSTEM_TOOLKIT,
+    CONDA_INSTALLER,
+    CONDA_RUNTIME,
+    CONDA_TOOLKIT,
+    PYTHON_INSTALLER,
+    PYTHON_STACK,
+    PYTHON_TOOLKIT,
+    PYTHON_BUILD,
+    PYTHON_DEEPSPEED,
+    PYTHON_PACKAGES,
+    PYTHON_PACKAGE_TOOLS, /* for those that have no wheel */
+    PYTHON_EXTENSION_TOOLS,
+    PYTHON_EXTENSIONS,
+    SET_COUNT
+} SetId;
+
+/* Such as "system.base". */
+extern const char *const set_names[SET_COUNT];
+
+typedef struct {
+    Strings requested; /* for a live host, which gets these at the versions that its archive has */
+    const char *date;  /* YYYY-MM-DD: when an apt archive had these pins and those under them; else NULL */
+    Pins pins;
+} PinSet;
+
+/* For macOS and Windows it has no packager, and nothing else of a Linux. */
+typedef struct {
+    const char *name, *distro, *packager, *release, *arch, *deb_arch, *glibc;
+    const char *base;         /* "bootstrap", or an image reference with its digest */
+    const char *library_path; /* in place of the base's LD_LIBRARY_PATH, where that would hide our torch; or NULL */
+    const char *flavor;
+    Accelerator accelerator;
+    const char *python, *gcc, *cc, *cxx, *torch, *torch_build;
+    const char *tensorflow, *cudnn;       /* in place of torch and gcc, or NULL */
+    const char *toolkit, *toolkit_source; /* TensorFlow's CUDA, or what the ops are compiled with; or NULL */
+    Strings nvidia_signed_by;
+    const char *driver, *driver_floor; /* NULL but for CUDA */
+    DriverInstall install_driver;
+    Strings gpu_archs;
+    const char *march, *simd;
+    Strings cpu_flags;
+    const char *faster_march, *faster_simd; /* a second build of the CPU ops, or NULL */
+    Strings faster_cpu_flags;
+    const char *deepspeed; /* NULL for none */
+    Strings ops;
+    json_t *left_out;
+    bool skip_cuda_check, stock_build;
+    Strings modules;
+    const char *gpus_per_node;
+} LockedStack;
+
+/* How an extension is compiled. One that comes as a wheel has only its pin. */
+typedef struct {
+    const char *name;
+    Strings gpu_archs, environment;
+    const char *megabytes; /* of memory, for one compiler */
+    Artifact wheel;        /* as the Lock's */
+} ExtensionBuild;
+
+typedef struct {
+    json_t *recipe; /* as recipe_meaning gives it */
+    LockedStack stack;
+    PinSet sets[SET_COUNT];
+    Artifact wheel; /* the build of the ops that was exported; its name is NULL for none */
+    VEC(ExtensionBuild) builds;
+
+    /* Not stored. lock_load_fresh sets them. */
+    const Catalog *catalog;  /* for the addresses that the lock leaves out */
+    const char *recipe_path; /* beside which lies what is copied */
+    const char *matrix;      /* as the Recipe's */
+} Lock;
+
+/* x.yaml has x.lock beside it. */
+const char *lock_path_for(const char *recipe_path);
+/* The cells of its matrix have x.cells/NAME.lock. */
+const char *cell_lock_path(const char *recipe_path, const char *cell);
+/* The one or the other. */
+const char *lock_path_of(const Recipe *recipe);
+
+Lock *lock_load(const char *path, Error *err);
+/* Whether the file is a lock in a format after ours. */
+bool is_of_later_release(const char *path);
+Lock *lock_parse(const char *text, const char *path, Error *err);
+const char *lock_text(const Lock *lock);
+/* The sets alone, to pass from one process to another. Parsing fills in those that the text has. */
+const char *lock_sets_text(const Lock *lock);
+bool lock_sets_parse(const char *text, Lock *lock, Error *err);
+json_t *locked_stack_json(const LockedStack *stack);
+
+/* The recipe's lock. Refuses where there is none, or where the recipe has changed since. */
+const Lock *lock_load_fresh(const Recipe *recipe, Error *err);
+
+bool is_for_linux(const LockedStack *stack);
+/* Whether a C++ compiler is installed: for DeepSpeed's wheel, for an extension, or to stay. */
+bool has_toolchain(const Lock *lock);
+/* The items that the recipe had under that key. */
+Strings locked_list(const Lock *lock, Key key);
+/* NULL for a package that is not compiled here. */
+const ExtensionBuild *extension_build(const Lock *lock, const char *name);
+/* The newest of its sets' dates, or NULL. */
+const char *lock_date(const Lock *lock);
+/* The stack in one line. */
+const char *lock_summary(const Lock *lock);

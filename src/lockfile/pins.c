@@ -1,0 +1,109 @@
+#include "lockfile/pins.h"
+
+const Pin *pins_find(Pins pins, const char *name)
+{
+    vec_each (pin, pins)
+        if (same(pin->name, name))
+            return pin;
+    return NULL;
+}
+
+static int by_name(const void *a, const void *b)
+{
+    return strcmp(((const Pin *)a)->name, ((const Pin *)b)->name);
+}
+
+Pins pins_beyond(Pins pins, Pins lower)
+{
+    Pins beyond = {0};
+    vec_each (pin, pins) {
+        const Pin *below = pins_find(lower, pin->name);
+        if (!below || !same(below->version, pin->version) || !same(below->url, pin->url))
+            vec_push(&beyond, *pin);
+    }
+    vec_sort(&beyond, by_name);
+    return beyond;
+}
+
+Pins pins_overlay(Pins lower, Pins upper)
+{
+    Pins both = {0};
+    vec_each (pin, upper)
+        vec_push(&both, *pin);
+    vec_each (pin, lower)
+        if (!pins_find(upper, pin->name))
+            vec_push(&both, *pin);
+    vec_sort(&both, by_name);
+    return both;
+}
+
+Pins pins_except(Pins pins, Strings names)
+{
+    Pins rest = {0};
+    vec_each (pin, pins)
+        if (!strings_have(names, pin->name))
+            vec_push(&rest, *pin);
+    return rest;
+}
+
+bool pin_is_sdist(const Pin *pin)
+{
+    return !pin->files.len || !ends_with(pin->files.at[0].name, ".whl");
+}
+
+const char *pin_release(const Pin *pin)
+{
+    return before(pin->version, "+");
+}
+
+const char *pin_requirement(const Pin *pin)
+{
+    const char *folder = pin->subdirectory ? format("#subdirectory=%s", pin->subdirectory) : "";
+    if (!pin->url)
+        return format("%s==%s", pin->name, pin->version);
+    return pin->files.len ? format("%s @ %s%s", pin->name, pin->url, folder)
+                          : format("%s @ git+%s@%s%s", pin->name, pin->url, pin->commit ?: pin->ref ?: "HEAD", folder);
+}
+
+const char *pin_hashed(const Pin *pin)
+{
+    Strings words = STRINGS(pin_requirement(pin));
+    vec_each (file, pin->files)
+        vec_push(&words, format("--hash=sha256:%s", file->sha256));
+    return join(words, " ");
+}
+
+Strings index_options(Strings indexes, Strings links)
+{
+    Strings lines = {0};
+    vec_each (url, indexes)
+        vec_push(&lines, format("--extra-index-url %s", *url));
+    vec_each (url, links)
+        vec_push(&lines, format("--find-links %s", *url));
+    return lines;
+}
+
+const char *conda_spec(const Pin *pin)
+{
+    return format("%s==%s", pin->name, replaced(pin->version, "-", "="));
+}
+
+const char *pin_path(const Pin *pin)
+{
+    return format("%s/%s", pin->from ?: pin->version, pin->files.at[0].name);
+}
+
+const char *pin_url(const Pin *pin, const Repository *repository)
+{
+    return format("%s/%s", repository_url(repository, NULL), pin_path(pin));
+}
+
+bool micromamba_pin(const Catalog *catalog, const Arch *arch, Pin *pin)
+{
+    const Repository *releases = catalog_repository(catalog, "micromamba");
+    const ForArch *sha256 = for_arch(releases->sha256, arch);
+    *pin = (Pin){.name = "micromamba", .version = releases->version};
+    if (sha256)
+        vec_push(&pin->files, (Artifact){.name = format("micromamba-%s", arch->conda), .sha256 = sha256->text});
+    return sha256;
+}

@@ -1,0 +1,33 @@
+/* The identity of the wheel that holds the compiled ops. Two locks with one key can share a wheel. */
+#pragma once
+
+#include "lockfile/lock.h"
+
+/* The programs that compile the ops, under templates/steps. */
+Strings builder_programs(void);
+/* What build_ops.py is told. */
+Strings builder_options(const LockedStack *stack);
+
+/* A hash of all that affects the wheel, the builder included. NULL where no op is compiled. */
+const char *wheel_key(const Lock *lock);
+/* Its file name, with @ in the key's place: a machine may add to the key, as for `cpu: native`. */
+const char *wheel_pattern(const LockedStack *stack);
+/* Whether the name is that of a wheel with the lock's key. */
+bool wheel_is_of(const Lock *lock, const char *file_name);
+/* The build that the lock pins, or NULL if it pins none, or one with another key. */
+const Artifact *wheel_pinned(const Lock *lock);
+/* The glibc that a wheel's name is held to, or "any". */
+const char *glibc_of_wheels(const LockedStack *stack);
+/* A package's name as a wheel's starts. */
+const char *wheel_stem(const char *package);
+
+/* The same for an extension. */
+Strings extension_programs(void);
+Strings extension_options(const ExtensionBuild *build);
+const char *extension_key(const Lock *lock, const ExtensionBuild *build);
+const char *extension_pattern(const Lock *lock, const ExtensionBuild *build);
+/* False for a NULL name. */
+bool extension_is_of(const Lock *lock, const ExtensionBuild *build, const char *file_name);
+
+/* Whether that is the name of the ops' wheel, or of an extension's. */
+bool is_compiled_for(const Lock *lock, const char *file_name);

@@ -1,0 +1,137 @@
+#include "resolve/fleet.h"
+
+#include <unistd.h>
+
+#include "base/file.h"
+#include "base/path.h"
+#include "base/progress.h"
+#include "base/sha256.h"
+#include "base/signals.h"
+#include "base/write.h"
+#include "base/yaml.h"
+#include "lockfile/fields.h"
+
+bool is_fleet_lock(const char *path)
+{
+    return node_get(yaml_load(path, &(Error){0}), CELLS_KEY);
+}
+
+/* An impossible cell has no lock of its own to remember its recipe by. */
+static const char *digest_of(const Cell *cell)
+{
+    return sha256_hex(cell->recipe ? json_pretty(recipe_meaning(cell->recipe)) : cell->settings);
+}
+
+static const char *list_text(Fleet fleet)
+{
+    json_t *cells = json_object();
+    vec_each (one, fleet) {
+        bool is_impossible = !one->lock && one->why_not.is_refusal;
+        json_object_set_new(cells, one->cell->name,
+                            json_pack("{s:s, s:s*}", "values", one->cell->settings, "impossible",
+                                      is_impossible ? digest_of(one->cell) : NULL));
+    }
+    return format("%s%s", LOCK_HEADING,
+                  yaml_dump(json_pack("{s:s, s:o, s:b}", "format", LOCK_FORMAT, CELLS_KEY, cells, "end", true)));
+}
+
+static const char *cell_path(const Matrix *matrix, const char *name)
+{
+    return cell_lock_path(matrix->path, name);
+}
+
+/* Files in the cells' folder that belong to no cell which has a lock, or may yet get one. */
+static Strings left_over(const Matrix *matrix, Fleet fleet)
+{
+    const char *folder = path_folder(cell_path(matrix, matrix->name));
+    Strings wanted = {0}, paths = {0}, names = folder_list(folder);
+    vec_each (one, fleet)
+        if (one->lock || !one->why_not.is_refusal)
+            vec_push(&wanted, cell_path(matrix, one->cell->name));
+    vec_each (name, names) {
+        const char *path = path_join(folder, *name);
+        if (!strings_have(wanted, path) && starts_with(file_read_text(path, &(Error){0}) ?: "", LOCK_HEADING))
+            vec_push(&paths, path);
+    }
+    return paths;
+}
+
+/* `seed`: the lock that the recipe had before it became a matrix, or NULL. */
+static LockedCell lock_cell(const Matrix *matrix, const Cell *cell, Relock relock, const Lock *seed)
+{
+    LockedCell one = {cell, .why_not = {cell->why_not, true}};
+    const char *path = cell_path(matrix, cell->name);
+    bool has_old = file_exists(path) && !relock.upgrades_all;
+    if (!cell->recipe)
+        return one;
+    relock.old = has_old ? lock_load(path, &one.why_not) : seed;
+    if (has_old && !relock.old)
+        return one;
+    one.lock = lock_resolve(cell->recipe, relock, &one.why_not);
+    /* Such as a file that has changed under its hash. That is no reason to forget the hash. */
+    if (!one.lock && has_old && json_equal(relock.old->recipe, recipe_meaning(cell->recipe)))
+        one.why_not.is_refusal = false;
+    return one;
+}
+
+static bool write_locks(const Matrix *matrix, Fleet fleet, Error *err)
+{
+    SCOPED_DRAFTS(drafts);
+    vec_each (one, fleet) {
+        const char *path = cell_path(matrix, one->cell->name), *text = one->lock ? lock_text(one->lock) : NULL;
+        one->has_changed = text && !file_holds(path, text);
+        if (text && !drafts_add(&drafts, path, text, 0666, err))
+            return false;
+    }
+    if (!drafts_add(&drafts, lock_path_for(matrix->path), list_text(fleet), 0666, err) || !drafts_commit(&drafts, err))
+        return false;
+    Strings gone = left_over(matrix, fleet);
+    vec_each (path, gone)
+        if (unlink(*path) != 0)
+            return fail_errno(err, "can't remove %s", *path);
+    return true;
+}
+
+bool fleet_lock(const Matrix *matrix, Relock relock, Fleet *fleet, Error *err)
+{
+    const Lock *seed = relock.upgrades_all ? NULL : lock_load(lock_path_for(matrix->path), &(Error){0});
+    bool has_any = false;
+    *fleet = (Fleet){0};
+    vec_each (cell, matrix->cells) {
+        progress("[%zu/%zu] %s", fleet->len + 1, matrix->cells.len, cell->name);
+        LockedCell one = lock_cell(matrix, cell, relock, seed);
+        if (!uninterrupted(err))
+            return false;
+        vec_push(fleet, one);
+        has_any |= one.lock != NULL;
+    }
+    return !has_any || write_locks(matrix, *fleet, err);
+}
+
+static bool load_cell(const Node *listed, LockedCell *one, Error *err)
+{
+    const Node *impossible = node_get(listed, "impossible");
+    if (impossible ? !same(impossible->text, digest_of(one->cell)) : !listed || !one->cell->recipe)
+        return refuse(err, "the cell %s is new, or has changed; run `dsrecipe lock`", one->cell->name);
+    one->why_not.is_refusal = true;
+    return impossible || (one->lock = lock_load_fresh(one->cell->recipe, err));
+}
+
+bool fleet_load_fresh(const Matrix *matrix, Fleet *fleet, Error *err)
+{
+    const char *path = lock_path_for(matrix->path);
+    if (!file_exists(path))
+        return refuse(err, "%s has no lock yet; run `dsrecipe lock`", matrix->path);
+    const Node *root = yaml_load(path, err), *cells = node_get(root, CELLS_KEY);
+    if (!root || !check_frame(root, err))
+        return false;
+    *fleet = (Fleet){0};
+    vec_each (cell, matrix->cells) {
+        LockedCell one = {.cell = cell};
+        if (!load_cell(node_get(cells, cell->name), &one, err))
+            return false;
+        vec_push(fleet, one);
+    }
+    return (cells && cells->entries.len == fleet->len && !left_over(matrix, *fleet).len) ||
+           refuse(err, "%s is stale, as the matrix has lost a cell; run `dsrecipe lock`", path);
+}

@@ -1,0 +1,21 @@
+/* The locks of a matrix. Each cell has an ordinary one, and the matrix's own lists the cells. */
+#pragma once
+
+#include "recipe/matrix.h"
+#include "resolve/resolve.h"
+
+typedef struct {
+    const Cell *cell;
+    const Lock *lock; /* NULL where it has none */
+    Error why_not;    /* a refusal where the cell is impossible */
+    bool has_changed;
+} LockedCell;
+
+typedef VEC(LockedCell) Fleet;
+
+/* Writes the locks, and removes those of cells that are gone or impossible. A cell that fails keeps its old lock. */
+bool fleet_lock(const Matrix *matrix, Relock relock, Fleet *fleet, Error *err);
+/* Refuses where any cell has changed since. */
+bool fleet_load_fresh(const Matrix *matrix, Fleet *fleet, Error *err);
+/* Whether that file is the lock of a matrix. */
+bool is_fleet_lock(const char *path);

@@ -1,0 +1,82 @@
+#include "resolve/git.h"
+
+#include "base/client.h"
+#include "base/file.h"
+#include "base/path.h"
+#include "base/process.h"
+#include "base/scratch.h"
+#include "base/settings.h"
+
+Pin git_pin(const char *name, const char *address)
+{
+    const char *url = before(address + strlen("git+"), "#"), *path = strchr(strstr(url, "://") + 3, '/'),
+               *at = path ? strrchr(path, '@') : NULL, *folder = strstr(address, "subdirectory=");
+    return (Pin){.name = name,
+                 .url = at ? slice(url, (size_t)(at - url)) : url,
+                 .ref = at ? at + 1 : NULL,
+                 .subdirectory = folder ? before(strchr(folder, '=') + 1, "&") : NULL};
+}
+
+/* What it printed, or NULL. */
+static const char *git(const char *folder, Strings arguments, Error *err)
+{
+    const char *program = client_require("git", err);
+    Process process = {.argv = STRINGS(program, "-C", folder, "--git-dir=."),
+                       .environment = STRINGS("GIT_TERMINAL_PROMPT=0", "GIT_WORK_TREE", "GIT_INDEX_FILE"),
+                       .time_limit = client_seconds()};
+    if (setting("SSL_CERT_FILE"))
+        vec_push(&process.environment, format("GIT_SSL_CAINFO=%s", path_absolute(setting("SSL_CERT_FILE"))));
+    strings_extend(&process.argv, arguments);
+    return program && process_succeed(&process, err) ? process.output : NULL;
+}
+
+static const char *commit_of(const char *folder, const char *revision, Error *err)
+{
+    const char *commit =
+        git(folder, STRINGS("rev-parse", "--verify", "--end-of-options", format("%s^{commit}", revision)), err);
+    return commit ? trimmed(commit) : NULL;
+}
+
+static const char *fetch_history(const Pin *pin, const char *folder, const char *revision, Error *err)
+{
+    if (!git(folder,
+             STRINGS("fetch", "--quiet", "--", pin->url, "+refs/heads/*:refs/heads/*", "+refs/tags/*:refs/tags/*"),
+             err))
+        return NULL;
+    /* A pull request's commits are on no branch. */
+    return git(folder, STRINGS("fetch", "--quiet", "--", pin->url, revision), err)
+               ? commit_of(folder, "FETCH_HEAD", err)
+               : commit_of(folder, revision, err);
+}
+
+bool git_fetch(Pin *pin, const char *folder, Error *err)
+{
+    const char *revision = pin->commit ?: pin->ref ?: "HEAD";
+    if (!git(folder, STRINGS("init", "--quiet", "--bare"), err))
+        return false;
+    /* Not every server gives one commit alone, and none knows a short hash. */
+    pin->commit = git(folder, STRINGS("fetch", "--quiet", "--depth=1", "--", pin->url, revision), err)
+                      ? commit_of(folder, "FETCH_HEAD", err)
+                      : fetch_history(pin, folder, revision, err);
+    return pin->commit || fail_within(err, "can't get %s of %s", revision, pin->url);
+}
+
+const char *git_read(const Pin *pin, const char *folder, const char *name)
+{
+    return git(folder, STRINGS("show", format("%s:%s", pin->commit, path_join(pin->subdirectory ?: ".", name))),
+               &(Error){0});
+}
+
+bool git_bundle(const Pin *pin, const char *path, Error *err)
+{
+    SCRATCH folder = scratch_make(err);
+    if (!folder || !git(folder, STRINGS("init", "--quiet", "--bare"), err) ||
+        !fetch_history(pin, folder, pin->commit, err))
+        return fail_within(err, "can't get %s of %s", pin->commit, pin->url);
+    if (strstr(git(folder, STRINGS("ls-tree", "-r", "--format=%(objecttype)", pin->commit), err) ?: "", "commit"))
+        return fail(err, "%s has git submodules, which a bundle can't hold; name a wheel or an archive of it",
+                    pin->name);
+    return folder_make(path_folder(path), err) &&
+           git(folder, STRINGS("branch", "--force", "dsrecipe", pin->commit), err) &&
+           git(folder, STRINGS("bundle", "create", "--quiet", path_absolute(path), "dsrecipe", "--tags"), err);
+}

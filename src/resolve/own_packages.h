@@ -1,0 +1,11 @@
+/* The recipe's own Python packages and extensions, and the tools that build those which have no wheel. */
+#pragma once
+
+#include "resolve/python.h"
+
+/* `environment` is the stack's. */
+bool lock_own_packages(Lock *lock, const Uv *uv, const Stack *stack, Pins environment, const Pins kept[SET_COUNT],
+                       Error *err);
+
+/* The torch that the recipe's packages come with by themselves, if they won't take the stack's; else NULL. */
+const char *torch_for_packages(const Uv *uv, const Stack *stack, Pins kept);

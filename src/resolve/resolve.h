@@ -1,0 +1,31 @@
+/* Making a lock: the only stage that asks what exists today. */
+#pragma once
+
+#include "resolve/uv.h"
+
+/* Gives the words that run a command in that image, with the network and with each folder at its own path. */
+typedef bool Launcher(const char *image, Strings folders, Strings *words, Error *err);
+
+/* What --upgrade-package calls the base image. */
+#define BASE_AS_PACKAGE "base"
+
+/* What the clients have answered, so that the cells of a matrix ask nothing twice. */
+typedef struct {
+    const char *folder;
+    Uv uv; /* opened on first use */
+    Memo memo;
+} Answers;
+
+void answers_close(Answers *answers);
+#define SCOPED_ANSWERS(name) __attribute__((cleanup(answers_close))) Answers name = {0}
+
+typedef struct {
+    const Lock *old;    /* whose pins stay where they fit; NULL to take the newest of everything */
+    Strings upgraded;   /* but for these packages' */
+    Launcher *launcher; /* for a distro's client that this machine lacks */
+    bool upgrades_all;  /* so that even the official image is looked up */
+    Answers *answers;
+} Relock;
+
+/* Refuses a recipe that can't be met, with the reason. */
+const Lock *lock_resolve(const Recipe *recipe, Relock relock, Error *err);

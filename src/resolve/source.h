@@ -1,0 +1,14 @@
+/* What a package's source declares. None of it is run: an extension's setup.py would need torch and nvcc. */
+#pragma once
+
+#include "resolve/uv.h"
+
+typedef struct {
+    const char *version; /* NULL where only a build can tell */
+    Strings requires, build_requires;
+} Source;
+
+/* The pin is of a git repository, whose commit it then gets, or is fresh from uv and so has its file's place. */
+bool source_read(const Uv *uv, Pin *pin, Source *source, Error *err);
+/* Its one file, held to its hash. */
+bool source_download(const Uv *uv, const Artifact *file, const char *path, Error *err);

@@ -1,0 +1,282 @@
+#include "resolve/system.h"
+
+#include "base/certificates.h"
+#include "base/client.h"
+#include "base/file.h"
+#include "base/path.h"
+#include "base/process.h"
+#include "base/progress.h"
+#include "base/scratch.h"
+#include "base/settings.h"
+#include "base/signals.h"
+#include "base/write.h"
+#include "resolve/resolver.h"
+
+static const char *filled(const char *name, const Candidate *pick, const char *cuda)
+{
+    const char *const values[][2] = {
+        {"{python}", pick->python.version.text},   {"{gcc}", pick->gcc.version.text ?: ""}, {"{cuda}", cuda},
+        {"{platform}", pick->recipe->arch->conda}, {"{glibc}", oldest_glibc(pick).text},
+    };
+    for (size_t i = 0; i < COUNT(values); i++)
+        name = replaced(name, values[i][0], values[i][1]);
+    return name;
+}
+
+static void request(PinSet *set, Strings names, const Candidate *pick)
+{
+    /* NVIDIA writes 12.8 as 12-8. */
+    const char *cuda = pick->toolkit ? pick->toolkit->version.text : "";
+    vec_each (name, names)
+        vec_push(&set->requested, filled(*name, pick, pick->source == SOURCE_CONDA ? cuda : replaced(cuda, ".", "-")));
+}
+
+static const CompilerPackages *distro_compiler(const Candidate *pick)
+{
+    const Distro *distro = pick->recipe->distro;
+    bool is_other = distro->packages.other_gcc.path && !version_equal(pick->gcc.version, distro->gcc.at[0]);
+    return is_other ? &distro->packages.other_gcc : &distro->packages.gcc;
+}
+
+const char *compiler_path(const Candidate *pick, const char *tool)
+{
+    if (pick->gcc.from_conda)
+        return format("%s-conda-linux-gnu-%s", pick->recipe->arch->fact.id, tool);
+    return replaced(filled(distro_compiler(pick)->path, pick, ""), "{tool}", tool);
+}
+
+static bool is_in_git(const Requirement *requirement)
+{
+    return requirement->url && starts_with(requirement->url, "git+");
+}
+
+static void request_git(PinSet *sets, const Stack *stack)
+{
+    Strings *extra = &sets[SYSTEM_EXTRA].requested, *compiler = &sets[SYSTEM_COMPILER].requested;
+    vec_each (package, stack->pick.recipe->packages)
+        if (is_in_git(package) && !strings_have(*extra, "git"))
+            vec_push(extra, "git");
+    vec_each (chosen, stack->extensions)
+        if (!chosen->wheel && is_in_git(&chosen->extension->source) && !strings_have(*compiler, "git"))
+            vec_push(compiler, "git");
+}
+
+static void request_from_distro(PinSet *sets, const Stack *stack)
+{
+    const Candidate *pick = &stack->pick;
+    const SystemPackages *names = &pick->recipe->distro->packages;
+    sets[SYSTEM_EXTRA].requested = strings_as_set(pick->recipe->system_packages);
+    if (pick->source == SOURCE_CONDA || pick->recipe->distro->desktop)
+        return;
+    request_git(sets, stack);
+    if (!pick->python.from_conda)
+        request(&sets[SYSTEM_RUNTIME], names->python, pick);
+    if (takes_compiler(pick->recipe))
+        request(&sets[SYSTEM_RUNTIME], distro_compiler(pick)->c, pick);
+    if (stack->needs_toolchain)
+        request(&sets[SYSTEM_COMPILER], distro_compiler(pick)->cxx, pick);
+    if (stack->needs_toolchain && pick->source == SOURCE_NVIDIA_REPO)
+        request(&sets[SYSTEM_TOOLKIT], names->toolkit, pick);
+    if (stack->needs_libaio) {
+        request(&sets[SYSTEM_RUNTIME], names->libaio, pick);
+        request(&sets[SYSTEM_COMPILER], names->libaio_headers, pick);
+    }
+}
+
+static Pins kept_among(const Pins kept[SET_COUNT], SetId first, SetId last)
+{
+    Pins pins = {0};
+    for (SetId id = first; id <= last; id++)
+        pins = pins_overlay(pins, kept[id]);
+    return pins;
+}
+
+static bool check_no_driver(const PinSet *set, const Catalog *catalog, Error *err)
+{
+    vec_each (pin, set->pins)
+        vec_each (start, catalog->defaults.driver_packages)
+            if (starts_with(pin->name, *start))
+                return refuse(err, "installing %s would bring %s, a part of NVIDIA's driver. The driver is the host's",
+                              join_words(set->requested, "and"), pin->name);
+    return true;
+}
+
+/* They are unpacked and not installed, so the distro's default compiler, which they ask for, is left out. */
+static bool lock_nvidia(Resolver *resolver, PinSet *set, Pins kept, Error *err)
+{
+    Layers layers = {0};
+    vec_push(&layers, (Layer){set, set->requested, .with_nvidia = true});
+    if (!resolve_layers(resolver, layers, kept, err) || !check_no_driver(set, resolver->recipe->catalog, err))
+        return false;
+    Pins nvidias = {0};
+    vec_each (pin, set->pins)
+        if (pin->from)
+            vec_push(&nvidias, *pin);
+    set->pins = nvidias;
+    return nvidias.len || fail(err, "%s did not come from NVIDIA's repository", join_words(set->requested, "and"));
+}
+
+static bool resolve_system(Resolver *resolver, PinSet *sets, const Stack *stack, const Pins kept[SET_COUNT], Error *err)
+{
+    const Recipe *recipe = stack->pick.recipe;
+    bool with_nvidia = sets[SYSTEM_TOOLKIT].requested.len > 0;
+    Layers layers = {0};
+    vec_push(&layers, (Layer){.set = &sets[SYSTEM_BASE], .wanted = recipe->distro->packages.base});
+    /* A runtime image leaves the compiler behind in the stage that builds the ops. */
+    for (SetId id = SYSTEM_RUNTIME; id <= SYSTEM_EXTRA; id++)
+        vec_push(&layers,
+                 (Layer){&sets[id], sets[id].requested, .is_left_behind = id == SYSTEM_COMPILER && !stack->devel});
+    return resolve_layers(resolver, layers, kept_among(kept, SYSTEM_BASE, SYSTEM_EXTRA), err) &&
+           check_no_driver(&sets[SYSTEM_EXTRA], recipe->catalog, err) &&
+           (!with_nvidia || lock_nvidia(resolver, &sets[SYSTEM_TOOLKIT], kept[SYSTEM_TOOLKIT], err));
+}
+
+/* The distro's own image has the client, and Debian's has Debian's keys. */
+static bool find_client(Resolver *resolver, Launcher *launcher, Error *err)
+{
+    const Distro *distro = resolver->recipe->distro;
+    bool is_apt = same(distro->packager, "apt");
+    const char *name = is_apt ? "apt-get" : "dnf", *program = is_apt ? client_require(name, err) : dnf_find(err);
+    bool is_here = program && (!is_apt || apt_is_fit(resolver, program, err));
+    resolver->command = STRINGS(is_here ? program : name);
+    if (is_here || !uninterrupted(err))
+        return is_here;
+    const char *lack = err->message;
+    progress("%s's packages can't be resolved on this machine itself; trying in %s", distro->fact.id, distro->image);
+    return launcher(distro->image, STRINGS(resolver->folder), &resolver->launcher, err) ||
+           fail_within(err, "%s\nNor could it be run in %s", lack, distro->image);
+}
+
+/* A copy, as a client in a container sees only its folder. That container may have no certificates at all. */
+static bool share_certificates(const Resolver *resolver, Error *err)
+{
+    const char *path = resolver->launcher.len ? certificates_file() : setting("SSL_CERT_FILE");
+    const char *text = path ? file_read(path, NULL, err) : NULL;
+    return !path || (text && file_write(path_join(resolver->folder, CERTIFICATES_FILE), text, 0644, err));
+}
+
+static void resolver_close(Resolver *resolver)
+{
+    /* What a container's root wrote, only it can remove. */
+    resolver->command = STRINGS("rm", "-rf");
+    Process tidy = resolver_command(resolver, STRINGS(path_join(resolver->folder ?: "", "state")));
+    tidy.is_cleanup = true;
+    if (resolver->launcher.len)
+        process_run(&tidy, &(Error){0});
+    scratch_remove(&resolver->folder);
+}
+
+#define SCOPED_RESOLVER __attribute__((cleanup(resolver_close))) Resolver
+
+static bool open_system(Resolver *resolver, bool with_nvidia, Launcher *launcher, Error *err)
+{
+    return resolver->folder && find_client(resolver, launcher, err) && share_certificates(resolver, err) &&
+           (same(resolver->recipe->distro->packager, "apt") ? apt_open : dnf_open)(resolver, with_nvidia, err);
+}
+
+bool lock_system(Lock *lock, const Stack *stack, const Pins kept[SET_COUNT], Launcher *launcher, Error *err)
+{
+    PinSet *sets = lock->sets;
+    request_from_distro(sets, stack);
+    if (!sets[SYSTEM_RUNTIME].requested.len && !sets[SYSTEM_EXTRA].requested.len &&
+        !same(lock->stack.base, "bootstrap"))
+        return true;
+    progress("resolving %s's packages with %s", lock->stack.distro, lock->stack.packager);
+    SCOPED_RESOLVER resolver = {.recipe = stack->pick.recipe, .folder = scratch_make(err)};
+    return open_system(&resolver, sets[SYSTEM_TOOLKIT].requested.len, launcher, err) &&
+           resolve_system(&resolver, sets, stack, kept, err);
+}
+
+bool system_download(const Recipe *recipe, const Lock *lock, Pins pins, Launcher *launcher, const char *into,
+                     Error *err)
+{
+    SCOPED_RESOLVER resolver = {.recipe = recipe, .folder = scratch_make(err)};
+    if (!open_system(&resolver, false, launcher, err))
+        return false;
+    Strings stamps = snapshot_stamps(recipe->distro, lock_date(lock));
+    for (size_t i = 0; !resolver.download(&resolver, pins, into, err); i++) {
+        if (i == stamps.len || !uninterrupted(err))
+            return false;
+        progress("note: the archive lacks a locked package; trying the distro's snapshot %s", stamps.at[i]);
+        if (!apt_add_snapshot(&resolver, stamps.at[i], err))
+            return false;
+    }
+    return true;
+}
+
+static void request_from_conda(PinSet *sets, const Stack *stack)
+{
+    const Candidate *pick = &stack->pick;
+    const CondaPackages *names = &pick->recipe->catalog->defaults.conda_packages;
+    request(&sets[CONDA_RUNTIME], names->python, pick);
+    if (pick->source != SOURCE_CONDA)
+        return;
+    const TensorFlow *tensorflow = pick->torch->tensorflow;
+    request(&sets[CONDA_RUNTIME], tensorflow ? tensorflow->conda : names->c, pick);
+    if (stack->needs_libaio)
+        request(&sets[CONDA_RUNTIME], names->libaio, pick);
+    if (stack->needs_toolchain) {
+        request(&sets[CONDA_TOOLKIT], names->cxx, pick);
+        request(&sets[CONDA_TOOLKIT], names->toolkit, pick);
+    }
+}
+
+static const char *question_of(const Stack *stack, const PinSet *asked, const Pins kept[SET_COUNT], SetId first,
+                               SetId last)
+{
+    Buffer text = {0};
+    buffer_add(&text, stack->pick.recipe->arch->fact.id);
+    for (SetId id = first; id <= last; id++) {
+        buffer_printf(&text, "\n%s %s:", set_names[id], join(asked[id].requested, " "));
+        vec_each (pin, kept[id])
+            buffer_printf(&text, " %s", pin_hashed(pin));
+    }
+    return buffer_text(&text);
+}
+
+const char *system_question(const Stack *stack, const Pins kept[SET_COUNT])
+{
+    const Recipe *recipe = stack->pick.recipe;
+    PinSet asked[SET_COUNT] = {0};
+    request_from_distro(asked, stack);
+    return format("%s %d %d %s", recipe->distro->fact.id, same(recipe->base, "bootstrap"), stack->devel,
+                  question_of(stack, asked, kept, SYSTEM_BASE, SYSTEM_TOOLKIT));
+}
+
+const char *conda_question(const Stack *stack, const Pins kept[SET_COUNT])
+{
+    PinSet asked[SET_COUNT] = {0};
+    if (!stack->pick.python.from_conda)
+        return "nothing of conda-forge";
+    request_from_conda(asked, stack);
+    return format("%s %s", oldest_glibc(&stack->pick).text,
+                  question_of(stack, asked, kept, CONDA_INSTALLER, CONDA_TOOLKIT));
+}
+
+bool lock_conda(Lock *lock, const Stack *stack, const Pins kept[SET_COUNT], Error *err)
+{
+    const Recipe *recipe = stack->pick.recipe;
+    if (!stack->pick.python.from_conda)
+        return true;
+    progress("resolving conda-forge's packages");
+    Pin installer;
+    if (!micromamba_pin(recipe->catalog, recipe->arch, &installer))
+        return fail(err, "the catalog has no micromamba for %s", recipe->arch->fact.id);
+    vec_push(&lock->sets[CONDA_INSTALLER].pins, kept[CONDA_INSTALLER].len ? kept[CONDA_INSTALLER].at[0] : installer);
+
+    /* No live host takes these at other versions, so what was asked for is not recorded. */
+    PinSet asked[SET_COUNT] = {0};
+    request_from_conda(asked, stack);
+    Layers layers = {0};
+    for (SetId id = CONDA_RUNTIME; id <= CONDA_TOOLKIT; id++)
+        vec_push(&layers, (Layer){.set = &lock->sets[id], .wanted = asked[id].requested});
+    SCOPED_RESOLVER resolver = {.recipe = recipe, .folder = scratch_make(err)};
+    return resolver.folder && conda_open(&resolver, &lock->stack, err) &&
+           resolve_layers(&resolver, layers, kept_among(kept, CONDA_RUNTIME, CONDA_TOOLKIT), err);
+}
+
+bool conda_download(const Recipe *recipe, const Lock *lock, Pins pins, const char *into, Error *err)
+{
+    SCOPED_RESOLVER resolver = {.recipe = recipe, .folder = scratch_make(err)};
+    return resolver.folder && conda_open(&resolver, &lock->stack, err) && resolver.download(&resolver, pins, into, err);
+}

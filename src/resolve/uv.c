@@ -1,0 +1,266 @@
+#include "resolve/uv.h"
+
+#include <unistd.h>
+
+#include "base/arena.h"
+#include "base/client.h"
+#include "base/file.h"
+#include "base/path.h"
+#include "base/process.h"
+#include "base/progress.h"
+#include "base/settings.h"
+#include "base/write.h"
+#include "resolve/python_index.h"
+
+#define OUTPUT "pylock.toml"
+/* The first to compute a hash that the index doesn't give. PyTorch's lacks some. */
+#define OLDEST_UV "0.12.11"
+/* An older one may not know UV_DEFAULT_INDEX, and would ask another index than the user's. */
+#define OLDEST_UV_TO_FETCH "0.5"
+
+enum { NEWEST_MANYLINUX_IN_UV = 40 };
+
+static bool uv_succeed(Process *uv, Error *err)
+{
+    if (process_succeed(uv, err))
+        return true;
+    if (uv->status && strstr(uv->errors, "No interpreter found"))
+        return fail(err, "uv needs a Python, of any version, to read source packages; install it with: %s",
+                    install_command("python3", "python3"));
+    return false;
+}
+
+/* An old uv can still fetch a new one, from the user's own index. */
+static const char *fetch_newer(const Uv *uv, Error *err)
+{
+    const char *old = client_find_recent("uv", OLDEST_UV_TO_FETCH), *into = path_join(uv->folder, "uv");
+    if (!old)
+        return or_null(fail(err, "%s is too old to fetch it, or doesn't run", uv->program));
+    progress("%s is older than " OLDEST_UV "; fetching a newer one for this run", old);
+    Process install = {
+        .argv = STRINGS(old, "pip", "install", "--quiet", "--system", "--no-python-downloads", "--only-binary",
+                        ":all:", "--target", into, format("uv>=%s", OLDEST_UV)),
+        .environment = STRINGS(format("TMPDIR=%s", uv->folder), "UV_NATIVE_TLS=1"),
+        .folder = uv->folder,
+        .time_limit = client_seconds(),
+    };
+    strings_extend(&install.environment, uv->environment);
+    if (!uv_succeed(&install, err))
+        return NULL;
+    return program_in(path_join(into, "bin"), "uv") ?: or_null(fail(err, "the index's uv has no program"));
+}
+
+/* uv stops where it can't write its cache, as for a container's user who has no home. */
+static bool has_cache(void)
+{
+    return setting("UV_CACHE_DIR") || setting("XDG_CACHE_HOME") || access(under_home(".cache"), W_OK) == 0 ||
+           access(under_home("."), W_OK) == 0;
+}
+
+bool uv_open(Uv *uv, const char *folder, Error *err)
+{
+    const char *recent = client_find_recent("uv", OLDEST_UV);
+    *uv = (Uv){.program = recent ?: client_require("uv", err), .folder = folder, .memo = arena_new(Memo)};
+    if (!uv->program)
+        return false;
+    PythonIndex index = python_index_find(uv->program, folder);
+    if (index.is_uvs_own) /* repeating them would part a named index from its credentials */
+        index.url = NULL, index.extra_urls = (Strings){0};
+    uv->environment = python_index_for_uv(&index);
+    if (index.certificates)
+        vec_push(&uv->environment, format("SSL_CERT_FILE=%s", path_absolute(index.certificates)));
+    if (!has_cache())
+        vec_push(&uv->environment, format("UV_CACHE_DIR=%s/cache", folder));
+    strings_add(&uv->environment, "UV_SYSTEM_CERTS=1", "NO_COLOR=1");
+    /* Nothing of the host may steer the result. uv runs DeepSpeed's setup.py, which reads DS_*. */
+    strings_add(&uv->environment, "UV_TORCH_BACKEND", "UV_CONSTRAINT", "UV_OVERRIDE", "UV_PYTHON", "VIRTUAL_ENV");
+    for (char **variable = environ; *variable; variable++)
+        if (starts_with(*variable, "DS_"))
+            vec_push(&uv->environment, before(*variable, "="));
+    uv->program = recent ?: fetch_newer(uv, err);
+    return uv->program ||
+           fail(err, "uv " OLDEST_UV " or later is needed; install it with: pipx install --force uv\n%s", err->message);
+}
+
+/* The options that say what the packages are for. */
+static Process compile_for(const Uv *uv, const Distro *distro, const char *arch, Version glibc, const char *python)
+{
+    const Desktop *desktop = distro ? distro->desktop : NULL;
+    int glibc_minor = glibc.part[1] < NEWEST_MANYLINUX_IN_UV ? glibc.part[1] : NEWEST_MANYLINUX_IN_UV;
+    Process compile = {
+        .argv =
+            STRINGS(uv->program, "pip", "compile", "--output-file", OUTPUT, "--python-version", python,
+                    "--python-platform", desktop ? desktop->platform : format("%s-manylinux_2_%d", arch, glibc_minor),
+                    "--no-python-downloads", "--quiet"),
+        .environment = STRINGS(format("TMPDIR=%s", uv->folder)),
+        .folder = uv->folder,
+        .time_limit = client_seconds(),
+    };
+    strings_extend(&compile.environment, uv->environment);
+    if (desktop) /* uv reads it for macOS alone */
+        vec_push(&compile.environment, format("MACOSX_DEPLOYMENT_TARGET=%s", distro->release));
+    return compile;
+}
+
+/* uv takes the versions in an existing output file as its preferences. */
+static const char *as_pylock(Pins pins)
+{
+    Buffer text = {0};
+    buffer_add(&text, "lock-version = \"1.0\"\ncreated-by = \"dsrecipe\"\n");
+    vec_each (pin, pins) {
+        buffer_printf(&text, "[[packages]]\nname = \"%s\"\nversion = \"%s\"\n", pin->name, pin->version);
+        if (pin->commit)
+            buffer_printf(&text, "vcs = {type = \"git\", url = \"%s\", commit-id = \"%s\"%s}\n", pin->url, pin->commit,
+                          pin->ref ? format(", requested-revision = \"%s\"", pin->ref) : "");
+    }
+    buffer_add(&text, pins.len ? "" : "packages = []\n");
+    return buffer_text(&text);
+}
+
+static bool takes_pytorch_index(const Candidate *target, Resolution resolution)
+{
+    return !target->build->on_pypi && !resolution.pypi_only;
+}
+
+const char *own_triton(const Candidate *target)
+{
+    return accelerator_triton(accelerator_of(target->recipe), target->torch->version);
+}
+
+static Strings tied_to_pytorch(const Candidate *target)
+{
+    Strings names = {0};
+    const char *triton = own_triton(target);
+    strings_extend(&names, target->recipe->catalog->defaults.torch_packages);
+    if (triton)
+        vec_push(&names, triton);
+    return names;
+}
+
+/* Only in a project can an index be tied to some packages. PyTorch's has stale copies of many others. */
+static const char *as_project(const Candidate *target, Resolution resolution)
+{
+    Buffer text = {0};
+    buffer_printf(&text, "[project]\nname = \"dsrecipe-lock\"\nversion = \"0\"\ndependencies = %s\n",
+                  json_dumps(json_strings(resolution.requirements), 0));
+    if (!takes_pytorch_index(target, resolution))
+        return buffer_text(&text);
+    const Catalog *catalog = target->recipe->catalog;
+    const char *url = path_join(repository_url(catalog_repository(catalog, "pytorch"), NULL), target->build->name);
+    buffer_printf(&text,
+                  "[[tool.uv.index]]\nname = \"pytorch\"\nurl = %s\nexplicit = true\nignore-error-codes = [403]\n",
+                  json_dumps(json_string(url), JSON_ENCODE_ANY));
+    buffer_add(&text, "[tool.uv.sources]\n");
+    Strings tied = tied_to_pytorch(target);
+    vec_each (name, tied)
+        buffer_printf(&text, "%s = {index = \"pytorch\"}\n", *name);
+    return buffer_text(&text);
+}
+
+/* `files` are names and texts in turn. */
+static const char *run(const Uv *uv, Process compile, Strings files, Error *err)
+{
+    for (size_t i = 0; i < files.len; i += 2)
+        if (!file_write(path_join(uv->folder, files.at[i]), files.at[i + 1], 0600, err))
+            return NULL;
+    if (uv_succeed(&compile, err))
+        return file_read(path_join(uv->folder, OUTPUT), NULL, err);
+    /* An index that wants a password looks empty to uv, which says so only in a hint. */
+    if (compile.status == 1 && strstr(compile.errors, "No solution found") &&
+        !strstr(compile.errors, "401 Unauthorized"))
+        return or_null(refuse(err, "uv finds no versions that fit together:\n%s", process_complaint(&compile)));
+    if (compile.status && strstr(compile.errors, "No module named 'torch'"))
+        err->message = format("%s\nThat package compiles against torch, so name it under `extensions`.", err->message);
+    return NULL;
+}
+
+static bool ask(const Uv *uv, Process compile, Strings files, Pins *pins, Error *err)
+{
+    const char *question = format("%s\n%s", join(compile.argv, " "), join(files, "\n"));
+    const char *text = memo_has(uv->memo, question) ? memo_recall(uv->memo, question, err)
+                                                    : memo_keep(uv->memo, question, run(uv, compile, files, err), err);
+    return text && pylock_parse(text, pins, err);
+}
+
+static bool compile(const Uv *uv, const Candidate *target, Resolution resolution, Pins *pins, Error *err)
+{
+    const Recipe *recipe = target->recipe;
+    Process compile =
+        compile_for(uv, recipe->distro, recipe->arch->fact.id, oldest_glibc(target), target->python.version.text);
+    /* A project has no room for an address without a name. */
+    Strings named = {0}, listed = {0};
+    strings_extend(&listed, resolution.index_options);
+    vec_each (requirement, resolution.requirements)
+        vec_push(strstr(*requirement, "://") ? &listed : &named, *requirement);
+    resolution.requirements = named;
+    Strings files = STRINGS("pyproject.toml", as_project(target, resolution), "constraints.txt",
+                            join(resolution.constraints, "\n"), "listed.txt", join(listed, "\n"), "excluded.txt",
+                            join(resolution.excluded, "\n"), OUTPUT, as_pylock(resolution.preferred));
+    strings_add(&compile.argv, "pyproject.toml", "--constraints", "constraints.txt", listed.len ? "listed.txt" : NULL);
+    if (resolution.excluded.len)
+        strings_add(&compile.argv, "--excludes", "excluded.txt");
+    if (!resolution.allows_sdists)
+        strings_add(&compile.argv, "--only-binary", ":all:", "--no-binary", "deepspeed");
+    if (resolution.source_of)
+        strings_add(&compile.argv, "--no-binary", resolution.source_of);
+    if (resolution.alone)
+        vec_push(&compile.argv, "--no-deps");
+    return ask(uv, compile, files, pins, err) &&
+           (pins->len || resolution.source_of || fail(err, "uv listed no packages for %s", join(named, ", ")));
+}
+
+bool uv_locate(const Uv *uv, const Lock *lock, Pins pins, Strings index_options, Pins *located, Error *err)
+{
+    const LockedStack *stack = &lock->stack;
+    Version glibc = {0};
+    version_parse(stack->glibc ?: "", &glibc);
+    Process compile = compile_for(uv, catalog_distro(lock->catalog, stack->distro), stack->arch, glibc, stack->python);
+    strings_add(&compile.argv, "--no-deps", "--index-strategy=unsafe-first-match", "listed.txt");
+    Strings listed = {0};
+    strings_extend(&listed, index_options);
+    vec_each (pin, pins) {
+        if (!pin->url)
+            vec_push(&listed, pin_requirement(pin));
+        if (!pin->url && pin_is_sdist(pin))
+            strings_add(&compile.argv, "--no-binary", pin->name);
+    }
+    return ask(uv, compile, STRINGS("listed.txt", join(listed, "\n"), OUTPUT, as_pylock((Pins){0})), located, err);
+}
+
+const char *place_among(Pins located, const Pin *pin, const Artifact *file, Error *err)
+{
+    const Pin *found = pins_find(located, pin->name);
+    for (size_t i = 0; found && i < found->files.len; i++)
+        if (same(found->files.at[i].sha256, file->sha256))
+            return found->files.at[i].place;
+    return or_null(refuse(err, "the index no longer has %s with the SHA-256 in the lock", file->name));
+}
+
+static bool is_required(Strings requirements, const char *name)
+{
+    vec_each (requirement, requirements)
+        if (same(package_name_normal(slice(*requirement, strspn(*requirement, ALNUM "._-"))), name))
+            return true;
+    return false;
+}
+
+bool uv_resolve(const Uv *uv, const Candidate *target, Resolution resolution, Pins *pins, Error *err)
+{
+    if (!compile(uv, target, resolution, pins, err))
+        return false;
+    if (!takes_pytorch_index(target, resolution))
+        return true;
+    /* The tie holds only for what is asked for by name, so a torchvision that came along is asked for too. */
+    Strings required = {0};
+    strings_extend(&required, resolution.requirements);
+    vec_each (pin, *pins) {
+        if (!strings_have(tied_to_pytorch(target), pin->name))
+            continue;
+        pin->from = target->build->name;
+        if (!is_required(required, pin->name))
+            vec_push(&required, pin->name);
+    }
+    bool is_settled = required.len == resolution.requirements.len;
+    resolution.requirements = required;
+    return is_settled || uv_resolve(uv, target, resolution, pins, err);
+}

@@ -1,0 +1,39 @@
+/* One resolution by uv, for the target's Python and platform. */
+#pragma once
+
+#include "base/memo.h"
+#include "base/process.h"
+#include "lockfile/lock.h"
+
+typedef struct {
+    const char *program, *folder;
+    Strings environment;
+    Memo *memo; /* nothing is asked twice */
+} Uv;
+
+typedef struct {
+    Strings requirements, constraints;
+    Strings index_options; /* lines of a requirements file */
+    Strings excluded;      /* names that are left out, with all that only they need */
+    Pins preferred;        /* kept where they fit */
+    const char *source_of; /* the package whose wheels won't do, or NULL */
+    bool allows_sdists;    /* for any package; DeepSpeed's is always allowed */
+    bool pypi_only;        /* even for a build of torch that is not there */
+    bool alone;            /* without dependencies */
+} Resolution;
+
+/* `folder` is empty, and uv's to work in. */
+bool uv_open(Uv *uv, const char *folder, Error *err);
+/* Refuses where the requirements can't be met, and fails where uv could not find out. */
+bool uv_resolve(const Uv *uv, const Candidate *target, Resolution resolution, Pins *pins, Error *err);
+
+/* Those of a lock's pins that come from an index, as it has them today: with the places of their files. */
+bool uv_locate(const Uv *uv, const Lock *lock, Pins pins, Strings index_options, Pins *located, Error *err);
+/* Refuses where the index no longer has that file with that hash. */
+const char *place_among(Pins located, const Pin *pin, const Artifact *file, Error *err);
+
+/* The Triton that comes from PyTorch's index with this torch, or NULL. */
+const char *own_triton(const Candidate *target);
+
+/* The packages of a pylock.toml: each one's wheels, or its sdist if it has none. */
+bool pylock_parse(const char *text, Pins *pins, Error *err);

@@ -1,0 +1,1 @@
+"""Compiles the ops and extensions into wheels."""

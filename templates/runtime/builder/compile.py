@@ -1,0 +1,87 @@
+"""Make the modules the fast way, and those for which that fails the stock way."""
+
+from __future__ import annotations
+
+import ctypes
+import os
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+from . import ninja
+from .commands import Module
+from .machine import job_count
+from .ninja import Task
+from .plan import fast_tasks, stock_tasks
+
+# The largest unit of each kind of build, rounded up.
+FAST_JOB_MEMORY = 1500 << 20
+STOCK_JOB_MEMORY = 3200 << 20
+TORCH_SYMBOL = re.compile(r"\bU (_ZNK?(?:2at|3c10|5torch|8pybind11)\w+)")
+
+
+def complaint(task: Task) -> str:
+    lines = task.log.read_text(errors="replace").splitlines()
+    return next((line for line in lines if re.search(r"\berror\b|undefined|Killed", line)), " ".join(lines[:1]))
+
+
+def failed_task(output: str, tasks: list[Task]) -> Task | None:
+    """The failure that kept this output from being made."""
+    for task in tasks:
+        if task.output == output:
+            causes = (failed_task(needed, tasks) for needed in task.inputs)
+            return task if task.has_failed else next(filter(None, causes), None)
+    return None
+
+
+def missing_symbol(module: Module, torch: Path) -> str | None:
+    """A narrow header may declare what only a dropped one defines, and a shared library links all the same."""
+    library = ctypes.CDLL(str(torch / "lib/libtorch_python.so"))
+    symbols = subprocess.check_output(["nm", "--dynamic", "--undefined-only", module.path], text=True)
+    return next((name for name in TORCH_SYMBOL.findall(symbols) if not hasattr(library, name)), None)
+
+
+def fault_of(module: Module, tasks: list[Task], torch: Path) -> str | None:
+    if not os.path.exists(module.path):
+        task = failed_task(module.path, tasks)
+        return complaint(task) if task else "ninja did not get to it"
+    symbol = missing_symbol(module, torch)
+    return symbol and f"it would lack the symbol {symbol}"
+
+
+def announce(modules: list[Module], tasks: list[Task], jobs: int, how: str) -> None:
+    count = len({module.op for module in modules})
+    print(f"compiling {count} op{'s' * (count != 1)} {how}: {len(tasks)} tasks, {jobs} at a time", flush=True)
+
+
+def compile_fast(modules: list[Module], torch: Path) -> list[Module]:
+    """Gives those that are left to do."""
+    jobs = job_count(FAST_JOB_MEMORY)
+    tasks = fast_tasks(modules, jobs, torch / "include")
+    announce(modules, tasks, jobs, "the fast way")
+    ninja.run(tasks, jobs, keep_going=True)
+    faults = {module.op: fault for module in modules if (fault := fault_of(module, tasks, torch))}
+    for op, fault in faults.items():
+        print(f"note: the fast build of {op} failed, so it falls back to the stock commands: {fault}", flush=True)
+    return [module for module in modules if module.op in faults]
+
+
+def compile_stock(modules: list[Module]) -> None:
+    jobs = job_count(STOCK_JOB_MEMORY)
+    tasks = stock_tasks(modules, jobs)
+    for task in tasks:
+        task.log.unlink(missing_ok=True)
+        Path(task.output).unlink(missing_ok=True)
+    announce(modules, tasks, jobs, "with the stock commands")
+    ninja.run(tasks, jobs, keep_going=False)
+    for task in tasks:
+        if task.has_failed:
+            print(task.log.read_text(errors="replace"), flush=True)
+            sys.exit(f"error: {task.label} did not compile; the cause is above")
+
+
+def compile_modules(modules: list[Module], torch: Path, is_stock: bool) -> None:
+    left = modules if is_stock or not modules else compile_fast(modules, torch)
+    if left:
+        compile_stock(left)

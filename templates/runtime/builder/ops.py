@@ -1,0 +1,191 @@
+"""Build a DeepSpeed wheel that holds exactly the given ops, with no GPU at hand.
+
+DeepSpeed's setup.py, under DS_BUILD_OPS=1, says what to compile and with which
+flags. Its commands are written down instead of run, turned from this machine's
+CPU to the wanted ones, and then run together as one ninja graph.
+"""
+
+from __future__ import annotations
+
+import argparse
+import importlib.util
+import logging
+import os
+import runpy
+import shlex
+import shutil
+import subprocess
+import sys
+import sysconfig
+import tempfile
+import warnings
+import zipfile
+from pathlib import Path
+from typing import Any, Callable
+from unittest import mock
+
+from .commands import Cpu, Module, module_from
+from .compile import compile_modules
+from .cpus import add_loaders, for_cpus
+
+DEVICE_QUERY = Path(__file__).absolute().with_name("device_query.cu")
+
+
+def run_path_flags(module: str, site_packages: Path, is_adopted: bool = False) -> list[str]:
+    """Let a module find torch's and NVIDIA's libraries without LD_LIBRARY_PATH."""
+    up = "/".join([".."] * module.count("."))
+    ours = Path(sysconfig.get_path("platlib"))
+    torchs = [site_packages / "torch/lib", *sorted(site_packages.glob("nvidia/*/lib"))]
+    others = [folder for folder in (ours / "dskernels", Path(sys.prefix).parent / "conda/lib") if folder.is_dir()]
+    # Relative, so that the wheel serves under any prefix.
+    paths = [f"$ORIGIN/{up}/{os.path.relpath(folder, ours)}" for folder in others]
+    if is_adopted:
+        # An adopted torch is in another environment, and may leave some libraries to the toolkit.
+        paths += [*map(str, torchs), f"{os.environ['CUDA_HOME']}/lib"]
+    else:
+        paths += [f"$ORIGIN/{up}/{folder.relative_to(site_packages)}" for folder in torchs]
+    return [f"-Wl,-rpath,{path}" for path in paths]
+
+
+def build_device_query(package: Path, gpu_archs: str, link_flags: list[str]) -> None:
+    """It rides in the wheel, since a machine that is given the wheel has no toolkit."""
+    archs = [arch.replace(".", "") for arch in gpu_archs.split(";")]
+    command = [f"{os.environ['CUDA_HOME']}/bin/nvcc", "-ccbin", os.environ.get("CXX", "c++"), "-cudart", "shared"]
+    command += [f"-gencode=arch=compute_{arch},code=sm_{arch}" for arch in archs]
+    command += ["-Wno-deprecated-gpu-targets", f"-L{os.environ['CUDA_HOME']}/lib"]
+    # nvcc would let a shell expand $ORIGIN.
+    with tempfile.NamedTemporaryFile("w") as flags:
+        flags.write(shlex.join([*link_flags, "-s"]))
+        flags.flush()
+        command += ["-Xcompiler", f"@{flags.name}", str(DEVICE_QUERY), "-o", str(package / "ops/device-query")]
+        subprocess.run(command, check=True)
+
+
+def as_one_graph(stock: Any, ops: dict[str, str], options: argparse.Namespace) -> type:
+    """DeepSpeed's build_ext command, changed to compile all ops side by side."""
+    torch = Path(importlib.import_module("torch").__path__[0])
+    is_adopted = torch.parent.resolve() != Path(sysconfig.get_path("platlib")).resolve()
+    modules: list[Module] = []
+
+    class OneGraph(stock):  # type: ignore[misc]
+        def build_extension(self, extension: Any) -> None:
+            commands: list[list[str]] = []
+
+            def record(argv: list[str], **_: object) -> None:
+                commands.append(list(map(str, argv)))
+
+            extension.extra_link_args[:0] = run_path_flags(extension.name, torch.parent, is_adopted)
+            self.compiler.spawn = self.compiler.call = record
+            super().build_extension(extension)
+            modules.extend(for_cpus(module_from(ops[extension.name], commands), options.cpus))
+
+        def build_extensions(self) -> None:
+            super().build_extensions()
+            compile_modules(modules, torch, options.stock)
+            package = Path(self.build_lib, "deepspeed")
+            add_loaders(modules, package)
+            if modules and options.gpu_archs:
+                link_flags = run_path_flags("deepspeed.ops.query", torch.parent, is_adopted)
+                build_device_query(package, options.gpu_archs, link_flags)
+            if options.key:
+                (package / f"ops/key-{options.key}.txt").write_text(" ".join(options.ops) + "\n")
+            if options.key and options.gpu_archs:
+                # For the op test where there is no driver. Under this name no loader will ever find it.
+                shutil.copyfile(Path(os.environ["CUDA_HOME"], "lib/stubs/libcuda.so"), package / "ops/driver-stub")
+
+    return OneGraph
+
+
+def keeping_arch_list(make_extension: Callable[[], Any]) -> Callable[[], Any]:
+    """In 0.19 a builder overwrites the list with the GPUs that it supports, which the next op would inherit."""
+
+    def wrapped() -> Any:
+        with mock.patch.dict(os.environ):
+            return make_extension()
+
+    return wrapped
+
+
+def select_ops(wanted: list[str]) -> dict[str, str]:
+    """Switch off every op but the wanted ones, and map their modules to their names."""
+    builders = importlib.import_module("op_builder.all_ops").ALL_OPS
+    if unknown := sorted(set(wanted) - set(builders)):
+        sys.exit(f"error: this DeepSpeed has no op called {', '.join(unknown)}")
+    for name, builder in builders.items():
+        if hasattr(builder, "BUILD_VAR"):
+            os.environ[builder.BUILD_VAR] = "1" if name in wanted else "0"
+    # setup.py would skip these in silence, and that would show only after the others had compiled.
+    if unfit := [name for name in wanted if not builders[name].is_compatible(True)]:
+        sys.exit(f"error: DeepSpeed refuses to build {', '.join(unfit)} here; its reasons are above")
+    for name in wanted:
+        builders[name].builder = keeping_arch_list(builders[name].builder)
+    return {builders[name].absolute_name(): name for name in wanted}
+
+
+def run_setup(ops: dict[str, str], options: argparse.Namespace) -> None:
+    setuptools: Any = importlib.import_module("setuptools")
+    stock_setup = setuptools.setup
+
+    def setup(**arguments: Any) -> None:
+        if extra := sorted({extension.name for extension in arguments["ext_modules"]} - set(ops)):
+            sys.exit(f"error: setup.py wants to build more than was asked for: {', '.join(extra)}")
+        arguments["cmdclass"]["build_ext"] = as_one_graph(arguments["cmdclass"]["build_ext"], ops, options)
+        stock_setup(**arguments)
+
+    def print_briefly(*words: object, **how: Any) -> None:
+        # Its lists of extensions and requirements run to several screens each.
+        if sum(len(str(word)) for word in words) < 500:
+            print(*words, **how)
+
+    setuptools.setup = setup
+    sys.argv = ["setup.py", "--quiet", "bdist_wheel", "--dist-dir", str(options.output)]
+    runpy.run_path("setup.py", init_globals={"print": print_briefly}, run_name="__main__")
+
+
+def missing_from_wheel(wheel: Path, ops: dict[str, str]) -> list[str]:
+    suffixes = (sysconfig.get_config_var("EXT_SUFFIX"), ".cpus.json")
+    with zipfile.ZipFile(wheel) as archive:
+        files = set(archive.namelist())
+    return [name for module, name in ops.items() if not files & {module.replace(".", "/") + end for end in suffixes}]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("source", type=Path, help="the unpacked DeepSpeed sdist")
+    parser.add_argument("output", type=lambda text: Path(text).absolute(), help="an empty folder for the wheel")
+    parser.add_argument("--gpu-archs", default="", help="such as '8.0;9.0'; none is for the CPU accelerator")
+    parser.add_argument(
+        "--cpus", required=True, nargs="+", type=Cpu.parse, help="each as MARCH:SIMD_MACRO:FLAG,..., oldest first"
+    )
+    parser.add_argument("--key", help="a hash of all that affects the wheel, to be recorded in it")
+    parser.add_argument("--stock", action="store_true", help="compile with DeepSpeed's own commands")
+    parser.add_argument("--skip-cuda-check", action="store_true", help="let nvcc's version differ from torch's CUDA")
+    parser.add_argument("--ops", nargs="*", default=[])
+    options = parser.parse_args()
+
+    # Left to itself, DeepSpeed finds no GPU and builds for its CPU accelerator.
+    accelerator = "cuda" if options.gpu_archs else "cpu"
+    os.environ.update(DS_BUILD_OPS="1", DS_ACCELERATOR=accelerator, DS_NVCC_THREADS="1", DS_ENABLE_NINJA="")
+    os.environ["TORCH_CUDA_ARCH_LIST"] = options.gpu_archs
+    os.environ["DS_SKIP_CUDA_CHECK"] = str(int(options.skip_cuda_check))
+    if cutlass := importlib.util.find_spec("cutlass_library"):
+        os.environ["CUTLASS_PATH"] = str(Path(str(cutlass.origin)).with_name("source"))
+    os.chdir(options.source)
+    sys.path.insert(0, os.getcwd())
+    # The builders try to import the package that they are to build, which in older releases needs a GPU.
+    sys.modules["deepspeed"] = None  # type: ignore[assignment]
+
+    # setuptools has some 1,700 lines to say on DeepSpeed's packaging, which would bury a real error.
+    warnings.simplefilter("ignore")
+    logging.disable(logging.WARNING)
+
+    ops = select_ops(options.ops)
+    run_setup(ops, options)
+    (wheel,) = options.output.glob("deepspeed-*.whl")
+    if missing := missing_from_wheel(wheel, ops):
+        wheel.unlink()
+        sys.exit(f"error: the wheel lacks these ops: {', '.join(missing)}")
+
+
+if __name__ == "__main__":
+    main()

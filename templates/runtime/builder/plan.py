@@ -1,0 +1,173 @@
+"""From modules to the tasks that make them: DeepSpeed's own commands, or the fast way to the same result."""
+
+from __future__ import annotations
+
+import functools
+import hashlib
+import re
+import subprocess
+from collections import defaultdict
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from .commands import Module, Unit
+from .headers import Need, narrowed, need_of, write_headers
+from .merge import merged_text
+from .ninja import Task
+from .sources import sources_of
+
+# Estimates in seconds, which order the work and feed the forecast. nvcc's are for each GPU architecture.
+HOST_SECONDS = dict(zip(Need, (1, 2, 4, 10, 20, 60)))
+CUDA_SECONDS = dict(zip(Need, (6, 11, 28, 35, 55, 115)))
+KERNEL_SECONDS = {"attention_back.cu": 500, "attention_cu.cu": 100, "quant_reduce.cu": 55, "fp_quantize_impl.cu": 60}
+PRECOMPILE_SECONDS, PRECOMPILED_SAVING, LINK_SECONDS = 20, 7, 0.5
+
+
+@dataclass
+class Job:
+    """A unit, and the modules that link it."""
+
+    unit: Unit
+    need: Need
+    modules: list[Module]
+    title: str
+    precompiled: str | None = None
+
+    @property
+    def seconds(self) -> float:
+        if self.unit.is_cuda:
+            return (CUDA_SECONDS[self.need] + KERNEL_SECONDS.get(Path(self.unit.source).name, 0)) * self.unit.arch_count
+        return HOST_SECONDS[self.need] - (PRECOMPILED_SAVING if self.precompiled else 0)
+
+    @property
+    def output(self) -> str:
+        return f"build/objects/{Path(self.unit.source).stem}-{digest(self.unit)}.o"
+
+
+def digest(thing: object) -> str:
+    return hashlib.sha256(repr(thing).encode()).hexdigest()[:10]
+
+
+def label_of(module: Module) -> str:
+    return f"{module.op} for {module.cpu.march}" if module.cpu else module.op
+
+
+def own_flags(modules: list[Module]) -> set[str]:
+    """Those that only DeepSpeed's files heed: its include folders, and the macros that some ops do without."""
+    units = [unit for module in modules for unit in module.units]
+    folders = {f"-I{folder}" for unit in units for folder in unit.include_folders if Path.cwd() in folder.parents}
+    macros = set()
+    for is_cuda in (False, True):
+        defined = [{flag for flag in unit.flags if flag[:2] == "-D"} for unit in units if unit.is_cuda == is_cuda]
+        macros |= {flag for flags in defined for flag in flags if not all(flag in others for others in defined)}
+    return folders | macros
+
+
+def shared_flags(unit: Unit, own: set[str]) -> tuple[str, ...]:
+    """What bears on torch's headers. gcc ignores a library on a compile's command line."""
+    return tuple(flag for flag in unit.flags if flag not in own and not re.match("-I|-l(?!ineinfo)|-L", flag))
+
+
+def distinct_jobs(modules: list[Module], own: set[str]) -> list[Job]:
+    """Ops share sources. Where their commands differ in nothing that those files read, one compile serves all."""
+    jobs: dict[object, Job] = {}
+    for module in modules:
+        for unit in module.units:
+            sources = sources_of(unit)
+            words = sources.words
+            heeded = tuple(flag for flag in unit.flags if flag in own and flag[2:].partition("=")[0] in words)
+            job = Job(unit, need_of(sources), [], Path(unit.source).name)
+            jobs.setdefault((sources, shared_flags(unit, own), heeded), job).modules.append(module)
+    return list(jobs.values())
+
+
+def merge(jobs: list[Job]) -> list[Job]:
+    """One job for these, if that is safe."""
+    text = merged_text([sources_of(job.unit) for job in jobs]) if len(jobs) > 1 else None
+    if text is None:
+        return jobs
+    path = Path(f"build/merged/{jobs[0].modules[0].op}-{digest(text)}.cpp")
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(text)
+    unit = replace(jobs[0].unit, source=str(path))
+    return [Job(unit, max(job.need for job in jobs), jobs[0].modules, f"{len(jobs)} C++ files")]
+
+
+def merge_host_jobs(jobs: list[Job]) -> list[Job]:
+    """Never nvcc's: what it inlines into a kernel depends on what else is in the unit."""
+    groups = defaultdict(list)
+    for job in jobs:
+        groups[id(job) if job.unit.is_cuda else (job.unit.flags, *job.modules)].append(job)
+    return [job for group in groups.values() for job in merge(group)]
+
+
+def precompile(jobs: list[Job], own: set[str]) -> list[Task]:
+    """A precompiled header for each set of flags that has enough users to pay for it."""
+    groups = defaultdict(list)
+    for job in jobs:
+        if job.need == Need.PYTHON and not job.unit.is_cuda:
+            groups[shared_flags(job.unit, own)].append(job)
+    tasks = []
+    for flags, users in groups.items():
+        if len(users) * PRECOMPILED_SAVING <= PRECOMPILE_SECONDS:
+            continue
+        header = Path(f"build/precompiled/torch-{digest(flags)}.h")
+        header.parent.mkdir(parents=True, exist_ok=True)
+        header.write_text("#include <torch/extension.h>\n")
+        model = users[0].unit
+        unit = Unit(model.compiler, (*(flag for flag in model.flags if flag not in own), "-xc++-header"), str(header))
+        tasks.append(Task("torch's headers", f"{header}.gch", tuple(unit.argv(f"{header}.gch")), PRECOMPILE_SECONDS))
+        for job in users:
+            job.unit, job.precompiled = job.unit.with_flags("-include", str(header)), f"{header}.gch"
+    return tasks
+
+
+def with_threads(job: Job, fair_share: float) -> Unit:
+    """A unit that would outlast the rest of the build compiles its GPU architectures side by side."""
+    threads = min(job.unit.arch_count, int(job.seconds // fair_share) + 1)
+    if threads < 2:
+        return job.unit
+    return replace(job.unit, flags=(*(flag for flag in job.unit.flags if "--threads" not in flag), f"-t{threads}"))
+
+
+@functools.lru_cache
+def takes_seed(nvcc: str) -> bool:
+    return "--frandom-seed" in subprocess.run([nvcc, "--help"], capture_output=True, text=True, check=False).stdout
+
+
+def seeded(unit: Unit, seed: str) -> Unit:
+    """In a unit that defines only templates, nvcc would name private symbols after its own process id."""
+    return unit.with_flags(f"--frandom-seed={seed}") if unit.is_cuda and takes_seed(unit.compiler) else unit
+
+
+def tasks_of(jobs: list[Job], modules: list[Module], job_count: int) -> list[Task]:
+    fair_share = sum(job.seconds for job in jobs) / job_count
+    tasks = {}
+    for job in jobs:
+        argv = seeded(with_threads(job, fair_share), job.output).argv(job.output)
+        inputs = (job.precompiled,) if job.precompiled else ()
+        label = f"{label_of(job.modules[0])}: {job.title}"
+        tasks[job.output] = Task(label, job.output, tuple(argv), job.seconds, inputs)
+    for module in modules:
+        objects = [job.output for job in jobs if module in job.modules]
+        argv = module.link_argv(objects)
+        tasks[module.path] = Task(f"{label_of(module)}: linked", module.path, tuple(argv), LINK_SECONDS, tuple(objects))
+    return list(tasks.values())
+
+
+def stock_tasks(modules: list[Module], job_count: int) -> list[Task]:
+    jobs = [
+        Job(unit, need_of(sources_of(unit)) and Need.EVERYTHING, [module], Path(unit.source).name)
+        for module in modules
+        for unit in module.units
+    ]
+    return tasks_of(jobs, modules, job_count)
+
+
+def fast_tasks(modules: list[Module], job_count: int, torch_include: Path) -> list[Task]:
+    write_headers(torch_include, (unit for module in modules for unit in module.units))
+    own = own_flags(modules)
+    jobs = merge_host_jobs(distinct_jobs(modules, own))
+    for job in jobs:
+        job.unit = narrowed(job.unit, job.need)
+    return precompile(jobs, own) + tasks_of(jobs, modules, job_count)

@@ -1,0 +1,115 @@
+"""The checks that take whole programs: launchers with their ranks, and the device query."""
+
+from __future__ import annotations
+
+import importlib.util
+import json
+import os
+import re
+import socket
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+from .machine import Machine
+from .ops import import_deepspeed, load_op
+from .report import NotRun
+from .trial import deepspeed_is_before
+
+RANK = str(Path(__file__).with_name("optest_rank.py"))
+# Those of a job that this test may be part of.
+INHERITED = ("RANK", "LOCAL_", "WORLD_SIZE", "MASTER_", "TORCHELASTIC_", "OMPI_", "PMI", "SLURM_")
+
+
+class JobFailed(Exception):
+    pass
+
+
+def free_port() -> str:
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return str(probe.getsockname()[1])
+
+
+def launch(launcher: list[str], job: str, **settings: str) -> str:
+    environment = {name: value for name, value in os.environ.items() if not name.startswith(INHERITED)}
+    # With no network, the host's name may have no address.
+    environment.update(GLOO_SOCKET_IFNAME="lo", NCCL_SOCKET_IFNAME="lo", OMP_NUM_THREADS="1", **settings)
+    with tempfile.TemporaryDirectory() as folder:
+        verdict = Path(folder, "verdict")
+        command = [sys.executable, "-m", *launcher, "--master_addr=127.0.0.1", f"--master_port={free_port()}"]
+        ran = subprocess.run(
+            [*command, RANK, job, str(verdict)],
+            cwd=folder,
+            env=environment,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+        )
+        if ran.returncode == 0 and verdict.exists():
+            was_run, text = json.loads(verdict.read_text())
+            if not was_run:
+                raise NotRun(text)
+            return str(text)
+    output = ran.stdout.decode(errors="replace")
+    errors = re.findall(r"\b\w*(?:Error|Exception|WrongNumbers): .*", output) or output.strip().splitlines()[-1:]
+    raise JobFailed(errors[0] if errors else f"status {ran.returncode}")
+
+
+def launch_on_gpus(machine: Machine, ranks: int, job: str) -> str:
+    """By torchrun, as DeepSpeed's launcher would take other GPUs than those that are visible."""
+    machine.require_gpus(ranks)
+    return launch(["torch.distributed.run", f"--nproc_per_node={ranks}"], job)
+
+
+def launch_on_cpus(job: str) -> str:
+    if deepspeed_is_before(0, 14, 1):
+        raise NotRun("this release of DeepSpeed can't train on CPUs without Intel's extensions")
+    with tempfile.TemporaryDirectory() as hiding:
+        # Where it finds Triton, an older DeepSpeed asks for the GPU as it is imported.
+        if deepspeed_is_before(0, 16, 4):
+            Path(hiding, "triton.py").write_text("raise ImportError")
+        path = os.pathsep.join(filter(None, [hiding, os.environ.get("PYTHONPATH")]))
+        launcher = ["deepspeed.launcher.runner", f"--hostfile={os.devnull}", "--num_gpus=2"]
+        return launch(launcher, job, DS_ACCELERATOR="cpu", PYTHONPATH=path)
+
+
+def training_over_gloo(has_fused_adam: bool) -> str:
+    return launch_on_cpus("gloo_fused_adam" if has_fused_adam else "gloo")
+
+
+def shared_memory(machine: Machine) -> str:
+    load_op("deepspeed_shm_comm", machine)
+    return launch_on_cpus("shared_memory")
+
+
+def zero(op: str, ops: list[str], machine: Machine) -> str:
+    if op not in ops:
+        raise NotRun(f"{op} is not prebuilt")
+    return launch_on_gpus(machine, min(machine.gpus, 2), op)
+
+
+def nccl(machine: Machine) -> str:
+    return launch_on_gpus(machine, max(machine.gpus, 2), "nccl")
+
+
+def custom_collective(machine: Machine) -> str:
+    load_op("custom_collective", machine)
+    return launch_on_gpus(machine, 2, "custom_collective")
+
+
+def triton(machine: Machine) -> str:
+    if not importlib.util.find_spec("triton") or machine.capability < (7, 5):
+        raise NotRun("there is no Triton for this GPU")
+    return str(importlib.import_module(".triton", __package__).try_kernel("cuda"))
+
+
+def device_query() -> str:
+    program = Path(import_deepspeed().__file__).with_name("ops") / "device-query"
+    if not program.exists():
+        raise NotRun("it comes with the ops that dsrecipe compiles")
+    ran = subprocess.run([program], stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
+    said = "; ".join(ran.stdout.splitlines())
+    if ran.returncode != 0 or not said.endswith("Result = PASS"):
+        raise JobFailed(said)
+    return said

@@ -1,0 +1,103 @@
+"""Cases for the ops that move bytes and compute nothing."""
+
+from __future__ import annotations
+
+import ctypes
+import errno
+import os
+import platform
+import tempfile
+from pathlib import Path
+from typing import Any
+
+import torch
+from .report import NotRun
+from .trial import FP32, Case, Trial
+
+# Two such buffers fit in the 64 KiB that an old container may lock.
+ELEMENTS = 4096
+BLOCK_BYTES, QUEUE_DEPTH = 4096, 2
+IO_PGETEVENTS = {"x86_64": 333, "aarch64": 292}
+
+
+def folder_for_direct_io() -> str:
+    """The ops open files with O_DIRECT, which tmpfs has only from Linux 6.6."""
+    for folder in (tempfile.gettempdir(), "/var/tmp", "/dev/shm", os.getcwd()):
+        try:
+            with tempfile.NamedTemporaryFile(dir=folder) as probe:
+                os.close(os.open(probe.name, os.O_WRONLY | os.O_DIRECT))
+        except OSError:
+            continue
+        return folder
+    raise NotRun("no writable folder here has O_DIRECT; set TMPDIR to one on a disk")
+
+
+def round_trip(handle: Any, source: Any, target: Any) -> list[Any]:
+    """What the op read back, and what an ordinary read finds in the file."""
+    offset = [0] if "file_offset" in handle.sync_pwrite.__doc__ else []
+    with tempfile.NamedTemporaryFile(dir=folder_for_direct_io()) as file:
+        handle.sync_pwrite(source, file.name, *offset)
+        handle.sync_pread(target, file.name, *offset)
+        written = bytearray(Path(file.name).read_bytes().ljust(source.numel() * source.element_size(), b"\0"))
+    return [target, torch.frombuffer(written, dtype=source.dtype)]
+
+
+def may_wait_for_io() -> bool:
+    """With no context the call is invalid. Any other error means that it never reached the kernel."""
+    ctypes.CDLL(None, use_errno=True).syscall(IO_PGETEVENTS[platform.machine()], *[ctypes.c_long(0)] * 6)
+    return ctypes.get_errno() == errno.EINVAL
+
+
+def async_io(trial: Trial) -> tuple[Any, Any]:
+    if not may_wait_for_io():
+        raise NotRun("it would hang, as this sandbox refuses io_pgetevents; podman's default seccomp profile does")
+    values = trial.random(ELEMENTS)
+    handle = trial.op.aio_handle(BLOCK_BYTES, QUEUE_DEPTH, False, True, 1)
+    source, target = (handle.new_cpu_locked_tensor(ELEMENTS, values).zero_() for _ in range(2))
+    # The buffers go with the handle.
+    return [tensor.clone() for tensor in round_trip(handle, source.copy_(values), target)], [values, values]
+
+
+def has_gpudirect_storage() -> bool:
+    return os.path.exists("/proc/driver/nvidia-fs")
+
+
+def gds(trial: Trial) -> tuple[Any, Any]:
+    if not has_gpudirect_storage():
+        raise NotRun("this machine has no GPUDirect Storage driver")
+    values = trial.random(ELEMENTS)
+    handle = trial.op.gds_handle(BLOCK_BYTES, QUEUE_DEPTH, False, True, 1)
+    buffers = trial.put(values), trial.put(torch.zeros(ELEMENTS))
+    for buffer in buffers:
+        handle.pin_device_tensor(buffer)
+    found = round_trip(handle, *buffers)
+    for buffer in buffers:
+        handle.unpin_device_tensor(buffer)
+    return found, [values, values]
+
+
+def pin_memory(trial: Trial) -> tuple[Any, Any]:
+    values, handle = trial.random(ELEMENTS), trial.op.pin_handle()
+    locked = handle.new_cpu_locked_tensor(ELEMENTS, trial.put(values)).copy_(values)
+    found = [locked.clone(), torch.tensor([handle.is_pinned(locked), handle.is_pinned(values)]).float()]
+    handle.free_cpu_locked_tensor(locked)
+    return found, [values, torch.tensor([1.0, 0.0])]
+
+
+def utils(trial: Trial) -> tuple[Any, Any]:
+    values = trial.put(trial.random(ELEMENTS))
+    return trial.op.cast_to_byte_tensor(values).clone(), values.view(torch.uint8)
+
+
+def ragged_ops(trial: Trial) -> tuple[Any, Any]:
+    values, on_device = trial.random(ELEMENTS), trial.put(torch.zeros(ELEMENTS))
+    return on_device.copy_(trial.op.allocate_fast_host_buffer(on_device).copy_(values)), values
+
+
+CASES = {
+    "async_io": Case(async_io, "what it wrote to a file", (FP32,), needs_gpu=False, tolerance=0),
+    "gds": Case(gds, "what it wrote to a file", (FP32,), tolerance=0),
+    "pin_memory": Case(pin_memory, "what was put in locked memory", needs_gpu=False, tolerance=0),
+    "utils": Case(utils, "torch's view of the bytes", needs_gpu=False, tolerance=0),
+    "ragged_ops": Case(ragged_ops, "what was put in its host buffer", tolerance=0),
+}

@@ -1,0 +1,70 @@
+"""Loading one op with no way to compile it, and running its case."""
+
+from __future__ import annotations
+
+import ctypes
+import importlib
+import os
+import sys
+from pathlib import Path
+from typing import Any, NoReturn
+
+from . import kernels
+from . import memory
+from . import optimizers
+import torch
+from .device import compute_on
+from .machine import Machine
+from .report import NotLoaded, NotRun
+from .trial import run_case
+
+CASES = {**optimizers.CASES, **memory.CASES, **kernels.CASES}
+WITHOUT_CASE = {"dc": "it has no kernel of its own, and works only within a compiled ZeRO job"}
+DRIVER_STUB = Path(sys.prefix, "share/dsrecipe/driver-stub")
+
+
+def import_deepspeed() -> Any:
+    """With JIT compilation blocked."""
+
+    def refuse(*_: object, **__: object) -> NoReturn:
+        raise RuntimeError("the op is not prebuilt, and DeepSpeed tried to compile it")
+
+    extension: Any = importlib.import_module("torch.utils.cpp_extension")
+    extension.load = extension.load_inline = refuse
+    builders = importlib.import_module("deepspeed.ops.op_builder.builder")
+    builders.OpBuilder.jit_load = builders.CUDAOpBuilder.jit_load = refuse
+    return sys.modules["deepspeed"]
+
+
+def load_op(name: str, machine: Machine) -> Any:
+    """Through its builder, which first loads any op that it takes symbols from."""
+    import_deepspeed()
+    builder = importlib.import_module("deepspeed.ops.op_builder.all_ops").ALL_OPS[name]
+    try:
+        return builder.load(verbose=False)
+    except ImportError as error:
+        if machine.gpus or "libcuda.so.1" not in str(error):
+            raise
+        toolkit = Path(os.environ.get("CUDA_HOME", "/usr/local/cuda"))
+        stubs = [stub for stub in (DRIVER_STUB, *toolkit.glob("lib*/stubs/libcuda.so")) if stub.exists()]
+        if not stubs:
+            raise NotLoaded("it can't be imported without a driver") from error
+        # The stub serves this process alone.
+        ctypes.CDLL(str(stubs[0]))
+        return builder.load(verbose=False)
+
+
+def try_op(name: str, machine: Machine) -> str:
+    op, case = load_op(name, machine), CASES.get(name)
+    if case is None:
+        raise NotRun(WITHOUT_CASE.get(name, "the test has no case for it"))
+    if not case.needs_gpu or machine.accelerator == "cpu":
+        return run_case(case, op, "cpu", has_bf16=True)
+    machine.require_gpus(1)
+    return run_case(case, op, "cuda", machine.has_bf16)
+
+
+def try_torch(machine: Machine) -> str:
+    """For an environment without ops."""
+    compute_on(torch, machine.device)
+    return f"a matrix product's gradient is exact on the {'GPU' if machine.gpus else 'cpu'}"

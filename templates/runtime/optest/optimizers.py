@@ -1,0 +1,116 @@
+"""Cases for the optimizers: several steps each, through the classes that DeepSpeed's engine uses."""
+
+from __future__ import annotations
+
+import importlib
+from functools import partial
+from typing import Any
+
+import torch
+from .report import NotRun
+from .trial import BF16, FP16, FP32, Case, Trial, deepspeed_is_before
+
+STEPS = 5
+SIZE = 70_001  # odd, to reach both the vector loops and their scalar tail
+LR, BETAS, EPS, DECAY = 0.1, (0.9, 0.99), 1e-8, 0.1
+ADAM = {"lr": LR, "betas": BETAS, "eps": EPS, "weight_decay": DECAY}
+LION = {"lr": LR, "betas": BETAS, "weight_decay": DECAY}
+ADAGRAD = {"lr": LR, "eps": EPS}  # older releases decay weights in a way of their own
+
+
+class Reference:
+    """Stands in for the optimizers that torch lacks."""
+
+    def __init__(self, weights: list[Any], **_: object) -> None:
+        (self.weight,) = weights
+        self.mean, self.square = torch.zeros(SIZE), torch.zeros(SIZE)
+        self.state = {self.weight: {"exp_avg": self.mean}}
+        self.steps = 0
+
+
+class Lion(Reference):
+    def step(self) -> None:
+        weight, gradient = self.weight.data, self.weight.grad
+        weight.mul_(1 - LR * DECAY).sub_(LR * torch.lerp(gradient, self.mean, BETAS[0]).sign())
+        self.mean.lerp_(gradient, 1 - BETAS[1])
+
+
+class Lamb(Reference):
+    """DeepSpeed's corrects the bias in the step size, and keeps the trust ratio within 0.01 and 10."""
+
+    def step(self) -> None:
+        weight, gradient = self.weight.data, self.weight.grad
+        self.steps += 1
+        self.mean.lerp_(gradient, 1 - BETAS[0])
+        self.square.lerp_(gradient * gradient, 1 - BETAS[1])
+        update = self.mean / (self.square.sqrt() + EPS) + DECAY * weight
+        trust = (weight.double().norm() / update.double().norm()).clamp(0.01, 10)
+        weight.sub_(LR * (1 - BETAS[1] ** self.steps) ** 0.5 / (1 - BETAS[0] ** self.steps) * trust * update)
+
+
+def start_and_gradients(trial: Trial) -> tuple[Any, list[Any]]:
+    """No gradient is near zero, where a rounding would flip the sign that Lion takes."""
+    tensors = [torch.rand(SIZE) * 2 - 1, *((1 + torch.rand(SIZE) / 2) * torch.randn(SIZE).sign() for _ in range(STEPS))]
+    start, *gradients = (tensor.to(trial.dtype).float() for tensor in tensors)
+    return start, gradients
+
+
+def train(kind: Any, settings: dict[str, Any], start: Any, gradients: list[Any], kept_in: Any) -> list[Any]:
+    """The weights, and the first moment that the optimizer has of them."""
+    weight = torch.nn.Parameter(start.clone())
+    optimizer = kind([weight], **settings)
+    for gradient in gradients:
+        weight.grad = gradient.clone()
+        optimizer.step()
+        weight.data.copy_(weight.data.to(kept_in))
+    state = optimizer.state[weight]
+    return [weight.data, next(state[key] for key in ("exp_avg", "exp_avg_sq", "sum") if key in state)]
+
+
+def through_class(path: str, reference: Any, settings: dict[str, Any], trial: Trial) -> tuple[Any, Any]:
+    if "CPU" in path and trial.dtype != FP32 and deepspeed_is_before(0, 14, 3):
+        raise NotRun("this release has only fp32")
+    package, name = path.rsplit(".", 1)
+    kind = getattr(importlib.import_module(f"deepspeed.ops.{package}"), name)
+    start, gradients = start_and_gradients(trial)
+    expected = train(reference, settings, start, gradients, trial.dtype)
+    return train(kind, settings, trial.put(start), [*map(trial.put, gradients)], trial.dtype), expected
+
+
+def cpu_lion(trial: Trial) -> tuple[Any, Any]:
+    if deepspeed_is_before(0, 19, 8):
+        raise NotRun("don't use it: before DeepSpeed 0.19.8 its vector loop takes wrong steps, however it is built")
+    return through_class("lion.DeepSpeedCPULion", Lion, LION, trial)
+
+
+def reflow(kind: str, trial: Trial) -> tuple[Any, Any]:
+    """These take half gradients to fp32 weights, and have no step() of their own."""
+    is_adam = kind == "adam"
+    start, gradients = start_and_gradients(trial)
+    expected = train(torch.optim.AdamW if is_adam else Lion, ADAM if is_adam else LION, start, gradients, FP32)
+    settings = (LR, *BETAS, EPS, DECAY, True) if is_adam else (LR, *BETAS, DECAY)
+    state = [start, *(torch.zeros(SIZE) for _ in range(2 if is_adam else 1))]
+    getattr(trial.op, f"reflow_create_{kind}")(0, *settings, False, 1)
+    update = getattr(trial.op, f"reflow_{kind}_update_state_halfgrad")
+    for step, gradient in enumerate(gradients, 1):
+        update(0, step, *settings, state[0], trial.put(gradient), *state[1:], 1.0)
+    getattr(trial.op, f"reflow_destroy_{kind}")(0)
+    return state[:2], expected
+
+
+ADAMW = "torch.optim.AdamW"
+CASES = {
+    "cpu_adam": Case(partial(through_class, "adam.DeepSpeedCPUAdam", torch.optim.AdamW, ADAM), ADAMW, needs_gpu=False),
+    "cpu_adagrad": Case(
+        partial(through_class, "adagrad.DeepSpeedCPUAdagrad", torch.optim.Adagrad, ADAGRAD),
+        "torch.optim.Adagrad",
+        needs_gpu=False,
+    ),
+    "cpu_lion": Case(cpu_lion, "Lion in torch", needs_gpu=False),
+    "reflow_cpu_adam": Case(partial(reflow, "adam"), ADAMW, (FP16, BF16), needs_gpu=False, tolerance=1e-5),
+    "reflow_cpu_lion": Case(partial(reflow, "lion"), "Lion in torch", (FP16, BF16), needs_gpu=False, tolerance=1e-5),
+    "fused_adam": Case(partial(through_class, "adam.FusedAdam", torch.optim.AdamW, ADAM), ADAMW),
+    "fused_lion": Case(partial(through_class, "lion.FusedLion", Lion, LION), "Lion in torch"),
+    # Its trust ratio comes of a sum in fp32.
+    "fused_lamb": Case(partial(through_class, "lamb.FusedLamb", Lamb, ADAM), "LAMB in torch", (FP32,), tolerance=1e-4),
+}
