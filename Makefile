@@ -123,7 +123,7 @@ lint: $(patsubst %,build/tidy/%.ok,$(filter %.c,$(C_FILES))) | $(AFTER_SETUP)
 	@sed -n '/^name: images/,/^```/p' docs/ci.md | sed '$$d' | actionlint -
 	@ruff check --quiet templates tests $(INSTALL_PYTHON)
 	@ruff format --quiet --check templates tests $(INSTALL_PYTHON)
-	@mypy --strict --ignore-missing-imports --cache-dir build/mypy templates/steps templates/optest templates/check \
+	@mypy --strict --ignore-missing-imports --cache-dir build/mypy templates/runtime templates/check \
 	    $(INSTALL_PYTHON)
 
 build/tidy/%.ok: % $(filter %.h,$(C_FILES)) .clang-tidy | $(AFTER_SETUP)

@@ -38,11 +38,11 @@ listed() {
 }
 read -ra ops < <(listed ops)
 
-wheel=$kit/wheels/$(cat "$work/manifest.json" "$kit"/{build_ops,ops_*}.py | sha256sum | head -c 12)
+wheel=$kit/wheels/$(cat "$work/manifest.json" "$kit"/builder/*.py | sha256sum | head -c 12)
 if ! compgen -G "$wheel/*.whl" >/dev/null; then
     mkdir "$work/source"
     tar --extract --file "$kit"/deepspeed-*.tar.gz --directory "$work/source" --strip-components 1 --no-same-owner
-    "$python" "$kit/build_ops.py" "$work/source" "$wheel" --gpu-archs "$(listed gpu_archs)" \
+    "$python" "$kit/builder" ops --source "$work/source" --output "$wheel" --gpu-archs "$(listed gpu_archs)" \
         --cpus x86-64-v3:__AVX256__:avx2 x86-64-v4:__AVX512__:avx512f,avx512bw,avx512dq,avx512vl --ops "${ops[@]}"
 fi
 "$python" -m zipfile --extract "$wheel"/*.whl "$work/site"

@@ -4,11 +4,11 @@ from pathlib import Path
 from unittest import mock
 
 import toy
-from ops_commands import Unit
-from ops_compile import compile_modules
-from ops_headers import Need, need_of
-from ops_plan import fast_tasks, stock_tasks
-from ops_sources import sources_of
+from builder.commands import Unit
+from builder.compile import compile_modules
+from builder.headers import Need, need_of
+from builder.plan import fast_tasks, stock_tasks
+from builder.sources import sources_of
 
 
 def returning(name, expression):

@@ -7,9 +7,9 @@ import unittest
 from pathlib import Path
 
 import toy
-from ops_commands import Cpu
-from ops_compile import compile_modules
-from ops_cpus import add_loaders, for_cpus
+from builder.commands import Cpu
+from builder.compile import compile_modules
+from builder.cpus import add_loaders, for_cpus
 
 CPUS = [Cpu.parse("x86-64-v3:__AVX256__:avx2,bmi2,f16c,fma"), Cpu.parse("x86-64-v4:__AVX512__:avx512f,avx512vl")]
 STOCK = ["-O3", "-march=native", "-D__AVX512__"]

@@ -1,6 +1,6 @@
 import unittest
 
-from extension_compiler import adjusted
+from builder.extension_compiler import adjusted
 
 
 def targets(own, wanted):

@@ -1,9 +1,9 @@
 import os
 from unittest import mock
 
-import ops_machine
 import toy
-from ops_ninja import Task, graph_text, seconds_left
+from builder import machine
+from builder.ninja import Task, graph_text, seconds_left
 
 GIB = 1 << 30
 
@@ -12,11 +12,11 @@ class Jobs(toy.InTree):
     def jobs(self, membership, files):
         self.write({"membership": membership, **files})
         places = {"MEMBERSHIP": self.root / "tree/membership", "CGROUPS": self.root / "tree"}
-        self.enter(mock.patch.multiple(ops_machine, **places))
+        self.enter(mock.patch.multiple(machine, **places))
         self.enter(mock.patch.dict(os.environ, MAX_JOBS=""))
         self.enter(mock.patch("os.sched_getaffinity", return_value=range(64)))
         self.enter(mock.patch("os.sysconf", return_value=1 << 20))
-        return ops_machine.job_count(GIB)
+        return machine.job_count(GIB)
 
     def test_with_no_limit_every_core_works(self):
         self.assertEqual(self.jobs("0::/\n", {"cpu.max": "max 100000", "memory.max": "max"}), 64)

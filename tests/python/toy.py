@@ -8,8 +8,8 @@ import tempfile
 import unittest
 from pathlib import Path
 
-import ops_sources
-from ops_commands import module_from
+from builder.commands import module_from
+from builder.sources import code_of, sources_of, words_of
 
 
 class Case(unittest.TestCase):
@@ -27,7 +27,7 @@ class InTree(Case):
         self.addCleanup(os.chdir, Path.cwd())
         os.chdir(self.root / "tree")
         self.printed = self.enter(contextlib.redirect_stdout(io.StringIO()))
-        for cached in (ops_sources.code_of, ops_sources.words_of, ops_sources.sources_of):
+        for cached in (code_of, words_of, sources_of):
             cached.cache_clear()
         self.torch = self.root / "torch"
         (self.torch / "lib").mkdir(parents=True)

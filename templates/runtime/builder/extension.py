@@ -78,7 +78,7 @@ def build(project: Path, into: Path) -> Path:
 
 
 def copy_with_key(built: Path, path: Path, key: str) -> None:
-    """wheel.sh knows the wheel by that file."""
+    """The installer knows the wheel by that file."""
     empty = base64.urlsafe_b64encode(hashlib.sha256().digest()).decode().rstrip("=")
     with zipfile.ZipFile(built) as source, zipfile.ZipFile(path, "w") as copy:
         for member in source.infolist():
@@ -90,18 +90,7 @@ def copy_with_key(built: Path, path: Path, key: str) -> None:
             copy.writestr(member, content)
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("source", type=Path, help="a folder or an archive")
-    parser.add_argument("work", type=Path)
-    parser.add_argument("wheel", type=Path, help="the file to make")
-    parser.add_argument("--key", required=True)
-    parser.add_argument("--subdirectory", default="")
-    parser.add_argument("--megabytes", type=int, required=True, help="of memory, for one compiler")
-    parser.add_argument("--gpu-archs", default="", help="such as '8.0;9.0'; none for CPUs alone")
-    parser.add_argument("--set", nargs="*", default=[], metavar="NAME=VALUE")
-    options = parser.parse_args()
-
+def run(options: argparse.Namespace) -> None:
     jobs = job_count(options.megabytes << 20)
     print(f"compiling for {options.gpu_archs or 'CPUs'}, {jobs} at a time")
     os.environ.update((setting.split("=", 1) for setting in options.set), MAX_JOBS=str(jobs))
@@ -111,7 +100,3 @@ def main() -> None:
     part = options.wheel.with_suffix(".part")
     copy_with_key(built, part, options.key)
     part.rename(options.wheel)
-
-
-if __name__ == "__main__":
-    main()

@@ -24,7 +24,7 @@ from pathlib import Path
 from typing import Any, Callable
 from unittest import mock
 
-from .commands import Cpu, Module, module_from
+from .commands import Module, module_from
 from .compile import compile_modules
 from .cpus import add_loaders, for_cpus
 
@@ -49,6 +49,8 @@ def run_path_flags(module: str, site_packages: Path, is_adopted: bool = False) -
 
 def build_device_query(package: Path, gpu_archs: str, link_flags: list[str]) -> None:
     """It rides in the wheel, since a machine that is given the wheel has no toolkit."""
+    # nvcc hashes a source's path into its output, and the builder may be anywhere.
+    source = shutil.copyfile(DEVICE_QUERY, Path("build", DEVICE_QUERY.name))
     archs = [arch.replace(".", "") for arch in gpu_archs.split(";")]
     command = [f"{os.environ['CUDA_HOME']}/bin/nvcc", "-ccbin", os.environ.get("CXX", "c++"), "-cudart", "shared"]
     command += [f"-gencode=arch=compute_{arch},code=sm_{arch}" for arch in archs]
@@ -57,7 +59,7 @@ def build_device_query(package: Path, gpu_archs: str, link_flags: list[str]) -> 
     with tempfile.NamedTemporaryFile("w") as flags:
         flags.write(shlex.join([*link_flags, "-s"]))
         flags.flush()
-        command += ["-Xcompiler", f"@{flags.name}", str(DEVICE_QUERY), "-o", str(package / "ops/device-query")]
+        command += ["-Xcompiler", f"@{flags.name}", str(source), "-o", str(package / "ops/device-query")]
         subprocess.run(command, check=True)
 
 
@@ -149,20 +151,7 @@ def missing_from_wheel(wheel: Path, ops: dict[str, str]) -> list[str]:
     return [name for module, name in ops.items() if not files & {module.replace(".", "/") + end for end in suffixes}]
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("source", type=Path, help="the unpacked DeepSpeed sdist")
-    parser.add_argument("output", type=lambda text: Path(text).absolute(), help="an empty folder for the wheel")
-    parser.add_argument("--gpu-archs", default="", help="such as '8.0;9.0'; none is for the CPU accelerator")
-    parser.add_argument(
-        "--cpus", required=True, nargs="+", type=Cpu.parse, help="each as MARCH:SIMD_MACRO:FLAG,..., oldest first"
-    )
-    parser.add_argument("--key", help="a hash of all that affects the wheel, to be recorded in it")
-    parser.add_argument("--stock", action="store_true", help="compile with DeepSpeed's own commands")
-    parser.add_argument("--skip-cuda-check", action="store_true", help="let nvcc's version differ from torch's CUDA")
-    parser.add_argument("--ops", nargs="*", default=[])
-    options = parser.parse_args()
-
+def run(options: argparse.Namespace) -> None:
     # Left to itself, DeepSpeed finds no GPU and builds for its CPU accelerator.
     accelerator = "cuda" if options.gpu_archs else "cpu"
     os.environ.update(DS_BUILD_OPS="1", DS_ACCELERATOR=accelerator, DS_NVCC_THREADS="1", DS_ENABLE_NINJA="")
@@ -185,7 +174,3 @@ def main() -> None:
     if missing := missing_from_wheel(wheel, ops):
         wheel.unlink()
         sys.exit(f"error: the wheel lacks these ops: {', '.join(missing)}")
-
-
-if __name__ == "__main__":
-    main()

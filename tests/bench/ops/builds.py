@@ -6,8 +6,11 @@ import os
 import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 from measure import measure
+
+BUILDER = Path(__file__).parents[3] / "templates/runtime/builder"
 
 
 def toolchain():
@@ -63,8 +66,8 @@ def ours(options, name, gpu_archs):
 
     def build(folder):
         script = 'cd "$(mktemp -d)"; trap \'rm -rf "$PWD"\' EXIT; tar xf "$1" --strip-components 1; "${@:2}"'
-        builder = [sys.executable, options.steps / "build_ops.py", ".", folder]
+        builder = [sys.executable, BUILDER, "ops", "--source", ".", "--output", folder]
         return ["bash", "-ec", script, "-", options.sdist, *builder, *arguments], {}
 
-    programs = [path.read_text() for path in [options.steps / "build_ops.py", *sorted(options.steps.glob("ops_*.py"))]]
+    programs = [path.read_text() for path in sorted(BUILDER.glob("*.*"))]
     return once(options, name, [arguments, programs], build)

@@ -62,11 +62,7 @@ def write_nvcc(path: Path, real: Path) -> None:
     path.chmod(0o755)
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("nvcc", type=Path)
-    parser.add_argument("home", type=Path, help="the CUDA_HOME to make")
-    options = parser.parse_args()
+def run(options: argparse.Namespace) -> None:
     home: Path = options.home
     nvcc: Path = options.nvcc.resolve()
 
@@ -87,7 +83,3 @@ def main() -> None:
     (home / "lib64").symlink_to("lib")
     add_linker_names(home / "lib")
     write_driver_stub(home)
-
-
-if __name__ == "__main__":
-    main()

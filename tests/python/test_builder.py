@@ -6,24 +6,24 @@ import zipfile
 from pathlib import Path
 from unittest import mock
 
-import build_ops
+from builder import ops
 
 
 class BuildOps(unittest.TestCase):
     def test_run_paths_lead_from_the_module_to_the_libraries(self):
         with tempfile.TemporaryDirectory() as folder:
             Path(folder, "nvidia/cu13/lib").mkdir(parents=True)
-            flags = build_ops.run_path_flags("deepspeed.ops.utils_op", Path(folder))
+            flags = ops.run_path_flags("deepspeed.ops.utils_op", Path(folder))
         self.assertEqual(flags, ["-Wl,-rpath,$ORIGIN/../../torch/lib", "-Wl,-rpath,$ORIGIN/../../nvidia/cu13/lib"])
 
     def test_an_adopted_torch_is_found_where_it_is(self):
         with mock.patch.dict(os.environ, CUDA_HOME="/cuda"):
-            flags = build_ops.run_path_flags("deepspeed.ops.utils_op", Path("/theirs"), is_adopted=True)
+            flags = ops.run_path_flags("deepspeed.ops.utils_op", Path("/theirs"), is_adopted=True)
         self.assertEqual(flags, ["-Wl,-rpath,/theirs/torch/lib", "-Wl,-rpath,/cuda/lib"])
 
     def test_one_ops_list_of_gpus_does_not_reach_the_next(self):
         os.environ["TORCH_CUDA_ARCH_LIST"] = "7.5;8.0"
-        build_ops.keeping_arch_list(lambda: os.environ.update(TORCH_CUDA_ARCH_LIST="8.0"))()
+        ops.keeping_arch_list(lambda: os.environ.update(TORCH_CUDA_ARCH_LIST="8.0"))()
         self.assertEqual(os.environ["TORCH_CUDA_ARCH_LIST"], "7.5;8.0")
 
     def test_an_op_that_is_not_in_the_wheel_is_named(self):
@@ -31,4 +31,4 @@ class BuildOps(unittest.TestCase):
             with zipfile.ZipFile(wheel.name, "w") as archive:
                 archive.writestr("ds/here" + sysconfig.get_config_var("EXT_SUFFIX"), "")
                 archive.writestr("ds/gone.py", "")
-            self.assertEqual(build_ops.missing_from_wheel(wheel.name, {"ds.here": "a", "ds.gone": "b"}), ["b"])
+            self.assertEqual(ops.missing_from_wheel(wheel.name, {"ds.here": "a", "ds.gone": "b"}), ["b"])
