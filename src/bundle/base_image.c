@@ -47,7 +47,7 @@ static bool add_image(Gathering *gathering, Error *err)
 bool gather_base_image(Gathering *gathering, Error *err)
 {
     const char *base = gathering->bundle->lock->stack.base;
-    if (same(base, "bootstrap"))
+    if (is_bootstrapped(&gathering->bundle->lock->stack))
         return true;
     progress("downloading %s", base);
     return add_image(gathering, err) || fail_within(err, "the base %s", base);

@@ -195,14 +195,17 @@ typedef struct {
     Strings accelerators;
 } Desktop;
 
-/* apt or dnf, as a text. */
+typedef enum { PACKAGER_NONE, PACKAGER_APT, PACKAGER_DNF, PACKAGER_COUNT } Packager;
+/* NULL for none. */
+extern const char *const packager_names[PACKAGER_COUNT + 1];
 NodeReader read_packager;
 
 /* One that is not Linux has `desktop`, a release, aliases and Pythons, and nothing else. */
 typedef struct {
     Fact fact;
     const Desktop *desktop;
-    const char *packager, *release, *image;
+    Packager packager;
+    const char *release, *image;
     const char *archive;                  /* a repository; NULL for Debian's */
     const char *snapshots, *newest_image; /* a repository, and a tag that moves; or NULL */
     Strings aliases, signed_by;

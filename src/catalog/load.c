@@ -6,6 +6,7 @@
 #include "catalog/table.h"
 
 const char *const toolkit_source_names[] = {"wheels", "nvidia-repo", "conda", "system", NULL};
+const char *const packager_names[] = {NULL, "apt", "dnf", NULL};
 const char *const effect_names[] = {"forbid", "leave-out", "constrain", "keep-nvcc", "note", NULL};
 const char *const axis_names[] = {"torch", "cuda", "deepspeed", "toolkit", "python", "gpu", NULL};
 
@@ -176,7 +177,11 @@ static bool read_system_packages(const Node *node, void *into, Error *err)
 
 bool read_packager(const Node *node, void *into, Error *err)
 {
-    return read_choice(node, STRINGS("apt", "dnf"), &(size_t){0}, err) && read_text(node, into, err);
+    size_t index;
+    if (!read_choice(node, strings_from(&packager_names[PACKAGER_APT]), &index, err))
+        return false;
+    *(Packager *)into = (Packager)(PACKAGER_APT + index);
+    return true;
 }
 
 /* A key's short id is easy to forge. */

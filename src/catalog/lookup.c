@@ -22,7 +22,7 @@ const Distro *catalog_distro(const Catalog *catalog, const char *name)
 {
     vec_each (distro, catalog->distros)
         if (answers_to(distro->fact.id, distro->aliases, name) ||
-            (same(distro->packager, "apt") && same_name(distro->release, name)))
+            (distro->packager == PACKAGER_APT && same_name(distro->release, name)))
             return distro;
     vec_each (system, catalog->desktops)
         if (answers_to(system->fact.id, system->aliases, name))

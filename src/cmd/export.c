@@ -46,7 +46,7 @@ static bool run(const Arguments *arguments, Error *err)
         if (strings_have(pylocks, kind))
             progress("note: %s compiles against torch; install the rest first, and it with --no-build-isolation",
                      build->name);
-    if (lock->stack.tensorflow && same(lock->stack.toolkit_source, "conda"))
+    if (lock->stack.tensorflow && lock->stack.toolkit_source == SOURCE_CONDA)
         progress("note: this has no CUDA, without which TensorFlow ignores the GPU; install CUDA %s and cuDNN %s from "
                  "conda-forge, as bootstrap.sh does",
                  lock->stack.toolkit, lock->stack.cudnn);

@@ -56,7 +56,7 @@ static Readings readings_from(const Diagnosis *diagnosis)
     readings_add(&readings, "named_python", diagnosis->is_python_named ? python->executable : NULL);
     readings_flag(&readings, "uses_uv", venv && strstr(venv, "\nuv = "));
     readings_flag(&readings, "uses_conda", python->prefix && folder_exists(path_join(python->prefix, "conda-meta")));
-    readings_flag(&readings, "uses_rpm", host.distro && same(host.distro->packager, "dnf"));
+    readings_flag(&readings, "uses_rpm", host.distro && host.distro->packager == PACKAGER_DNF);
     readings_flag(&readings, "on_arm", host.arch && same(host.arch->fact.id, "aarch64"));
     readings_flag(&readings, "in_slurm", setting("SLURM_JOB_ID"));
     readings_flag(&readings, "in_kubernetes", setting("KUBERNETES_SERVICE_HOST"));

@@ -52,11 +52,6 @@ static bool run_logged(Job *job, Process *process, const char *what, Error *err)
     return true;
 }
 
-static bool is_bootstrapped(const Build *build)
-{
-    return same(build->lock->stack.base, "bootstrap");
-}
-
 static bool make_base(Job *job, Error *err)
 {
     enum { CANT_RUN_HERE = 2 };
@@ -83,7 +78,7 @@ static bool make_base(Job *job, Error *err)
 static Strings base_options(const Build *build, const Engine *engine)
 {
     const char *base = build->lock->stack.base, *layout = CONTEXT_ARTIFACTS "/" BUNDLED_BASE;
-    bool is_bundled = !is_bootstrapped(build) && folder_exists(path_join(build->folder, layout));
+    bool is_bundled = !is_bootstrapped(&build->lock->stack) && folder_exists(path_join(build->folder, layout));
     if (engine->kind == ENGINE_DOCKER)
         return STRINGS(is_bundled ? format("--build-context=%s=oci-layout://%s", base, layout) : NULL);
     return STRINGS(is_bundled                   ? format("--from=oci:%s", layout)
@@ -112,7 +107,8 @@ static bool can_build(const Engine *engine, void *context, Error *err)
     const Job *job = context;
     const char *path = path_join(job->scratch, "Dockerfile"),
                *tag = format("dsrecipe-probe:%.0f", clock_seconds() * 1000);
-    const char *from = is_bootstrapped(job->build) ? "scratch\nADD base.tar /" : job->build->lock->stack.base;
+    const char *from =
+        is_bootstrapped(&job->build->lock->stack) ? "scratch\nADD base.tar /" : job->build->lock->stack.base;
     Process probe = build_command(job, engine, STRINGS("--file", path, "--force-rm", "--no-cache", "--tag", tag));
     Process discard = engine_command(engine, STRINGS("rmi", tag));
     probe.time_limit = discard.time_limit = PROBE_SECONDS;
@@ -123,7 +119,7 @@ static bool can_build(const Engine *engine, void *context, Error *err)
 static bool fail_to_start(const Build *build, Error *err)
 {
     const Distro *distro = catalog_distro(build->lock->catalog, build->lock->stack.distro);
-    if (!is_bootstrapped(build) && distro && !distro->archive && !caught_signal())
+    if (!is_bootstrapped(&build->lock->stack) && distro && !distro->archive && !caught_signal())
         err->message = format("%s\nIf the registry is out of reach, `base: bootstrap` needs none.", err->message);
     return fail_within(err, "can't start a build on the base %s", build->lock->stack.base);
 }
@@ -149,7 +145,7 @@ static bool job_start(Job *job, const Build *build, Error *err)
     if (build->wheels_url)
         vec_push(&job->network.variables, format("DSRECIPE_WHEELS=%s", build->wheels_url));
     return network_as_secrets(&job->network, job->scratch, &job->secrets, err) &&
-           (!is_bootstrapped(build) || make_base(job, err));
+           (!is_bootstrapped(&build->lock->stack) || make_base(job, err));
 }
 
 bool sif_build(const Build *build, Error *err)

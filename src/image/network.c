@@ -44,7 +44,7 @@ static bool add_archive(Network *network, const Lock *lock, Error *err)
                             "[signed-by=" DEBIAN_KEYRING "] ");
     } else if (!setting(repository_variable(catalog_repository(catalog, distro->archive), "MIRROR"))) {
         return true;
-    } else if (same(distro->packager, "apt")) {
+    } else if (distro->packager == PACKAGER_APT) {
         add_apt_sources(network, distro_parts(catalog, distro, arch), "");
     } else {
         /* The step adds the image's own keys. */

@@ -116,15 +116,15 @@ static Installeds debs_in(const char *status)
 static Inventory debian_inventory(const Environment *environment, bool is_devel)
 {
     const PinSet *sets = environment->lock->sets;
-    bool is_bootstrapped = same(environment->lock->stack.base, "bootstrap");
+    bool bootstrapped = is_bootstrapped(&environment->lock->stack);
     Pins pins = {0};
     /* An official base keeps its own versions unless a step installs something. */
-    if (is_bootstrapped || sets[SYSTEM_RUNTIME].requested.len || sets[SYSTEM_EXTRA].requested.len)
+    if (bootstrapped || sets[SYSTEM_RUNTIME].requested.len || sets[SYSTEM_EXTRA].requested.len)
         pins = pins_overlay(sets[SYSTEM_BASE].pins, sets[SYSTEM_RUNTIME].pins);
     if (is_devel)
         pins = pins_overlay(pins, sets[SYSTEM_COMPILER].pins);
     return (Inventory){"Distro", pins_overlay(pins, sets[SYSTEM_EXTRA].pins),
-                       debs_in(tree_text(environment->tree, "/var/lib/dpkg/status") ?: ""), !is_bootstrapped};
+                       debs_in(tree_text(environment->tree, "/var/lib/dpkg/status") ?: ""), !bootstrapped};
 }
 
 /* A record is called NAME-VERSION-BUILD.json. */
@@ -150,13 +150,13 @@ void inspect_packages(const Inspector *inspector)
 {
     const Environment *environment = inspector->environment;
     const LockedStack *stack = &environment->lock->stack;
-    bool is_devel = same(stack->flavor, "devel");
+    bool is_devel = stack->flavor == FLAVOR_DEVEL;
     compare(inspector, python_inventory(environment));
     /* A live host's own packages are not ours to judge. */
     if (!environment->is_image)
         return;
     compare(inspector, conda_inventory(environment, is_devel));
-    if (same(stack->packager, "apt"))
+    if (stack->packager == PACKAGER_APT)
         compare(inspector, debian_inventory(environment, is_devel));
     else
         vec_push(&inspector->inspection->notes, "RPM packages are not held against the lock.");

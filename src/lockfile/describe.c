@@ -37,12 +37,17 @@ const char *lock_date(const Lock *lock)
 
 bool is_for_linux(const LockedStack *stack)
 {
-    return stack->packager;
+    return stack->packager != PACKAGER_NONE;
+}
+
+bool is_bootstrapped(const LockedStack *stack)
+{
+    return same(stack->base, BOOTSTRAP_BASE);
 }
 
 bool has_toolchain(const Lock *lock)
 {
-    return lock->stack.cxx && (lock->stack.deepspeed || lock->builds.len || same(lock->stack.flavor, "devel"));
+    return lock->stack.cxx && (lock->stack.deepspeed || lock->builds.len || lock->stack.flavor == FLAVOR_DEVEL);
 }
 
 Strings locked_list(const Lock *lock, Key key)

@@ -78,16 +78,16 @@ static bool is_complete(const Lock *lock)
 {
     const LockedStack *stack = &lock->stack;
     const PinSet *sets = lock->sets;
-    const char *source = stack->toolkit_source;
-    bool is_pinned = stack->tensorflow || same(source, "system") ||
-                     (same(source, "wheels") && sets[PYTHON_TOOLKIT].pins.len) ||
-                     (same(source, "conda") && sets[CONDA_TOOLKIT].pins.len) ||
-                     (same(source, "nvidia-repo") && sets[SYSTEM_TOOLKIT].pins.len);
+    ToolkitSource source = stack->toolkit_source;
+    bool is_pinned = stack->tensorflow || source == SOURCE_SYSTEM ||
+                     (source == SOURCE_WHEELS && sets[PYTHON_TOOLKIT].pins.len) ||
+                     (source == SOURCE_CONDA && sets[CONDA_TOOLKIT].pins.len) ||
+                     (source == SOURCE_NVIDIA_REPO && sets[SYSTEM_TOOLKIT].pins.len);
     vec_each (pin, sets[SYSTEM_TOOLKIT].pins)
         is_pinned &= pin->from != NULL;
     bool needs_toolkit = stack->accelerator == ACCELERATOR_CUDA && is_for_linux(stack) && stack->deepspeed;
-    return (stack->toolkit ? is_pinned : !source && !needs_toolkit) && !stack->driver == !stack->driver_floor &&
-           !sets[CONDA_RUNTIME].pins.len == !sets[CONDA_INSTALLER].pins.len;
+    return (stack->toolkit ? is_pinned : source == SOURCE_COUNT && !needs_toolkit) &&
+           !stack->driver == !stack->driver_floor && !sets[CONDA_RUNTIME].pins.len == !sets[CONDA_INSTALLER].pins.len;
 }
 
 /* A merge of two locks may be valid YAML and still be neither. */

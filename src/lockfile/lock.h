@@ -38,14 +38,16 @@ typedef struct {
 
 /* For macOS and Windows it has no packager, and nothing else of a Linux. */
 typedef struct {
-    const char *name, *distro, *packager, *release, *arch, *deb_arch, *glibc;
-    const char *base;         /* "bootstrap", or an image reference with its digest */
+    const char *name, *distro, *release, *arch, *deb_arch, *glibc;
+    Packager packager;
+    const char *base;         /* BOOTSTRAP_BASE, or an image reference with its digest */
     const char *library_path; /* in place of the base's LD_LIBRARY_PATH, where that would hide our torch; or NULL */
-    const char *flavor;
+    Flavor flavor;
     Accelerator accelerator;
     const char *python, *gcc, *cc, *cxx, *torch, *torch_build;
-    const char *tensorflow, *cudnn;       /* in place of torch and gcc, or NULL */
-    const char *toolkit, *toolkit_source; /* TensorFlow's CUDA, or what the ops are compiled with; or NULL */
+    const char *tensorflow, *cudnn; /* in place of torch and gcc, or NULL */
+    const char *toolkit;            /* TensorFlow's CUDA, or what the ops are compiled with; or NULL */
+    ToolkitSource toolkit_source;   /* SOURCE_COUNT where there is no toolkit */
     Strings nvidia_signed_by;
     const char *driver, *driver_floor; /* NULL but for CUDA */
     DriverInstall install_driver;
@@ -104,6 +106,8 @@ json_t *locked_stack_json(const LockedStack *stack);
 const Lock *lock_load_fresh(const Recipe *recipe, Error *err);
 
 bool is_for_linux(const LockedStack *stack);
+/* Whether the base is built from the distro's packages, and is no registry's image. */
+bool is_bootstrapped(const LockedStack *stack);
 /* Whether a C++ compiler is installed: for DeepSpeed's wheel, for an extension, or to stay. */
 bool has_toolchain(const Lock *lock);
 /* The items that the recipe had under that key. */

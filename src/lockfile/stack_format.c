@@ -42,6 +42,24 @@ bool read_object(const Node *node, void *into, Error *err)
     return true;
 }
 
+static bool read_flavor(const Node *node, void *into, Error *err)
+{
+    size_t index;
+    if (!read_choice(node, strings_from(flavor_names), &index, err))
+        return false;
+    *(Flavor *)into = (Flavor)index;
+    return true;
+}
+
+static bool read_toolkit_source(const Node *node, void *into, Error *err)
+{
+    size_t index;
+    if (!read_choice(node, strings_from(toolkit_source_names), &index, err))
+        return false;
+    *(ToolkitSource *)into = (ToolkitSource)index;
+    return true;
+}
+
 static const Field install_fields[] = {
     FIELD(DriverInstall, branch, read_count),
     OPTIONAL_FIELD(DriverInstall, open_modules, read_flag),
@@ -69,7 +87,7 @@ static const Field stack_fields[] = {
     OPTIONAL_FIELD(LockedStack, glibc, read_word),
     OPTIONAL_FIELD(LockedStack, base, read_word),
     OPTIONAL_FIELD(LockedStack, library_path, read_word),
-    OPTIONAL_FIELD(LockedStack, flavor, read_word),
+    OPTIONAL_FIELD(LockedStack, flavor, read_flavor),
     OPTIONAL_FIELD(LockedStack, accelerator, read_accelerator),
     FIELD(LockedStack, python, read_word),
     OPTIONAL_FIELD(LockedStack, gcc, read_word),
@@ -80,7 +98,7 @@ static const Field stack_fields[] = {
     OPTIONAL_FIELD(LockedStack, tensorflow, read_word),
     OPTIONAL_FIELD(LockedStack, cudnn, read_word),
     OPTIONAL_FIELD(LockedStack, toolkit, read_word),
-    OPTIONAL_FIELD(LockedStack, toolkit_source, read_word),
+    OPTIONAL_FIELD(LockedStack, toolkit_source, read_toolkit_source),
     OPTIONAL_FIELD(LockedStack, nvidia_signed_by, read_words),
     OPTIONAL_FIELD(LockedStack, driver, read_word),
     OPTIONAL_FIELD(LockedStack, driver_floor, read_word),
@@ -115,6 +133,7 @@ static Strings keys_needed(const LockedStack *stack, const Node *node)
 bool read_stack(const Node *node, void *into, Error *err)
 {
     LockedStack *stack = into;
+    stack->toolkit_source = SOURCE_COUNT;
     if (!read_fields(node, stack_fields, stack, err))
         return false;
     /* Before format 4, that is what a stack without a driver was. */
@@ -136,6 +155,12 @@ static json_t *field_json(const Field *field, const void *value)
         return ((const Strings *)value)->len ? json_strings(*(const Strings *)value) : NULL;
     if (field->read == read_accelerator)
         return json_string(accelerator_names[*(const Accelerator *)value]);
+    if (field->read == read_packager)
+        return json_string(packager_names[*(const Packager *)value]);
+    if (field->read == read_flavor)
+        return json_string(flavor_names[*(const Flavor *)value]);
+    if (field->read == read_toolkit_source)
+        return json_string(toolkit_source_names[*(const ToolkitSource *)value]);
     if (field->read == read_install)
         return ((const DriverInstall *)value)->branch ? fields_json(install_fields, value) : NULL;
     if (field->read == read_flag)
@@ -158,5 +183,8 @@ static json_t *fields_json(const Field *fields, const void *values)
 
 json_t *locked_stack_json(const LockedStack *stack)
 {
-    return fields_json(stack_fields, stack);
+    json_t *object = fields_json(stack_fields, stack);
+    if (!is_for_linux(stack))
+        json_object_del(object, "flavor");
+    return object;
 }

@@ -56,7 +56,8 @@ static const char *key_of(const Lock *lock, const char *options, Pins own, Strin
     const LockedStack *stack = &lock->stack;
     Buffer inputs = {0};
     buffer_printf(&inputs, "%s python %s glibc %s %s %s toolkit %s %s\n%s\n", stack->arch, stack->python, stack->glibc,
-                  stack->gcc, stack->cxx, stack->toolkit ?: "none", stack->toolkit_source ?: "", options);
+                  stack->gcc, stack->cxx, stack->toolkit ?: "none", toolkit_source_names[stack->toolkit_source] ?: "",
+                  options);
     for (size_t i = 0; i < COUNT(toolchain); i++)
         vec_each (pin, lock->sets[toolchain[i]].pins)
             add_pin(&inputs, pin);
@@ -100,7 +101,7 @@ const char *wheel_pattern(const LockedStack *stack)
 
 const char *glibc_of_wheels(const LockedStack *stack)
 {
-    return same(stack->toolkit_source, "conda") ? "any" : stack->glibc;
+    return stack->toolkit_source == SOURCE_CONDA ? "any" : stack->glibc;
 }
 
 static bool has_key(const char *file_name, const char *pattern, const char *key)

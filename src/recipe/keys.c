@@ -8,6 +8,8 @@
 #include "recipe/packages.h"
 #include "recipe/platform.h"
 
+const char *const flavor_names[] = {"runtime", "devel", NULL};
+
 enum { LOWEST_DOTLESS = 100 };
 
 Strings key_choices(Key key)
@@ -22,7 +24,7 @@ Strings key_choices(Key key)
     case KEY_DEEPSPEED_BUILD:
         return STRINGS("fast", "stock");
     case KEY_FLAVOR:
-        return STRINGS("runtime", "devel");
+        return strings_from(flavor_names);
     default:
         return (Strings){0};
     }
@@ -218,7 +220,7 @@ static bool read_base(Recipe *recipe, const Node *node, Error *err)
     const char *base = recipe->base = node->text, *digest = strstr(base, "@sha256:");
     if (!made_of(base, ALNUM "._-/:@") || !strchr(ALNUM, *base) || (digest && !is_sha256(digest + strlen("@sha256:"))))
         return fail_at(node, err, "'%s' is neither 'bootstrap' nor an image reference", base);
-    return !same(base, "bootstrap") || !recipe->distro->archive ||
+    return !same(base, BOOTSTRAP_BASE) || !recipe->distro->archive ||
            fail_at(node, err, "only Debian can be bootstrapped; leave `base` out for %s's official image",
                    recipe->distro->fact.id);
 }
@@ -228,9 +230,9 @@ static bool read_flavor(Recipe *recipe, const Node *node, Error *err)
     size_t index;
     if (!read_choice(node, key_choices(KEY_FLAVOR), &index, err))
         return false;
-    if (recipe->devel && !index)
+    if (recipe->devel && index == FLAVOR_RUNTIME)
         return fail_at(node, err, "`ops: []` leaves every op to JIT, which needs `flavor: devel`");
-    recipe->devel = index;
+    recipe->devel = index == FLAVOR_DEVEL;
     return true;
 }
 

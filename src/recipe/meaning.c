@@ -65,7 +65,7 @@ json_t *recipe_meaning(const Recipe *recipe)
     put_list(meaning, KEY_FIND_LINKS, recipe->links);
     put_set(meaning, KEY_SYSTEM_PACKAGES, recipe->system_packages);
     put_text(meaning, KEY_BASE, recipe->base, NULL);
-    put_text(meaning, KEY_FLAVOR, recipe->devel ? "devel" : NULL, NULL);
+    put_text(meaning, KEY_FLAVOR, recipe->devel ? flavor_names[FLAVOR_DEVEL] : NULL, NULL);
     put_text(meaning, KEY_CPU, recipe->cpu->fact.id, recipe->arch->cpus.at->fact.id);
     put_text(meaning, KEY_MODULES, join(recipe->modules, " "), ""); /* their order counts */
     put_text(meaning, KEY_GPUS_PER_NODE, recipe->gpus_per_node, NULL);

@@ -46,6 +46,12 @@ typedef enum {
 
 typedef enum { COMPAT_STRICT, COMPAT_MINOR, COMPAT_AUTO } Compat;
 
+typedef enum { FLAVOR_RUNTIME, FLAVOR_DEVEL, FLAVOR_COUNT } Flavor;
+extern const char *const flavor_names[FLAVOR_COUNT + 1];
+
+/* In place of an image's name: the base is built from the distro's packages. */
+#define BOOTSTRAP_BASE "bootstrap"
+
 /* A package that compiles against torch. */
 typedef struct {
     Requirement source;
@@ -77,7 +83,7 @@ typedef struct {
     Requirements constraints;
     Strings indexes, links;
     Strings system_packages;
-    const char *base; /* "bootstrap", an image reference, or NULL for the official image */
+    const char *base; /* BOOTSTRAP_BASE, an image reference, or NULL for the official image */
     bool devel;
     const Cpu *cpu;
     Strings modules;

@@ -35,14 +35,14 @@ static bool render_apptainer(const Plan *plan, Files *files, Error *err)
     const LockedStack *stack = &plan->lock->stack;
     unsigned building =
         BIT(STAGE_STACK) | BIT(STAGE_WHEEL) | BIT(STAGE_TOOLCHAIN) | BIT(STAGE_OPS) | BIT(STAGE_EXTENSIONS);
-    bool devel = same(stack->flavor, "devel");
+    bool devel = stack->flavor == FLAVOR_DEVEL;
     json_t *stages = json_array();
     if (has_toolchain(plan->lock) && !devel)
         json_array_append_new(stages, stage_of(plan, "ops", building));
     json_array_append_new(stages, stage_of(plan, "image", (devel ? building : BIT(STAGE_STACK)) | BIT(STAGE_FINAL)));
     json_t *values = json_pack("{s:s, s:s, s:s, s:s, s:b, s:o}", "summary", plan->summary, "name", stack->name,
                                "prefix", IMAGE_PREFIX, "base", without_tag(stack->base), "bootstrap_base",
-                               same(stack->base, "bootstrap"), "stages", stages);
+                               is_bootstrapped(stack), "stages", stages);
     return files_add_rendered(files, "apptainer", "apptainer.def", values, err) && context_add(plan, files, err);
 }
 

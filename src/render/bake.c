@@ -25,7 +25,7 @@ bool bake_add(const char *name, Locks locks, Files *files, Error *err)
                    *sibling = json_text_at(first_with, key);
         if (!sibling)
             json_object_set_new(first_with, key, json_string(target));
-        has_bootstrap |= same(lock->stack.base, "bootstrap");
+        has_bootstrap |= is_bootstrapped(&lock->stack);
         json_array_append_new(targets,
                               json_pack("{s:s, s:s, s:s, s:s, s:s, s:s*}", "target", target, "summary",
                                         lock_summary(lock), "context", lock->matrix ? lock->stack.name : ".", "image",

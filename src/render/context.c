@@ -32,7 +32,7 @@ bool context_add(const Plan *plan, Files *files, Error *err)
     files_add(files, (File){CONTEXT_ARTIFACTS "/.gitignore", marked("/*\n!/.gitignore\n")});
     if (plan->wheel.len || plan->lock->builds.len)
         files_add(files, (File){"wheels/.gitignore", marked("*.whl\n*.sha256\n")});
-    if (!same(stack->base, "bootstrap"))
+    if (!is_bootstrapped(stack))
         return true;
     vec_each (file, plan->base_files)
         files_add(files, under_steps(*file));

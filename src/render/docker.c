@@ -54,8 +54,7 @@ static json_t *labels_of(const Plan *plan)
     add_label(labels, "dsrecipe.gpus", join(stack->gpu_archs, " "));
     add_label(labels, "org.opencontainers.image.title", stack->name);
     add_label(labels, "org.opencontainers.image.version", stack->deepspeed ?: stack->torch ?: stack->tensorflow);
-    add_label(labels, "org.opencontainers.image.base.name",
-              same(stack->base, "bootstrap") ? NULL : before(stack->base, "@"));
+    add_label(labels, "org.opencontainers.image.base.name", is_bootstrapped(stack) ? NULL : before(stack->base, "@"));
     add_label(labels, "org.opencontainers.image.base.digest", digest ? digest + 1 : NULL);
     return labels;
 }
@@ -81,7 +80,7 @@ static json_t *device_nodes_of(const Lock *lock)
 static bool render_docker(const Plan *plan, Files *files, Error *err)
 {
     const LockedStack *stack = &plan->lock->stack;
-    bool bootstrap = same(stack->base, "bootstrap"), devel = same(stack->flavor, "devel");
+    bool bootstrap = is_bootstrapped(stack), devel = stack->flavor == FLAVOR_DEVEL;
     // clang-format off
     json_t *values = json_pack("{s:s, s:s, s:s, s:s*, s:s*, s:s, s:s, s:s*, s:s*, s:b, s:b, s:b, s:b, s:o, s:o}",
                                "summary", plan->summary,

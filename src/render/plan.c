@@ -98,12 +98,12 @@ void add_argument_file(Step *step, File file)
 static Step system_step(const Lock *lock, Stage stage, const char *title, File pins, const char *date,
                         Strings requested)
 {
-    Step step = step_of(stage, title, STRINGS("system.sh", lock->stack.packager));
+    Step step = step_of(stage, title, STRINGS("system.sh", packager_names[lock->stack.packager]));
     step.audience = FOR_IMAGES;
     add_argument_file(&step, pins);
     strings_extend(&step.command, requested);
-    vec_push(&step.files, step_program(format("%s.sh", lock->stack.packager)));
-    if (same(lock->stack.packager, "apt"))
+    vec_push(&step.files, step_program(format("%s.sh", packager_names[lock->stack.packager])));
+    if (lock->stack.packager == PACKAGER_APT)
         vec_push(&step.files, step_program("apt_sources.sh"));
     add_snapshots(&step.files, pins.name, lock, date);
     vec_push(&step.files,
@@ -153,8 +153,8 @@ static Step host_driver(const Plan *plan)
     const DriverInstall *install = &stack->install_driver;
     if (!install->branch)
         return (Step){0};
-    Step step = step_of(STAGE_STACK, NULL, STRINGS("driver.sh", stack->packager));
-    vec_push(&step.files, step_program(format("driver_%s.sh", stack->packager)));
+    Step step = step_of(STAGE_STACK, NULL, STRINGS("driver.sh", packager_names[stack->packager]));
+    vec_push(&step.files, step_program(format("driver_%s.sh", packager_names[stack->packager])));
     const Distro *distro = catalog_distro(plan->lock->catalog, stack->distro);
     const Arch *arch = catalog_arch(plan->lock->catalog, stack->arch);
     if (install->from_nvidia && distro && distro->nvidia.key && arch) {
@@ -250,7 +250,7 @@ static void plan_stack(Plan *plan)
     plan_system(plan, STAGE_STACK, SYSTEM_RUNTIME, "The distro's packages");
     Version cuda = {0};
     bool may_adopt =
-        stack->torch && build_name_parse(stack->torch_build, &cuda) && same(stack->toolkit_source, "system");
+        stack->torch && build_name_parse(stack->torch_build, &cuda) && stack->toolkit_source == SOURCE_SYSTEM;
     const char *framework = stack->torch ? "torch" : "TensorFlow", *version = stack->torch ?: stack->tensorflow;
     if (may_adopt)
         add_step(plan, STAGE_STACK, "Looking for a torch to adopt",
@@ -284,17 +284,18 @@ static void plan_toolchain(Plan *plan)
             ->is_offline = true;
         return;
     }
-    Step *step = add_step(plan, STAGE_TOOLCHAIN, format("CUDA toolkit %s", stack->toolkit),
-                          STRINGS("toolkit.sh", stack->cxx, stack->toolkit, stack->toolkit_source));
+    Step *step =
+        add_step(plan, STAGE_TOOLCHAIN, format("CUDA toolkit %s", stack->toolkit),
+                 STRINGS("toolkit.sh", stack->cxx, stack->toolkit, toolkit_source_names[stack->toolkit_source]));
     vec_push(&step->files, step_program("cuda_home.py"));
-    if (same(stack->toolkit_source, "wheels")) {
+    if (stack->toolkit_source == SOURCE_WHEELS) {
         step->megabytes = DISK_TOOLKIT;
         add_argument_file(step, requirements("toolkit.txt", sets[PYTHON_TOOLKIT].pins));
-    } else if (same(stack->toolkit_source, "nvidia-repo")) {
+    } else if (stack->toolkit_source == SOURCE_NVIDIA_REPO) {
         step->megabytes = DISK_TOOLKIT;
         add_argument_file(step, downloads("toolkit.txt", sets[SYSTEM_TOOLKIT].pins));
         vec_push(&step->command, home_of(plan, "nvidia"));
-    } else if (same(stack->toolkit_source, "system")) {
+    } else if (stack->toolkit_source == SOURCE_SYSTEM) {
         vec_push(&step->files, step_program("nvcc.sh"));
     }
 }
@@ -389,8 +390,8 @@ Plan plan_make(const Lock *lock, File copied)
         .base_files = base_files(lock),
         .host_packages = host_packages(lock),
         /* A machine's own toolkit costs no download, and the ops may load its libraries. */
-        .may_skip_toolchain = lock->stack.ops.len && !lock->builds.len && !same(lock->stack.flavor, "devel") &&
-                              !same(lock->stack.toolkit_source, "system"),
+        .may_skip_toolchain = lock->stack.ops.len && !lock->builds.len && lock->stack.flavor != FLAVOR_DEVEL &&
+                              lock->stack.toolkit_source != SOURCE_SYSTEM,
     };
     if (!is_for_linux(&lock->stack))
         return plan;

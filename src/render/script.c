@@ -55,7 +55,7 @@ static void add_demands(json_t *values, const Plan *plan)
     set_text(values, "driver_branch", stack->install_driver.branch);
     set_text(values, "accelerator", accelerator_names[stack->accelerator]);
     set_text(values, "driver_distro", stack->install_driver.branch ? stack->distro : NULL);
-    set_text(values, "system_toolkit", same(stack->toolkit_source, "system") ? stack->toolkit : NULL);
+    set_text(values, "system_toolkit", stack->toolkit_source == SOURCE_SYSTEM ? stack->toolkit : NULL);
     set_text(values, "compiles", stack->ops.len ? "yes" : NULL);
     set_text(values, "has_deepspeed", stack->deepspeed ? "yes" : NULL);
     set_text(values, "has_ipykernel", pins_find(plan->lock->sets[PYTHON_PACKAGES].pins, "ipykernel") ? "yes" : NULL);

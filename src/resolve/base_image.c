@@ -36,7 +36,7 @@ static bool check_distro(const RemoteImage *image, const Recipe *recipe, Error *
 
 static bool ask_registry(const char *name, const Recipe *recipe, BaseImage *base, Error *err)
 {
-    progress("looking up %s%s", name, nearest(name, STRINGS("bootstrap")) ? " (did you mean 'bootstrap'?)" : "");
+    progress("looking up %s%s", name, nearest(name, STRINGS(BOOTSTRAP_BASE)) ? " (did you mean 'bootstrap'?)" : "");
     RemoteImage image;
     if (!registry_find(recipe->catalog, name, recipe->arch->deb, &image, err) || !check_distro(&image, recipe, err))
         return fail_within(err, "the base %s", name);
@@ -85,7 +85,7 @@ static const char *in_catalog(const Recipe *recipe)
 bool base_image_choose(const Recipe *recipe, Relock relock, BaseImage *base, Error *err)
 {
     *base = (BaseImage){.name = recipe->base};
-    if (recipe->base && (same(recipe->base, "bootstrap") || strchr(recipe->base, '@')))
+    if (recipe->base && (same(recipe->base, BOOTSTRAP_BASE) || strchr(recipe->base, '@')))
         return true;
     if (old_one_stays(recipe, relock)) {
         *base = (BaseImage){.name = relock.old->stack.base, .library_path = relock.old->stack.library_path};
@@ -107,7 +107,7 @@ bool base_image_fits(const BaseImage *base, const LockedStack *stack, Error *err
 {
     Strings parts = split(base->cuda ?: "", ".");
     const char *cuda = parts.len >= 2 ? format("%s.%s", parts.at[0], parts.at[1]) : NULL;
-    return !cuda || !same(stack->toolkit_source, "system") || same(cuda, stack->toolkit) ||
+    return !cuda || stack->toolkit_source != SOURCE_SYSTEM || same(cuda, stack->toolkit) ||
            refuse(err,
                   "the base has CUDA %s, and the stack would look for %s there; set `toolkit: {version: %s, source: "
                   "system}`",

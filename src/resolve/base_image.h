@@ -4,7 +4,7 @@
 #include "resolve/resolve.h"
 
 typedef struct {
-    const char *name;         /* "bootstrap", or with its digest */
+    const char *name;         /* BOOTSTRAP_BASE, or with its digest */
     const char *library_path; /* as LockedStack has it */
     const char *cuda;         /* the toolkit that it says it has, if the registry was asked; else NULL */
 } BaseImage;

@@ -15,13 +15,13 @@ static void add_linux(LockedStack *locked, const Stack *stack)
     locked->packager = recipe->distro->packager;
     locked->deb_arch = recipe->arch->deb;
     locked->glibc = oldest_glibc(pick).text;
-    locked->flavor = stack->devel ? "devel" : "runtime";
+    locked->flavor = stack->devel ? FLAVOR_DEVEL : FLAVOR_RUNTIME;
     locked->march = march_of(recipe->cpu, pick);
     locked->simd = recipe->cpu->simd;
     locked->cpu_flags = recipe->cpu->flags;
     if (recipe->wants_tensorflow || (stack->needs_toolchain && takes_toolkit(recipe))) {
         locked->toolkit = pick->toolkit->version.text;
-        locked->toolkit_source = toolkit_source_names[pick->source];
+        locked->toolkit_source = pick->source;
     }
     if ((locked->toolkit && pick->source == SOURCE_NVIDIA_REPO) || stack->install.from_nvidia)
         locked->nvidia_signed_by = recipe->distro->nvidia.signed_by;
@@ -57,6 +57,7 @@ LockedStack locked_stack(const Stack *stack)
         .torch_build = recipe->wants_tensorflow ? NULL : pick->build->name,
         .tensorflow = recipe->wants_tensorflow ? published_version(pick->torch) : NULL,
         .cudnn = recipe->wants_tensorflow ? pick->torch->tensorflow->cudnn : NULL,
+        .toolkit_source = SOURCE_COUNT,
         .driver = stack->driver.text,
         .driver_floor = recipe->compat == COMPAT_STRICT ? stack->driver.text : stack->driver_floor.text,
         .install_driver = stack->install,

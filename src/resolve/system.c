@@ -135,7 +135,7 @@ static bool resolve_system(Resolver *resolver, PinSet *sets, const Stack *stack,
 static bool find_client(Resolver *resolver, Launcher *launcher, Error *err)
 {
     const Distro *distro = resolver->recipe->distro;
-    bool is_apt = same(distro->packager, "apt");
+    bool is_apt = distro->packager == PACKAGER_APT;
     const char *name = is_apt ? "apt-get" : "dnf", *program = is_apt ? client_require(name, err) : dnf_find(err);
     bool is_here = program && (!is_apt || apt_is_fit(resolver, program, err));
     resolver->command = STRINGS(is_here ? program : name);
@@ -171,17 +171,16 @@ static void resolver_close(Resolver *resolver)
 static bool open_system(Resolver *resolver, bool with_nvidia, Launcher *launcher, Error *err)
 {
     return resolver->folder && find_client(resolver, launcher, err) && share_certificates(resolver, err) &&
-           (same(resolver->recipe->distro->packager, "apt") ? apt_open : dnf_open)(resolver, with_nvidia, err);
+           (resolver->recipe->distro->packager == PACKAGER_APT ? apt_open : dnf_open)(resolver, with_nvidia, err);
 }
 
 bool lock_system(Lock *lock, const Stack *stack, const Pins kept[SET_COUNT], Launcher *launcher, Error *err)
 {
     PinSet *sets = lock->sets;
     request_from_distro(sets, stack);
-    if (!sets[SYSTEM_RUNTIME].requested.len && !sets[SYSTEM_EXTRA].requested.len &&
-        !same(lock->stack.base, "bootstrap"))
+    if (!sets[SYSTEM_RUNTIME].requested.len && !sets[SYSTEM_EXTRA].requested.len && !is_bootstrapped(&lock->stack))
         return true;
-    progress("resolving %s's packages with %s", lock->stack.distro, lock->stack.packager);
+    progress("resolving %s's packages with %s", lock->stack.distro, packager_names[lock->stack.packager]);
     SCOPED_RESOLVER resolver = {.recipe = stack->pick.recipe, .folder = scratch_make(err)};
     return open_system(&resolver, sets[SYSTEM_TOOLKIT].requested.len, launcher, err) &&
            resolve_system(&resolver, sets, stack, kept, err);
@@ -239,7 +238,7 @@ const char *system_question(const Stack *stack, const Pins kept[SET_COUNT])
     const Recipe *recipe = stack->pick.recipe;
     PinSet asked[SET_COUNT] = {0};
     request_from_distro(asked, stack);
-    return format("%s %d %d %s", recipe->distro->fact.id, same(recipe->base, "bootstrap"), stack->devel,
+    return format("%s %d %d %s", recipe->distro->fact.id, same(recipe->base, BOOTSTRAP_BASE), stack->devel,
                   question_of(stack, asked, kept, SYSTEM_BASE, SYSTEM_TOOLKIT));
 }
 

@@ -22,7 +22,7 @@ static const char *escaped(const char *text)
 /* NAME_VERSION_ARCH.deb, or NAME-VERSION.ARCH.rpm */
 static const char *system_purl(const LockedStack *stack, const Pin *pin, const char *file)
 {
-    bool is_deb = same(stack->packager, "apt");
+    bool is_deb = stack->packager == PACKAGER_APT;
     Strings parts = split(file, is_deb ? "_" : ".");
     const char *arch = parts.len < 2 ? stack->arch : before(parts.at[parts.len - (is_deb ? 1 : 2)], ".");
     return format("pkg:%s/%s/%s@%s?arch=%s&distro=%s", is_deb ? "deb" : "rpm",
@@ -85,7 +85,7 @@ static const char *add_package(Document *document, const char *name, const char 
 static bool is_in_image(const Lock *lock, SetId id, const Pin *pin)
 {
     if (id == SYSTEM_COMPILER || id == SYSTEM_TOOLKIT || id == CONDA_TOOLKIT || id == PYTHON_TOOLKIT)
-        return same(lock->stack.flavor, "devel");
+        return lock->stack.flavor == FLAVOR_DEVEL;
     bool is_displaced = id == PYTHON_STACK && pins_find(lock->sets[PYTHON_PACKAGES].pins, pin->name);
     return id != CONDA_INSTALLER && id != PYTHON_BUILD && id != PYTHON_PACKAGE_TOOLS && id != PYTHON_EXTENSION_TOOLS &&
            !is_displaced;
@@ -107,7 +107,7 @@ static void add_pin(Document *document, const Lock *lock, SetId set, const Pin *
 static void add_base(Document *document, const char *base)
 {
     ImageName image;
-    if (same(base, "bootstrap") || !image_name_parse(base, &image, &(Error){0}))
+    if (same(base, BOOTSTRAP_BASE) || !image_name_parse(base, &image, &(Error){0}))
         return;
     const char *place = format("%s/%s", image.registry, image.repository);
     const char *purl = format("pkg:oci/%s%s%s?repository_url=%s%s%s", strrchr(place, '/') + 1, image.digest ? "@" : "",

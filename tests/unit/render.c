@@ -79,6 +79,9 @@ TEST(an_edited_lock_cant_smuggle_text_into_what_is_rendered)
         {"\n  torch: 2", "\n  torch: 1", "is not the one that is pinned"},
         {"\n  ops: [cpu_adam, ", "\n  ops: [", "lacks the op cpu_adam"},
         {"packager: apt", "packager: ../x", "unknown"},
+        {"flavor: runtime", "flavor: develop", "unknown value 'develop'"},
+        {"toolkit_source: wheels", "toolkit_source: wheel", "unknown value 'wheel'"},
+        {"  toolkit_source: wheels\n", "", "is given in part"},
         {"toolkit_source: wheels", "toolkit_source: conda", "not pinned below"},
         {".whl: ", ".whl: x", "not a SHA-256"},
     };
