@@ -12,7 +12,8 @@
 #include "image/apptainer.h"
 #include "image/container.h"
 #include "image/seccomp.h"
-#include "render/plan.h"
+
+#define OPTEST "templates/runtime/optest"
 
 /* The op test has shorter limits of its own, for each op. */
 enum { ANSWER_SECONDS = 300, TEST_SECONDS = 3600 };
@@ -89,9 +90,9 @@ static bool inspect_at(const Venue *venue, const Check *check, Inspection *inspe
 static Strings test_command(const char *python, const Check *check)
 {
     Strings command = STRINGS(python, "-c", embedded_text("templates/check/carry.py")),
-            modules = embedded_names(OPTEST_FOLDER, ".py");
+            modules = embedded_names(OPTEST, "");
     vec_each (name, modules)
-        strings_add(&command, *name, embedded_text(format(OPTEST_FOLDER "/%s.py", *name)));
+        strings_add(&command, *name, embedded_text(format(OPTEST "/%s", *name)));
     strings_add(&command, "--json", check->require_gpu ? "--require-gpu" : NULL);
     return command;
 }

@@ -12,15 +12,14 @@ import traceback
 from pathlib import Path
 from unittest import mock
 
-sys.path.insert(0, str(Path(__file__).parents[2] / "templates/optest"))
+sys.path.insert(0, str(Path(__file__).parents[2] / "templates/runtime"))
 os.environ.update(DS_ACCELERATOR="cuda", TRITON_INTERPRET="1")
 
-import optest_memory
-import optest_ops
 import torch
-from optest_isolate import Death, run_isolated
-from optest_machine import Machine
-from optest_trial import Trial, relative_error
+from optest import memory, ops
+from optest.isolate import Death, run_isolated
+from optest.machine import Machine
+from optest.trial import Trial, relative_error
 
 # What the callers unpack or go on to use. Any other call gives its first tensor, zeroed.
 RETURNS = {
@@ -87,11 +86,11 @@ class Handle:
 
 
 def rehearse(name):
-    case, calls = optest_ops.CASES[name], []
-    stand_in = StandIn(name, optest_ops.load_op(name, Machine()), calls)
+    case, calls = ops.CASES[name], []
+    stand_in = StandIn(name, ops.load_op(name, Machine()), calls)
     accelerator = sys.modules["deepspeed"].get_accelerator()
     type(accelerator).IntTensor, type(accelerator).on_accelerator = torch.IntTensor, lambda *_: True
-    optest_memory.has_gpudirect_storage = lambda: True
+    memory.has_gpudirect_storage = lambda: True
     with mock.patch("deepspeed.ops.op_builder.builder.OpBuilder.load", lambda *_, **__: stand_in):
         for dtype in case.dtypes:
             torch.manual_seed(0)
@@ -105,7 +104,7 @@ def rehearse(name):
 
 def rehearse_custom_collective():
     """DeepSpeed's own backend makes the other calls."""
-    backend = optest_ops.load_op("custom_collective", Machine())
+    backend = ops.load_op("custom_collective", Machine())
     mock.create_autospec(backend).initialize(None)
     StandIn("", backend._ext, []).all_reduce(torch.zeros(8))
     return "calls all_reduce"
@@ -113,9 +112,9 @@ def rehearse_custom_collective():
 
 def rehearse_triton():
     del sys.modules["triton"]
-    import optest_triton
+    from optest.triton import try_kernel
 
-    return f"in Triton's interpreter, {optest_triton.try_kernel('cpu')}"
+    return f"in Triton's interpreter, {try_kernel('cpu')}"
 
 
 def told(task):
@@ -127,8 +126,8 @@ def told(task):
 
 def main():
     sys.modules["triton"] = None
-    built = optest_ops.import_deepspeed().git_version_info.installed_ops
-    tasks = {name: lambda name=name: rehearse(name) for name, case in optest_ops.CASES.items() if case.needs_gpu}
+    built = ops.import_deepspeed().git_version_info.installed_ops
+    tasks = {name: lambda name=name: rehearse(name) for name, case in ops.CASES.items() if case.needs_gpu}
     tasks["custom_collective"] = rehearse_custom_collective
     tasks = {name: task for name, task in tasks.items() if built.get(name)}
     tasks["triton"] = rehearse_triton

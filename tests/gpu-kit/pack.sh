@@ -11,7 +11,7 @@ mkdir "$kit"
 export UV_SYSTEM_CERTS=1 UV_PYTHON_DOWNLOADS=never
 [[ ! ${PIP_INDEX_URL:-} ]] || export UV_DEFAULT_INDEX=${UV_DEFAULT_INDEX:-$PIP_INDEX_URL}
 
-cp -r templates/runtime/builder templates/optest/*.py tests/gpu-kit/run.sh "$kit"
+cp -r templates/runtime/{builder,optest} tests/gpu-kit/run.sh "$kit"
 build/dsrecipe solve --json -f tests/gpu-kit/recipe.yaml >"$kit/stack.json"
 deepspeed=deepspeed==$(jq -r .deepspeed.version "$kit/stack.json")
 

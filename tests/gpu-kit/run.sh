@@ -47,4 +47,4 @@ if ! compgen -G "$wheel/*.whl" >/dev/null; then
 fi
 "$python" -m zipfile --extract "$wheel"/*.whl "$work/site"
 chmod +x "$work/site/deepspeed/ops/device-query"
-"$python" "$kit/optest.py" --manifest "$work/manifest.json" --require-gpu
+"$python" "$kit/optest" --manifest "$work/manifest.json" --require-gpu

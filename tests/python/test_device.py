@@ -1,8 +1,7 @@
+import unittest
 from unittest import mock
 
-import optest_device
-import optest_machine
-import toy
+from optest import device, machine
 
 
 def torch_for(build, sees_device=True, result_on=None):
@@ -27,26 +26,25 @@ def torch_for(build, sees_device=True, result_on=None):
 BUILDS = {"cuda": "cuda", "rocm": "hip", "xpu": "xpu", "mps": "mps"}
 
 
-class Device(toy.Case):
+class Device(unittest.TestCase):
     def test_only_its_own_build_passes(self):
         for accelerator, own in BUILDS.items():
             for build in (*BUILDS.values(), "cpu"):
-                cause = optest_device.trouble(torch_for(build), accelerator)
+                cause = device.trouble(torch_for(build), accelerator)
                 self.assertEqual(cause is None, build == own, (accelerator, build))
                 self.assertTrue(build == own or "would quietly use the CPU" in cause)
 
     def test_a_device_that_is_not_found_fails(self):
         for accelerator, own in BUILDS.items():
-            self.assertIn("finds no", optest_device.trouble(torch_for(own, sees_device=False), accelerator))
+            self.assertIn("finds no", device.trouble(torch_for(own, sees_device=False), accelerator))
 
     def test_a_fall_back_to_the_cpu_fails(self):
-        self.assertIn("the result is on the cpu", optest_device.trouble(torch_for("mps", result_on="cpu"), "mps"))
+        self.assertIn("the result is on the cpu", device.trouble(torch_for("mps", result_on="cpu"), "mps"))
 
     def find(self, torch, files):
-        self.enter(mock.patch.dict("sys.modules", torch=torch))
-        self.enter(mock.patch.dict("os.environ", clear=True))
-        self.enter(mock.patch("os.path.exists", files.__contains__))
-        return optest_machine.find_gpus("rocm", ["gfx942"])
+        modules, variables = mock.patch.dict("sys.modules", torch=torch), mock.patch.dict("os.environ", clear=True)
+        with modules, variables, mock.patch("os.path.exists", files.__contains__):
+            return machine.find_gpus("rocm", ["gfx942"])
 
     def test_on_linux_a_driver_that_torch_cant_use_fails_and_no_driver_does_not(self):
         self.assertEqual(self.find(torch_for("hip", sees_device=False), ["/dev/kfd"]).trouble.id, "gpu-unusable")

@@ -6,8 +6,8 @@ import time
 import unittest
 from pathlib import Path
 
-from optest_isolate import Death, run_isolated
-from optest_report import Result, finding_for
+from optest.isolate import Death, run_isolated
+from optest.report import Result, finding_for
 
 
 def crash():

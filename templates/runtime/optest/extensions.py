@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Callable
 
 import torch
+
 from .isolate import Death, run_isolated
 from .machine import Machine
 from .report import NotLoaded, NotRun, WrongNumbers

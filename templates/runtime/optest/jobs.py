@@ -17,7 +17,7 @@ from .ops import import_deepspeed, load_op
 from .report import NotRun
 from .trial import deepspeed_is_before
 
-RANK = str(Path(__file__).with_name("optest_rank.py"))
+PACKAGE_PARENT = str(Path(__file__).parents[1])
 # Those of a job that this test may be part of.
 INHERITED = ("RANK", "LOCAL_", "WORLD_SIZE", "MASTER_", "TORCHELASTIC_", "OMPI_", "PMI", "SLURM_")
 
@@ -32,15 +32,17 @@ def free_port() -> str:
         return str(probe.getsockname()[1])
 
 
-def launch(launcher: list[str], job: str, **settings: str) -> str:
+def launch(launcher: list[str], job: str, *import_first: str, **settings: str) -> str:
     environment = {name: value for name, value in os.environ.items() if not name.startswith(INHERITED)}
+    search_path = [*import_first, PACKAGE_PARENT, os.environ.get("PYTHONPATH")]
+    environment["PYTHONPATH"] = os.pathsep.join(filter(None, search_path))
     # With no network, the host's name may have no address.
     environment.update(GLOO_SOCKET_IFNAME="lo", NCCL_SOCKET_IFNAME="lo", OMP_NUM_THREADS="1", **settings)
     with tempfile.TemporaryDirectory() as folder:
         verdict = Path(folder, "verdict")
         command = [sys.executable, "-m", *launcher, "--master_addr=127.0.0.1", f"--master_port={free_port()}"]
         ran = subprocess.run(
-            [*command, RANK, job, str(verdict)],
+            [*command, "--module", "optest.rank", job, str(verdict)],
             cwd=folder,
             env=environment,
             stdout=subprocess.PIPE,
@@ -69,9 +71,8 @@ def launch_on_cpus(job: str) -> str:
         # Where it finds Triton, an older DeepSpeed asks for the GPU as it is imported.
         if deepspeed_is_before(0, 16, 4):
             Path(hiding, "triton.py").write_text("raise ImportError")
-        path = os.pathsep.join(filter(None, [hiding, os.environ.get("PYTHONPATH")]))
         launcher = ["deepspeed.launcher.runner", f"--hostfile={os.devnull}", "--num_gpus=2"]
-        return launch(launcher, job, DS_ACCELERATOR="cpu", PYTHONPATH=path)
+        return launch(launcher, job, hiding, DS_ACCELERATOR="cpu")
 
 
 def training_over_gloo(has_fused_adam: bool) -> str:
@@ -101,7 +102,9 @@ def custom_collective(machine: Machine) -> str:
 def triton(machine: Machine) -> str:
     if not importlib.util.find_spec("triton") or machine.capability < (7, 5):
         raise NotRun("there is no Triton for this GPU")
-    return str(importlib.import_module(".triton", __package__).try_kernel("cuda"))
+    from .triton import try_kernel
+
+    return try_kernel("cuda")
 
 
 def device_query() -> str:

@@ -9,8 +9,9 @@ from types import SimpleNamespace
 from typing import Any
 
 import torch
-from .trial import BF16, DTYPE_NAMES, FP16, FP32, Case, Trial
 from torch.nn import functional
+
+from .trial import BF16, DTYPE_NAMES, FP16, FP32, Case, Trial
 
 
 def transformer(is_stochastic: bool, trial: Trial) -> tuple[Any, Any]:

@@ -20,10 +20,13 @@ from functools import partial
 from pathlib import Path
 from typing import Any, Callable, Dict
 
+from . import tensorflow
 from .device import is_built_for, wrong_build
 from .isolate import Death, run_isolated
 from .machine import Machine, check_cpu, find_gpus
 from .report import Finding, Report, Result, Unusable, attempt, require
+
+# The modules that import torch are imported where they are used, so that a broken torch is a finding.
 
 MANIFEST = Path(sys.prefix, "share/dsrecipe/manifest.json")
 MOST_AT_ONCE = 4
@@ -57,7 +60,9 @@ def in_a_child(question: Callable[[], Any], what: str, time_limit: float) -> Any
 
 def ask_deepspeed() -> tuple[str, list[str]]:
     """Its version, and the ops that it says are prebuilt."""
-    deepspeed = require("deepspeed", importlib.import_module(".ops", __package__).import_deepspeed)
+    from .ops import import_deepspeed
+
+    deepspeed = require("deepspeed", import_deepspeed)
     return str(deepspeed.__version__), [
         name for name, built in deepspeed.git_version_info.installed_ops.items() if built
     ]
@@ -84,8 +89,10 @@ def result_of(name: str, outcome: Result | Death, machine: Machine) -> Result:
 
 def plan(ops: list[str], has_deepspeed: bool, machine: Machine) -> tuple[Tasks, Tasks]:
     """The tasks of the ops, and those of the other checks."""
-    cases, jobs = importlib.import_module(".ops", __package__), importlib.import_module(".jobs", __package__)
-    of_ops: Tasks = {name: partial(cases.try_op, name, machine) for name in ops}
+    from . import jobs
+    from .ops import try_op, try_torch
+
+    of_ops: Tasks = {name: partial(try_op, name, machine) for name in ops}
     if "custom_collective" in ops:
         of_ops["custom_collective"] = partial(jobs.custom_collective, machine)
     if "deepspeed_shm_comm" in ops:
@@ -100,11 +107,13 @@ def plan(ops: list[str], has_deepspeed: bool, machine: Machine) -> tuple[Tasks, 
         checks["training"] = partial(jobs.training_over_gloo, machine.accelerator == "cpu" and "fused_adam" in ops)
     if has_cuda_gpus:
         checks.update(triton=partial(jobs.triton, machine), nccl=partial(jobs.nccl, machine))
-    return of_ops or {"torch": partial(cases.try_torch, machine)}, checks
+    return of_ops or {"torch": partial(try_torch, machine)}, checks
 
 
 def extension_tasks(names: list[str], machine: Machine) -> Tasks:
-    return {name: partial(importlib.import_module(".extensions", __package__).try_extension, name, machine) for name in names}
+    from .extensions import try_extension
+
+    return {name: partial(try_extension, name, machine) for name in names}
 
 
 def accelerator_of(torch: Any, manifest: dict[str, Any]) -> str:
@@ -117,7 +126,7 @@ def accelerator_of(torch: Any, manifest: dict[str, Any]) -> str:
 
 
 def examine_tensorflow(manifest: dict[str, Any], time_limit: float) -> Report:
-    examination = partial(importlib.import_module(".tensorflow", __package__).examine, manifest["cuda"], manifest["cudnn"])
+    examination = partial(tensorflow.examine, manifest["cuda"], manifest["cudnn"])
     report: Report = in_a_child(examination, "TensorFlow", time_limit)
     note_version("tensorflow", report.versions["tensorflow"], manifest, report)
     return report
@@ -203,7 +212,3 @@ def main() -> int:
     with output:
         print(report.as_json() if options.json else report.as_text(), file=output)
     return 1 if report.all_findings() else 0
-
-
-if __name__ == "__main__":
-    sys.exit(main())

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 import torch
+
 from .report import NotRun
 from .trial import FP32, Case, Trial
 

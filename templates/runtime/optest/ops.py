@@ -9,10 +9,9 @@ import sys
 from pathlib import Path
 from typing import Any, NoReturn
 
-from . import kernels
-from . import memory
-from . import optimizers
 import torch
+
+from . import kernels, memory, optimizers
 from .device import compute_on
 from .machine import Machine
 from .report import NotLoaded, NotRun

@@ -7,6 +7,7 @@ from functools import partial
 from typing import Any
 
 import torch
+
 from .report import NotRun
 from .trial import BF16, FP16, FP32, Case, Trial, deepspeed_is_before
 

@@ -1,4 +1,4 @@
-"""optest_rank.py JOB FILE: one rank of a job that the op test launches. Rank 0 writes the verdict to the file."""
+"""optest.rank JOB FILE: one rank of a job that the op test launches. Rank 0 writes the verdict to the file."""
 
 from __future__ import annotations
 
@@ -10,10 +10,11 @@ from pathlib import Path
 from typing import Any
 
 import torch
+from torch import distributed
+
 from .ops import import_deepspeed
 from .report import NotRun, WrongNumbers
 from .trial import BF16, DTYPE_NAMES, FP16, FP32
-from torch import distributed
 
 STEPS, BATCH, WIDTH, LR = 20, 32, 16, 0.02
 

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from typing import Any, Callable, Tuple
 
 import torch
+
 from .report import NotRun, WrongNumbers
 
 FP32, FP16, BF16 = torch.float32, torch.float16, torch.bfloat16

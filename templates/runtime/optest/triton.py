@@ -4,6 +4,7 @@ from typing import Any
 
 import triton
 import triton.language as tl
+
 from .trial import FP16, FP32, Case, Trial, run_case
 
 SIZE, BLOCK = 1000, 256
