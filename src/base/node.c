@@ -137,13 +137,6 @@ bool read_versions(const Node *node, void *into, Error *err)
     return true;
 }
 
-bool read_range(const Node *node, void *into, Error *err)
-{
-    return node_expect(node, NODE_TEXT, err) &&
-           (range_parse(node->text, into) ||
-            fail_at(node, err, "'%s' is not a version or a range, such as 2.10 or \">=2.8,<2.12\"", node->text));
-}
-
 bool read_node(const Node *node, void *into, Error *err)
 {
     (void)err;

@@ -40,7 +40,6 @@ NodeReader read_flag;     /* bool */
 NodeReader read_strings;  /* Strings; a lone scalar is a list of one */
 NodeReader read_version;  /* Version */
 NodeReader read_versions; /* Versions */
-NodeReader read_range;    /* Range */
 NodeReader read_node;     /* const Node *, left for the caller to read */
 
 /* Sets `index` to the place of the node's word among the choices. */

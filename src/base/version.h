@@ -1,4 +1,4 @@
-/* Dotted release numbers, and ranges of them. */
+/* Dotted release numbers: of a driver, a compiler or a library as much as of a Python package. */
 #pragma once
 
 #include "base/text.h"
@@ -36,19 +36,3 @@ bool versions_have(Versions list, Version version);
 Strings versions_text(Versions list);
 /* Oldest first, with no repeats. */
 Versions versions_as_set(Versions list);
-
-typedef enum { BOUND_SERIES, BOUND_NOT_SERIES, BOUND_BELOW, BOUND_AT_MOST, BOUND_ABOVE, BOUND_AT_LEAST } BoundKind;
-
-typedef struct {
-    BoundKind kind;
-    Version version;
-} Bound;
-
-/* All of its bounds hold. A zeroed Range admits everything. */
-typedef VEC(Bound) Range;
-
-/* pip's operators, between commas. A bare or == version means its whole series: 2.10 admits 2.10.1. */
-bool range_parse(const char *text, Range *range);
-bool range_admits(Range range, Version version);
-const char *range_text(Range range);
-bool ranges_overlap(Range a, Range b);

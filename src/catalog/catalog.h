@@ -2,6 +2,8 @@
 #pragma once
 
 #include "base/node.h"
+#include "pyspec/marker.h"
+#include "pyspec/range.h"
 
 #define TABLE(Type) \
     struct {        \
@@ -296,6 +298,8 @@ Strings distro_names(const Catalog *catalog);
 Strings gpu_short_names(const Catalog *catalog);
 const char *unknown_gpu_advice(const Catalog *catalog, const char *name);
 const ForArch *for_arch(ByArch values, const Arch *arch);
+/* What requirements' markers see on such a machine. Its Python is left empty. */
+MarkerTarget marker_target(const Catalog *catalog, const Distro *distro, const Arch *arch);
 
 /* DSRECIPE_<ID>_<WHAT>, such as DSRECIPE_UBUNTU_MIRROR. */
 const char *repository_variable(const Repository *repository, const char *what);

@@ -3,7 +3,7 @@
 #include "base/http.h"
 #include "base/path.h"
 #include "base/url.h"
-#include "catalog/requirement.h"
+#include "pyspec/names.h"
 
 /* A Linux CUDA wheel. */
 typedef struct {

@@ -143,3 +143,9 @@ const char *framework_package(const Torch *release)
 {
     return release->tensorflow ? "tensorflow" : "torch";
 }
+
+MarkerTarget marker_target(const Catalog *catalog, const Distro *distro, const Arch *arch)
+{
+    return distro->desktop ? (MarkerTarget){.variables = distro->desktop->markers}
+                           : (MarkerTarget){.variables = catalog->defaults.linux_markers, .machine = arch->fact.id};
+}

@@ -7,6 +7,7 @@
 #include "base/file.h"
 #include "base/path.h"
 #include "base/progress.h"
+#include "base/quote.h"
 #include "base/write.h"
 #include "cmd/command.h"
 #include "image/container.h"
@@ -15,7 +16,6 @@
 #include "image/wheels.h"
 #include "lockfile/wheel.h"
 #include "render/context.h"
-#include "render/quote.h"
 
 /* Adds the cause to the error of a build that ran and failed. Always false. */
 static bool explained(const Build *build, Error *err)

@@ -4,11 +4,11 @@
 
 #include "base/file.h"
 #include "base/path.h"
+#include "base/quote.h"
 #include "base/url.h"
 #include "cmd/command.h"
 #include "image/container.h"
 #include "render/context.h"
-#include "render/quote.h"
 
 static bool run(const Arguments *arguments, Error *err)
 {

@@ -1,4 +1,4 @@
-#include "review/diff.h"
+#include "lockfile/diff.h"
 
 #include <stdio.h>
 

@@ -6,6 +6,7 @@
 #include "base/progress.h"
 #include "base/write.h"
 #include "cmd/command.h"
+#include "resolve/locate.h"
 
 static Strings formats(const Catalog *catalog)
 {
@@ -19,6 +20,12 @@ static const char *requirements_text(const Arguments *arguments, const Lock *loc
     vec_each (pin, aside)
         progress("note: pip can't install %s along with the rest; the comment at the end has its command", pin->name);
     return export_requirements(lock, !arguments->no_hashes);
+}
+
+static const char *pylock_text(const Lock *lock, Error *err)
+{
+    Pins located;
+    return locate_environment(lock, &located, err) ? export_pylock(lock, located, err) : NULL;
 }
 
 static bool run(const Arguments *arguments, Error *err)
@@ -35,7 +42,7 @@ static bool run(const Arguments *arguments, Error *err)
         return fail(err, "%s is not from an earlier export, so it is left as it is", path);
     const Lock *lock = open_lock(arguments, err);
     const char *text = !lock                         ? NULL
-                       : strings_have(pylocks, kind) ? export_pylock(lock, err)
+                       : strings_have(pylocks, kind) ? pylock_text(lock, err)
                                                      : requirements_text(arguments, lock);
     if (!text)
         return false;

@@ -3,9 +3,9 @@
 #include "base/embedded.h"
 #include "base/file.h"
 #include "base/progress.h"
+#include "base/quote.h"
 #include "base/write.h"
 #include "cmd/command.h"
-#include "render/quote.h"
 #include "render/template.h"
 
 static bool create_recipe(const char *path, const char *text, const Catalog *catalog, Error *err)

@@ -1,4 +1,4 @@
-#include "review/sbom.h"
+#include "lockfile/sbom.h"
 
 #include <stdio.h>
 

@@ -5,8 +5,8 @@
 #include "base/os_release.h"
 #include "base/progress.h"
 #include "base/url.h"
-#include "catalog/requirement.h"
 #include "explain/infer.h"
+#include "pyspec/requirement.h"
 
 static const Distro *detect_distro(const Catalog *catalog)
 {

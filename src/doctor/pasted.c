@@ -4,10 +4,10 @@
 #include "base/file.h"
 #include "base/progress.h"
 #include "base/url.h"
-#include "catalog/marker.h"
-#include "catalog/requirement.h"
 #include "doctor/host.h"
 #include "explain/log_text.h"
+#include "pyspec/marker.h"
+#include "pyspec/requirement.h"
 
 /* Requirements */
 
@@ -50,9 +50,9 @@ static void add_requirement(Host *host, const Lore *lore, const char *line)
 {
     const char *name = requirement_parse(line).name;
     const Catalog *catalog = lore->catalog;
-    MarkerTarget target = {.distro = host->distro ?: catalog_distro(catalog, catalog->defaults.distro),
-                           .arch = host->arch ?: catalog_arch(catalog, catalog->defaults.arch)};
-    if (requirement_applies(line, catalog, target) == NEVER)
+    MarkerTarget target = marker_target(catalog, host->distro ?: catalog_distro(catalog, catalog->defaults.distro),
+                                        host->arch ?: catalog_arch(catalog, catalog->defaults.arch));
+    if (requirement_applies(line, target) == NEVER)
         return;
     note_build(host, line, "+cu");
     if (strpbrk(line, "@/")) /* the recipe's own reader will judge it */

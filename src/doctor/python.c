@@ -6,8 +6,8 @@
 #include "base/path.h"
 #include "base/process.h"
 #include "base/settings.h"
-#include "catalog/requirement.h"
 #include "explain/readings.h"
+#include "pyspec/requirement.h"
 
 enum { PYTHON_SECONDS = 10 };
 

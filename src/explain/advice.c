@@ -1,6 +1,6 @@
 #include "explain/advice.h"
 
-#include "render/quote.h"
+#include "base/quote.h"
 
 static const char *filled(const char *wording, const Knowledge *knowledge, bool is_command);
 

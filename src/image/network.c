@@ -4,9 +4,9 @@
 #include "base/client.h"
 #include "base/file.h"
 #include "base/path.h"
+#include "base/quote.h"
 #include "base/settings.h"
 #include "base/write.h"
-#include "render/quote.h"
 #include "resolve/debian_archive.h"
 #include "resolve/python_index.h"
 

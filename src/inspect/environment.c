@@ -1,7 +1,7 @@
 #include "inspect/environment.h"
 
 #include "base/path.h"
-#include "catalog/requirement.h"
+#include "pyspec/requirement.h"
 
 #define USUAL_PATH "/usr/local/bin:/usr/bin:/bin"
 

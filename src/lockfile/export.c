@@ -1,8 +1,6 @@
 #include "lockfile/export.h"
 
-#include "base/scratch.h"
 #include "base/url.h"
-#include "resolve/uv.h"
 
 Pins environment_pins(const Lock *lock)
 {
@@ -21,7 +19,7 @@ Strings places_for(const Lock *lock, Pins pins, const char *pytorch)
     return lines;
 }
 
-static const char *pytorch_index(const Lock *lock)
+const char *pytorch_index(const Lock *lock)
 {
     return repository_url(catalog_repository(lock->catalog, "pytorch"), NULL);
 }
@@ -82,14 +80,9 @@ static const char *files_of(const Pin *pin, Pins located, Error *err)
     return format(pin_is_sdist(pin) ? "sdist = %s" : "wheels = [\n    %s,\n]", join(tables, ",\n    "));
 }
 
-const char *export_pylock(const Lock *lock, Error *err)
+const char *export_pylock(const Lock *lock, Pins located, Error *err)
 {
-    SCRATCH folder = scratch_make(err);
-    Pins all = environment_pins(lock), located;
-    Uv uv;
-    if (!folder || !uv_open(&uv, folder, err) ||
-        !uv_locate(&uv, lock, all, places_for(lock, all, pytorch_index(lock)), &located, err))
-        return NULL;
+    Pins all = environment_pins(lock);
     Buffer text = {0};
     buffer_printf(
         &text, EXPORT_HEADING "%s\nlock-version = \"1.0\"\ncreated-by = \"dsrecipe\"\nrequires-python = \"==%s.*\"\n",

@@ -46,6 +46,15 @@ Pins pins_except(Pins pins, Strings names)
     return rest;
 }
 
+const char *place_among(Pins located, const Pin *pin, const Artifact *file, Error *err)
+{
+    const Pin *found = pins_find(located, pin->name);
+    for (size_t i = 0; found && i < found->files.len; i++)
+        if (same(found->files.at[i].sha256, file->sha256))
+            return found->files.at[i].place;
+    return or_null(refuse(err, "the index no longer has %s with the SHA-256 in the lock", file->name));
+}
+
 bool pin_is_sdist(const Pin *pin)
 {
     return !pin->files.len || !ends_with(pin->files.at[0].name, ".whl");

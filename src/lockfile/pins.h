@@ -27,6 +27,8 @@ Pins pins_beyond(Pins pins, Pins lower);
 /* Both together, sorted by name. Where both have a package, `upper` wins. */
 Pins pins_overlay(Pins lower, Pins upper);
 Pins pins_except(Pins pins, Strings names);
+/* Its `place` in `located`. Refuses where the index no longer has that file with that hash. */
+const char *place_among(Pins located, const Pin *pin, const Artifact *file, Error *err);
 /* A Python package with no wheel, which must be built where it is installed. */
 bool pin_is_sdist(const Pin *pin);
 /* A Python package's version without its build: 2.14.1 for 2.14.1+cu126. */

@@ -82,11 +82,6 @@ const char *wheel_key(const Lock *lock)
                   pins_overlay(lock->sets[PYTHON_BUILD].pins, lock->sets[PYTHON_DEEPSPEED].pins), programs);
 }
 
-const char *wheel_stem(const char *package)
-{
-    return replaced(package_name_normal(package), "-", "_");
-}
-
 /* The key is the wheel's build tag, which must start with a digit. */
 static const char *pattern_of(const LockedStack *stack, const char *package, const char *version)
 {

@@ -18,8 +18,6 @@ bool wheel_is_of(const Lock *lock, const char *file_name);
 const Artifact *wheel_pinned(const Lock *lock);
 /* The glibc that a wheel's name is held to, or "any". */
 const char *glibc_of_wheels(const LockedStack *stack);
-/* A package's name as a wheel's starts. */
-const char *wheel_stem(const char *package);
 
 /* The same for an extension. */
 Strings extension_programs(void);

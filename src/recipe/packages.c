@@ -2,8 +2,8 @@
 
 #include "base/url.h"
 
-#include "catalog/marker.h"
 #include "catalog/names.h"
+#include "pyspec/marker.h"
 
 #define WEB STRINGS("https", "http")
 
@@ -67,10 +67,10 @@ static Version likely_python(const Recipe *recipe)
 static bool settle_marker(const Recipe *recipe, Requirement *package)
 {
     const char *text = package->text;
-    MarkerTarget target = {.distro = recipe->distro, .arch = recipe->arch};
-    Applies applies = requirement_applies(text, recipe->catalog, target);
+    MarkerTarget target = marker_target(recipe->catalog, recipe->distro, recipe->arch);
+    Applies applies = requirement_applies(text, target);
     target.python = likely_python(recipe);
-    if (strchr(text, ';') && requirement_applies(text, recipe->catalog, target) == ALWAYS)
+    if (strchr(text, ';') && requirement_applies(text, target) == ALWAYS)
         *package = requirement_parse(trimmed(before(text, ";")));
     if (applies != ALWAYS)
         package->text = text;

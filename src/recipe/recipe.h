@@ -4,8 +4,8 @@
 #include "base/json.h"
 #include "base/node.h"
 #include "catalog/catalog.h"
-#include "catalog/requirement.h"
-#include "recipe/requirement_lines.h"
+#include "pyspec/requirement.h"
+#include "pyspec/requirement_lines.h"
 
 typedef enum {
     KEY_NAME,

@@ -1,6 +1,6 @@
 #include "render/demands.h"
 
-#include "render/quote.h"
+#include "base/quote.h"
 
 static void add_setting(Strings *settings, const char *name, const char *value)
 {

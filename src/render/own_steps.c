@@ -1,7 +1,7 @@
 /* The steps for what a recipe adds to the stack: extensions, packages, files and commands. */
+#include "base/quote.h"
 #include "lockfile/wheel.h"
 #include "render/pin_files.h"
-#include "render/quote.h"
 #include "render/steps.h"
 
 enum { DISK_PER_PACKAGE = 20, DISK_EXTENSION = 2000, TITLE_LENGTH = 60 };

@@ -1,7 +1,7 @@
 /* bootstrap.sh: all the steps in one file, for a machine that is already running. */
 #include "base/embedded.h"
+#include "base/quote.h"
 #include "base/sha256.h"
-#include "render/quote.h"
 #include "render/render.h"
 
 enum { KEY_DIGITS = 16 };

@@ -1,7 +1,7 @@
 #include "render/template.h"
 
 #include "base/embedded.h"
-#include "render/quote.h"
+#include "base/quote.h"
 
 /* Names are looked up from the innermost section outward. */
 typedef struct Scope {

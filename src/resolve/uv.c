@@ -227,15 +227,6 @@ bool uv_locate(const Uv *uv, const Lock *lock, Pins pins, Strings index_options,
     return ask(uv, compile, STRINGS("listed.txt", join(listed, "\n"), OUTPUT, as_pylock((Pins){0})), located, err);
 }
 
-const char *place_among(Pins located, const Pin *pin, const Artifact *file, Error *err)
-{
-    const Pin *found = pins_find(located, pin->name);
-    for (size_t i = 0; found && i < found->files.len; i++)
-        if (same(found->files.at[i].sha256, file->sha256))
-            return found->files.at[i].place;
-    return or_null(refuse(err, "the index no longer has %s with the SHA-256 in the lock", file->name));
-}
-
 static bool is_required(Strings requirements, const char *name)
 {
     vec_each (requirement, requirements)

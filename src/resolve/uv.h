@@ -29,8 +29,6 @@ bool uv_resolve(const Uv *uv, const Candidate *target, Resolution resolution, Pi
 
 /* Those of a lock's pins that come from an index, as it has them today: with the places of their files. */
 bool uv_locate(const Uv *uv, const Lock *lock, Pins pins, Strings index_options, Pins *located, Error *err);
-/* Refuses where the index no longer has that file with that hash. */
-const char *place_among(Pins located, const Pin *pin, const Artifact *file, Error *err);
 
 /* The Triton that comes from PyTorch's index with this torch, or NULL. */
 const char *own_triton(const Candidate *target);

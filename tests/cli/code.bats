@@ -22,6 +22,21 @@ objects() {
     (cd "$ROOT/src" && printf '%s\n' */*.c | sed 's/c$/o/')
 }
 
+@test "solve and lockfile start no process and make no request" {
+    cd "$ROOT/build/sanitized/src"
+    objects | xargs ar rcs "$TMPDIR/all.a"
+    # What those folders need from outside the program, through whichever of its files they call.
+    needs() {
+        objects | grep -E "^($1)/" | xargs sh -c 'ld --relocatable -o "$0/part.o" "$@" "$0/all.a"' "$TMPDIR"
+        nm --undefined-only "$TMPDIR/part.o" >"$TMPDIR/needs"
+    }
+    local outside=' U (v?fork|posix_spawnp?|exec[lv]p?e?|system|popen|socket|curl_easy_perform)$'
+    needs resolve
+    grep -E "$outside" "$TMPDIR/needs"
+    needs 'solve|lockfile'
+    run -1 grep -E "$outside" "$TMPDIR/needs"
+}
+
 @test "the program uses every function and variable that it has" {
     cd "$ROOT/build/sanitized/src"
     objects | xargs nm --defined-only --extern-only | awk 'NF == 3 && $3 !~ /^__/ { print $3 }' >"$TMPDIR/defined"

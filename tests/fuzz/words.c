@@ -1,9 +1,9 @@
 /* The readers of a single value. */
 #include "base/url.h"
-#include "catalog/marker.h"
-#include "catalog/requirement.h"
 #include "fuzz.h"
 #include "lockfile/image_name.h"
+#include "pyspec/marker.h"
+#include "pyspec/requirement.h"
 
 void fuzz_one(const unsigned char *bytes, size_t size)
 {
@@ -17,9 +17,9 @@ void fuzz_one(const unsigned char *bytes, size_t size)
     version_parse(text, &(Version){0});
     wheel_name_parse(text, &(WheelName){0});
     requirement_parse(text);
-    requirement_applies(
-        text, fuzz_catalog,
-        (MarkerTarget){fuzz_catalog->distros.at, fuzz_catalog->arches.at, *fuzz_catalog->distros.at->python.at});
+    MarkerTarget target = marker_target(fuzz_catalog, fuzz_catalog->distros.at, fuzz_catalog->arches.at);
+    target.python = *fuzz_catalog->distros.at->python.at;
+    requirement_applies(text, target);
     catalog_gpu(fuzz_catalog, text);
     without_credentials(text);
 }

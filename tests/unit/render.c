@@ -1,7 +1,7 @@
 #include "render/render.h"
 #include "base/embedded.h"
 #include "base/process.h"
-#include "render/quote.h"
+#include "base/quote.h"
 #include "render/template.h"
 #include "unit.h"
 

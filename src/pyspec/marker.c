@@ -1,12 +1,11 @@
-#include "catalog/marker.h"
+#include "pyspec/marker.h"
 
 #include "base/caps.h"
+#include "pyspec/range.h"
 
 typedef struct {
     const char *at;
-    const Node *system; /* a map from variables to their values */
-    const char *machine;
-    Version python;
+    MarkerTarget target;
     bool is_lost;
 } Marker;
 
@@ -25,8 +24,8 @@ static const char *read_operand(Marker *marker)
     const char *word = quote ? before(marker->at, quote) : slice(marker->at, strspn(marker->at, LOWER "_."));
     marker->at += strlen(word);
     marker->is_lost |= quote ? !take(marker, quote) : !*word;
-    const Node *value = node_get(marker->system, word);
-    return quote ? word : value ? value->text : same(word, "platform_machine") ? marker->machine : NULL;
+    const Node *value = node_get(marker->target.variables, word);
+    return quote ? word : value ? value->text : same(word, "platform_machine") ? marker->target.machine : NULL;
 }
 
 static Applies compare_python(Marker *marker)
@@ -36,9 +35,9 @@ static Applies compare_python(Marker *marker)
     marker->at += strlen(sign);
     const char *version = read_operand(marker);
     Range range;
-    if (!marker->python.length || !*sign || !version || !range_parse(format("%s%s", sign, version), &range))
+    if (!marker->target.python.length || !*sign || !version || !range_parse(format("%s%s", sign, version), &range))
         return PERHAPS;
-    return range_admits(range, marker->python) ? ALWAYS : NEVER;
+    return range_admits(range, marker->target.python) ? ALWAYS : NEVER;
 }
 
 static Applies read_comparison(Marker *marker)
@@ -72,14 +71,12 @@ static Applies read_alternatives(Marker *marker, int depth)
     return any;
 }
 
-Applies requirement_applies(const char *requirement, const Catalog *catalog, MarkerTarget target)
+Applies requirement_applies(const char *requirement, MarkerTarget target)
 {
-    const Desktop *desktop = target.distro->desktop;
     const char *semicolon = strchr(requirement, ';');
     if (!semicolon)
         return ALWAYS;
-    Marker marker = {semicolon + 1, desktop ? desktop->markers : catalog->defaults.linux_markers,
-                     .machine = desktop ? NULL : target.arch->fact.id, .python = target.python};
+    Marker marker = {.at = semicolon + 1, .target = target};
     Applies applies = read_alternatives(&marker, 0);
     return marker.is_lost || *marker.at ? PERHAPS : applies;
 }

@@ -1,18 +1,22 @@
-#include "review/diff.h"
+#include "lockfile/diff.h"
 
+#include "base/order.h"
+#include "base/quote.h"
 #include "lockfile/changes.h"
 #include "lockfile/wheel.h"
-#include "render/quote.h"
-#include "review/order.h"
+#include "pyspec/pep440.h"
 
 enum { MOST_ROWS_UNFOLDED = 15 };
 
 static bool is_downgrade(const Difference *change)
 {
+    if (!change->old || !change->new)
+        return false;
+    if (starts_with(change->set, "python."))
+        return pep440_is_older(change->new, change->old);
     /* What follows a conda package's dash is its build, which has no order. */
     const char *stops = starts_with(change->set, "conda.") ? "-" : "";
-    return change->old && change->new &&release_is_older(before(change->new, stops), before(change->old, stops),
-                                                         starts_with(change->set, "python."));
+    return release_is_older(before(change->new, stops), before(change->old, stops));
 }
 
 static void note_missing(Strings *notes, const char *what, Strings all, Strings among)
@@ -33,7 +37,7 @@ static Strings consequences(const Lock *old, const Lock *new, Differences packag
     vec_each (change, packages)
         if (change->altered_file)
             vec_push(&notes, format("%s has another hash under the same name. Ask why.", change->altered_file));
-    if (release_is_older(was->driver, is->driver, false))
+    if (release_is_older(was->driver, is->driver))
         vec_push(&notes, format("Hosts need driver %s or later; %s was enough.", is->driver, was->driver));
     note_missing(&notes, "There is no longer code for compute capability", was->gpu_archs, is->gpu_archs);
     note_missing(&notes, "No longer prebuilt:", was->ops, is->ops);

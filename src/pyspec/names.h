@@ -1,20 +1,12 @@
-/* pip requirements and wheels' names, read as far as the solver needs them. uv has the last word. */
+/* The names of packages, and of their wheels. */
 #pragma once
 
 #include "base/version.h"
 
-typedef struct {
-    const char *text;
-    const char *name;  /* in its normal form; empty for an address that does not tell */
-    Range range;       /* admits everything where the requirement is beyond this reader */
-    const char *build; /* cu118 in torch==2.1.0+cu118; else NULL */
-    const char *url;   /* of a git repository, a wheel or an archive; else NULL */
-} Requirement;
-typedef VEC(Requirement) Requirements;
-
-Requirement requirement_parse(const char *text);
 /* Lowercase, with each run of dots, underscores and dashes as one dash. */
 const char *package_name_normal(const char *name);
+/* A package's name as a wheel's starts. */
+const char *wheel_stem(const char *package);
 /* The last part of its path, unescaped. */
 const char *url_file_name(const char *url);
 

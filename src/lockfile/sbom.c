@@ -1,6 +1,5 @@
-#include "review/sbom.h"
+#include "lockfile/sbom.h"
 
-#include "base/http.h"
 #include "base/sha256.h"
 #include "base/url.h"
 #include "lockfile/image_name.h"

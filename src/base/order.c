@@ -1,4 +1,4 @@
-#include "review/order.h"
+#include "base/order.h"
 
 #include <ctype.h>
 
@@ -28,17 +28,6 @@ static int compare_runs(const char *a, const char *b)
     return 0;
 }
 
-/* Its pre-releases come before the release, and its post-releases before the next. A build is no other release. */
-static const char *from_pep_440(const char *version)
-{
-    static const char *const spellings[][2] = {{"!", ":"},  {".dev", "~~"}, {".post", "p"},
-                                               {"a", "~a"}, {"b", "~b"},    {"rc", "~c"}};
-    version = before(version, "+");
-    for (size_t i = 0; i < COUNT(spellings); i++)
-        version = replaced(version, spellings[i][0], spellings[i][1]);
-    return version;
-}
-
 /* EPOCH:UPSTREAM-REVISION */
 static Strings parts_of(const char *version)
 {
@@ -47,11 +36,11 @@ static Strings parts_of(const char *version)
                    dash ? dash + 1 : "");
 }
 
-bool release_is_older(const char *a, const char *b, bool is_python)
+bool release_is_older(const char *a, const char *b)
 {
     if (!a || !b)
         return false;
-    Strings first = parts_of(is_python ? from_pep_440(a) : a), second = parts_of(is_python ? from_pep_440(b) : b);
+    Strings first = parts_of(a), second = parts_of(b);
     int order = 0;
     for (size_t i = 0; !order && i < first.len; i++)
         order = compare_runs(first.at[i], second.at[i]);

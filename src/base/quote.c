@@ -1,4 +1,4 @@
-#include "render/quote.h"
+#include "base/quote.h"
 
 #include "base/json.h"
 

@@ -1,4 +1,4 @@
-#include "recipe/requirement_lines.h"
+#include "pyspec/requirement_lines.h"
 
 #include "base/caps.h"
 #include "base/file.h"
