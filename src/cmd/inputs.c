@@ -39,9 +39,11 @@ const Lock *open_lock(const Arguments *arguments, Error *err)
 const Lock *open_lock_of(const Arguments *arguments, const Recipe *recipe, Error *err)
 {
     const Lock *lock = lock_load_fresh(recipe, err);
-    if (lock && lock->wheel.name && !wheel_pinned(lock) && !arguments->wheel)
-        progress("note: the wheel that the lock pins was made by another release's builder, and is not used; "
-                 "`dsrecipe build --wheel` pins a new one");
+    Strings unusable = lock && !arguments->wheel ? unusable_wheels(lock) : (Strings){0};
+    vec_each (name, unusable)
+        progress("note: the pinned wheel %s does not fit the lock, and is not used; "
+                 "`dsrecipe build --wheel` pins a new one",
+                 *name);
     return lock;
 }
 

@@ -8,15 +8,41 @@
 #include "cmd/command.h"
 #include "image/container.h"
 #include "lockfile/changes.h"
+#include "lockfile/wheel.h"
 #include "resolve/fleet.h"
+
+static bool check_wheels(const Lock *lock, const Recipe *recipe, Error *err)
+{
+    Strings unusable = unusable_wheels(lock);
+    return !unusable.len || refuse(err,
+                                   "%s is stale, as it pins a wheel of another stack or a later dsrecipe: %s\n"
+                                   "Run `dsrecipe lock` to drop the pin, or `dsrecipe build --wheel` to replace it.",
+                                   lock_path_of(recipe), join_words(unusable, "and"));
+}
+
+static bool check_recipe(const Recipe *recipe, Error *err)
+{
+    const Lock *lock = lock_load_fresh(recipe, err);
+    return lock && check_wheels(lock, recipe, err);
+}
+
+static bool check_matrix(const Matrix *matrix, Error *err)
+{
+    Fleet fleet;
+    if (!fleet_load_fresh(matrix, &fleet, err))
+        return false;
+    vec_each (one, fleet)
+        if (one->lock && !check_wheels(one->lock, one->cell->recipe, err))
+            return false;
+    return true;
+}
 
 static bool check_lock(const Arguments *arguments, Error *err)
 {
     if (arguments->upgrade || arguments->upgraded.len)
         return fail(err, "--check writes nothing, so it can't upgrade");
     const Matrix *matrix = open_matrix(arguments, err);
-    if (!matrix || !(matrix->single ? open_lock_of(arguments, matrix->single, err) != NULL
-                                    : fleet_load_fresh(matrix, &(Fleet){0}, err)))
+    if (!matrix || !(matrix->single ? check_recipe(matrix->single, err) : check_matrix(matrix, err)))
         return false;
     printf("%s is up to date\n", matrix->single ? lock_path_of(matrix->single) : lock_path_for(matrix->path));
     return true;

@@ -48,9 +48,10 @@ static bool take_out(const Lock *lock, const Engine *engine, const Container *co
     SCRATCH scratch = scratch_make(err);
     if (!scratch || !run_inside(engine, container, &result, err))
         return false;
-    wheel->name = trimmed(result.output);
-    if (!is_compiled_for(lock, wheel->name))
+    const char *name = trimmed(result.output);
+    if (!is_compiled_for(lock, name))
         return fail(err, "%s does not hold the lock's wheel", container->image);
+    wheel->name = name;
 
     result = (Process){STRINGS("cat", path_join(inside, wheel->name)), .output_file = path_join(scratch, wheel->name)};
     if (!run_inside(engine, container, &result, err))

@@ -43,8 +43,7 @@ static Strings consequences(const Lock *old, const Lock *new, Differences packag
     note_missing(&notes, "No longer prebuilt:", was->ops, is->ops);
     note_missing(&notes, "Now prebuilt:", is->ops, was->ops);
     if (wheel_key(new))
-        vec_push(&notes, same(wheel_key(old), wheel_key(new)) ? "The ops' wheel stays the same."
-                                                              : "The ops are compiled again.");
+        vec_push(&notes, have_same_ops(old, new) ? "The ops' wheel stays the same." : "The ops are compiled again.");
     return notes;
 }
 

@@ -1,9 +1,24 @@
 #include "lockfile/wheel.h"
 
-#include "base/embedded.h"
 #include "base/sha256.h"
 
+/* Raise it when the same lock would give other ops. tests/python/test_revision.py says when that is. */
+enum { BUILDER_REVISION = 2 };
+
 enum { KEY_DIGITS = 24 };
+
+/* A wheel that a lock asks for: the ops' or an extension's. */
+typedef struct {
+    const LockedStack *stack;
+    const char *package, *version;
+    const char *inputs; /* all in the lock that affects it */
+    const char *pin;    /* the file that the lock pins, or NULL */
+} Wheel;
+
+/* What one revision of the builder calls it. */
+typedef struct {
+    const char *pattern, *key;
+} Naming;
 
 Strings builder_programs(void)
 {
@@ -32,6 +47,25 @@ Strings builder_options(const LockedStack *stack)
     return options;
 }
 
+Strings extension_programs(void)
+{
+    return STRINGS("build_extension.py", "extension_compiler.py", "ops_machine.py");
+}
+
+Strings extension_options(const ExtensionBuild *build)
+{
+    Strings options = build->gpu_archs.len ? STRINGS("--gpu-archs", join(build->gpu_archs, ";")) : (Strings){0};
+    if (build->environment.len)
+        vec_push(&options, "--set");
+    strings_extend(&options, build->environment);
+    return options;
+}
+
+const char *glibc_of_wheels(const LockedStack *stack)
+{
+    return stack->toolkit_source == SOURCE_CONDA ? "any" : stack->glibc;
+}
+
 /* The rest of the environment is neither included nor linked, and may move without a new wheel. */
 static bool is_compiled_against(const Pin *pin)
 {
@@ -48,8 +82,8 @@ static void add_pin(Buffer *inputs, const Pin *pin)
         buffer_printf(inputs, "%s %s\n", file->name, file->sha256);
 }
 
-/* `own` is what the one wheel has and no other: its options, its sets, and the programs that build it. */
-static const char *key_of(const Lock *lock, const char *options, Pins own, Strings programs)
+/* `options` and `own` are what the one wheel has and no other. Users' pins hang on every byte of this text. */
+static const char *inputs_of(const Lock *lock, const char *options, Pins own)
 {
     static const SetId toolchain[] = {SYSTEM_RUNTIME, SYSTEM_COMPILER, SYSTEM_TOOLKIT,
                                       CONDA_RUNTIME,  CONDA_TOOLKIT,   PYTHON_TOOLKIT};
@@ -66,85 +100,106 @@ static const char *key_of(const Lock *lock, const char *options, Pins own, Strin
     vec_each (pin, lock->sets[PYTHON_STACK].pins)
         if (is_compiled_against(pin))
             add_pin(&inputs, pin);
-    strings_add(&programs, "toolkit.sh", "cuda_home.py", "lib.sh");
-    vec_each (name, programs)
-        buffer_add(&inputs, *name);
-    return slice(sha256_hex(buffer_text(&inputs)), KEY_DIGITS);
+    return buffer_text(&inputs);
+}
+
+/* For a lock that has ops. */
+static Wheel ops_wheel(const Lock *lock)
+{
+    const LockedStack *stack = &lock->stack;
+    Pins own = pins_overlay(lock->sets[PYTHON_BUILD].pins, lock->sets[PYTHON_DEEPSPEED].pins);
+    const char *inputs = inputs_of(lock, join(builder_options(stack), " "), own);
+    return (Wheel){stack, "deepspeed", stack->deepspeed, inputs, lock->wheel.name};
+}
+
+static Wheel extension_wheel(const Lock *lock, const ExtensionBuild *build)
+{
+    const Pin *source = pins_find(lock->sets[PYTHON_EXTENSIONS].pins, build->name);
+    const char *options = format("%s %s", pin_hashed(source), join(extension_options(build), " ")),
+               *inputs = inputs_of(lock, options, lock->sets[PYTHON_EXTENSION_TOOLS].pins);
+    return (Wheel){&lock->stack, build->name, before(source->version, "+-!"), inputs, build->wheel.name};
+}
+
+/* The revision and the key are the wheel's build tag, which must start with a digit. */
+static const char *pattern_at(Wheel wheel, int revision)
+{
+    const char *abi = format("cp%s", replaced(wheel.stack->python, ".", ""));
+    return format("%s-%s-%d_@-%s-%s-linux_%s.whl", wheel_stem(wheel.package), wheel.version, revision, abi, abi,
+                  wheel.stack->arch);
+}
+
+/* What the name has in the place of the pattern's @, less what a machine has added. NULL for another name. */
+static const char *key_in(const char *file_name, const char *pattern)
+{
+    const char *head = before(pattern, "@");
+    if (!file_name || !starts_with(file_name, head))
+        return NULL;
+    const char *tag = before(file_name + strlen(head), "-"), *key = before(tag, "_");
+    bool fits = same(file_name, replaced(pattern, "@", tag)) && made_of(tag, DIGITS "abcdef_");
+    return fits && strlen(key) == KEY_DIGITS ? key : NULL;
+}
+
+static Naming naming_at(Wheel wheel, int revision)
+{
+    const char *pattern = pattern_at(wheel, revision);
+    /* Revision 1 hashed the builder's text too, so only a pin knows such a key. */
+    if (revision == 1)
+        return (Naming){pattern, key_in(wheel.pin, pattern)};
+    return (Naming){pattern, slice(sha256_hex(format("revision %d\n%s", revision, wheel.inputs)), KEY_DIGITS)};
+}
+
+static bool is_named(Naming naming, const char *file_name)
+{
+    return naming.key && same(key_in(file_name, naming.pattern), naming.key);
+}
+
+/* A pinned wheel outlives its builder, and keeps the name that it got. */
+static Naming naming_of(Wheel wheel)
+{
+    int revision = 1;
+    while (revision < BUILDER_REVISION && !is_named(naming_at(wheel, revision), wheel.pin))
+        revision++;
+    return naming_at(wheel, revision);
 }
 
 const char *wheel_key(const Lock *lock)
 {
-    if (!lock->stack.ops.len)
-        return NULL;
-    Strings programs = builder_programs();
-    vec_push(&programs, "ops.sh");
-    return key_of(lock, join(builder_options(&lock->stack), " "),
-                  pins_overlay(lock->sets[PYTHON_BUILD].pins, lock->sets[PYTHON_DEEPSPEED].pins), programs);
+    return lock->stack.ops.len ? naming_of(ops_wheel(lock)).key : NULL;
 }
 
-/* The key is the wheel's build tag, which must start with a digit. */
-static const char *pattern_of(const LockedStack *stack, const char *package, const char *version)
+const char *wheel_pattern(const Lock *lock)
 {
-    const char *abi = format("cp%s", replaced(stack->python, ".", ""));
-    return format("%s-%s-1_@-%s-%s-linux_%s.whl", wheel_stem(package), version, abi, abi, stack->arch);
-}
-
-const char *wheel_pattern(const LockedStack *stack)
-{
-    return pattern_of(stack, "deepspeed", stack->deepspeed);
-}
-
-const char *glibc_of_wheels(const LockedStack *stack)
-{
-    return stack->toolkit_source == SOURCE_CONDA ? "any" : stack->glibc;
-}
-
-static bool has_key(const char *file_name, const char *pattern, const char *key)
-{
-    return file_name && key && starts_with(file_name, format("%s%s", before(pattern, "@"), key)) &&
-           ends_with(file_name, ".whl") && made_of(file_name, ALNUM "._-");
+    return lock->stack.ops.len ? naming_of(ops_wheel(lock)).pattern : NULL;
 }
 
 bool wheel_is_of(const Lock *lock, const char *file_name)
 {
-    return lock->stack.ops.len && has_key(file_name, wheel_pattern(&lock->stack), wheel_key(lock));
+    return lock->stack.ops.len && is_named(naming_of(ops_wheel(lock)), file_name);
 }
 
-Strings extension_programs(void)
+const Artifact *wheel_pinned(const Lock *lock)
 {
-    return STRINGS("build_extension.py", "extension_compiler.py", "ops_machine.py");
+    return wheel_is_of(lock, lock->wheel.name) ? &lock->wheel : NULL;
 }
 
-Strings extension_options(const ExtensionBuild *build)
+bool have_same_ops(const Lock *a, const Lock *b)
 {
-    Strings options = build->gpu_archs.len ? STRINGS("--gpu-archs", join(build->gpu_archs, ";")) : (Strings){0};
-    if (build->environment.len)
-        vec_push(&options, "--set");
-    strings_extend(&options, build->environment);
-    return options;
-}
-
-static const Pin *source_of(const Lock *lock, const ExtensionBuild *build)
-{
-    return pins_find(lock->sets[PYTHON_EXTENSIONS].pins, build->name);
+    return a->stack.ops.len && b->stack.ops.len && same(ops_wheel(a).inputs, ops_wheel(b).inputs);
 }
 
 const char *extension_key(const Lock *lock, const ExtensionBuild *build)
 {
-    Strings programs = extension_programs();
-    vec_push(&programs, "extension.sh");
-    return key_of(lock, format("%s %s", pin_hashed(source_of(lock, build)), join(extension_options(build), " ")),
-                  lock->sets[PYTHON_EXTENSION_TOOLS].pins, programs);
+    return naming_of(extension_wheel(lock, build)).key;
 }
 
 const char *extension_pattern(const Lock *lock, const ExtensionBuild *build)
 {
-    return pattern_of(&lock->stack, build->name, before(source_of(lock, build)->version, "+-!"));
+    return naming_of(extension_wheel(lock, build)).pattern;
 }
 
 bool extension_is_of(const Lock *lock, const ExtensionBuild *build, const char *file_name)
 {
-    return has_key(file_name, extension_pattern(lock, build), extension_key(lock, build));
+    return is_named(naming_of(extension_wheel(lock, build)), file_name);
 }
 
 bool is_compiled_for(const Lock *lock, const char *file_name)
@@ -155,7 +210,31 @@ bool is_compiled_for(const Lock *lock, const char *file_name)
     return wheel_is_of(lock, file_name);
 }
 
-const Artifact *wheel_pinned(const Lock *lock)
+Strings unusable_wheels(const Lock *lock)
 {
-    return lock->wheel.name && wheel_is_of(lock, lock->wheel.name) ? &lock->wheel : NULL;
+    Strings names = STRINGS(wheel_pinned(lock) ? NULL : lock->wheel.name);
+    vec_each (build, lock->builds)
+        if (build->wheel.name && !extension_is_of(lock, build, build->wheel.name))
+            vec_push(&names, build->wheel.name);
+    return names;
+}
+
+Strings inherit_wheels(Lock *lock, const Lock *old)
+{
+    Strings dropped = {0};
+    if (wheel_pinned(old) && have_same_ops(old, lock))
+        lock->wheel = old->wheel;
+    else if (old->wheel.name)
+        vec_push(&dropped, old->wheel.name);
+    vec_each (build, lock->builds) {
+        const ExtensionBuild *was = extension_build(old, build->name);
+        if (!was || !was->wheel.name)
+            continue;
+        if (extension_is_of(old, was, was->wheel.name) &&
+            same(extension_wheel(old, was).inputs, extension_wheel(lock, build).inputs))
+            build->wheel = was->wheel;
+        else
+            vec_push(&dropped, was->wheel.name);
+    }
+    return dropped;
 }

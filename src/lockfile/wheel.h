@@ -5,17 +5,20 @@
 
 /* The programs that compile the ops, under templates/steps. */
 Strings builder_programs(void);
-/* What build_ops.py is told. */
+/* What `builder ops` is told. */
 Strings builder_options(const LockedStack *stack);
 
-/* A hash of all that affects the wheel, the builder included. NULL where no op is compiled. */
+/* A hash of the builder's revision and of all in the lock that affects the wheel. Where the lock pins a wheel, the
+ * revision is the one that built it. NULL where no op is compiled. */
 const char *wheel_key(const Lock *lock);
 /* Its file name, with @ in the key's place: a machine may add to the key, as for `cpu: native`. */
-const char *wheel_pattern(const LockedStack *stack);
+const char *wheel_pattern(const Lock *lock);
 /* Whether the name is that of a wheel with the lock's key. */
 bool wheel_is_of(const Lock *lock, const char *file_name);
 /* The build that the lock pins, or NULL if it pins none, or one with another key. */
 const Artifact *wheel_pinned(const Lock *lock);
+/* Whether both have ops, and all that affects them is the same. */
+bool have_same_ops(const Lock *a, const Lock *b);
 /* The glibc that a wheel's name is held to, or "any". */
 const char *glibc_of_wheels(const LockedStack *stack);
 
@@ -29,3 +32,7 @@ bool extension_is_of(const Lock *lock, const ExtensionBuild *build, const char *
 
 /* Whether that is the name of the ops' wheel, or of an extension's. */
 bool is_compiled_for(const Lock *lock, const char *file_name);
+/* The names of the pinned wheels that have another key, as after a merge of two locks. */
+Strings unusable_wheels(const Lock *lock);
+/* Pins each of the old lock's wheels whose inputs have not changed. Gives the names of the others. */
+Strings inherit_wheels(Lock *lock, const Lock *old);

@@ -304,7 +304,7 @@ static void plan_toolchain(Plan *plan)
 static Strings wheel_identity(const Plan *plan)
 {
     const LockedStack *stack = &plan->lock->stack;
-    return STRINGS(wheel_pattern(stack), plan->wheel_key, glibc_of_wheels(stack), stack->march);
+    return STRINGS(wheel_pattern(plan->lock), plan->wheel_key, glibc_of_wheels(stack), stack->march);
 }
 
 static void plan_wheel(Plan *plan)

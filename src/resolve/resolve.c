@@ -225,19 +225,11 @@ static void give_notes(const Stack *stack, Hints old)
         note_if_kept("deepspeed", old.deepspeed, fresh.pick.deepspeed->version);
 }
 
-static void keep_wheel(Lock *lock, const Lock *old)
+static void keep_wheels(Lock *lock, const Lock *old)
 {
-    vec_each (build, lock->builds) {
-        const ExtensionBuild *was = old ? extension_build(old, build->name) : NULL;
-        if (was && extension_is_of(lock, build, was->wheel.name))
-            build->wheel = was->wheel;
-    }
-    if (!old || !old->wheel.name)
-        return;
-    if (wheel_is_of(lock, old->wheel.name))
-        lock->wheel = old->wheel;
-    else
-        progress("note: the pinned wheel does not fit the new lock; `dsrecipe build --wheel` makes and pins another");
+    Strings dropped = inherit_wheels(lock, old);
+    vec_each (name, dropped)
+        progress("note: the pinned wheel does not fit the new lock: %s; `dsrecipe build --wheel` pins another", *name);
 }
 
 static bool resolve(Lock *lock, const Recipe *recipe, Relock relock, Error *err)
@@ -252,7 +244,8 @@ static bool resolve(Lock *lock, const Recipe *recipe, Relock relock, Error *err)
                 return false;
     for (SetId id = 0; relock.old && id < SET_COUNT; id++)
         keep_date(&lock->sets[id], &relock.old->sets[id]);
-    keep_wheel(lock, relock.old);
+    if (relock.old)
+        keep_wheels(lock, relock.old);
     give_notes(&stack, hints_from(recipe, relock.old, kept));
     /* What the clients said is held to the reader's rules before it replaces anything. */
     return lock_parse(lock_text(lock), "the new lock", err);
