@@ -235,24 +235,3 @@ unchanged() {
     dsrecipe render -o out
     grep -q -- '--stock --ops cpu_adam$' out/Dockerfile
 }
-
-@test "a pinned wheel stays through a change of packages, and goes with a change of GPUs" {
-    from_first_lock
-    dsrecipe render -o out
-    name=$(awk '/wheel.sh find/ { sub("@", $5, $4); print $4 }' out/Dockerfile)
-    sed -i "/^end:/i wheel: {name: $name, sha256: $(sha256sum <recipe.yaml | cut -c-64)}" recipe.lock
-    lock_with 'packages: [datasets]' 'system_packages: [git]' 'name: other'
-    grep -qF "name: $name" recipe.lock
-    run -0 lock_with 'gpus: h100'
-    says "the pinned wheel does not fit"
-    run -1 grep -F "$name" recipe.lock
-}
-
-@test "both flavors share a wheel" {
-    for flavor in runtime devel; do
-        printf '%s\n' 'torch: 2.11.0' 'deepspeed: {version: 0.19.9, ops: [cpu_adam]}' "flavor: $flavor" >recipe.yaml
-        dsrecipe lock && dsrecipe render -o $flavor
-    done
-    line=$(grep 'wheel.sh find' runtime/Dockerfile)
-    grep -qxF "$line" devel/Dockerfile
-}

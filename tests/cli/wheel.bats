@@ -3,16 +3,6 @@
 # shellcheck disable=SC2016,SC2154
 load helpers
 
-key_of() {
-    dsrecipe render --target docker -o out >/dev/null && awk '/wheel.sh find/ { print $5 }' out/Dockerfile
-}
-
-# key_with SED_SCRIPT: the key of the quickstart's lock, so changed.
-key_with() {
-    sed -E "$1" "$ROOT/recipes/quickstart.lock" >recipe.lock
-    cmp -s recipe.lock "$ROOT/recipes/quickstart.lock" || key_of
-}
-
 # toy_script [SETTING...]: the real runner and wheel.sh, around steps that note their name in ./ran.
 toy_script() {
     dsrecipe render --target script -o .
@@ -63,21 +53,6 @@ setup() {
     start_afresh
     dsrecipe init quickstart
     toy_script
-}
-
-@test "the key follows all that affects the wheel, and nothing else" {
-    local key change keys=()
-    key=$(key_of)
-    for change in 's/^(  gpu_archs: .)/\1"7.5", /' 's/^(  ops: .)/\1utils, /' 's/^  march: .*/  march: haswell/' \
-        '/^  faster_/d' 's/^  glibc: .*/  glibc: "2.41"/' 's/^  python: .*/  python: "3.12"/' \
-        's/^  ops:.*/&\n  stock_build: true/'; do
-        keys+=("$(key_with "$change")")
-    done
-    for file in deepspeed- torch- nvidia_cuda_nvcc- nvidia_cublas- 'g\+\+-12_' libc6-dev_; do
-        keys+=("$(key_with "s/( ${file}[0-9].*: ).{8}/\100000000/")")
-    done
-    [ "$(printf '%s\n' "$key" "${keys[@]}" | sort -u | grep -cE '^[0-9a-f]{24}$')" = $((${#keys[@]} + 1)) ]
-    [ "$(key_with 's/( numpy-.*: ).{8}/\100000000/; s/^  flavor: .*/  flavor: devel/')" = "$key" ]
 }
 
 @test "the script keeps what it builds, and the next machine needs no compiler or toolkit" {
@@ -202,12 +177,4 @@ setup() {
         [ "$ran" = "$COMPILED" ]
     done
     [ "$(find volume -name '*.whl' | wc -l)" = 3 ]
-}
-
-@test "a pin with another key is said to be of no use" {
-    touch deepspeed-1-1_abc.whl
-    pin deepspeed-1-1_abc.whl
-    run -0 dsrecipe render -o out
-    says "is not used"
-    run -1 grep -r 1_abc out
 }

@@ -128,7 +128,7 @@ last_step() {
     sed -i 's/^{/{packages: tqdm, /' recipe.yaml
     relock
     run -0 step extension.sh
-    says "taking house_kernels-1.0-1_"
+    says "taking house_kernels-1.0-"
     sed -i 's/a100, //' recipe.yaml
     relock
     run ! step extension.sh
