@@ -18,6 +18,7 @@
 #include "lockfile/wheel.h"
 #include "render/context.h"
 #include "render/copied.h"
+#include "render/fleet.h"
 
 #define FORMAT "1"
 #define complain(err) fail_errno(err, "can't write the bundle")
@@ -84,18 +85,28 @@ static bool add_recipe(struct archive *tar, const char *top, const Bundle *bundl
     return true;
 }
 
+static bool add_rendered(struct archive *tar, const char *top, const Lock *lock, Error *err)
+{
+    Placements placements = {0};
+    if (!place_bundle(lock, &placements, err))
+        return false;
+    vec_each (placed, placements) {
+        Files files = placed_files(placed);
+        vec_each (file, files)
+            if (!add_text(tar, format("%s/%s/%s", top, placed->folder, file->name), file->text, err))
+                return false;
+    }
+    return true;
+}
+
 static bool add_all(struct archive *tar, const Gathering *gathering, Error *err)
 {
     const Bundle *bundle = gathering->bundle;
     const char *name = bundle->lock->stack.name, *top = format("%s-bundle", name),
                *context = path_join(top, default_folder(bundle->lock)),
                *artifacts = path_join(context, CONTEXT_ARTIFACTS);
-    Rendering rendering;
-    if (!render(bundle->lock, TARGETS("docker", "script"), &rendering, err) || !add_recipe(tar, top, bundle, err))
+    if (!add_recipe(tar, top, bundle, err) || !add_rendered(tar, top, bundle->lock, err))
         return false;
-    vec_each (file, rendering.files)
-        if (!add_text(tar, path_join(context, file->name), file->text, err))
-            return false;
     Strings wheels = folder_list(bundle->wheels), names = strings_as_set(gathering->names);
     vec_each (wheel, wheels)
         if (is_compiled_for(bundle->lock, replaced(*wheel, ".sha256", "")) &&

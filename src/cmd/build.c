@@ -16,6 +16,7 @@
 #include "image/wheels.h"
 #include "lockfile/wheel.h"
 #include "render/context.h"
+#include "render/fleet.h"
 
 /* Adds the cause to the error of a build that ran and failed. Always false. */
 static bool explained(const Build *build, Error *err)
@@ -30,14 +31,25 @@ static bool explained(const Build *build, Error *err)
     return false;
 }
 
+static const char *wheels_folder(const Arguments *arguments)
+{
+    return arguments->wheels && !strstr(arguments->wheels, "://") ? arguments->wheels : NULL;
+}
+
+/* A build reads its own folder and URLs, and nothing else of this machine. */
+static bool prepare_folder(const Arguments *arguments, const Build *build, const char *target, Error *err)
+{
+    const char *wheels = wheels_folder(arguments);
+    return render_into(build->lock, TARGETS(target), build->folder, arguments->force, err) &&
+           (!wheels || wheels_copy(build->lock, wheels, path_join(build->folder, CONTEXT_WHEELS), err));
+}
+
 static bool build_and_check_sif(const Arguments *arguments, const Build *build, Report *report, Error *err)
 {
     /* It will be replaced. */
     if (!ends_with(build->tag, ".sif"))
         return fail(err, "with apptainer, --tag names the file to write, which must end in .sif");
-    Rendering rendering;
-    return render(build->lock, TARGETS("apptainer"), &rendering, err) &&
-           rendering_write(&rendering, build->folder, err) && (sif_build(build, err) || explained(build, err)) &&
+    return prepare_folder(arguments, build, "apptainer", err) && (sif_build(build, err) || explained(build, err)) &&
            check_sif(build->tag, &(Check){build->lock->catalog, arguments->require_gpu}, report, err);
 }
 
@@ -47,9 +59,7 @@ static bool build_and_check_image(const Arguments *arguments, const Build *build
 {
     if (!made_of(build->tag, ALNUM "._-/:") || !strchr(ALNUM, *build->tag))
         return fail(err, "'%s' is not a tag for an image", build->tag);
-    Rendering rendering;
-    if (!engine_candidates(arguments->engine, engines, err) ||
-        !render(build->lock, TARGETS("docker"), &rendering, err) || !rendering_write(&rendering, build->folder, err))
+    if (!engine_candidates(arguments->engine, engines, err) || !prepare_folder(arguments, build, "docker", err))
         return false;
     if (!image_build(build, *engines, built, err))
         return explained(build, err);
@@ -62,13 +72,7 @@ static bool build_and_check_image(const Arguments *arguments, const Build *build
     return true;
 }
 
-static const char *wheels_folder(const Arguments *arguments)
-{
-    return arguments->wheels && !strstr(arguments->wheels, "://") ? arguments->wheels : NULL;
-}
-
-/* A build reads its own folder and URLs, and nothing else of this machine. */
-static bool offer_wheels(const Arguments *arguments, Build *build, Error *err)
+static bool check_wheels(const Arguments *arguments, Build *build, Error *err)
 {
     const char *folder = wheels_folder(arguments);
     if (arguments->wheel && !wheel_key(build->lock) && !build->lock->builds.len)
@@ -80,9 +84,8 @@ static bool offer_wheels(const Arguments *arguments, Build *build, Error *err)
     }
     if (arguments->wheel && !folder_make(folder, err))
         return false;
-    if (access(path_join(folder, "."), arguments->wheel ? W_OK : R_OK) != 0)
-        return fail_errno(err, "--wheels: can't use the folder %s", folder);
-    return wheels_copy(build->lock, folder, path_join(build->folder, CONTEXT_WHEELS), err);
+    return access(path_join(folder, "."), arguments->wheel ? W_OK : R_OK) == 0 ||
+           fail_errno(err, "--wheels: can't use the folder %s", folder);
 }
 
 /* A build is long enough for someone to lock again meanwhile. */
@@ -93,7 +96,7 @@ static bool is_unchanged(const char *built, const char *path, Error *err)
                    fail(err, "%s has changed since the build began, so the wheel is not pinned in it", path));
 }
 
-/* The files that were rendered hold the wheel's hash, so they follow the lock. */
+/* The files that were rendered hold the wheel's hash, so they change with the lock, and a refusal stops both. */
 static bool export_and_pin(const Arguments *arguments, const Build *build, Engines engines, Error *err)
 {
     Lock lock = *build->lock;
@@ -101,12 +104,10 @@ static bool export_and_pin(const Arguments *arguments, const Build *build, Engin
                *lock_path =
                    lock.matrix ? cell_lock_path(lock.recipe_path, lock.stack.name) : lock_path_for(lock.recipe_path);
     const char *as_built = lock_text(&lock);
-    Rendering rendering;
     Strings names;
     if (!wheels_export(&lock, engines, build->tag, own, &names, err) || !is_unchanged(as_built, lock_path, err) ||
-        !file_write(lock_path, lock_text(&lock), 0666, err) ||
-        !render(&lock, request_rendered_in(build->folder), &rendering, err) ||
-        !rendering_write(&rendering, build->folder, err) || (shared && !wheels_copy(&lock, own, shared, err)))
+        !render_into(&lock, (RenderRequest){0}, build->folder, arguments->force, err) ||
+        !file_write(lock_path, lock_text(&lock), 0666, err) || (shared && !wheels_copy(&lock, own, shared, err)))
         return false;
     vec_each (name, names)
         printf("wrote %s, and its SHA-256 into %s\n", path_join(shared ?: own, *name), lock_path);
@@ -127,7 +128,7 @@ static bool plan_build(const Arguments *arguments, Build *build, Error *err)
     if (uses_apptainer(arguments) && (arguments->verify || arguments->push))
         return fail(err, "--verify and --push are for docker, podman and buildah");
     return (!arguments->push || push_is_possible(build->tag, err)) && folder_make(folder, err) && claim(folder, err) &&
-           offer_wheels(arguments, build, err);
+           check_wheels(arguments, build, err);
 }
 
 /* The last line is Docker's, which is what a GPU host has, whatever built the image. */
@@ -187,6 +188,7 @@ static const Flag flags[] = {
     TEXT_FLAG("tag", 't', tag, "TAG", "the image's name (default: dsrecipe-NAME)"),
     ENGINE_FLAG,
     OUTPUT_FLAG,
+    FORCE_FLAG,
     REQUIRE_GPU_FLAG,
     SWITCH("verify", verify, "build a second time with no cache, and name the files that differ"),
     SWITCH("push", push, "push it to its tag's registry, if it passed"),

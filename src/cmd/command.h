@@ -3,21 +3,21 @@
 
 #include <stdio.h>
 
+#include "base/release.h"
 #include "check/check.h"
 #include "doctor/host.h"
 #include "explain/verdict.h"
 #include "recipe/matrix.h"
 #include "render/render.h"
 
-#define VERSION "0.3.0"
 #define DEFAULT_RECIPE "recipe.yaml"
 
 /* The flags of all commands. Each command's table says which it takes. */
 typedef struct {
     const char *operand, *second_operand;
     const char *file, *catalog, *output, *tag, *engine, *python, *archive, *junit, *wheels, *script_url, *cell, *format;
-    Strings gpus, sources, targets, upgraded;
-    bool json, markdown, list, check, upgrade, detect, require_gpu, wheel, verify, push, no_hashes, man;
+    Strings gpus, sources, targets, dropped, upgraded;
+    bool json, markdown, list, check, upgrade, detect, require_gpu, wheel, verify, push, no_hashes, man, force;
 } Arguments;
 
 typedef enum { FLAG_SWITCH, FLAG_TEXT, FLAG_LIST } FlagKind;
@@ -46,6 +46,7 @@ typedef VEC(Flag) Flags;
 // clang-format on
 
 #define OUTPUT_FLAG TEXT_FLAG("output", 'o', output, "DIR", "where to render (default: images/NAME)")
+#define FORCE_FLAG SWITCH("force", force, "render over edited files, or into another recipe's folder")
 #define ENGINE_FLAG                                                                                                \
     CHOICE_FLAG("engine", engine, "NAME", "docker, podman, buildah (default: the first that works), or apptainer", \
                 engine_values)

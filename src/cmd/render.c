@@ -7,72 +7,79 @@
 #include "render/fleet.h"
 #include "resolve/fleet.h"
 
-static bool render_recipe(const Arguments *arguments, const Recipe *recipe, Placements *placements, Error *err)
+/* A recipe's lock, or those of a matrix's cells. */
+static bool open_locks(const Arguments *arguments, const Matrix *matrix, Locks *locks, Error *err)
 {
-    const Lock *lock = open_lock_of(arguments, recipe, err);
-    if (!lock)
-        return false;
-    vec_push(placements, (Placed){.folder = output_folder(arguments, lock)});
-    RenderRequest request =
-        request_completed((RenderRequest){arguments->targets, arguments->script_url}, lock, placements->at->folder);
-    if (recipe->matrix && strings_have(request.targets, bake_target.name))
-        return fail(err, "one bake file serves the whole matrix; leave --cell out");
-    return render(lock, request, &placements->at->rendering, err);
-}
-
-static bool render_matrix(const Arguments *arguments, const Matrix *matrix, const char *folder, Placements *placements,
-                          Error *err)
-{
+    if (matrix->single) {
+        vec_push(locks, open_lock_of(arguments, matrix->single, err));
+        return locks->at[0];
+    }
     Fleet fleet;
-    Locks locks = {0};
     if (!fleet_load_fresh(matrix, &fleet, err))
         return false;
     vec_each (one, fleet)
         if (one->lock)
-            vec_push(&locks, one->lock);
-    return (locks.len || refuse(err, "no cell of the matrix has a lock")) &&
-           render_fleet(matrix->name, locks, (RenderRequest){arguments->targets, arguments->script_url}, folder,
-                        placements, err);
+            vec_push(locks, one->lock);
+    return locks->len || refuse(err, "no cell of the matrix has a lock");
+}
+
+static bool place_all(const Arguments *arguments, const Matrix *matrix, Locks locks, const char *folder,
+                      Placements *placements, Error *err)
+{
+    RenderRequest request = {.targets = arguments->targets,
+                             .dropped = arguments->dropped,
+                             .script_url = arguments->script_url,
+                             .wants_defaults = !arguments->check && !arguments->targets.len && !arguments->dropped.len};
+    *placements = (Placements){0};
+    return matrix->single ? place_recipe(locks.at[0], request, folder, placements, err)
+                          : place_matrix(locks, request, folder, placements, err);
 }
 
 static bool check_all(const Arguments *arguments, Placements placements, const char *folder, Error *err)
 {
-    Strings drift = {0};
-    vec_each (placed, placements)
-        strings_extend(&drift, rendering_drift(&placed->rendering, placed->folder));
+    Strings drift = placements_drift(placements);
     if (drift.len)
-        return refuse(err, "%s is not what the lock renders to; run `dsrecipe render%s`:\n  %s", folder,
+        return refuse(err, "%s is not what the lock renders to; run `dsrecipe render%s%s`:\n  %s", folder,
                       arguments->targets.len ? format(" --target %s", join(arguments->targets, ",")) : "",
+                      arguments->dropped.len ? format(" --drop %s", join(arguments->dropped, ",")) : "",
                       join(drift, "\n  "));
     printf("%s is up to date\n", folder);
     return true;
 }
 
-static bool write_each(Placements placements, Error *err)
+static bool write_each(const Arguments *arguments, Placements placements, Error *err)
 {
-    vec_each (placed, placements) {
-        if (!rendering_write(&placed->rendering, placed->folder, err))
-            return false;
-        vec_each (file, placed->rendering.files)
+    if (!placements_write(placements, arguments->force, err))
+        return false;
+    vec_each (placed, placements)
+        vec_each (file, placed->files)
             if (!strchr(file->name, '/') && *file->name != '.')
                 printf("wrote %s\n", path_join(placed->folder, file->name));
-    }
+    if (arguments->dropped.len)
+        printf("dropped %s\n", join_words(arguments->dropped, "and"));
     return true;
 }
 
 static bool run(const Arguments *arguments, Error *err)
 {
     const Matrix *matrix = open_matrix(arguments, err);
-    if (!matrix)
+    Locks locks = {0};
+    if (!matrix || !open_locks(arguments, matrix, &locks, err))
         return false;
-    Placements placements = {0};
-    const char *folder = arguments->output ?: path_join("images", matrix->name);
-    if (!(matrix->single ? render_recipe(arguments, matrix->single, &placements, err)
-                         : render_matrix(arguments, matrix, folder, &placements, err)))
+    const char *folder =
+        matrix->single ? output_folder(arguments, locks.at[0]) : arguments->output ?: path_join("images", matrix->name);
+    const char *record = path_join(folder, RECORD_FILE), *found = file_read(record, NULL, &(Error){0});
+    Placements placements;
+    if (!place_all(arguments, matrix, locks, folder, &placements, err))
         return false;
-    folder = matrix->single ? placements.at->folder : folder;
-    return arguments->check ? check_all(arguments, placements, folder, err)
-                            : folder_make(folder, err) && claim(folder, err) && write_each(placements, err);
+    if (arguments->check)
+        return check_all(arguments, placements, folder, err);
+    if (!folder_make(folder, err) || !claim(folder, err))
+        return false;
+    /* The run that we waited for may have added a target. */
+    bool is_as_found = same(file_read(record, NULL, &(Error){0}), found);
+    return (is_as_found || place_all(arguments, matrix, locks, folder, &placements, err)) &&
+           write_each(arguments, placements, err);
 }
 
 static Strings target_values(const Catalog *catalog)
@@ -84,9 +91,11 @@ static Strings target_values(const Catalog *catalog)
 static const Flag flags[] = {
     LIST_FLAG("target", targets, "LIST",
               "docker, script, apptainer, slurm, bake, cloud-init, desktop (default: docker,script)", target_values),
+    LIST_FLAG("drop", dropped, "LIST", "remove these targets from the folder", target_values),
     TEXT_FLAG("script-url", 0, script_url, "URL", "where cloud-init is to fetch bootstrap.sh from"),
     OUTPUT_FLAG,
-    SWITCH("check", check, "only say whether the files there match the lock"),
+    SWITCH("check", check, "only say whether every target there matches the lock"),
+    FORCE_FLAG,
     {0},
 };
 
@@ -94,8 +103,11 @@ const Command render_command = {
     .name = "render",
     .summary = "Write the Dockerfile, bootstrap.sh and others from the lock.",
     .details = "The files build without dsrecipe, and the same lock gives the same bytes anywhere. It needs no "
-               "network, and never overwrites a file that it did not render.",
-    .examples = {"dsrecipe render", "dsrecipe render --check", "dsrecipe render --target apptainer,slurm -o cluster"},
+               "network. Every target that the folder has is brought up to date. The folder's " RECORD_FILE " records "
+               "what was written, so commit it too: nothing is written if a file was edited, if one of yours is in the "
+               "way, or if the folder is another recipe's.",
+    .examples = {"dsrecipe render", "dsrecipe render --check", "dsrecipe render --target apptainer,slurm -o cluster",
+                 "dsrecipe render --drop slurm"},
     .flags = flags,
     .run = run,
 };

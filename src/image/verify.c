@@ -10,18 +10,18 @@
 #include "image/builder.h"
 #include "image/container.h"
 #include "render/context.h"
+#include "render/fleet.h"
 
 enum { LISTING_SECONDS = 1800, MOST_FILES_NAMED = 100 };
 
 static bool prepare_folder(const Build *first, const char *folder, Error *err)
 {
-    Rendering rendering;
     const char *artifacts = path_join(first->folder, CONTEXT_ARTIFACTS);
     Strings bundled = folder_files(artifacts);
     vec_each (name, bundled)
         if (!file_link(path_join(artifacts, *name), format("%s/" CONTEXT_ARTIFACTS "/%s", folder, *name), err))
             return false;
-    return render(first->lock, TARGETS("docker"), &rendering, err) && rendering_write(&rendering, folder, err);
+    return render_into(first->lock, TARGETS("docker"), folder, false, err);
 }
 
 static bool list_files(Engines engines, const char *image, json_t **files, Error *err)
@@ -82,7 +82,12 @@ static bool compare(const Build *builds[2], const Built *built[2], Engines engin
 
 bool image_verify(const Build *build, const Built *first, Engines candidates, const char **verdict, Error *err)
 {
-    SCRATCH folder = scratch_make(err);
+    SCRATCH scratch = scratch_make(err);
+    if (!scratch)
+        return false;
+    /* It must lie as the first does, to get the same Dockerfile. */
+    const char *folder =
+        shares_runtime(build->lock, build->folder) ? path_join(scratch, default_folder(build->lock)) : scratch;
     Build again = {.lock = build->lock,
                    .folder = folder,
                    .tag = format("dsrecipe-verify:%.0f", clock_seconds() * 1000),
@@ -93,7 +98,7 @@ bool image_verify(const Build *build, const Built *first, Engines candidates, co
     vec_push(&same_engine, first->engine);
     Built second;
     progress("building a second time, with no cache");
-    if (!folder || !prepare_folder(build, folder, err) || !image_build(&again, same_engine, &second, err))
+    if (!prepare_folder(build, folder, err) || !image_build(&again, same_engine, &second, err))
         return false;
     bool is_same =
         compare((const Build *[]){build, &again}, (const Built *[]){first, &second}, candidates, verdict, err);

@@ -12,7 +12,7 @@ import zipfile
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
-VERSION = re.findall(r'#define VERSION "(.+)"', (ROOT / "src/cmd/command.h").read_text("utf-8"))[0]
+VERSION = re.findall(r'#define VERSION "(.+)"', (ROOT / "src/base/release.h").read_text("utf-8"))[0]
 NAME = f"dsrecipe-{VERSION}"
 SOURCES = ["pyproject.toml", "Makefile", "LICENSE", "*.md", "docs/**/*", "recipes/*", "src/**/*", "templates/**/*"]
 

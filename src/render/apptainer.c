@@ -46,4 +46,4 @@ static bool render_apptainer(const Plan *plan, Files *files, Error *err)
     return files_add_rendered(files, "apptainer", "apptainer.def", values, err) && context_add(plan, files, err);
 }
 
-const Target apptainer_target = {"apptainer", render_apptainer, {"apptainer.def", CONTEXT_FILES}};
+const Target apptainer_target = {"apptainer", render_apptainer};

@@ -45,4 +45,4 @@ static bool render_bake(const Plan *plan, Files *files, Error *err)
     return docker_target.render(plan, files, err) && bake_add(plan->lock->stack.name, locks, files, err);
 }
 
-const Target bake_target = {"bake", render_bake, {BAKE_FILE, "Dockerfile", CONTEXT_FILES}};
+const Target bake_target = {"bake", render_bake};

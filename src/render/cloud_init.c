@@ -1,6 +1,5 @@
 /* User data that fetches bootstrap.sh. The script itself is far over what clouds take as user data. */
 #include "base/sha256.h"
-#include "base/yaml.h"
 #include "render/render.h"
 
 #define FILE_NAME "cloud-init.yaml"
@@ -25,11 +24,4 @@ static bool render_cloud_init(const Plan *plan, Files *files, Error *err)
     return files_add_rendered(files, "cloud-init", FILE_NAME, values, err);
 }
 
-const char *script_url_in(const char *user_data)
-{
-    const Node *commands = node_get(yaml_parse(user_data, FILE_NAME, &(Error){0}), "runcmd");
-    const Node *words = commands && commands->entries.len ? commands->entries.at[0].value : NULL;
-    return words && words->entries.len >= 2 ? words->entries.at[words->entries.len - 2].value->text : NULL;
-}
-
-const Target cloud_init_target = {"cloud-init", render_cloud_init, {FILE_NAME}};
+const Target cloud_init_target = {"cloud-init", render_cloud_init};

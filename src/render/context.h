@@ -14,8 +14,6 @@
 /* The time of every file in an image, as lib.sh has it too. A lock's own date would move layers that have not changed.
  */
 #define IMAGE_EPOCH "315532800"
-/* For the `owns` of a Target. */
-#define CONTEXT_FILES "base.sh", ".gitignore", "steps/", "wheels/.gitignore", "artifacts/.gitignore"
 
 bool context_add(const Plan *plan, Files *files, Error *err);
 /* Appends the steps of one stage of an image: each one's title, command, paths, and whether it downloads. */

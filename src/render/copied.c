@@ -6,6 +6,7 @@
 #include "base/caps.h"
 #include "base/file.h"
 #include "base/path.h"
+#include "render/record.h"
 
 typedef struct {
     const char *from, *to;
@@ -21,12 +22,8 @@ typedef struct {
 
 static bool holds_rendering(const char *folder)
 {
-    Strings names =
-        STRINGS("Dockerfile", "bootstrap.sh", "apptainer.def", "manifest.json", "docker-bake.hcl", "job.sbatch");
-    vec_each (name, names)
-        if (strstr(file_read(path_join(folder, *name), NULL, &(Error){0}) ?: "", RENDERED_MARK))
-            return true;
-    return false;
+    Record record = record_read(folder);
+    return record.recipe || record.targets.len;
 }
 
 /* Hidden files may hold secrets, and what dsrecipe writes would end up inside itself. */

@@ -53,8 +53,4 @@ static bool render_desktop(const Plan *plan, Files *files, Error *err)
                               values, err);
 }
 
-const Target desktop_target = {"desktop",
-                               render_desktop,
-                               {"requirements.txt", "sdists.txt", "device_test.py", "manifest.json", "install.sh",
-                                "install.ps1", "git.txt", "copy.json", "copy_files.py", "own_steps.json",
-                                "own_steps.py"}};
+const Target desktop_target = {"desktop", render_desktop};

@@ -105,4 +105,4 @@ static bool render_docker(const Plan *plan, Files *files, Error *err)
     return files_add_rendered(files, "docker", "Dockerfile", values, err) && context_add(plan, files, err);
 }
 
-const Target docker_target = {"docker", render_docker, {"Dockerfile", CONTEXT_FILES}};
+const Target docker_target = {"docker", render_docker};

@@ -1,40 +1,165 @@
 #include "render/fleet.h"
 
 #include "base/file.h"
+#include "base/json.h"
 #include "base/path.h"
+#include "render/context.h"
+#include "render/owner.h"
+
+/* An empty one, for a folder of the lock's recipe. */
+static Placed placed_in(const Lock *lock, const char *folder)
+{
+    Record record = {.recipe = owner_spelling(lock->recipe_path, folder), .name = lock->matrix ?: lock->stack.name};
+    return (Placed){.folder = folder, .recipe_path = lock->recipe_path, .record = record};
+}
+
+/* Its path stays as the user gave it, where it can. */
+static const char *matrix_folder(const Lock *cell, const char *folder)
+{
+    const char *parent = path_folder(folder_real(folder));
+    return same(path_name(folder), cell->stack.name) && same(folder_real(path_folder(folder)), parent)
+               ? path_folder(folder)
+               : parent;
+}
+
+bool shares_runtime(const Lock *lock, const char *folder)
+{
+    const char *real = folder_real(folder);
+    if (!lock->matrix || !same(path_name(real), lock->stack.name))
+        return false;
+    Record above = record_read(path_folder(real));
+    return ends_with(real, format("/%s", default_folder(lock))) || (same(above.name, lock->matrix) && !above.cell);
+}
+
+/* For a request that is complete. What belongs in the matrix's folder is added to `shared`. */
+static bool place(const Lock *lock, RenderRequest request, const char *folder, Placements *placements, Files *shared,
+                  Error *err)
+{
+    Rendering rendering;
+    if (!render(lock, request, &rendering, err))
+        return false;
+    Placed placed = placed_in(lock, folder);
+    placed.files = rendering.files;
+    placed.record.cell = lock->matrix ? lock->stack.name : NULL;
+    placed.record.targets = request.targets;
+    placed.record.dropped = request.dropped;
+    placed.record.script_url = request.script_url;
+    vec_push(placements, placed);
+    vec_each (file, rendering.shared)
+        files_add(shared, *file);
+    return true;
+}
+
+static bool complete(RenderRequest *request, const Lock *lock, const char *folder, const Record *found, Error *err)
+{
+    request->is_bundled = file_exists(path_join(folder, CONTEXT_ARTIFACTS "/format"));
+    return request_complete(request, lock, found, err);
+}
+
+bool place_recipe(const Lock *lock, RenderRequest request, const char *folder, Placements *placements, Error *err)
+{
+    if (lock->matrix &&
+        (strings_have(request.targets, bake_target.name) || strings_have(request.dropped, bake_target.name)))
+        return fail(err, "one bake file serves the whole matrix; leave --cell out");
+    Record found = record_read(folder);
+    Files shared = {0};
+    request.shares_runtime = shares_runtime(lock, folder);
+    if (!complete(&request, lock, folder, &found, err) || !place(lock, request, folder, placements, &shared, err))
+        return false;
+    if (!shared.len)
+        return true;
+    Placed above = placed_in(lock, matrix_folder(lock, folder));
+    Record whole = record_read(above.folder);
+    above.record.targets = whole.targets;
+    above.record.dropped = whole.dropped;
+    above.files = shared;
+    above.is_partial = true;
+    vec_push(placements, above);
+    return true;
+}
+
+bool render_into(const Lock *lock, RenderRequest request, const char *folder, bool is_forced, Error *err)
+{
+    Placements placements = {0};
+    return place_recipe(lock, request, folder, &placements, err) && placements_write(placements, is_forced, err);
+}
+
+bool place_bundle(const Lock *lock, Placements *placements, Error *err)
+{
+    RenderRequest request = {.targets = STRINGS(docker_target.name, script_target.name),
+                             .shares_runtime = lock->matrix != NULL,
+                             .is_bundled = true};
+    Placed above = placed_in(lock, path_folder(default_folder(lock)));
+    if (!place(lock, request, default_folder(lock), placements, &above.files, err))
+        return false;
+    if (above.files.len)
+        vec_push(placements, above);
+    /* The recipe lies at the bundle's top, wherever it is here. */
+    vec_each (placed, *placements)
+        placed->record.recipe = printable(path_name(lock->recipe_path));
+    return true;
+}
 
 /* One bake file serves all the cells, so each of them needs only its Dockerfile. */
-static RenderRequest for_cell(RenderRequest request)
+static Strings for_cell(Strings targets)
 {
-    RenderRequest own = {0};
-    vec_each (target, request.targets)
-        vec_push(&own.targets, same(*target, bake_target.name) ? docker_target.name : *target);
+    Strings own = {0};
+    vec_each (target, targets)
+        vec_push(&own, same(*target, bake_target.name) ? docker_target.name : *target);
     return own;
 }
 
-bool render_fleet(const char *name, Locks cells, RenderRequest request, const char *folder, Placements *placements,
-                  Error *err)
+static bool place_cell(const Lock *cell, RenderRequest request, Placed *whole, Placements *placements, Error *err)
+{
+    const char *folder = path_join(whole->folder, cell->stack.name);
+    Record found = record_read(folder);
+    /* A new cell gets what the others were given. */
+    if (!found.targets.len)
+        found = (Record){.targets = for_cell(whole->record.targets), .dropped = whole->record.dropped};
+    request.targets = for_cell(request.targets);
+    if (strings_have(whole->record.targets, bake_target.name))
+        vec_push(&found.targets, docker_target.name);
+    request.shares_runtime = true;
+    return (complete(&request, cell, folder, &found, err) &&
+            place(cell, request, folder, placements, &whole->files, err)) ||
+           fail_within(err, "%s", cell->stack.name);
+}
+
+/* A user's copy of a cell's folder is none: its record names the cell that it was copied from. */
+static bool is_cells_folder(const Placed *placed)
+{
+    Record found = record_read(placed->folder);
+    const char *name = path_name(placed->folder);
+    if (!found.recipe)
+        return found.targets.len && starts_with(name, format("%s-", package_name_normal(placed->record.name)));
+    return same(found.cell, name) && !is_owned_by_another(placed->folder, &found, &placed->record, placed->recipe_path);
+}
+
+bool place_matrix(Locks cells, RenderRequest request, const char *folder, Placements *placements, Error *err)
 {
     if (request.script_url || strings_have(request.targets, cloud_init_target.name))
         return fail(err, "user data is for one script; name its cell with --cell");
+    Placed whole = placed_in(cells.at[0], folder);
+    Record found = record_read(folder);
+    RenderRequest all = request;
+    if (!request_complete(&all, NULL, &found, err))
+        return false;
+    whole.record.targets = all.targets;
+    whole.record.dropped = all.dropped;
     Strings names = {0}, present = folder_list(folder);
     vec_each (cell, cells) {
-        Placed placed = {.folder = path_join(folder, (*cell)->stack.name)};
-        if (!render(*cell, request_completed(for_cell(request), *cell, placed.folder), &placed.rendering, err))
-            return fail_within(err, "%s", (*cell)->stack.name);
-        vec_push(placements, placed);
+        if (!place_cell(*cell, request, &whole, placements, err))
+            return false;
         vec_push(&names, (*cell)->stack.name);
     }
-    vec_each (other, present)
-        if (!strings_have(names, *other) && starts_with(*other, format("%s-", package_name_normal(name))))
-            vec_push(placements, (Placed){path_join(folder, *other), {.owned = all_owned()}});
-    /* One that is there already must not go on naming cells that are gone. */
-    if (!strings_have(request.targets, bake_target.name) &&
-        (request.targets.len || !strings_have(request_rendered_in(folder).targets, bake_target.name)))
-        return true;
-    Placed bake = {.folder = folder};
-    if (!bake_add(name, cells, &bake.rendering.files, err))
+    vec_each (name, present) {
+        Placed gone = placed_in(cells.at[0], path_join(folder, *name));
+        gone.record.cell = *name;
+        if (!strings_have(names, *name) && is_cells_folder(&gone))
+            vec_push(placements, gone);
+    }
+    if (strings_have(all.targets, bake_target.name) && !bake_add(whole.record.name, cells, &whole.files, err))
         return false;
-    vec_push(placements, bake);
+    vec_push(placements, whole);
     return true;
 }

@@ -1,86 +1,323 @@
-/* A rendering on disk. */
+#include "render/folder.h"
+
+#include <errno.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/encoding.h"
 #include "base/file.h"
 #include "base/path.h"
+#include "base/progress.h"
+#include "base/sha256.h"
 #include "base/write.h"
-#include "render/render.h"
+#include "render/owner.h"
+#include "render/unrecorded.h"
 
-static bool is_users_own(const char *path)
+typedef enum {
+    FILE_ABSENT,
+    FILE_CURRENT,
+    FILE_CRLF,     /* current, but for its line ends */
+    FILE_RECORDED, /* as an earlier render left it */
+    FILE_OLD,      /* from a release that kept no record */
+    FILE_EDITED,
+    FILE_UNKNOWN,
+    FILE_OVERRIDDEN /* ours only keeps build products out of git, so the user's .gitignore may stand in its place */
+} FileState;
+
+typedef struct {
+    const char *name, *path;
+    const char *text; /* NULL for a file that is left over */
+    FileState state;
+} Surveyed;
+
+/* A folder as it is, beside what it is to hold. */
+typedef struct {
+    const Placed *placed;
+    Record found;
+    Strings old_files;
+    VEC(Surveyed) files;
+} Survey;
+
+typedef VEC(Survey) Surveys;
+
+static const char *record_path(const Placed *placed)
 {
-    const char *text = file_read(path, NULL, &(Error){0});
-    return file_exists(path) && !(text && strstr(text, RENDERED_MARK));
+    return path_join(placed->folder, RECORD_FILE);
 }
 
-/* Ours only keeps build products out of git, so the user's may stand in its place. */
-static bool yields_to_users(const File *file, const char *path)
+/* As it was before git or an editor gave it other line ends. NULL if it is no text. */
+static const char *text_at(const char *path)
 {
-    return same(path_name(file->name), ".gitignore") && is_users_own(path);
+    size_t size;
+    const char *bytes = file_read(path, &size, &(Error){0});
+    Buffer text = bytes ? text_decoded(bytes, size) : (Buffer){0};
+    return bytes && strlen(buffer_text(&text)) == text.len ? buffer_text(&text) : NULL;
 }
 
-/* Files from an earlier rendering that this one no longer has. */
-static Strings left_over(const Rendering *rendering, const char *folder)
+/* A link that leads nowhere counts. */
+static bool is_taken(const char *path)
 {
-    Strings current = {0}, possible = {0}, paths = {0};
-    vec_each (file, rendering->files)
-        vec_push(&current, file->name);
-    vec_each (owned, rendering->owned) {
-        Strings names = ends_with(*owned, "/") ? folder_list(path_join(folder, *owned)) : STRINGS("");
-        vec_each (name, names)
-            vec_push(&possible, format("%s%s", *owned, *name));
-    }
-    possible = strings_as_set(possible);
-    vec_each (name, possible) {
-        const char *path = path_join(folder, *name);
-        if (!strings_have(current, *name) && file_exists(path) && !is_users_own(path))
-            vec_push(&paths, path);
-    }
-    return paths;
+    struct stat status;
+    return lstat(path, &status) == 0;
 }
 
-static const char *difference_of(const char *path, const char *text)
+static FileState state_of(const Survey *survey, const Surveyed *file)
 {
-    if (same(file_read_text(path, &(Error){0}), text))
+    if (!is_taken(file->path))
+        return FILE_ABSENT;
+    if (file->text && file_holds(file->path, file->text))
+        return FILE_CURRENT;
+    const char *text = text_at(file->path);
+    if (text && same(text, file->text))
+        return FILE_CRLF;
+    if (text && (record_has(&survey->found, file->name, sha256_hex(text)) ||
+                 record_has(&survey->found, file->name, sha256_of_file(file->path, &(Error){0}) ?: "")))
+        return FILE_RECORDED;
+    if (strings_have(survey->old_files, file->name))
+        return FILE_OLD;
+    if (same(path_name(file->name), ".gitignore"))
+        return FILE_OVERRIDDEN;
+    return record_has(&survey->found, file->name, NULL) ? FILE_EDITED : FILE_UNKNOWN;
+}
+
+static void survey_file(Survey *survey, const char *name, const char *text)
+{
+    vec_each (earlier, survey->files)
+        if (same(earlier->name, name))
+            return;
+    Surveyed file = {.name = name, .path = path_join(survey->placed->folder, name), .text = text};
+    file.state = state_of(survey, &file);
+    /* A partial render leaves other files alone, but the record that it starts must know those of an old release. */
+    bool is_concerned = text || file.state == FILE_OLD || (file.state != FILE_ABSENT && !survey->placed->is_partial);
+    if (is_concerned && file.state != FILE_OVERRIDDEN)
+        vec_push(&survey->files, file);
+}
+
+static Survey survey_of(const Placed *placed)
+{
+    Survey survey = {.placed = placed, .found = record_read(placed->folder)};
+    if (!survey.found.recipe)
+        survey.old_files = unrecorded_old_files(placed->folder);
+    vec_each (file, placed->files)
+        survey_file(&survey, file->name, file->text);
+    vec_each (file, survey.found.files)
+        survey_file(&survey, file->name, NULL);
+    vec_each (name, survey.old_files)
+        survey_file(&survey, *name, NULL);
+    return survey;
+}
+
+static Record record_of(const Placed *placed)
+{
+    Record record = placed->record;
+    vec_each (file, placed->files)
+        record_add(&record, file->name, sha256_hex(file->text));
+    return record;
+}
+
+/* NULL for a folder that is emptied. */
+static const char *final_record(const Survey *survey)
+{
+    Record rendered = record_of(survey->placed), record = record_of(survey->placed);
+    vec_each (file, survey->found.files)
+        if (survey->placed->is_partial && !record_has(&rendered, file->name, NULL))
+            record_add(&record, file->name, file->sha256);
+    return record.files.len || record.targets.len ? record_text(&record) : NULL;
+}
+
+/* It stands while files are being replaced, and knows them as they were and as they will be. */
+static const char *interim_record(const Survey *survey)
+{
+    Record record = record_of(survey->placed);
+    vec_each (file, survey->found.files)
+        record_add(&record, file->name, file->sha256);
+    return record_text(&record);
+}
+
+Files placed_files(const Placed *placed)
+{
+    Files files = {0};
+    Record record = record_of(placed);
+    vec_each (file, placed->files)
+        vec_push(&files, *file);
+    vec_push(&files, (File){.name = RECORD_FILE, .text = record_text(&record)});
+    return files;
+}
+
+/* Why the whole folder is not ours to write, or NULL. */
+static const char *folder_obstacle(const Survey *survey)
+{
+    const Placed *placed = survey->placed;
+    if (survey->found.is_of_later_release)
+        return format("%s was rendered by a later dsrecipe", placed->folder);
+    if (!is_owned_by_another(placed->folder, &survey->found, &placed->record, placed->recipe_path))
+        return NULL;
+    return format("%s belongs to another recipe, %s (name: %s)", placed->folder, survey->found.recipe,
+                  survey->found.name ?: "none");
+}
+
+/* Why the file is not ours to replace or remove, or NULL. */
+static const char *file_obstacle(const Survey *survey, const Surveyed *file)
+{
+    if (file->state != FILE_EDITED && file->state != FILE_UNKNOWN)
+        return NULL;
+    if (strstr(format("\n%s", text_at(file->path) ?: ""), "\n<<<<<<< "))
+        return format("%s has a merge conflict", file->path);
+    if (file->state == FILE_EDITED)
+        return format("%s was edited%s", file->path, file->text ? "" : ", and is no longer rendered");
+    if (!survey->found.recipe && survey->found.targets.len && !survey->old_files.len)
+        return format("%s may have been edited: %s, which would tell, is missing or damaged", file->path, RECORD_FILE);
+    return format("%s was not rendered by dsrecipe", file->path);
+}
+
+static const char *difference_of(const Surveyed *file)
+{
+    if (!file->text)
+        return "is left over";
+    if (file->state == FILE_CRLF)
         return "has Windows' line ends, which break scripts; put `images/** -text` in .gitattributes";
-    return file_exists(path) ? "differs" : "is missing";
+    return file->state == FILE_ABSENT ? "is missing" : "differs";
 }
 
-Strings rendering_drift(const Rendering *rendering, const char *folder)
+static void add_drift(const Survey *survey, Strings *drift)
 {
-    Strings drift = {0}, extra = left_over(rendering, folder);
-    vec_each (file, rendering->files) {
-        const char *path = path_join(folder, file->name);
-        if (!file_holds(path, file->text) && !yields_to_users(file, path))
-            vec_push(&drift, format("%s %s", path, difference_of(path, file->text)));
+    size_t earlier = drift->len;
+    vec_each (file, survey->files)
+        if (file->state != FILE_CURRENT)
+            vec_push(drift, file_obstacle(survey, file) ?: format("%s %s", file->path, difference_of(file)));
+    /* The record follows the files, so it is worth a line only where they are right. */
+    Surveyed record = {RECORD_FILE, record_path(survey->placed), final_record(survey), FILE_RECORDED};
+    if (drift->len > earlier || same(text_at(record.path), record.text))
+        return;
+    record.state = is_taken(record.path) ? FILE_RECORDED : FILE_ABSENT;
+    vec_push(drift, format("%s %s", record.path, difference_of(&record)));
+}
+
+Strings placements_drift(Placements placements)
+{
+    Strings drift = {0};
+    vec_each (placed, placements) {
+        Survey survey = survey_of(placed);
+        const char *obstacle = folder_obstacle(&survey);
+        if (obstacle)
+            vec_push(&drift, obstacle);
+        else
+            add_drift(&survey, &drift);
     }
-    vec_each (path, extra)
-        vec_push(&drift, format("%s is left over", *path));
     return drift;
 }
 
-bool rendering_write(const Rendering *rendering, const char *folder, Error *err)
+static bool check_obstacles(Surveys surveys, bool is_forced, Error *err)
 {
-    vec_each (file, rendering->files) {
-        const char *path = path_join(folder, file->name);
-        if (is_users_own(path) && !yields_to_users(file, path))
-            return fail(err, "%s was not rendered by dsrecipe, so nothing was written; move it, or use -o DIR", path);
+    Strings folders = {0}, files = {0};
+    vec_each (survey, surveys) {
+        const char *obstacle = folder_obstacle(survey);
+        if (obstacle)
+            vec_push(&folders, obstacle);
+        vec_each (file, survey->files) {
+            if (folder_exists(file->path))
+                return fail(err, "%s is a folder, so nothing was written; move it, or use -o DIR", file->path);
+            if ((obstacle = file_obstacle(survey, file)))
+                vec_push(&files, obstacle);
+        }
     }
-    SCOPED_DRAFTS(drafts);
-    vec_each (file, rendering->files) {
-        const char *path = path_join(folder, file->name);
-        if (!yields_to_users(file, path) &&
-            !drafts_add(&drafts, path, file->text, starts_with(file->text, "#!") ? 0777 : 0666, err))
+    if (is_forced)
+        return true;
+    if (folders.len)
+        return fail(err,
+                    "nothing was written:\n  %s\nGive this recipe a `name` of its own, or use -o DIR. To take the "
+                    "folder over, add --force.",
+                    join(folders, "\n  "));
+    return !files.len ||
+           fail(err,
+                "nothing was written, as your work could be lost:\n  %s\nPut the change in the recipe (`run`, `env`, "
+                "`copy` and `slurm` take most), move the file away, or use -o DIR.\nTo render over it, add --force, "
+                "which keeps a copy in " BACKUP_FOLDER ".",
+                join(files, "\n  "));
+}
+
+/* An earlier copy of other bytes stays, and this one gets a number. */
+static bool keep_copy(const char *path, const char *sha256, const char *copy, Error *err)
+{
+    const char *place = copy;
+    for (int number = 1; is_taken(place); number++) {
+        if (sha256 && file_has_sha256(place, sha256))
+            return true;
+        place = format("%s.%d", copy, number);
+    }
+    return file_link(path, place, err);
+}
+
+/* Once a file has its copy, the record may know it like any other. */
+static bool back_up(Survey *survey, Error *err)
+{
+    const char *backup = path_join(survey->placed->folder, BACKUP_FOLDER);
+    size_t count = 0;
+    vec_each (file, survey->files) {
+        if (file->state != FILE_OLD && !file_obstacle(survey, file))
+            continue;
+        const char *sha256 = sha256_of_file(file->path, &(Error){0});
+        /* A .gitignore must not take effect in there. */
+        const char *copy = path_join(backup, replaced(file->name, ".gitignore", "gitignore"));
+        if (!file_write(path_join(backup, ".gitignore"), "*\n", 0666, err) || !keep_copy(file->path, sha256, copy, err))
             return false;
+        if (sha256)
+            record_add(&survey->found, file->name, sha256);
+        count++;
     }
+    if (count && survey->old_files.len)
+        progress("note: an earlier dsrecipe rendered %s, and kept no record that would show edits; its files are now "
+                 "in %s, which you may delete",
+                 survey->placed->folder, backup);
+    else if (count)
+        progress("note: your files are now in %s, which you may delete", backup);
+    return true;
+}
+
+static bool add_drafts(const Survey *survey, Drafts *drafts, Error *err)
+{
+    if ((survey->files.len || final_record(survey)) &&
+        !drafts_add(drafts, record_path(survey->placed), interim_record(survey), 0666, err))
+        return false;
+    vec_each (file, survey->files)
+        if (file->text && !drafts_add(drafts, file->path, file->text, starts_with(file->text, "#!") ? 0777 : 0666, err))
+            return false;
+    return true;
+}
+
+/* Its folder goes too, if that has emptied it. */
+static bool remove_file(const char *path, Error *err)
+{
+    if (unlink(path) != 0)
+        return errno == ENOENT || fail_errno(err, "can't remove %s", path);
+    rmdir(path_folder(path));
+    return true;
+}
+
+static bool finish(const Survey *survey, Error *err)
+{
+    vec_each (file, survey->files)
+        if (!file->text && !survey->placed->is_partial && !remove_file(file->path, err))
+            return false;
+    const char *path = record_path(survey->placed), *record = final_record(survey);
+    return record ? file_write(path, record, 0666, err) : remove_file(path, err);
+}
+
+bool placements_write(Placements placements, bool is_forced, Error *err)
+{
+    Surveys surveys = {0};
+    vec_each (placed, placements)
+        vec_push(&surveys, survey_of(placed));
+    if (!check_obstacles(surveys, is_forced, err))
+        return false;
+    SCOPED_DRAFTS(drafts);
+    vec_each (survey, surveys)
+        if (!back_up(survey, err) || !add_drafts(survey, &drafts, err))
+            return false;
     if (!drafts_commit(&drafts, err))
         return false;
-    Strings extra = left_over(rendering, folder);
-    vec_each (path, extra) {
-        if (unlink(*path) != 0)
-            return fail_errno(err, "can't remove %s", *path);
-        /* These go only if that has emptied them. */
-        rmdir(path_folder(*path));
-        rmdir(folder);
-    }
+    vec_each (survey, surveys)
+        if (!finish(survey, err))
+            return false;
     return true;
 }

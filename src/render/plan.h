@@ -1,6 +1,7 @@
 /* The steps that turn a bare machine into the locked environment. Every target arranges these same steps. */
 #pragma once
 
+#include "base/release.h"
 #include "lockfile/lock.h"
 
 typedef struct {
@@ -29,6 +30,8 @@ typedef struct {
     const char *variable, *value; /* what tells torch or DeepSpeed of the hardware; NULL for nothing */
     const char *script_url;       /* where the user will put bootstrap.sh, or NULL */
     const char *wheel_key;        /* NULL where no op is compiled */
+    bool shares_runtime;          /* it is a cell, in a folder of its own name under its matrix's folder */
+    bool is_bundled;              /* the folder has, or will have, a bundle's artifacts */
     File library, manifest;
     File copied;      /* the recipe's own files; it has no name where there are none */
     Files base_files; /* what base.sh reads */
@@ -44,7 +47,7 @@ Plan plan_make(const Lock *lock, File copied);
 
 #define OPTEST_FOLDER "templates/runtime/optest"
 
-/* In every file that dsrecipe renders, and what tells it from a user's own. */
-#define RENDERED_MARK "Rendered by dsrecipe"
+/* In every file that dsrecipe renders. */
+#define RENDERED_MARK "Rendered by dsrecipe " VERSION
 /* The text with that mark in a comment at its top. */
 const char *marked(const char *text);

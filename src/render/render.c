@@ -1,6 +1,5 @@
 #include "render/render.h"
 
-#include "base/file.h"
 #include "base/path.h"
 #include "render/copied.h"
 #include "render/template.h"
@@ -16,38 +15,6 @@ Strings target_names(void)
     return names;
 }
 
-Strings all_owned(void)
-{
-    Strings paths = {0};
-    for (size_t i = 0; i < COUNT(targets); i++)
-        strings_extend(&paths, strings_from(targets[i]->owns));
-    return strings_as_set(paths);
-}
-
-RenderRequest request_rendered_in(const char *folder)
-{
-    RenderRequest request = {0};
-    for (size_t i = 0; i < COUNT(targets); i++) {
-        const char *text = file_read(path_join(folder, targets[i]->owns[0]), NULL, &(Error){0});
-        if (!text || !strstr(text, RENDERED_MARK))
-            continue;
-        vec_push(&request.targets, targets[i]->name);
-        if (targets[i] == &cloud_init_target)
-            request.script_url = script_url_in(text);
-    }
-    return request;
-}
-
-RenderRequest request_completed(RenderRequest request, const Lock *lock, const char *folder)
-{
-    Strings usual = is_for_linux(&lock->stack) ? STRINGS("docker", "script") : STRINGS("desktop");
-    RenderRequest completed = {.script_url = request.script_url ?: request_rendered_in(folder).script_url};
-    strings_extend(&completed.targets, request.targets.len ? request.targets : usual);
-    if (request.script_url || (completed.script_url && strings_have(completed.targets, script_target.name)))
-        vec_push(&completed.targets, cloud_init_target.name);
-    return completed;
-}
-
 bool require_linux(const Lock *lock, const char *what, Error *err)
 {
     return is_for_linux(&lock->stack) ||
@@ -61,9 +28,83 @@ static bool check_target(const char *name, const Lock *lock, Error *err)
 {
     if (!strings_have(target_names(), name))
         return fail(err, "%s", unknown_word("target", name, target_names()));
+    if (!lock)
+        return true;
     if (!same(name, desktop_target.name))
         return require_linux(lock, format("the target %s", name), err);
     return !is_for_linux(&lock->stack) || fail(err, "the target desktop is for `distro: macos` and `distro: windows`");
+}
+
+/* The one whose files it renders too, or NULL. */
+static const char *target_needed_by(const char *name)
+{
+    return same(name, bake_target.name)         ? docker_target.name
+           : same(name, cloud_init_target.name) ? script_target.name
+                                                : NULL;
+}
+
+static bool check_request(const RenderRequest *request, const Lock *lock, Error *err)
+{
+    vec_each (name, request->targets)
+        if (!check_target(*name, lock, err))
+            return false;
+    vec_each (name, request->dropped) {
+        if (!check_target(*name, NULL, err))
+            return false;
+        if (strings_have(request->targets, *name))
+            return fail(err, "the target %s is both asked for and dropped", *name);
+    }
+    return true;
+}
+
+/* A folder's target goes when it no longer suits the lock, as after a change of `distro`. */
+static Strings targets_kept(const Lock *lock, const Record *folder)
+{
+    Strings kept = {0};
+    vec_each (name, folder->targets)
+        if (check_target(*name, lock, &(Error){0}) && (lock || !same(*name, cloud_init_target.name)))
+            vec_push(&kept, *name);
+    return kept;
+}
+
+static Strings without(Strings names, Strings others)
+{
+    Strings rest = {0};
+    vec_each (name, names)
+        if (!strings_have(others, *name))
+            vec_push(&rest, *name);
+    return rest;
+}
+
+bool request_complete(RenderRequest *request, const Lock *lock, const Record *folder, Error *err)
+{
+    if (!check_request(request, lock, err))
+        return false;
+    Strings defaults = !lock || is_for_linux(&lock->stack) ? STRINGS("docker", "script") : STRINGS("desktop");
+    Strings wanted = targets_kept(lock, folder), dropped = {0};
+    strings_extend(&wanted, request->targets);
+    if (request->wants_defaults || (!wanted.len && !request->dropped.len))
+        strings_extend(&wanted, without(defaults, folder->dropped));
+    if (request->script_url)
+        vec_push(&wanted, cloud_init_target.name);
+    wanted = without(wanted, request->dropped);
+    Strings needed = {0};
+    vec_each (name, wanted) {
+        const char *other = target_needed_by(*name);
+        if (other && strings_have(request->dropped, other))
+            return fail(err, "the target %s needs %s; drop both, or neither", *name, other);
+        if (other)
+            vec_push(&needed, other);
+    }
+    strings_extend(&wanted, needed);
+    vec_each (name, defaults)
+        if (strings_have(request->dropped, *name) || strings_have(folder->dropped, *name))
+            vec_push(&dropped, *name);
+    request->targets = strings_as_set(wanted);
+    request->dropped = without(dropped, wanted);
+    request->script_url =
+        strings_have(wanted, cloud_init_target.name) ? request->script_url ?: folder->script_url : NULL;
+    return true;
 }
 
 const char *default_folder(const Lock *lock)
@@ -94,21 +135,16 @@ bool files_add_rendered(Files *files, const char *folder, const char *name, cons
 
 bool render(const Lock *lock, RenderRequest request, Rendering *rendering, Error *err)
 {
-    vec_each (name, request.targets)
-        if (!check_target(*name, lock, err))
-            return false;
     *rendering = (Rendering){0};
     File copied;
     if (!copied_files(lock, &copied, err))
         return false;
     Plan plan = plan_make(lock, copied);
     plan.script_url = request.script_url;
-    for (size_t i = 0; i < COUNT(targets); i++) {
-        if (!strings_have(request.targets, targets[i]->name))
-            continue;
-        if (!targets[i]->render(&plan, &rendering->files, err))
+    plan.shares_runtime = request.shares_runtime;
+    plan.is_bundled = request.is_bundled;
+    for (size_t i = 0; i < COUNT(targets); i++)
+        if (strings_have(request.targets, targets[i]->name) && !targets[i]->render(&plan, &rendering->files, err))
             return false;
-        strings_extend(&rendering->owned, strings_from(targets[i]->owns));
-    }
     return true;
 }

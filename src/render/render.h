@@ -2,12 +2,11 @@
 #pragma once
 
 #include "render/plan.h"
+#include "render/record.h"
 
 typedef struct {
     const char *name;
     bool (*render)(const Plan *plan, Files *files, Error *err);
-    /* The files that it may write, as paths or as folders with a slash at the end. */
-    const char *owns[12];
 } Target;
 
 extern const Target docker_target, script_target, apptainer_target, slurm_target, cloud_init_target, desktop_target,
@@ -15,28 +14,24 @@ extern const Target docker_target, script_target, apptainer_target, slurm_target
 
 typedef struct {
     Files files;
-    Strings owned;
+    Files shared; /* for the matrix's folder, where the request has `shares_runtime` */
 } Rendering;
 
 typedef struct {
-    Strings targets;
+    Strings targets, dropped;
     const char *script_url;
+    bool wants_defaults;             /* also in a folder that has other targets */
+    bool shares_runtime, is_bundled; /* as in a Plan; they follow from the folder */
 } RenderRequest;
 #define TARGETS(...) ((RenderRequest){.targets = STRINGS(__VA_ARGS__)})
 
 Strings target_names(void);
-/* What any target may write. */
-Strings all_owned(void);
-/* What gives the files that are in that folder. */
-RenderRequest request_rendered_in(const char *folder);
-/* No targets stand for those that suit the lock. User data holds the script's hash, so any
- * that is in the folder is rendered along with the script. */
-RenderRequest request_completed(RenderRequest request, const Lock *lock, const char *folder);
+/* Adds the targets that the folder has, as they share files and none may go stale, and takes out those to drop.
+ * With no lock, it is for the folder of a whole matrix. */
+bool request_complete(RenderRequest *request, const Lock *lock, const Record *folder, Error *err);
 bool render(const Lock *lock, RenderRequest request, Rendering *rendering, Error *err);
 /* Fails for macOS and Windows. `what` is such as "an image". */
 bool require_linux(const Lock *lock, const char *what, Error *err);
-/* NULL where the user data is not ours. */
-const char *script_url_in(const char *user_data);
 
 /* images/NAME, or images/MATRIX/NAME. */
 const char *default_folder(const Lock *lock);
@@ -51,8 +46,3 @@ typedef VEC(const Lock *) Locks;
 #define BAKE_FILE "docker-bake.hcl"
 /* Adds that file, for at least one lock. */
 bool bake_add(const char *name, Locks locks, Files *files, Error *err);
-
-/* Where the folder differs from the rendering: files that are missing, changed or left over. */
-Strings rendering_drift(const Rendering *rendering, const char *folder);
-/* Writes the files and removes those left over. Refuses to touch one that dsrecipe did not render. */
-bool rendering_write(const Rendering *rendering, const char *folder, Error *err);

@@ -91,4 +91,4 @@ static bool render_script(const Plan *plan, Files *files, Error *err)
     return files_add_rendered(files, "script", "bootstrap.sh", values, err);
 }
 
-const Target script_target = {"script", render_script, {"bootstrap.sh"}};
+const Target script_target = {"script", render_script};

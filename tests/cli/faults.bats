@@ -85,7 +85,7 @@ start_a_lock_that_hangs() {
         timeout --foreground --signal KILL "$moment" dsrecipe render || true
         while read -r file; do
             cmp -s "images/default/$file" "../new/$file" || cmp {.,"$BATS_FILE_TMPDIR/before"}/"images/default/$file"
-        done < <(find "$BATS_FILE_TMPDIR/before/images/default" -type f -printf '%P\n' | grep -Fxf <(find ../new -printf '%P\n'))
+        done < <(find "$BATS_FILE_TMPDIR/before/images/default" -type f -not -name .dsrecipe-files -printf '%P\n' | grep -Fxf <(find ../new -printf '%P\n'))
         dsrecipe render
         soon diff -r ../new images/default
     done

@@ -63,7 +63,7 @@ matrix_of() {
     says "train-a100: up to date"
     run -1 dsrecipe render --target bake --check
     dsrecipe render
-    [ "$(find images/train recipe.cells -not -path '*/train-a100*' -type f | sort | xargs)" = \
+    [ "$(find images/train recipe.cells -not -path '*/train-a100*' -not -path 'images/train/runtime/*' -not -path images/train/.dsrecipe-files -type f | sort | xargs)" = \
         "images/train/docker-bake.hcl images/train/train-l4/notes recipe.cells/notes" ]
     run -1 grep h100 images/train/docker-bake.hcl
 }

@@ -1,6 +1,6 @@
 /* A lock that is read can be written, read again and rendered. */
 #include "fuzz.h"
-#include "render/render.h"
+#include "render/fleet.h"
 
 void fuzz_one(const unsigned char *bytes, size_t size)
 {
@@ -12,5 +12,5 @@ void fuzz_one(const unsigned char *bytes, size_t size)
     must(lock_parse(lock_text(lock), "again", &err));
     lock->catalog = fuzz_catalog;
     lock->recipe_path = "/nowhere/recipe.yaml";
-    must(render(lock, request_completed((RenderRequest){0}, lock, "/nowhere"), &(Rendering){0}, &err) || err.message);
+    must(place_recipe(lock, (RenderRequest){0}, "/nowhere", &(Placements){0}, &err) || err.message);
 }
