@@ -24,6 +24,7 @@ const Lock *lock_load_fresh(const Recipe *recipe, Error *err)
     lock->catalog = recipe->catalog;
     lock->recipe_path = recipe->path;
     lock->matrix = recipe->matrix;
+    lock->slurm = recipe->slurm;
     return lock;
 }
 

@@ -83,6 +83,7 @@ typedef struct {
     const Catalog *catalog;  /* for the addresses that the lock leaves out */
     const char *recipe_path; /* beside which lies what is copied */
     const char *matrix;      /* as the Recipe's */
+    SlurmOptions slurm;      /* likewise */
 } Lock;
 
 /* x.yaml has x.lock beside it. */

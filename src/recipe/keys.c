@@ -7,6 +7,7 @@
 #include "recipe/own_steps.h"
 #include "recipe/packages.h"
 #include "recipe/platform.h"
+#include "recipe/slurm.h"
 
 const char *const flavor_names[] = {"runtime", "devel", NULL};
 
@@ -312,6 +313,9 @@ static const struct {
     [KEY_CPU] = {"cpu", read_cpu, SCALAR},
     [KEY_MODULES] = {"modules", read_module, EACH_ITEM},
     [KEY_GPUS_PER_NODE] = {"gpus_per_node", read_gpus_per_node, SCALAR},
+    [KEY_SLURM_PARTITION] = {"slurm.partition", read_slurm_partition, EACH_ITEM},
+    [KEY_SLURM_ACCOUNT] = {"slurm.account", read_slurm_account, SCALAR},
+    [KEY_SLURM_TIME] = {"slurm.time", read_slurm_time, SCALAR},
     [KEY_ENV] = {"env", read_env, WHOLE_VALUE},
     [KEY_COPY] = {"copy", read_copy, WHOLE_VALUE},
     [KEY_RUN] = {"run", read_run, EACH_ITEM},

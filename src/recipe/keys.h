@@ -17,6 +17,8 @@ typedef bool KeyReader(Recipe *recipe, const Node *node, Error *err);
 
 /* Such as "toolkit", which has keys under it. */
 bool is_section(const char *name);
+/* Whether the section has a version, for which `toolkit: 12.8` is short. */
+bool has_version(const char *section);
 /* Adds a document's keys to `given`, over any that are there. */
 bool recipe_collect(Recipe *recipe, const Node *document, Error *err);
 /* Reads the files that the keys name, and interprets it all. NULL if that makes no valid recipe. */

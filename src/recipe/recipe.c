@@ -20,6 +20,11 @@ bool is_section(const char *name)
     return keys_under(format("%s.", name)).len;
 }
 
+bool has_version(const char *section)
+{
+    return strings_have(keys_under(format("%s.", section)), "version");
+}
+
 static bool unknown_key(const Node *name, const char *prefix, Error *err)
 {
     Strings sections = {0};
@@ -79,8 +84,11 @@ static bool collect(Recipe *recipe, const Node *map, const char *prefix, Error *
             continue;
         if (!is_section(name))
             give(recipe, name, value);
-        else if (value->kind == NODE_TEXT) /* `toolkit: 12.8` is short for its version */
+        else if (value->kind == NODE_TEXT && has_version(name))
             give(recipe, format("%sversion", section), value);
+        else if (value->kind == NODE_TEXT)
+            return fail_at(value, err, "'%s' takes a map, with the keys %s", name,
+                           join_words(keys_under(section), "and"));
         else if (!collect(recipe, value, section, err))
             return false;
     }

@@ -38,6 +38,9 @@ typedef enum {
     KEY_CPU,
     KEY_MODULES,
     KEY_GPUS_PER_NODE,
+    KEY_SLURM_PARTITION,
+    KEY_SLURM_ACCOUNT,
+    KEY_SLURM_TIME,
     KEY_ENV,
     KEY_COPY,
     KEY_RUN,
@@ -58,6 +61,12 @@ typedef struct {
     WheelNames wheels;           /* that the user offers, to spare the compiling */
     const ExtensionFacts *facts; /* or NULL */
 } Extension;
+
+/* What job.sbatch asks for. It decides no package, so the lock leaves it out. */
+typedef struct {
+    Strings partitions;
+    const char *account, *time; /* or NULL */
+} SlurmOptions;
 
 typedef struct {
     const Catalog *catalog;
@@ -91,6 +100,7 @@ typedef struct {
     Strings env;               /* NAME=VALUE */
     Strings copy;              /* from, to, from, to */
     Strings run;
+    SlurmOptions slurm;
 } Recipe;
 
 /* For a text with no `matrix`. A file is read by matrix_load. */

@@ -35,6 +35,9 @@ static const char *const help[KEY_COUNT] = {
     [KEY_CPU] = "The CPUs that the CPU ops are compiled for.",
     [KEY_MODULES] = "Names for module load, on a cluster.",
     [KEY_GPUS_PER_NODE] = "How many GPUs the Slurm job asks for on each node.",
+    [KEY_SLURM_PARTITION] = "The partition that the Slurm job runs in, or several that it may run in.",
+    [KEY_SLURM_ACCOUNT] = "The account that the Slurm job is charged to.",
+    [KEY_SLURM_TIME] = "The Slurm job's time limit: minutes, hours:minutes:seconds or days-hours.",
     [KEY_ENV] = "Variables to set. Their values are not expanded.",
     [KEY_COPY] = "Files and folders to copy from the recipe's folder, or a map to where they go.",
     [KEY_RUN] = "Commands to run last, in the environment.",
@@ -116,7 +119,9 @@ json_t *recipe_schema(const Catalog *catalog)
     for (Key key = 0; key < KEY_COUNT; key++) {
         const char *name = key_name(key), *first = before(name, "."), *dot = strchr(name, '.');
         if (dot && !json_object_get(properties_of(root), first))
-            json_object_set_new(properties_of(root), first, map_schema(STRINGS("object", "string", "number", "null")));
+            json_object_set_new(properties_of(root), first,
+                                map_schema(has_version(first) ? STRINGS("object", "string", "number", "null")
+                                                              : STRINGS("object", "null")));
         json_object_set_new(properties_of(dot ? json_object_get(properties_of(root), first) : root),
                             dot ? dot + 1 : name, value_schema(catalog, key));
         if (key != KEY_NAME)

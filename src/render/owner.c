@@ -26,9 +26,9 @@ static const char *path_from(const char *folder, const char *path)
     return starts_with(path, start) ? path + strlen(start) : format("../%s", path_from(path_folder(folder), path));
 }
 
-static bool is_same_file(const char *path, const char *other)
+static bool is_same_file(const char *a, const char *b)
 {
-    return same(path_real(path), path_real(other));
+    return same(path_real(a), path_real(b));
 }
 
 const char *owner_spelling(const char *recipe_path, const char *folder)

@@ -13,6 +13,10 @@ static bool render_slurm(const Plan *plan, Files *files, Error *err)
                                "has_gpu", stack->accelerator != ACCELERATOR_CPU, "has_nvidias", stack->driver != NULL,
                                "has_torch", stack->torch != NULL, "per_node", per_node, "cpus",
                                format("%lu", CPUS_PER_GPU * strtoul(per_node, NULL, 10)));
+    const SlurmOptions *slurm = &plan->lock->slurm;
+    json_object_update(values, json_pack("{s:s*, s:s*, s:s*}", "partition",
+                                         slurm->partitions.len ? join(slurm->partitions, ",") : NULL, "account",
+                                         slurm->account, "time", slurm->time));
     return files_add_rendered(files, "slurm", "job.sbatch", values, err);
 }
 

@@ -45,3 +45,29 @@ setup() {
     DSRECIPE_IMAGE=a.sif run -0 bash "$JOB"
     says "apptainer exec --nv a.sif dsrecipe-optest"
 }
+
+@test "the recipe gives the job its partition, account and time, with no new lock" {
+    dsrecipe init cluster
+    dsrecipe render --target slurm -o plain
+    cp recipe.yaml plain.yaml
+    echo 'slurm: {partition: [gpu, "a100, debug"], account: abc@v100, time: "04:00:00"}' >>recipe.yaml
+    dsrecipe render --target slurm -o out
+    [ "$(diff plain/job.sbatch out/job.sbatch | sed 1d)" = \
+        "$(printf '> #SBATCH --%s\n' partition=gpu,a100,debug account=abc@v100 time=04:00:00)" ]
+    for time in 60 0 90:30 04:00:00 4:00:00 100:00:00 2-12 2-12:30 2-12:30:15 UNLIMITED; do
+        printf 'slurm:\n  time: %s\n' "$time" | cat plain.yaml - >recipe.yaml
+        dsrecipe render --target slurm -o out
+        [ "$(diff plain/job.sbatch out/job.sbatch | sed 1d)" = "> #SBATCH --time=$time" ]
+    done
+}
+
+@test "a value that sbatch would refuse or misread is an error at its line" {
+    for slip in '{time: 4h}/not a time limit' '{time: 1.5}/not a time limit' '{time: "1:2:3:4"}/not a time limit' \
+        '{time: "4::0"}/not a time limit' '{time: 1-2-3}/not a time limit' '{time: -5}/not a time limit' \
+        '{partition: gpu*}/write gpu' '{partition: "a b"}/one partition' '{partition: ","}/one partition' \
+        '{account: "a,b"}/one account' '{account: "a\nrm x"}/one account' '{partiton: gpu}/partition' 'gpu/takes a map'; do
+        echo "slurm: ${slip%/*}" >recipe.yaml
+        run -2 dsrecipe solve
+        [[ $output == *"recipe.yaml:1:"*"${slip#*/}"* ]]
+    done
+}
