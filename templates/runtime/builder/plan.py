@@ -41,11 +41,13 @@ class Job:
 
     @property
     def output(self) -> str:
-        return f"build/objects/{Path(self.unit.source).stem}-{digest(self.unit)}.o"
+        # It is nvcc's seed too. Spelled out, since under repr() a rename would change the ops.
+        unit = f"Unit(compiler={self.unit.compiler!r}, flags={self.unit.flags!r}, source={self.unit.source!r})"
+        return f"build/objects/{Path(self.unit.source).stem}-{digest(unit)}.o"
 
 
-def digest(thing: object) -> str:
-    return hashlib.sha256(repr(thing).encode()).hexdigest()[:10]
+def digest(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()[:10]
 
 
 def label_of(module: Module) -> str:
@@ -86,7 +88,7 @@ def merge(jobs: list[Job]) -> list[Job]:
     text = merged_text([sources_of(job.unit) for job in jobs]) if len(jobs) > 1 else None
     if text is None:
         return jobs
-    path = Path(f"build/merged/{jobs[0].modules[0].op}-{digest(text)}.cpp")
+    path = Path(f"build/merged/{jobs[0].modules[0].op}-{digest(repr(text))}.cpp")
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_text(text)
     unit = replace(jobs[0].unit, source=str(path))
@@ -111,7 +113,7 @@ def precompile(jobs: list[Job], own: set[str]) -> list[Task]:
     for flags, users in groups.items():
         if len(users) * PRECOMPILED_SAVING <= PRECOMPILE_SECONDS:
             continue
-        header = Path(f"build/precompiled/torch-{digest(flags)}.h")
+        header = Path(f"build/precompiled/torch-{digest(repr(flags))}.h")
         header.parent.mkdir(parents=True, exist_ok=True)
         header.write_text("#include <torch/extension.h>\n")
         model = users[0].unit

@@ -1,0 +1,29 @@
+"""gcc, g++ and nvcc. What it makes is the text of how that was made, so a wheel spells out its own build."""
+
+import json
+import os
+import shlex
+import sys
+from pathlib import Path
+
+name, arguments = Path(sys.argv[0]).name, sys.argv[1:]
+if arguments == ["--help"]:
+    print("--frandom-seed")
+elif "-E" in arguments:
+    print("CUresult cuInit(unsigned flags); CUresult cuCtxSynchronize(void);")
+else:
+    at = arguments.index("-o")
+    words, inputs = [name], []
+    for word in arguments[:at] + arguments[at + 2 :]:
+        if word.endswith(".o") and word[0] != "-":
+            inputs += Path(word).read_text().splitlines()
+        elif word.startswith("@"):
+            words += ["@(", *shlex.split(Path(word[1:]).read_text()), ")"]
+        else:
+            words.append(word)
+    if "-" in arguments:
+        inputs += sys.stdin.read().splitlines()
+    text = "\n    ".join([shlex.join(words), *inputs]) + "\n"
+    Path(arguments[at + 1]).write_text(text)
+    with open(os.environ["STAND_IN_LOG"], "a") as log:
+        print(json.dumps({"output": arguments[at + 1], "text": text, "environment": dict(os.environ)}), file=log)
