@@ -5,11 +5,12 @@ import sys
 import sysconfig
 import unittest
 from pathlib import Path
+from unittest import mock
 
 import toy
 from builder.commands import Cpu
 from builder.compile import compile_modules
-from builder.cpus import add_loaders, for_cpus
+from builder.cpus import LOADER, add_loaders, for_cpus, loader_text
 
 CPUS = [Cpu.parse("x86-64-v3:__AVX256__:avx2,bmi2,f16c,fma"), Cpu.parse("x86-64-v4:__AVX512__:avx512f,avx512vl")]
 STOCK = ["-O3", "-march=native", "-D__AVX512__"]
@@ -48,6 +49,12 @@ class Variants(toy.InTree):
         self.assertEqual(self.flags(STOCK, [Cpu.parse("native")]), {"op.abi.so": tuple(STOCK[1:])})
         arm = self.flags(STOCK, [Cpu.parse("armv8-a:__NEON__:")])
         self.assertEqual(arm, {"op.abi.so": ("-march=armv8-a", "-D__NEON__")})
+
+    def test_the_loaders_heading_does_not_reach_the_wheel(self):
+        self.write({"loader.py": f"# Rendered by dsrecipe 9.9.9.\n{LOADER.read_text()}"})
+        plain = loader_text()
+        with mock.patch("builder.cpus.LOADER", Path("loader.py")):
+            self.assertEqual(loader_text(), plain)
 
 
 @unittest.skipUnless(platform.machine() == "x86_64", "the levels are x86's")

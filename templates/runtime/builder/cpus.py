@@ -5,7 +5,6 @@ from __future__ import annotations
 import json
 import os
 import re
-import shutil
 import subprocess
 from dataclasses import replace
 from pathlib import Path
@@ -45,6 +44,12 @@ def for_cpus(module: Module, cpus: list[Cpu]) -> list[Module]:
     return variants
 
 
+def loader_text() -> str:
+    """A rendered file's heading may name dsrecipe's version, which must not reach the wheel."""
+    code = re.sub(r"\A(#.*\n)*", "", LOADER.read_text())
+    return f"# Rendered by dsrecipe. Edit the recipe, not this file.\n{code}"
+
+
 def add_loaders(modules: list[Module], package: Path) -> None:
     """For each op that is built for certain CPUs: the loader, the list of its builds, and the probe that it asks."""
     builds: dict[Path, dict[str, list[str]]] = {}
@@ -55,7 +60,7 @@ def add_loaders(modules: list[Module], package: Path) -> None:
             builds.setdefault(op, {})[module.cpu.march] = [flag for flag in module.cpu.flags if flag != "f16c"]
     levels = sorted({level for cpus in builds.values() for level in cpus})
     for op, cpus in builds.items():
-        shutil.copyfile(LOADER, op)
+        op.write_text(loader_text())
         op.with_suffix(".cpus.json").write_text(json.dumps({"builds": cpus, "levels": levels}))
     if flags := sorted({flag for cpus in builds.values() for flags in cpus.values() for flag in flags}):
         source = "".join(f'int has_{flag}(void) {{ return __builtin_cpu_supports("{flag}"); }}\n' for flag in flags)
