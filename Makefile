@@ -20,7 +20,7 @@ FUZZERS := $(addprefix build/fuzz/,$(filter-out fuzz,$(basename $(notdir $(wildc
 objects = $(patsubst %.c,build/$1/%.o,$2 build/embedded.c)
 
 C_FILES := $(wildcard src/*.c src/*/*.[ch] tests/*/*.[ch])
-SHELL_FILES := $(wildcard .ci/* src/*/*.sh templates/*/*.sh images/*/*.sh images/*/*.sbatch tests/run tests/*/*.sh tests/*/*.bash \
+SHELL_FILES := $(wildcard .ci/* src/*/*.sh templates/*/*.sh templates/runtime/*/*.sh tests/run tests/*/*.sh tests/*/*.bash \
                           tests/*/*.bats tests/bench/*/*.sh)
 INSTALL_PYTHON := $(wildcard src/install/*.py)
 LOCKED_PRESETS := $(patsubst %.lock,%.yaml,$(wildcard recipes/*.lock))
@@ -38,7 +38,7 @@ endif
 
 .PHONY: all setup test test-sources lint format quickstart e2e e2e-check e2e-script e2e-cluster e2e-diagnose fuzz hold-fatbins \
         e2e-pipeline e2e-vm e2e-platforms e2e-project e2e-bake e2e-install bench bench-image bench-ops bench-install gpu-kit \
-        test-hosts test-compilers test-all x86-wheel e2e-bootstrap e2e-engines e2e-finetune presets docs install uninstall dist deb clean
+        test-hosts test-compilers test-all x86-wheel e2e-bootstrap e2e-engines e2e-finetune presets rendered-presets docs install uninstall dist deb clean
 .DELETE_ON_ERROR:
 
 all: build/tree/.whole
@@ -115,15 +115,15 @@ test-all:
 	@for suite in $(OUTSIDE_CI); do $(MAKE) --no-print-directory $$suite || failed="$$failed $$suite"; done; \
 	    test -z "$$failed" || { echo "failed:$$failed"; false; }
 
-lint: $(patsubst %,build/tidy/%.ok,$(filter %.c,$(C_FILES))) | $(AFTER_SETUP)
+lint: $(patsubst %,build/tidy/%.ok,$(filter %.c,$(C_FILES))) rendered-presets | $(AFTER_SETUP)
 	@clang-format --dry-run --Werror $(C_FILES)
 	@for compiler in gcc clang; do $$compiler $(LANGUAGE) $(WARNINGS) -Werror -fsyntax-only src/main.c $(SOURCES) || exit; done
-	@shellcheck --external-sources --source-path=SCRIPTDIR $(SHELL_FILES)
-	@hadolint images/*/Dockerfile
+	@shellcheck --external-sources --source-path=SCRIPTDIR $(SHELL_FILES) build/presets/*/*.sh build/presets/*/*.sbatch
+	@hadolint images/*/Dockerfile build/presets/*/Dockerfile
 	@sed -n '/^name: images/,/^```/p' docs/ci.md | sed '$$d' | actionlint -
 	@ruff check --quiet templates tests $(INSTALL_PYTHON)
 	@ruff format --quiet --check templates tests $(INSTALL_PYTHON)
-	@mypy --strict --ignore-missing-imports --cache-dir build/mypy templates/runtime templates/check \
+	@mypy --strict --ignore-missing-imports --cache-dir build/mypy templates/runtime templates/check templates/desktop \
 	    $(INSTALL_PYTHON)
 
 build/tidy/%.ok: % $(filter %.h,$(C_FILES)) .clang-tidy | $(AFTER_SETUP)
@@ -207,10 +207,15 @@ bench-install: build/dsrecipe
 gpu-kit: build/dsrecipe
 	tests/gpu-kit/pack.sh build/gpu-kit.tar.gz
 
-# Renders the presets again. RELOCK=--upgrade first moves their locks to today's packages.
+rendered-presets: build/dsrecipe
+	@tests/cli/render_presets.sh $< build/presets >build/presets.sha256
+
+# images/ has the quickstart, and the hashes of what every preset renders to.
+# RELOCK=--upgrade first moves their locks to today's packages.
 presets: build/dsrecipe
-	for recipe in $(LOCKED_PRESETS); do $(if $(RELOCK),$< lock $(RELOCK) -f $$recipe &&) $< render -f $$recipe || exit; done
-	$< render -f recipes/cluster.yaml --target apptainer,slurm
+	$(if $(RELOCK),for recipe in $(LOCKED_PRESETS); do $< lock $(RELOCK) -f $$recipe || exit; done && $(MAKE) $<)
+	$< render -f recipes/quickstart.yaml
+	tests/cli/render_presets.sh $< build/presets >images/presets.sha256
 
 # Each page's own introduction stays, and its tables are written again.
 docs: build/dsrecipe

@@ -19,6 +19,7 @@
 #include "image/network.h"
 #include "lockfile/image_name.h"
 #include "render/context.h"
+#include "render/fleet.h"
 
 enum { PROBE_SECONDS = 900 /* it may have to pull the base */ };
 
@@ -52,11 +53,18 @@ static bool run_logged(Job *job, Process *process, const char *what, Error *err)
     return true;
 }
 
+/* A matrix's cells are built from the matrix's folder, where their one runtime is. */
+static const char *context_of(const Build *build)
+{
+    return shares_runtime(build->lock, build->folder) ? path_folder(path_real(build->folder))
+                                                      : path_real(build->folder);
+}
+
 static bool make_base(Job *job, Error *err)
 {
     enum { CANT_RUN_HERE = 2 };
     const Lock *lock = job->build->lock;
-    const char *folder = path_absolute(job->build->folder);
+    const char *folder = path_real(job->build->folder);
     Process here = {.argv = STRINGS("bash", path_join(folder, "base.sh")), .environment = job->network.variables};
     bool is_made = run_logged(job, &here, "making the base", err);
     if (is_made || here.status != CANT_RUN_HERE)
@@ -65,7 +73,7 @@ static bool make_base(Job *job, Error *err)
     const char *image = catalog_distro(lock->catalog, lock->stack.distro)->image;
     Process there = {0};
     report_line(format("the base can't be made on this machine itself; trying in %s", image), job);
-    if (!container_launcher(image, STRINGS(job->scratch, folder), &there.argv, err))
+    if (!container_launcher(image, STRINGS(job->scratch, context_of(job->build)), &there.argv, err))
         return fail_within(err,
                            "`base: bootstrap` needs mmdebstrap, with root or a user namespace; %s\n"
                            "Nor could it be run in %s",
@@ -87,7 +95,7 @@ static Strings base_options(const Build *build, const Engine *engine)
 }
 
 /* The host's network, as a mirror or a proxy may be on its loopback. */
-static Process build_command(const Job *job, const Engine *engine, Strings arguments)
+static Process build_command(const Job *job, const Engine *engine, Strings arguments, const char *context)
 {
     const char *platform = format("--platform=linux/%s", job->build->lock->stack.deb_arch);
     Process process = engine_command(engine, STRINGS("build", "--network=host", platform));
@@ -96,7 +104,7 @@ static Process build_command(const Job *job, const Engine *engine, Strings argum
     strings_extend(&process.argv, job->secrets);
     strings_extend(&process.argv, base_options(job->build, engine));
     strings_extend(&process.argv, arguments);
-    vec_push(&process.argv, path_absolute(job->build->folder));
+    vec_push(&process.argv, context);
     process.folder = job->build->folder;
     return process;
 }
@@ -109,7 +117,8 @@ static bool can_build(const Engine *engine, void *context, Error *err)
                *tag = format("dsrecipe-probe:%.0f", clock_seconds() * 1000);
     const char *from =
         is_bootstrapped(&job->build->lock->stack) ? "scratch\nADD base.tar /" : job->build->lock->stack.base;
-    Process probe = build_command(job, engine, STRINGS("--file", path, "--force-rm", "--no-cache", "--tag", tag));
+    Process probe = build_command(job, engine, STRINGS("--file", path, "--force-rm", "--no-cache", "--tag", tag),
+                                  path_real(job->build->folder));
     Process discard = engine_command(engine, STRINGS("rmi", tag));
     probe.time_limit = discard.time_limit = PROBE_SECONDS;
     return file_write(path, format("FROM %s\nRUN --mount=type=secret,id=network true\n", from), 0600, err) &&
@@ -154,8 +163,10 @@ bool sif_build(const Build *build, Error *err)
     SCOPED_JOB(job);
     if (!apptainer_command(&apptainer.argv, err) || !job_start(&job, build, err))
         return false;
-    strings_add(&apptainer.argv, "build", "--force", "--bind", format("%s:/run/secrets", job.scratch), "--bind",
-                format("%s:/run/artifacts", CONTEXT_ARTIFACTS), path_absolute(build->tag), "apptainer.def");
+    strings_add(&apptainer.argv, "build", "--force", "--bind", format("%s:/run/secrets", job.scratch));
+    if (folder_exists(path_join(build->folder, CONTEXT_ARTIFACTS)))
+        strings_add(&apptainer.argv, "--bind", CONTEXT_ARTIFACTS ":/run/artifacts");
+    strings_add(&apptainer.argv, path_absolute(build->tag), "apptainer.def");
     report_line(format("building %s with apptainer", build->tag), &job);
     return run_logged(&job, &apptainer, "building the image", err);
 }
@@ -199,11 +210,12 @@ bool image_build(const Build *build, Engines candidates, Built *built, Error *er
     if (build->wheels_url)
         vec_push(&arguments, format("--build-arg=DSRECIPE_WHEELS=%s", sha256_hex(build->wheels_url)));
 
+    vec_push(&arguments, format("--file=%s/Dockerfile", path_real(build->folder)));
     const char *record = path_join(job.scratch, "id");
     bool rewrites = is_docker && build->wants_stable_digest && docker_rewrites_timestamps(engine);
     if (!rewrites)
         vec_push(&arguments, format("--iidfile=%s", record));
-    Process process = build_command(&job, engine, arguments);
+    Process process = build_command(&job, engine, arguments, context_of(build));
     if (rewrites)
         rewrite_timestamps(&process, record);
     built->has_stable_digest = rewrites || !is_docker;

@@ -20,36 +20,34 @@ typedef struct {
     const char *pattern, *key;
 } Naming;
 
-Strings builder_programs(void)
-{
-    return STRINGS("build_ops.py", "ops_commands.py", "ops_compile.py", "ops_cpus.py", "ops_headers.py",
-                   "ops_loader.py", "ops_machine.py", "ops_merge.py", "ops_ninja.py", "ops_plan.py", "ops_sources.py",
-                   "device_query.cu");
-}
-
 static const char *cpu_option(const char *march, const char *simd, Strings flags)
 {
     return simd ? format("%s:%s:%s", march, simd, join(flags, ",")) : march;
 }
 
-Strings builder_options(const LockedStack *stack)
+Strings builder_cpus(const LockedStack *stack)
+{
+    return STRINGS(cpu_option(stack->march, stack->simd, stack->cpu_flags),
+                   stack->faster_march ? cpu_option(stack->faster_march, stack->faster_simd, stack->faster_cpu_flags)
+                                       : NULL);
+}
+
+Strings builder_switches(const LockedStack *stack)
+{
+    Strings switches = STRINGS(stack->skip_cuda_check ? "--skip-cuda-check" : NULL);
+    strings_add(&switches, stack->stock_build ? "--stock" : NULL);
+    return switches;
+}
+
+static Strings builder_options(const LockedStack *stack)
 {
     Strings options = stack->toolkit ? STRINGS("--gpu-archs", join(stack->gpu_archs, ";")) : (Strings){0};
-    strings_add(&options, "--cpus", cpu_option(stack->march, stack->simd, stack->cpu_flags));
-    if (stack->faster_march)
-        vec_push(&options, cpu_option(stack->faster_march, stack->faster_simd, stack->faster_cpu_flags));
-    if (stack->skip_cuda_check)
-        vec_push(&options, "--skip-cuda-check");
-    if (stack->stock_build)
-        vec_push(&options, "--stock");
+    vec_push(&options, "--cpus");
+    strings_extend(&options, builder_cpus(stack));
+    strings_extend(&options, builder_switches(stack));
     vec_push(&options, "--ops");
     strings_extend(&options, stack->ops);
     return options;
-}
-
-Strings extension_programs(void)
-{
-    return STRINGS("build_extension.py", "extension_compiler.py", "ops_machine.py");
 }
 
 Strings extension_options(const ExtensionBuild *build)

@@ -3,10 +3,9 @@
 
 #include "lockfile/lock.h"
 
-/* The programs that compile the ops, under templates/steps. */
-Strings builder_programs(void);
-/* What `builder ops` is told. */
-Strings builder_options(const LockedStack *stack);
+/* What `builder ops` is told besides the GPUs and the ops: each CPU as MARCH:SIMD_MACRO:FLAGS, and its switches. */
+Strings builder_cpus(const LockedStack *stack);
+Strings builder_switches(const LockedStack *stack);
 
 /* A hash of the builder's revision and of all in the lock that affects the wheel. Where the lock pins a wheel, the
  * revision is the one that built it. NULL where no op is compiled. */
@@ -23,7 +22,6 @@ bool have_same_ops(const Lock *a, const Lock *b);
 const char *glibc_of_wheels(const LockedStack *stack);
 
 /* The same for an extension. */
-Strings extension_programs(void);
 Strings extension_options(const ExtensionBuild *build);
 const char *extension_key(const Lock *lock, const ExtensionBuild *build);
 const char *extension_pattern(const Lock *lock, const ExtensionBuild *build);

@@ -1,17 +1,17 @@
 /* docker-bake.hcl: a target for a lock, or for each cell of a matrix. */
 #include "base/sha256.h"
 #include "render/context.h"
+#include "render/pin_files.h"
 
 /* The same for two images that share their layers up to torch. */
 static const char *stack_key(const Lock *lock)
 {
-    Plan plan = plan_make(lock, (File){0});
+    Plan plan = plan_make(lock, NULL);
     Buffer inputs = {0};
     buffer_printf(&inputs, "%s %s\n", lock->stack.base, lock->stack.arch);
-    vec_each (step, plan.steps)
-        if (step->stage == STAGE_STACK)
-            vec_each (file, step->files)
-                buffer_add(&inputs, file->text);
+    vec_each (file, plan.inputs)
+        if (same(file->name, SYSTEM_PINS) || same(file->name, STACK_PINS))
+            buffer_add(&inputs, file->text);
     return sha256_hex(buffer_text(&inputs));
 }
 
@@ -28,7 +28,7 @@ bool bake_add(const char *name, Locks locks, Files *files, Error *err)
         has_bootstrap |= is_bootstrapped(&lock->stack);
         json_array_append_new(targets,
                               json_pack("{s:s, s:s, s:s, s:s, s:s, s:s*}", "target", target, "summary",
-                                        lock_summary(lock), "context", lock->matrix ? lock->stack.name : ".", "image",
+                                        lock_summary(lock), "folder", lock->matrix ? lock->stack.name : ".", "image",
                                         default_tag(lock), "deb_arch", lock->stack.deb_arch, "sibling", sibling));
     }
     /* A recipe with no name is called "default", and a group can't share its name with a target. */
@@ -45,4 +45,4 @@ static bool render_bake(const Plan *plan, Files *files, Error *err)
     return docker_target.render(plan, files, err) && bake_add(plan->lock->stack.name, locks, files, err);
 }
 
-const Target bake_target = {"bake", render_bake};
+const Target bake_target = {"bake", render_bake, .needs_runtime = true};

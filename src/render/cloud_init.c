@@ -24,4 +24,4 @@ static bool render_cloud_init(const Plan *plan, Files *files, Error *err)
     return files_add_rendered(files, "cloud-init", FILE_NAME, values, err);
 }
 
-const Target cloud_init_target = {"cloud-init", render_cloud_init};
+const Target cloud_init_target = {"cloud-init", render_cloud_init, .needs_runtime = false};

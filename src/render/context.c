@@ -1,42 +1,27 @@
 #include "render/context.h"
 
-static File under_steps(File file)
+#include "render/runtime.h"
+
+const char *context_runtime(const Plan *plan)
 {
-    return (File){format("steps/%s", file.name), file.text};
+    return plan->shares_runtime ? "../" RUNTIME_FILE : RUNTIME_FILE;
 }
 
-void context_steps(const Plan *plan, Stage stage, json_t *steps)
+bool stage_finds_wheels(const Plan *plan, Stage stage)
 {
-    vec_each (step, plan->steps) {
-        if (step->stage != stage || step->audience == FOR_LIVE_HOSTS)
-            continue;
-        Strings paths = {0};
-        vec_each (file, step->files)
-            vec_push(&paths, under_steps(*file).name);
-        json_array_append_new(steps,
-                              json_pack("{s:s, s:o, s:o, s:b}", "title", step->title, "paths", json_strings(paths),
-                                        "command", json_strings(step->command), "downloads", !step->is_offline));
-    }
+    return stage == STAGE_OPS ? plan->lock->stack.ops.len : stage == STAGE_EXTENSIONS && plan->lock->builds.len;
 }
 
 bool context_add(const Plan *plan, Files *files, Error *err)
 {
     const LockedStack *stack = &plan->lock->stack;
-    files_add(files, under_steps(plan->library));
-    vec_each (step, plan->steps)
-        if (step->audience != FOR_LIVE_HOSTS)
-            vec_each (file, step->files)
-                files_add(files, under_steps(*file));
-    files_add(files, (File){".gitignore", marked("/base.tar*\n/build.log\n/verify.log\n/*.sif\n")});
-    /* These also keep the folders there, which a build can't do without. */
-    files_add(files, (File){CONTEXT_ARTIFACTS "/.gitignore", marked("/*\n!/.gitignore\n")});
-    if (plan->wheel.len || plan->lock->builds.len)
-        files_add(files, (File){"wheels/.gitignore", marked("*.whl\n*.sha256\n")});
-    if (!is_bootstrapped(stack))
-        return true;
-    vec_each (file, plan->base_files)
-        files_add(files, under_steps(*file));
-    json_t *values = json_pack("{s:s, s:s, s:s, s:b}", "epoch", IMAGE_EPOCH, "release", stack->release, "deb_arch",
-                               stack->deb_arch, "has_lib64", same(stack->deb_arch, "amd64"));
-    return files_add_rendered(files, "docker", "base.sh", values, err);
+    vec_each (file, plan->inputs)
+        files_add(files, *file);
+    files_add(files, (File){".gitignore", marked("/artifacts\n/base.tar*\n/build.log\n/verify.log\n/*.sif\n")});
+    /* It also keeps the folder there, which a build can't do without. */
+    if (stage_finds_wheels(plan, STAGE_OPS) || stage_finds_wheels(plan, STAGE_EXTENSIONS))
+        files_add(files, (File){CONTEXT_WHEELS "/.gitignore", marked("*.whl\n*.sha256\n")});
+    json_t *values = json_pack("{s:s, s:s, s:s}", "runtime", context_runtime(plan), "release", stack->release,
+                               "deb_arch", stack->deb_arch);
+    return !is_bootstrapped(stack) || files_add_rendered(files, "docker", "base.sh", values, err);
 }

@@ -4,6 +4,7 @@
 #include "render/render.h"
 
 #define IMAGE_PREFIX "/opt/dsrecipe"
+#define IMAGE_INPUTS IMAGE_PREFIX "/inputs"
 #define IMAGE_WHEELS IMAGE_PREFIX "/wheels"
 #define IMAGE_BUILT IMAGE_PREFIX "/built"
 /* Where a build looks for the compiled ops. */
@@ -11,10 +12,12 @@
 /* Where a bundle has all that a build would download. */
 #define CONTEXT_ARTIFACTS "artifacts"
 #define BUNDLED_BASE "base"
-/* The time of every file in an image, as lib.sh has it too. A lock's own date would move layers that have not changed.
- */
+/* The time of every file in an image, as in the runtime. A lock's own date would move unchanged layers. */
 #define IMAGE_EPOCH "315532800"
 
+/* Adds all of it but the runtime, which a matrix's cells share. */
 bool context_add(const Plan *plan, Files *files, Error *err);
-/* Appends the steps of one stage of an image: each one's title, command, paths, and whether it downloads. */
-void context_steps(const Plan *plan, Stage stage, json_t *steps);
+/* The runtime's path, from the rendered folder. */
+const char *context_runtime(const Plan *plan);
+/* Whether that stage looks in CONTEXT_WHEELS before it compiles. */
+bool stage_finds_wheels(const Plan *plan, Stage stage);

@@ -87,25 +87,24 @@ static json_t *contents_json(const char *bytes, size_t size)
     return json_pack("{s:s}", "base64", base64_encode(bytes, size));
 }
 
-bool copied_files(const Lock *lock, File *file, Error *err)
+json_t *copied_files(const Lock *lock, Error *err)
 {
     Walk walk;
     json_t *files = json_array();
     if (!find_all(lock, &walk, err))
-        return false;
+        return NULL;
     vec_each (copy, walk.copies) {
         size_t size;
         const char *bytes = file_read(path_join(walk.root, copy->from), &size, err);
         if (!bytes)
-            return false;
+            return NULL;
         json_t *entry = json_pack("{s:s, s:b}", "path", copy->to, "executable", copy->is_program);
         json_object_update(entry, contents_json(bytes, size));
         json_array_append_new(files, entry);
     }
-    const char *text = format("%s\n", json_pretty(json_pack("{s:s, s:o}", "origin", RENDERED_MARK, "files", files)));
-    *file = walk.copies.len ? (File){"copy.json", text} : (File){0};
-    return strlen(text) < MAX_FILE_BYTES - (1 << 20) ||
-           fail(err, "copy: these files have too many lines to travel as text");
+    /* They are nested once more in the file, which has the runtime too. */
+    bool fits = strlen(json_pretty(json_pack("[O]", files))) < MAX_FILE_BYTES - (2 << 20);
+    return fits || fail(err, "copy: these files have too many lines to travel as text") ? files : NULL;
 }
 
 bool copied_paths(const Lock *lock, Strings *paths, Error *err)

@@ -3,7 +3,7 @@
 
 #include "render/plan.h"
 
-/* All of them as one text, so that every target carries them in the same way. No file where there are none. */
-bool copied_files(const Lock *lock, File *file, Error *err);
+/* An array with each one's path, mode and contents, so that every target carries them as text. */
+json_t *copied_files(const Lock *lock, Error *err);
 /* Their paths, from the recipe's folder. */
 bool copied_paths(const Lock *lock, Strings *paths, Error *err);

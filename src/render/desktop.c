@@ -1,9 +1,28 @@
 /* For macOS and Windows: the plan's Python packages, its device test, and the few commands that install them. */
 #include "base/embedded.h"
 #include "lockfile/export.h"
-#include "render/pin_files.h"
+#include "render/demands.h"
 #include "render/render.h"
-#include "render/steps.h"
+
+/* In pip's format, after the lines that name more indexes. */
+static File requirements(const char *name, Strings places, Pins pins)
+{
+    vec_each (pin, pins)
+        vec_push(&places, pin_hashed(pin));
+    return (File){name, marked(format("%s\n", join(places, "\n")))};
+}
+
+static File program(const char *name, const char *source)
+{
+    return (File){name, marked(embedded_text(format("templates/%s", source)))};
+}
+
+static File document(const char *name, json_t *contents)
+{
+    json_t *json = json_pack("{s:s}", "origin", RENDERED_MARK);
+    json_object_update(json, contents);
+    return (File){name, format("%s\n", json_pretty(json))};
+}
 
 static void add_packages(const Lock *lock, Files *files, json_t *values)
 {
@@ -13,29 +32,28 @@ static void add_packages(const Lock *lock, Files *files, json_t *values)
     vec_each (pin, all)
         vec_push(pin->commit ? &repositories : pin_is_sdist(pin) ? &sdists : &wheels, *pin);
     const char *pytorch = catalog_repository(lock->catalog, "pytorch")->url;
-    files_add(files, requirements_from("requirements.txt", places_for(lock, wheels, pytorch), wheels));
+    files_add(files, requirements("requirements.txt", places_for(lock, wheels, pytorch), wheels));
     if (sdists.len)
-        files_add(files, requirements_from("sdists.txt", places_for(lock, sdists, pytorch), sdists));
+        files_add(files, requirements("sdists.txt", places_for(lock, sdists, pytorch), sdists));
     if (repositories.len)
-        files_add(files, requirements("git.txt", repositories));
+        files_add(files, requirements("git.txt", (Strings){0}, repositories));
     json_object_update(values, json_pack("{s:b, s:b}", "has_sdists", sdists.len > 0, "has_git", repositories.len > 0));
 }
 
 static void add_own_steps(const Plan *plan, Files *files, json_t *values)
 {
     Strings variables = locked_list(plan->lock, KEY_ENV), commands = locked_list(plan->lock, KEY_RUN);
-    json_object_update(values, json_pack("{s:b, s:b}", "copies", plan->copied.name != NULL, "has_own_steps",
+    json_object_update(values, json_pack("{s:b, s:b}", "copies", json_array_size(plan->copied) > 0, "has_own_steps",
                                          variables.len || commands.len));
-    if (plan->copied.name) {
-        files_add(files, plan->copied);
-        files_add(files, step_program("copy_files.py"));
+    if (json_array_size(plan->copied)) {
+        files_add(files, document("copy.json", json_pack("{s:O}", "copy", plan->copied)));
+        files_add(files, program("copy_files.py", "runtime/install/files.py"));
     }
     if (!variables.len && !commands.len)
         return;
-    json_t *steps = json_pack("{s:s, s:o, s:o}", "origin", RENDERED_MARK, "env", json_strings(variables), "run",
-                              json_strings(commands));
-    files_add(files, (File){"own_steps.json", format("%s\n", json_pretty(steps))});
-    files_add(files, step_program("own_steps.py"));
+    json_t *steps = json_pack("{s:o, s:o}", "env", json_strings(variables), "run", json_strings(commands));
+    files_add(files, document("own_steps.json", steps));
+    files_add(files, program("own_steps.py", "desktop/own_steps.py"));
 }
 
 static bool render_desktop(const Plan *plan, Files *files, Error *err)
@@ -46,11 +64,11 @@ static bool render_desktop(const Plan *plan, Files *files, Error *err)
                                "no_deepspeed", system && system->desktop ? system->desktop->no_deepspeed : NULL);
     add_packages(lock, files, values);
     add_own_steps(plan, files, values);
-    files_add(files, (File){"device_test.py", marked(embedded_text(OPTEST_FOLDER "/device.py"))});
-    files_add(files, plan->manifest);
-    files_add(files, (File){".gitignore", marked("/.venv\n/work\n")});
+    files_add(files, program("device_test.py", "runtime/optest/device.py"));
+    files_add(files, document("manifest.json", demands_for_optest(lock)));
+    files_add(files, (File){".gitignore", marked("/.venv\n/receipts\n/replaced\n/work\n")});
     return files_add_rendered(files, "desktop", same(lock->stack.distro, "windows") ? "install.ps1" : "install.sh",
                               values, err);
 }
 
-const Target desktop_target = {"desktop", render_desktop};
+const Target desktop_target = {"desktop", render_desktop, .needs_runtime = false};

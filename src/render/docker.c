@@ -1,108 +1,148 @@
-/* The Dockerfile, with each step as a file beside it so that each has its own layer. */
+/* The Dockerfile: a RUN for each step, after a COPY of just what that step reads, so that each is cached by itself. */
 #include "render/context.h"
+#include "render/environment.h"
+#include "render/runtime.h"
 
-static const char *const stage_names[STAGE_COUNT] = {"stack", "wheel", "toolchain", "ops", "extensions", "image"};
+static const char *const stage_names[STAGE_COUNT] = {"stack", "ops", "extensions", "image"};
 
-/* The stage whose folder of wheels this one starts with. An empty one is the same to the cache in every build. */
-static const char *source_of_wheel(const Plan *plan, Stage stage)
+/* A matrix's cells are built from the matrix's folder, where their one runtime is. */
+static const char *in_context(const Plan *plan, const char *name)
 {
-    if (stage == STAGE_FINAL)
-        return plan->lock->stack.deepspeed ? stage_names[STAGE_OPS] : NULL;
-    return plan->wheel.len && stage == (plan->may_skip_toolchain ? STAGE_TOOLCHAIN : STAGE_OPS)
-               ? stage_names[STAGE_WHEEL]
-               : NULL;
+    return plan->shares_runtime ? format("%s/%s", plan->lock->stack.name, name) : name;
 }
 
-static json_t *stages_of(const Plan *plan, const char *base, bool devel)
+static Strings run_words(const Plan *plan, const Step *step)
 {
-    const char *const parents[STAGE_COUNT] = {
-        [STAGE_STACK] = base,
-        [STAGE_WHEEL] = stage_names[STAGE_STACK],
-        [STAGE_TOOLCHAIN] = stage_names[STAGE_STACK],
-        [STAGE_OPS] = stage_names[STAGE_TOOLCHAIN],
-        [STAGE_EXTENSIONS] = stage_names[STAGE_TOOLCHAIN],
-        [STAGE_FINAL] = stage_names[devel ? STAGE_TOOLCHAIN : STAGE_STACK],
-    };
+    Strings words = {0};
+    if (!step->is_offline)
+        strings_add(&words, "--mount=type=secret,id=ca", "--mount=type=secret,id=network");
+    if (!step->is_offline && plan->is_bundled)
+        vec_push(&words,
+                 format("--mount=type=bind,source=%s,target=/run/artifacts", in_context(plan, CONTEXT_ARTIFACTS)));
+    vec_push(&words, "dsr");
+    strings_extend(&words, step->command);
+    return words;
+}
+
+/* `present` has the files that the stage has so far. */
+static json_t *steps_of(const Plan *plan, Stage stage, Strings *present)
+{
+    json_t *steps = json_array();
+    bool has_layers = false;
+    vec_each (step, plan->steps) {
+        if (step->stage != stage || step->audience == FOR_LIVE_HOSTS)
+            continue;
+        Strings reads = STRINGS(stage_finds_wheels(plan, stage) ? CONTEXT_WHEELS "/" : NULL), paths = {0};
+        strings_extend(&reads, step->inputs);
+        reads = strings_as_set(reads);
+        vec_each (name, reads)
+            if (!strings_have(*present, *name))
+                vec_push(&paths, in_context(plan, *name));
+        strings_extend(present, reads);
+        if (paths.len)
+            vec_push(&paths, IMAGE_INPUTS "/");
+        bool is_layer = strings_have(step->command, "--layer");
+        json_array_append_new(steps, json_pack("{s:b, s:b, s:o, s:o}", "is_first_layer", is_layer && !has_layers,
+                                               "copies", paths.len > 0, "paths", json_strings(paths), "words",
+                                               json_strings(run_words(plan, step))));
+        has_layers |= is_layer;
+    }
+    return steps;
+}
+
+static json_t *stages_of(const Plan *plan)
+{
     json_t *stages = json_array();
+    Strings in_stack = {0};
     for (Stage stage = 0; stage < STAGE_COUNT; stage++) {
-        json_t *steps = json_array();
-        context_steps(plan, stage, steps);
+        Strings own = strings_as_set(in_stack);
+        json_t *steps = steps_of(plan, stage, stage == STAGE_STACK ? &in_stack : &own);
         if (json_array_size(steps))
-            json_array_append_new(stages, json_pack("{s:s, s:s, s:b, s:b, s:b, s:s*, s:o}", "name", stage_names[stage],
-                                                    "from", parents[stage], "is_first", stage == STAGE_STACK,
-                                                    "finds_wheel", stage == STAGE_WHEEL || stage == STAGE_EXTENSIONS,
-                                                    "takes_extensions", stage == STAGE_FINAL && plan->lock->builds.len,
-                                                    "wheel_from", source_of_wheel(plan, stage), "steps", steps));
+            json_array_append_new(stages, json_pack("{s:s, s:b, s:b, s:o}", "name", stage_names[stage],
+                                                    format("is_%s", stage_names[stage]), true, "finds_wheels",
+                                                    stage_finds_wheels(plan, stage), "steps", steps));
     }
     return stages;
 }
 
-static void add_label(json_t *labels, const char *key, const char *value)
+static void add_pair(Strings *pairs, const char *name, const char *value)
 {
     if (value && *value)
-        json_array_append_new(labels, json_pack("{s:s, s:s}", "key", key, "value", value));
+        vec_push(pairs, format("%s=%s", name, value));
 }
 
-static json_t *labels_of(const Plan *plan)
+static Strings labels_of(const Plan *plan)
 {
     const LockedStack *stack = &plan->lock->stack;
-    const char *digest = strchr(stack->base, '@');
-    json_t *labels = json_array();
-    add_label(labels, "dsrecipe.torch", stack->torch ? format("%s+%s", stack->torch, stack->torch_build) : NULL);
-    add_label(labels, "dsrecipe.tensorflow", stack->tensorflow);
-    add_label(labels, "dsrecipe.deepspeed", stack->deepspeed);
-    add_label(labels, "dsrecipe.gpus", join(stack->gpu_archs, " "));
-    add_label(labels, "org.opencontainers.image.title", stack->name);
-    add_label(labels, "org.opencontainers.image.version", stack->deepspeed ?: stack->torch ?: stack->tensorflow);
-    add_label(labels, "org.opencontainers.image.base.name", is_bootstrapped(stack) ? NULL : before(stack->base, "@"));
-    add_label(labels, "org.opencontainers.image.base.digest", digest ? digest + 1 : NULL);
+    const char *digest = strchr(stack->base, '@'), *hardware = strstr(plan->summary, ", for ");
+    Strings labels = {0};
+    add_pair(&labels, "dsrecipe.torch", stack->torch ? format("%s+%s", stack->torch, stack->torch_build) : NULL);
+    add_pair(&labels, "dsrecipe.tensorflow", stack->tensorflow);
+    add_pair(&labels, "dsrecipe.deepspeed", stack->deepspeed);
+    add_pair(&labels, "dsrecipe.gpus", join(stack->gpu_archs, " "));
+    add_pair(&labels, "org.opencontainers.image.title", stack->name);
+    add_pair(&labels, "org.opencontainers.image.version", stack->deepspeed ?: stack->torch ?: stack->tensorflow);
+    add_pair(&labels, "org.opencontainers.image.description",
+             hardware ? slice(plan->summary, (size_t)(hardware - plan->summary)) : plan->summary);
+    add_pair(&labels, "org.opencontainers.image.base.name", is_bootstrapped(stack) ? NULL : before(stack->base, "@"));
+    add_pair(&labels, "org.opencontainers.image.base.digest", digest ? digest + 1 : NULL);
     return labels;
 }
 
-static json_t *variables_of(const Lock *lock)
+static bool keeps_toolkit(const LockedStack *stack)
 {
-    Strings own = locked_list(lock, KEY_ENV);
-    json_t *rows = json_array();
-    vec_each (variable, own)
-        json_array_append_new(
-            rows, json_pack("{s:s, s:s}", "key", before(*variable, "="), "text", value_after_name(*variable)));
-    return rows;
+    return stack->flavor == FLAVOR_DEVEL && stack->toolkit;
 }
 
-static json_t *device_nodes_of(const Lock *lock)
+/* All but PATH. Of two with one name the later counts, so the recipe's come last. */
+static Strings variables_of(const Lock *lock)
 {
-    json_t *rows = json_array();
-    vec_each (node, lock->catalog->accelerators.at[lock->stack.accelerator].nodes)
-        json_array_append_new(rows, json_pack("{s:s}", "node", *node));
-    return rows;
+    const LockedStack *stack = &lock->stack;
+    Strings variables = STRINGS("LANG=C.UTF-8", "VIRTUAL_ENV=" IMAGE_PREFIX "/env");
+    strings_extend(&variables, hardware_variables(lock));
+    if (stack->driver_floor)
+        strings_add(&variables, "NVIDIA_VISIBLE_DEVICES=all", "NVIDIA_DRIVER_CAPABILITIES=compute,utility",
+                    format("NVIDIA_REQUIRE_CUDA=driver>=%s", stack->driver_floor));
+    if (keeps_toolkit(stack))
+        strings_add(&variables, "CUDA_HOME=" IMAGE_PREFIX "/cuda", "LIBRARY_PATH=" IMAGE_PREFIX "/cuda/lib/stubs",
+                    "LD_RUN_PATH=" IMAGE_PREFIX "/cuda/lib");
+    strings_extend(&variables, locked_list(lock, KEY_ENV));
+    return variables;
+}
+
+static Strings build_command(const Plan *plan)
+{
+    const LockedStack *stack = &plan->lock->stack;
+    return split(format("%sdocker build --platform linux/%s --tag %s %s",
+                        is_bootstrapped(stack) ? "bash base.sh && " : "", stack->deb_arch, default_tag(plan->lock),
+                        plan->shares_runtime ? "--file Dockerfile .." : "."),
+                 " ");
 }
 
 static bool render_docker(const Plan *plan, Files *files, Error *err)
 {
-    const LockedStack *stack = &plan->lock->stack;
-    bool bootstrap = is_bootstrapped(stack), devel = stack->flavor == FLAVOR_DEVEL;
+    const Lock *lock = plan->lock;
+    const LockedStack *stack = &lock->stack;
+    bool bootstrap = is_bootstrapped(stack);
     // clang-format off
-    json_t *values = json_pack("{s:s, s:s, s:s, s:s*, s:s*, s:s, s:s, s:s*, s:s*, s:b, s:b, s:b, s:b, s:o, s:o}",
-                               "summary", plan->summary,
-                               "tag", default_tag(plan->lock),
-                               "prefix", IMAGE_PREFIX,
-                               "variable", plan->variable,
-                               "value", plan->value,
-                               "deb_arch", stack->deb_arch,
-                               "epoch", IMAGE_EPOCH,
+    json_t *values = json_pack("{s:o, s:o, s:o, s:s*, s:b, s:s*, s:s, s:s, s:b, s:b, s:b, s:b, s:o, s:o, s:o}",
+                               "summary", json_strings(split(plan->summary, " ")),
+                               "build_command", json_strings(build_command(plan)),
+                               "from", json_strings(STRINGS(bootstrap ? "scratch" : stack->base, "AS", "stack")),
+                               "base_tar", bootstrap ? in_context(plan, "base.tar") : NULL,
+                               "own_base", !bootstrap && json_object_get(lock->recipe, key_name(KEY_BASE)),
                                "library_path", stack->library_path,
-                               "requirement", stack->driver_floor ? format("driver>=%s", stack->driver_floor) : NULL,
-                               "bootstrap_base", bootstrap,
-                               "own_base", !bootstrap && json_object_get(plan->lock->recipe, key_name(KEY_BASE)),
-                               "keeps_toolkit", devel && stack->toolkit,
-                               "has_wheel", plan->wheel.len > 0,
-                               "labels", labels_of(plan),
-                               "stages", stages_of(plan, bootstrap ? "scratch" : stack->base, devel));
+                               "runtime", RUNTIME_FILE,
+                               "prefix", IMAGE_PREFIX,
+                               "has_deepspeed", stack->deepspeed != NULL,
+                               "has_extensions", lock->builds.len > 0,
+                               "keeps_toolkit", keeps_toolkit(stack),
+                               "has_work", json_array_size(plan->copied) || locked_list(lock, KEY_RUN).len,
+                               "variables", json_strings(variables_of(lock)),
+                               "labels", json_strings(labels_of(plan)),
+                               "stages", stages_of(plan));
     // clang-format on
-    json_object_set_new(values, "own_variables", variables_of(plan->lock));
-    json_object_set_new(values, "has_work", json_boolean(plan->copied.name || locked_list(plan->lock, KEY_RUN).len));
-    json_object_set_new(values, "nodes", device_nodes_of(plan->lock));
     return files_add_rendered(files, "docker", "Dockerfile", values, err) && context_add(plan, files, err);
 }
 
-const Target docker_target = {"docker", render_docker};
+const Target docker_target = {"docker", render_docker, .needs_runtime = true};

@@ -1,17 +1,35 @@
-/* A lock's pins, as the files that the steps read. */
+/* A lock's pins, as the files that the runtime reads. docs/images.md has their format.
+ * There is a file for each part of an image that should be cached by itself. */
 #pragma once
 
 #include "render/plan.h"
 
-/* SHA256  NAME=VERSION, and the word "base" or "compiler" after those that `more` lacks. */
-File system_pins(const char *name, Pins base, Pins more, Pins compiler);
-/* Beside those pins, where the distro has a snapshot service: MIRROR_VARIABLE URL, and then STAMP SOURCE. */
-void add_snapshots(Files *files, const char *pins_name, const Lock *lock, const char *date);
-/* SHA256  NAME==VERSION=BUILD FILE */
-File conda_pins(const char *name, Pins pins);
-/* SHA256  FOLDER/FILE, for what is fetched by its address. */
-File downloads(const char *name, Pins pins);
-/* In pip's format. */
-File requirements(const char *name, Pins pins);
-/* The same, after lines that name more indexes. */
-File requirements_from(const char *name, Strings places, Pins pins);
+#define SYSTEM_PINS "pins/system.txt"
+#define STACK_PINS "pins/stack.txt"
+#define TOOLCHAIN_PINS "pins/toolchain.txt"
+#define EXTRA_PINS "pins/system-packages.txt"
+#define PACKAGE_PINS "pins/packages.txt"
+#define OPS_CONFIG "ops.env"
+
+typedef struct {
+    const char *name;
+    Buffer settings, sections;
+    Strings needs; /* the earlier files that it refers to */
+} PinFile;
+
+typedef struct {
+    VEC(PinFile) files;
+    Strings layers; /* of the stack's largest wheels */
+} PinFiles;
+
+PinFiles pin_files(const Lock *lock);
+File pin_file_finished(PinFile *file);
+/* The names of that file and of all that it can't be read without. */
+Strings pin_file_closure(const PinFiles *files, const char *name);
+/* The name of the extension's file. */
+const char *extension_pins(const ExtensionBuild *build);
+/* What `dsr packages` installs: the recipe's packages, and the extensions that come as wheels. */
+Pins own_python_pins(const Lock *lock);
+
+/* What `dsr ops` is told. */
+File ops_config(const Lock *lock);

@@ -2,6 +2,7 @@
 
 #include "base/path.h"
 #include "render/copied.h"
+#include "render/runtime.h"
 #include "render/template.h"
 
 static const Target *const targets[] = {&docker_target,     &script_target,  &apptainer_target, &slurm_target,
@@ -136,15 +137,21 @@ bool files_add_rendered(Files *files, const char *folder, const char *name, cons
 bool render(const Lock *lock, RenderRequest request, Rendering *rendering, Error *err)
 {
     *rendering = (Rendering){0};
-    File copied;
-    if (!copied_files(lock, &copied, err))
+    json_t *copied = copied_files(lock, err);
+    if (!copied)
         return false;
     Plan plan = plan_make(lock, copied);
     plan.script_url = request.script_url;
     plan.shares_runtime = request.shares_runtime;
     plan.is_bundled = request.is_bundled;
-    for (size_t i = 0; i < COUNT(targets); i++)
-        if (strings_have(request.targets, targets[i]->name) && !targets[i]->render(&plan, &rendering->files, err))
+    bool needs_runtime = false;
+    for (size_t i = 0; i < COUNT(targets); i++) {
+        if (!strings_have(request.targets, targets[i]->name))
+            continue;
+        if (!targets[i]->render(&plan, &rendering->files, err))
             return false;
-    return true;
+        needs_runtime |= targets[i]->needs_runtime;
+    }
+    return !needs_runtime ||
+           runtime_add(lock->catalog, request.shares_runtime ? &rendering->shared : &rendering->files, err);
 }

@@ -7,6 +7,7 @@
 typedef struct {
     const char *name;
     bool (*render)(const Plan *plan, Files *files, Error *err);
+    bool needs_runtime; /* as a file of its own */
 } Target;
 
 extern const Target docker_target, script_target, apptainer_target, slurm_target, cloud_init_target, desktop_target,

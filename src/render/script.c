@@ -1,94 +1,158 @@
-/* bootstrap.sh: all the steps in one file, for a machine that is already running. */
-#include "base/embedded.h"
+/* bootstrap.sh: the steps, the pins and the runtime in one file, for a machine that is already running. */
 #include "base/quote.h"
-#include "base/sha256.h"
+#include "render/demands.h"
+#include "render/environment.h"
 #include "render/render.h"
+#include "render/runtime.h"
+#include "render/template.h"
 
-enum { KEY_DIGITS = 16 };
+/* Megabytes of disk at the peak, rounded up from the largest that were measured. */
+enum {
+    DISK_SMALL_STEPS = 1000,
+    DISK_CONDA = 800,
+    DISK_TOOLKIT = 600,
+    DISK_OPS = 500,
+    DISK_CPU_TORCH = 1500,
+    DISK_CUDA_12_TORCH = 7500,
+    DISK_CUDA_13_TORCH = 5500,
+    DISK_TENSORFLOW = 6000,
+    DISK_PER_PACKAGE = 20,
+    DISK_EXTENSION = 2000,
+};
 
-/* A step is run again when it, or any before it, has changed. */
-static const char *step_key(const Step *step, const char *previous_key)
+/* Of each of the recipe's lists, so that all of them fit at the top. */
+enum { MOST_ITEMS_SHOWN = 24 };
+
+/* What is built for other makers' GPUs has not been measured, and is given as much as the largest that has. */
+static size_t disk_for_framework(const LockedStack *stack)
 {
-    Buffer inputs = {0};
-    buffer_printf(&inputs, "%s\n%s\n", previous_key, quote_shell_words(step->command));
-    vec_each (file, step->files)
-        buffer_add(&inputs, file->text);
-    return slice(sha256_hex(buffer_text(&inputs)), KEY_DIGITS);
+    Version cuda = {0};
+    if (stack->tensorflow)
+        return DISK_TENSORFLOW;
+    /* A container that has its own torch often has little room for another. */
+    if (cuda_to_adopt(stack) || (!build_name_parse(stack->torch_build, &cuda) && stack->accelerator == ACCELERATOR_CPU))
+        return DISK_CPU_TORCH;
+    return cuda.part[0] < 13 ? DISK_CUDA_12_TORCH : DISK_CUDA_13_TORCH;
 }
 
-static json_t *steps_of(const Plan *plan, Files *inside)
+static size_t disk_megabytes(const Lock *lock)
 {
-    json_t *steps = json_array();
-    const char *key = plan->library.text;
-    vec_each (step, plan->steps) {
-        if (step->audience == FOR_IMAGES)
-            continue;
-        key = step_key(step, key);
-        json_array_append_new(steps,
-                              json_pack("{s:s, s:s, s:s, s:o}", "key", key, "megabytes", format("%zu", step->megabytes),
-                                        "title", step->title, "command", json_strings(step->command)));
-        vec_each (file, step->files)
-            files_add(inside, *file);
+    const PinSet *sets = lock->sets;
+    return DISK_SMALL_STEPS + disk_for_framework(&lock->stack) + (sets[CONDA_RUNTIME].pins.len ? DISK_CONDA : 0) +
+           (sets[CONDA_TOOLKIT].pins.len ? DISK_CONDA : 0) +
+           (sets[PYTHON_TOOLKIT].pins.len || sets[SYSTEM_TOOLKIT].pins.len ? DISK_TOOLKIT : 0) +
+           (lock->stack.deepspeed ? DISK_OPS : 0) + DISK_EXTENSION * lock->builds.len +
+           DISK_PER_PACKAGE * sets[PYTHON_PACKAGES].pins.len;
+}
+
+static void add_setting(Strings *settings, const char *name, const char *value)
+{
+    if (value && *value)
+        vec_push(settings, format("%s=%s", name, quote_shell(value)));
+}
+
+/* Those of runtime/host/runner.sh. */
+static Strings runner_settings(const Lock *lock)
+{
+    const LockedStack *stack = &lock->stack;
+    const char *report_as = stack->accelerator == ACCELERATOR_CUDA ? "cuda" : stack->ops.len ? "cpu" : NULL;
+    Strings settings = {0};
+    add_setting(&settings, "name", stack->name);
+    add_setting(&settings, "megabytes", format("%zu", disk_megabytes(lock)));
+    add_setting(&settings, "toolchain", toolchain_is_on_demand(lock) ? "on-demand" : NULL);
+    add_setting(&settings, "system_toolkit", stack->toolkit_source == SOURCE_SYSTEM ? stack->toolkit : NULL);
+    add_setting(&settings, "modules", join(stack->modules, " "));
+    add_setting(&settings, "report_as", stack->deepspeed ? report_as : NULL);
+    return settings;
+}
+
+static void add_flag(Strings *command, const char *flag, Strings values)
+{
+    if (values.len)
+        vec_push(command, flag);
+    strings_extend(command, values);
+}
+
+static Strings driver_command(const Lock *lock)
+{
+    const LockedStack *stack = &lock->stack;
+    const DriverInstall *install = &stack->install_driver;
+    Strings command = STRINGS("driver", "--packager", packager_names[stack->packager]);
+    const Distro *distro = catalog_distro(lock->catalog, stack->distro);
+    const Arch *arch = catalog_arch(lock->catalog, stack->arch);
+    if (install->from_nvidia && distro && distro->nvidia.key && arch) {
+        add_flag(
+            &command, "--repository",
+            STRINGS(catalog_repository(lock->catalog, "nvidia")->url, nvidia_folder(distro, arch), distro->nvidia.key));
+        strings_extend(&command, stack->nvidia_signed_by);
     }
-    return steps;
+    add_flag(&command, "--stream", STRINGS(install->stream));
+    add_flag(&command, "--first", install->first);
+    add_flag(&command, "--packages", install->packages);
+    add_flag(&command, "--fabric", install->fabric);
+    add_flag(&command, "--nvlink5", install->nvlink5);
+    return command;
 }
 
-static void set_text(json_t *values, const char *name, const char *text)
+static void add_list(json_t *lists, const char *heading, Strings items)
 {
-    json_object_set_new(values, name, json_string(text ? text : ""));
+    size_t count = items.len;
+    Strings shown = {0};
+    for (size_t i = 0; i < count && i < MOST_ITEMS_SHOWN; i++)
+        vec_push(&shown, items.at[i]);
+    if (count > shown.len)
+        vec_push(&shown, format("and %zu more", count - shown.len));
+    if (count)
+        json_array_append_new(lists, json_pack("{s:s, s:o}", "heading", heading, "items", json_strings(shown)));
 }
 
-static json_t *arguments_of(const Step *step)
+/* What the recipe asked for, of all that the pins and the copied files hold. */
+static json_t *lists_of(const Plan *plan)
 {
-    return json_strings(step->command.len ? strings_from(step->command.at + 1) : step->command);
+    const PinSet *sets = plan->lock->sets;
+    Strings system = {0}, copies = {0};
+    for (SetId id = SYSTEM_RUNTIME; id <= SYSTEM_EXTRA; id++)
+        strings_extend(&system, sets[id].requested);
+    for (size_t i = 0; i < json_array_size(plan->copied); i++)
+        vec_push(&copies, json_text_at(json_array_get(plan->copied, i), "path"));
+    json_t *lists = json_array();
+    add_list(lists, "The distro's packages", strings_as_set(system));
+    add_list(lists, "Python packages", locked_list(plan->lock, KEY_PACKAGES));
+    add_list(lists, "Extensions", locked_list(plan->lock, KEY_EXTENSIONS));
+    add_list(lists, "Copied files", copies);
+    return lists;
 }
 
-/* What the script's checks hold the machine to. To the shell, empty is false. */
-static void add_demands(json_t *values, const Plan *plan)
+static const char *plan_text(const Plan *plan, Error *err)
 {
-    const LockedStack *stack = &plan->lock->stack;
-    set_text(values, "arch", stack->arch);
-    set_text(values, "glibc", stack->glibc);
-    set_text(values, "distro", plan->host_packages.command.len ? stack->distro : NULL);
-    set_text(values, "driver", stack->driver);
-    set_text(values, "driver_floor", stack->driver_floor);
-    set_text(values, "driver_branch", stack->install_driver.branch);
-    set_text(values, "accelerator", accelerator_names[stack->accelerator]);
-    set_text(values, "driver_distro", stack->install_driver.branch ? stack->distro : NULL);
-    set_text(values, "system_toolkit", stack->toolkit_source == SOURCE_SYSTEM ? stack->toolkit : NULL);
-    set_text(values, "compiles", stack->ops.len ? "yes" : NULL);
-    set_text(values, "has_deepspeed", stack->deepspeed ? "yes" : NULL);
-    set_text(values, "has_ipykernel", pins_find(plan->lock->sets[PYTHON_PACKAGES].pins, "ipykernel") ? "yes" : NULL);
-    set_text(values, "may_skip_toolchain", plan->may_skip_toolchain ? "yes" : NULL);
-    json_object_set_new(values, "wheel", json_strings(plan->wheel));
-    json_object_set_new(values, "cpu_flags", json_strings(stack->cpu_flags));
-    json_object_set_new(values, "gpu_archs", json_strings(stack->gpu_archs));
-    json_object_set_new(values, "modules", json_strings(stack->modules));
-    json_object_set_new(values, "system_packages", arguments_of(&plan->host_packages));
-    json_object_set_new(values, "driver_install", arguments_of(&plan->host_driver));
+    const Lock *lock = plan->lock;
+    json_t *steps = json_array();
+    vec_each (step, plan->steps)
+        if (step->audience != FOR_IMAGES)
+            json_array_append_new(
+                steps, json_pack("{s:s, s:o}", "title", step->title, "command", json_strings(step->command)));
+    json_t *values = json_pack("{s:o, s:o}", "lists", lists_of(plan), "steps", steps);
+    if (lock->stack.install_driver.branch)
+        json_object_set_new(values, "driver", json_pack("{s:o}", "command", json_strings(driver_command(lock))));
+    const char *functions = template_render("script/plan.sh.in", values, err);
+    return functions ? format("%s\n# What the machine must have.\n%s\n%s", filled(runner_settings(lock), 0, "\n"),
+                              filled(demands_for_script(lock), 0, "\n"), functions)
+                     : NULL;
 }
 
 static bool render_script(const Plan *plan, Files *files, Error *err)
 {
-    Files inside = {0};
-    Strings runner = STRINGS("runner.sh", "hooks.sh");
-    if (plan->host_driver.command.len)
-        vec_push(&runner, "reboot.sh");
-    vec_each (name, runner)
-        files_add(&inside, (File){*name, embedded_text(format("templates/script/%s", *name))});
-    files_add(&inside, plan->library);
-    vec_each (file, plan->host_packages.files)
-        files_add(&inside, *file);
-    vec_each (file, plan->host_driver.files)
-        files_add(&inside, *file);
-    json_t *steps = steps_of(plan, &inside), *texts = json_array();
-    vec_each (file, inside)
-        json_array_append_new(texts, json_pack("{s:s, s:s}", "name", file->name, "text", file->text));
-
-    json_t *values = json_pack("{s:s, s:s, s:o, s:o}", "summary", plan->summary, "name", plan->lock->stack.name,
-                               "steps", steps, "files", texts);
-    add_demands(values, plan);
+    Files inside = {0}, modules = runtime_modules(plan->lock->catalog, "runtime/");
+    vec_push(&inside, (File){"plan.sh", plan_text(plan, err)});
+    if (!inside.at->text)
+        return false;
+    vec_each (file, plan->inputs)
+        vec_push(&inside, *file);
+    vec_each (file, modules)
+        vec_push(&inside, *file);
+    json_t *values = archive_values(inside);
+    json_object_set_new(values, "summary", json_strings(split(plan->summary, " ")));
     return files_add_rendered(files, "script", "bootstrap.sh", values, err);
 }
 
-const Target script_target = {"script", render_script};
+const Target script_target = {"script", render_script, .needs_runtime = false};

@@ -20,4 +20,4 @@ static bool render_slurm(const Plan *plan, Files *files, Error *err)
     return files_add_rendered(files, "slurm", "job.sbatch", values, err);
 }
 
-const Target slurm_target = {"slurm", render_slurm};
+const Target slurm_target = {"slurm", render_slurm, .needs_runtime = false};

@@ -3,6 +3,8 @@
 #include "base/embedded.h"
 #include "base/quote.h"
 
+enum { LINE_WIDTH = 120 };
+
 /* Names are looked up from the innermost section outward. */
 typedef struct Scope {
     const json_t *values;
@@ -53,21 +55,64 @@ static bool find_closer(const Expansion *expansion, const Tag *opener, const cha
     return fail(expansion->err, "the section '%s' is never closed", opener->name);
 }
 
-static const char *quoted(const char *text, const char *quoting)
+const char *filled(Strings words, size_t column, const char *line_break)
 {
-    static const struct {
-        const char *name, *(*quote)(const char *text);
-    } quotings[] = {{"shell", quote_shell}, {"comment", quote_comment}, {"heredoc", quote_heredoc},
-                    {"yaml", quote_yaml},   {"docker", quote_docker},   {"roff", quote_roff}};
+    size_t ending = strcspn(line_break, "\n"), indent = strlen(line_break) - ending - 1;
+    Buffer text = {0};
+    vec_each (word, words) {
+        bool is_last = word == &words.at[words.len - 1];
+        if (word != words.at) {
+            bool fits = column + 1 + strlen(*word) + (is_last ? 0 : ending) <= LINE_WIDTH;
+            buffer_add(&text, fits ? " " : line_break);
+            column = fits ? column + 1 : indent;
+        }
+        buffer_add(&text, *word);
+        column += strlen(*word);
+    }
+    return buffer_text(&text);
+}
+
+static const char *only_if_plain(const char *text)
+{
+    return is_plain_word(text) || (starts_with(text, "--") && is_plain_word(replaced(text, "=", ""))) ? text : NULL;
+}
+
+/* NAME=VALUE, for a Dockerfile's ENV or LABEL. */
+static const char *quote_pair(const char *text)
+{
+    const char *name = before(text, "="), *value = value_after_name(text);
+    const char *quoted = is_plain_word(value) ? value : quote_docker(value);
+    return is_plain_word(name) && quoted ? format("%s=%s", name, quoted) : NULL;
+}
+
+typedef struct {
+    const char *name, *(*quote)(const char *text);
+    const char *line_break; /* NULL where a list stays on one line */
+} Quoting;
+
+static const Quoting *quoting_named(const char *name)
+{
+    static const Quoting quotings[] = {
+        {"shell", quote_shell, " \\\n    "},  {"word", only_if_plain, " \\\n    "}, {"pair", quote_pair, " \\\n    "},
+        {"comment", quote_comment, "\n#   "}, {"heredoc", quote_heredoc, NULL},     {"yaml", quote_yaml, NULL},
+        {"roff", quote_roff, NULL},
+    };
     for (size_t i = 0; i < COUNT(quotings); i++)
-        if (same(quotings[i].name, quoting))
-            return quotings[i].quote(text);
-    return same(quoting, "word") && is_plain_word(text) ? text : NULL;
+        if (same(quotings[i].name, name))
+            return &quotings[i];
+    return NULL;
+}
+
+static size_t column_of(Buffer *output)
+{
+    const char *text = buffer_text(output), *newline = memrchr(text, '\n', output->len);
+    return newline ? (size_t)(text + output->len - newline - 1) : output->len;
 }
 
 static bool insert_value(Expansion *expansion, const Tag *tag, const Scope *scope)
 {
-    const char *name = before(tag->name, "|"), *quoting = tag->name + strlen(name) + (strchr(tag->name, '|') != NULL);
+    const char *name = before(tag->name, "|"), *how = tag->name + strlen(name) + (strchr(tag->name, '|') != NULL);
+    const Quoting *quoting = quoting_named(how);
     const json_t *value = look_up(scope, name);
     bool is_list = json_is_array(value);
     Strings words = {0};
@@ -75,13 +120,17 @@ static bool insert_value(Expansion *expansion, const Tag *tag, const Scope *scop
         const char *text = json_string_value(is_list ? json_array_get(value, i) : value);
         if (!text)
             return fail(expansion->err, "there is no text for '%s'", name);
-        const char *word = quoted(text, quoting);
+        const char *word = quoting ? quoting->quote(text) : NULL;
         if (!word)
-            return fail(expansion->err, "'%s' can't be quoted as '%s' for '%s'", text, quoting, name);
+            return fail(expansion->err, "'%s' can't be quoted as '%s' for '%s'", text, how, name);
         vec_push(&words, word);
     }
-    bool is_yaml_list = is_list && same(quoting, "yaml");
-    buffer_add(&expansion->output, is_yaml_list ? format("[%s]", join(words, ", ")) : join(words, " "));
+    if (is_list && same(how, "yaml"))
+        buffer_printf(&expansion->output, "[%s]", join(words, ", "));
+    else if (words.len > 1 && quoting->line_break)
+        buffer_add(&expansion->output, filled(words, column_of(&expansion->output), quoting->line_break));
+    else
+        buffer_add(&expansion->output, join(words, " "));
     return true;
 }
 

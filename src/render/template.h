@@ -1,6 +1,7 @@
 /* The template language, a small relative of Mustache:
  *
- *   {{name|quoting}}         a string or a list of them; quoting is shell, word, comment, heredoc, yaml, docker or roff
+ *   {{name|quoting}}         a string or a list of them; quoting is shell, word, pair, comment, heredoc, yaml or roff.
+ *                            A list in one of the first four is wrapped at 120 columns
  *   {{#name}} ... {{/name}}  once for each object of a list, or once if the value is set and not false
  *   {{^name}} ... {{/name}}  once where {{#name}} would give nothing
  *
@@ -9,6 +10,10 @@
 
 #include "base/error.h"
 #include "base/json.h"
+
+/* The words, with `line_break` in place of a space wherever a line would pass 120 columns. The first starts at
+ * `column`. */
+const char *filled(Strings words, size_t column, const char *line_break);
 
 const char *template_expand(const char *template, const json_t *values, Error *err);
 /* The same for a file under templates/. */

@@ -12,7 +12,8 @@
 #include "resolve/condarc.h"
 #include "resolve/resolver.h"
 
-/* In the order of preference, each with the oldest release that is tested. templates/steps/conda.sh has the same. */
+/* In the order of preference, each with the oldest release that is tested. templates/runtime/system/conda.sh has the
+ * same. */
 static const struct {
     const char *name, *oldest;
 } clients[] = {{"micromamba", "1.5"}, {"mamba", "1.5"}, {"conda", "22.11"}};

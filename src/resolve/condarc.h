@@ -1,4 +1,4 @@
-/* The user's conda settings, less those that would steer a closure. templates/steps/conda.sh does the same. */
+/* The user's conda settings, less those that would steer a closure. templates/runtime/system/conda.sh does the same. */
 #pragma once
 
 #include "base/error.h"

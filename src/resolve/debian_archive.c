@@ -56,7 +56,7 @@ static bool from_mmdebstrap(const char *codename, DebianArchive *archive, Error 
     const char *program = client_require("mmdebstrap", err);
     if (!program)
         return fail_within(err, "this machine has no address for Debian's archive (DSRECIPE_DEBIAN_MIRROR gives one)");
-    const char *script = format("%s\ndebian_sources \"$1\"", embedded_text("templates/steps/apt_sources.sh"));
+    const char *script = format("%s\ndebian_sources \"$1\"", embedded_text("templates/runtime/system/apt_sources.sh"));
     Process query = {
         .argv = STRINGS("bash", "-c", script, "bash", codename),
         .environment = STRINGS(format("PATH=%s:%s", path_folder(program), setting("PATH") ?: "/usr/bin:/bin")),

@@ -1,81 +1,38 @@
 #include "resolve/python_index.h"
 
 #include "base/client.h"
+#include "base/embedded.h"
 #include "base/process.h"
 #include "base/scratch.h"
-#include "base/settings.h"
 
-static const char *ask(Process query)
+static const char *answer_to(const char *name, Strings lines)
 {
-    SCRATCH temporary = scratch_make(&(Error){0});
-    if (temporary)
-        vec_push(&query.environment, format("TMPDIR=%s", temporary));
-    query.time_limit = client_query_seconds();
-    return process_succeed(&query, &(Error){0}) ? query.output : "";
-}
-
-/* uv says which indexes it would use. What it says with no settings at all is its default. */
-static bool from_uv(const char *uv, const char *folder, PythonIndex *index)
-{
-    Process query = {
-        .argv = STRINGS(uv, "pip", "compile", "--quiet", "--offline", "--no-python-downloads", "--no-header",
-                        "--emit-index-url", "/dev/null"),
-        .folder = folder,
-    };
-    Strings lines = split(ask(query), "\n");
-    query.environment = STRINGS("UV_NO_CONFIG=1", "UV_CONFIG_FILE", "UV_DEFAULT_INDEX", "UV_INDEX", "UV_INDEX_URL",
-                                "UV_EXTRA_INDEX_URL");
-    Strings defaults = split(ask(query), "\n");
-    vec_each (line, lines) {
-        Strings words = split(*line, " ");
-        if (words.len != 2 || strings_have(defaults, *line))
-            continue;
-        if (same(words.at[0], "--index-url"))
-            index->url = words.at[1];
-        else if (same(words.at[0], "--extra-index-url"))
-            vec_push(&index->extra_urls, words.at[1]);
-    }
-    return index->url || index->extra_urls.len;
-}
-
-/* `pip config list` prints lines such as global.index-url='...', with \n between a list's items. */
-static const char *pip_setting(Strings configuration, const char *key, const char *variable)
-{
-    static const char *const sections[] = {"install", "global"};
-    if (setting(variable))
-        return setting(variable);
-    for (size_t i = 0; i < COUNT(sections); i++) {
-        const char *prefix = format("%s.%s='", sections[i], key);
-        vec_each (line, configuration)
-            if (starts_with(*line, prefix))
-                return replaced(before(*line + strlen(prefix), "'"), "\\n", " ");
-    }
+    vec_each (line, lines)
+        if (same(before(*line, "="), name) && *trimmed(value_after_name(*line)))
+            return trimmed(value_after_name(*line));
     return NULL;
 }
 
-static Strings words_of(const char *text)
-{
-    return split(text ? text : "", BLANKS);
-}
-
+/* The choice is made by the script that the installer runs too, as it must be made again on each machine. */
 PythonIndex python_index_find(const char *uv, const char *empty_folder)
 {
-    const char *pip = client_find("pip3");
-    Strings configuration = split(pip ? ask((Process){.argv = STRINGS(pip, "config", "list")}) : "", "\n");
-    PythonIndex index = {
-        .insecure_hosts = words_of(pip_setting(configuration, "trusted-host", "PIP_TRUSTED_HOST")),
-        .certificates = setting("SSL_CERT_FILE"),
-        .proxy = pip_setting(configuration, "proxy", "PIP_PROXY"),
+    SCRATCH temporary = scratch_make(&(Error){0});
+    Process query = {
+        .argv = STRINGS("bash", "-c", embedded_text("templates/runtime/system/index.sh"), "bash", uv ?: "",
+                        client_find("pip3")),
+        .environment = STRINGS(temporary ? format("TMPDIR=%s", temporary) : NULL),
+        .folder = empty_folder,
+        .time_limit = client_query_seconds(),
     };
-    strings_extend(&index.insecure_hosts, words_of(setting("UV_INSECURE_HOST")));
-    if (!index.certificates)
-        index.certificates = pip_setting(configuration, "cert", "PIP_CERT");
-    index.is_uvs_own = uv && from_uv(uv, empty_folder, &index);
-    if (!index.is_uvs_own) {
-        index.url = pip_setting(configuration, "index-url", "PIP_INDEX_URL");
-        index.extra_urls = words_of(pip_setting(configuration, "extra-index-url", "PIP_EXTRA_INDEX_URL"));
-    }
-    return index;
+    Strings lines = split(process_succeed(&query, &(Error){0}) ? query.output : "", "\n");
+    return (PythonIndex){
+        .url = answer_to("url", lines),
+        .extra_urls = split(answer_to("extra_urls", lines) ?: "", BLANKS),
+        .insecure_hosts = split(answer_to("insecure_hosts", lines) ?: "", BLANKS),
+        .certificates = answer_to("certificates", lines),
+        .proxy = answer_to("proxy", lines),
+        .is_uvs_own = same(answer_to("source", lines), "uv"),
+    };
 }
 
 static void add_variable(Strings *variables, const char *name, const char *value)

@@ -1,0 +1,23 @@
+# shellcheck shell=bash disable=SC2154
+# What bootstrap.sh writes outside its prefix, when asked.
+
+hook_bashrc() {
+    local line="[ ! -f $prefix/activate ] || . $prefix/activate"
+    grep -qsxF "$line" ~/.bashrc || printf '\n%s\n' "$line" >>~/.bashrc
+    echo "==> ~/.bashrc activates the environment"
+}
+
+# Through the activation file, as Jupyter itself runs in another environment.
+register_kernel() {
+    local folder=${JUPYTER_DATA_DIR:-${XDG_DATA_HOME:-$HOME/.local/share}/jupyter}/kernels/dsrecipe-${name,,}
+    mkdir -p "$folder"
+    # One that starts this prefix stays, as the user may have added to it.
+    grep -qsF ". $prefix/activate" "$folder/kernel.json" || cat >"$folder/kernel.json" <<KERNEL
+{
+  "display_name": "$name (dsrecipe)",
+  "language": "python",
+  "argv": ["bash", "-c", ". $prefix/activate && exec python -m ipykernel_launcher -f \"\$0\"", "{connection_file}"]
+}
+KERNEL
+    echo "==> Jupyter has the kernel '$name (dsrecipe)'"
+}

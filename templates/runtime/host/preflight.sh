@@ -1,0 +1,98 @@
+# shellcheck shell=bash disable=SC2154
+# Checks this machine against the lock. It downloads nothing and changes nothing.
+
+# For one compiler job beside the builder.
+MEMORY_TO_COMPILE=$((3 * 1024))
+notes='' problems='' needs_driver=''
+
+note() {
+    echo "note: $*"
+    notes+="note: $*"$'\n'
+}
+
+problem() {
+    problems+="  - $*"$'\n'
+}
+
+# Whether a wheel that is offered fits shows only later.
+may_find_wheel() {
+    [[ $DSRECIPE_WHEELS ]] || compgen -G "$prefix/wheels/*.whl" >/dev/null
+}
+
+# The C++ compiler comes with the distro's other packages, unless it may never be needed.
+system_set() {
+    if [[ $toolchain == on-demand ]] && may_find_wheel; then echo runtime; else echo compiler; fi
+}
+
+check_disk() {
+    local folder=$prefix free used
+    # An environment that was finished once has its room.
+    [[ ! -e $prefix/activate ]] || return 0
+    until [[ -d $folder ]]; do folder=$(dirname "$folder"); done
+    free=$(df -Pk "$folder" | awk 'NR == 2 { print int($4 / 1024) }')
+    ((megabytes > free)) || return 0
+    used=$(du -sm "$prefix" 2>/dev/null | cut -f1) || true
+    ((megabytes <= free + ${used:-0})) ||
+        problem "this needs about $megabytes MB of disk, and $folder has $free MB free. Give a --prefix on a larger one."
+}
+
+check_memory() {
+    local limit most
+    most=$(awk '/^MemTotal:/ { print int($2 / 1024) }' /proc/meminfo)
+    # A container sees all of its host's.
+    while read -r limit; do
+        [[ ! $limit =~ ^[0-9]+$ ]] || ((limit >> 20 >= most)) || most=$((limit >> 20))
+    done < <(cat /sys/fs/cgroup/memory.max /sys/fs/cgroup/memory/memory.limit_in_bytes 2>/dev/null)
+    ((most >= MEMORY_TO_COMPILE)) || problem "compiling the ops needs $MEMORY_TO_COMPILE MB of memory, and there are $most MB."
+}
+
+load_modules() {
+    # Their scripts are not written for these settings.
+    set +eu
+    # shellcheck source=modules.sh
+    source "$runtime/host/modules.sh"
+    # shellcheck disable=SC2086 # a list of words
+    if ! command -v module >/dev/null; then
+        problem "the recipe names modules, and this machine has no \`module\` command."
+    elif ! module load $modules; then
+        problem "\`module load $modules\` failed. Set modules in the recipe."
+    fi
+    set -eu
+}
+
+check_system_toolkit() {
+    local found
+    found=$(bash "$runtime/system/nvcc.sh" "$system_toolkit") || problem "$found"
+}
+
+# The worker has no terminal to ask for a password on, so sudo asks now.
+can_be_root() {
+    command -v sudo >/dev/null && { sudo --non-interactive true 2>/dev/null || sudo --validate; }
+}
+
+check_root() {
+    local missing
+    ((EUID != 0)) || return 0
+    [[ ! $needs_driver ]] || can_be_root || die "only root can install the driver."
+    [[ $(dsr system --set compiler --only list) ]] || return 0
+    ! can_be_root || return 0
+    missing=$(dsr system --set "$(system_set)" --only list)
+    [[ ! $missing ]] ||
+        die "root must install these first: $missing"$'\n'"With toolkit.source: conda, a recipe needs no root."
+}
+
+preflight() {
+    [[ ! $jupyter || $(section python.packages) =~ (^|$'\n')ipykernel[=\ ] ]] ||
+        die "--jupyter needs ipykernel; add it to the recipe's packages" 2
+    check_machine
+    check_disk
+    ! grep -qs '^KEY=' "$DSRECIPE_INPUTS/ops.env" || may_find_wheel || check_memory
+    [[ ! $modules ]] || load_modules
+    [[ ! $system_toolkit ]] || check_system_toolkit
+    if [[ $problems && $skip_checks ]]; then
+        note "going on, as told, although"$'\n'"${problems%$'\n'}"
+    elif [[ $problems ]]; then
+        die "this machine does not fit the lock, so nothing was changed:"$'\n'"$problems--skip-checks goes on regardless."
+    fi
+    check_root
+}

@@ -1,0 +1,110 @@
+# shellcheck shell=bash disable=SC2154
+# dsr bootstrap SCRIPT [OPTION...]: options, checks, then the steps of plan.sh in a worker that outlives the terminal.
+# SCRIPT has unpacked itself into the temporary folder DSRECIPE_UNPACKED, which is removed at the end.
+
+STATUS_REBOOTING=75
+
+export DSRECIPE_INPUTS=${DSRECIPE_UNPACKED:?only bootstrap.sh runs this command}
+unset DSRECIPE_UNPACKED
+trap 'rm -rf "$DSRECIPE_INPUTS"' EXIT
+# What plan.sh may leave out.
+# shellcheck disable=SC2034
+modules='' system_toolkit='' toolchain='' report_as=''
+for file in plan.sh runtime/host/{options,machine,preflight,claim,hooks,reboot}.sh; do
+    # shellcheck source=/dev/null
+    source "$DSRECIPE_INPUTS/$file"
+done
+
+dsr() {
+    bash "$runtime/main.sh" "$@"
+}
+
+# step TITLE COMMAND FLAG...: every step runs every time. It looks at what is there, and does what is missing.
+step() {
+    local start=$SECONDS
+    echo "==> [$((++number))/$total] $1"
+    # A cluster's /tmp is often small, or may not run programs.
+    TMPDIR=$prefix/tmp dsr "${@:2}"
+    ((SECONDS - start < 2)) || echo "    $((SECONDS - start)) s"
+}
+
+install_environment() {
+    local number=0 total
+    total=$(declare -f steps | grep -c "^ *step ")
+    # A compiler that outlived a kill may still be writing there.
+    rm -rf "$prefix/tmp" 2>/dev/null || true
+    mkdir -p "$prefix/tmp"
+    if [[ $(section settings) == *.requested=* ]]; then
+        echo "==> The distro's packages"
+        dsr system --set "$(system_set)"
+    fi
+    [[ ! $needs_driver ]] || install_driver_and_reboot
+    rm -f "$prefix/rebooting"
+    steps
+    if [[ $bytecode ]]; then
+        echo "==> Compiling the Python files"
+        # Some packages ship files that are not for this Python.
+        "$prefix/env/bin/python" -m compileall -qq -j 0 "$prefix"/env/lib/python*/site-packages || true
+    fi
+    rm -rf "$prefix/cache" "$prefix/tmp"
+    [[ ! $bashrc ]] || hook_bashrc
+    [[ ! $jupyter ]] || register_kernel
+}
+
+test_environment() {
+    local errors
+    if [[ $report_as ]]; then
+        echo "==> ds_report"
+        # With no GPU, DeepSpeed would report on its CPU accelerator and miss the prebuilt ops.
+        # Its probes for what could be compiled later print linker errors that mean nothing.
+        { errors=$(DS_ACCELERATOR=$report_as bash -c 'source "$1" && ds_report' - "$prefix/activate" 2>&1 >&4); } 4>&1 ||
+            echo "ds_report failed: ${errors##*$'\n'}"
+    fi
+    echo "==> The op test"
+    "$prefix/env/bin/dsrecipe-optest" ${require_gpu:+--require-gpu}
+}
+
+work() {
+    trap '' HUP
+    trap 'echo "==> Interrupted"; exit 143' TERM
+    trap 'echo "==> Ended with status $?"; release_prefix; rm -rf "$DSRECIPE_INPUTS"' EXIT
+    cd "$prefix" || exit
+    claim_prefix
+    install_environment
+    # Each machine tests itself, and none need wait for another's test.
+    release_prefix
+    test_environment
+    printf '\nReady. Start each shell with:  source %q\n' "$prefix/activate"
+}
+
+# follow PROCESS: copies standard input, a file that is growing, until that process ends.
+follow() {
+    exec tail --bytes +1 --follow --sleep-interval 0.1 --pid "$1"
+}
+
+# The worker has a process group of its own and writes only to a file, so a dropped session does not reach it.
+# From that file its words go to the terminal, and to the log that all copies share.
+run_in_worker() {
+    local output=$DSRECIPE_INPUTS/output worker status=0
+    { mkdir -p "$prefix" && touch "$mark" && mkdir -p "$prefix/claims"; } || die "can't write to $prefix; give another --prefix"
+    printf '\n==> %s on %s\n%s' "$(date)" "$HOSTNAME" "$notes" >>"$log"
+    : >"$output"
+    exec 7<"$output" 8<"$output"
+    set -m
+    work </dev/null >>"$output" 2>&1 7<&- 8<&- &
+    worker=$!
+    (trap '' HUP && follow "$worker") <&7 >>"$log" 2>&1 &
+    set +m
+    trap - EXIT
+    trap 'kill -TERM -- "-$worker" 2>/dev/null' INT TERM
+    follow "$worker" <&8 &
+    wait "$worker" || status=$?
+    wait || true
+    [[ ! $needs_driver || $status != "$STATUS_REBOOTING" ]] || exit "$status"
+    ((status == 0)) || die "that did not finish. The log is $log; run this script again to go on from there." "$status"
+}
+
+read_options "${@:2}"
+find_bundle "$1"
+preflight
+run_in_worker

@@ -1,0 +1,1 @@
+"""Installs a lock, from the point where the machine has a Python."""

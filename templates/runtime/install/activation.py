@@ -1,0 +1,74 @@
+"""The activation file, and the op test as a command."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+import shlex
+from typing import Any
+
+from . import inputs
+from .context import CUDA_HOME, ENV, INPUTS, IS_LIVE, PREFIX, PYTHON, RUNTIME, SHARE, SITE_PACKAGES, provide
+from .files import File, Ledger
+
+FOR_COMPILING_ON_FIRST_USE = """\
+# A module or a conda environment may have chosen a compiler that this nvcc refuses.
+export CC="$VIRTUAL_ENV/bin/gcc" CXX="$VIRTUAL_ENV/bin/g++"
+unset NVCC_PREPEND_FLAGS
+# Only the linker reads these two. They let an op that is compiled on first use link and load.
+export LD_RUN_PATH="$CUDA_HOME/lib"
+case :${LIBRARY_PATH:-}: in
+*:"$CUDA_HOME/lib/stubs":*) ;;
+*) export LIBRARY_PATH="$CUDA_HOME/lib/stubs${LIBRARY_PATH:+:$LIBRARY_PATH}" ;;
+esac"""
+
+
+def export(name: str, value: object) -> str:
+    return f"export {name}={shlex.quote(str(value))}"
+
+
+def exports(variables: list[str]) -> list[str]:
+    return [export(*variable.split("=", 1)) for variable in variables]
+
+
+def activation_text(environment: Any) -> str:
+    lines = []
+    if IS_LIVE and environment.get("modules"):
+        lines += [line for line in (RUNTIME / "host/modules.sh").read_text().splitlines() if not line.startswith("#")]
+        lines += [f"module load {shlex.quote(module)}" for module in environment["modules"]]
+    identity = json.dumps(environment["manifest"]) + (ENV / "pyvenv.cfg").read_text()
+    key = hashlib.sha256(identity.encode()).hexdigest()[:16]
+    lines += [
+        export("VIRTUAL_ENV", ENV),
+        *exports(environment.get("hardware", [])),
+        "# What is compiled on first use fits this environment alone.",
+        export("TORCH_EXTENSIONS_DIR", PREFIX / "extensions" / key),
+        f"[ -w {shlex.quote(str(PREFIX))} ] || TORCH_EXTENSIONS_DIR=${{XDG_CACHE_HOME:-$HOME/.cache}}/dsrecipe/{key}",
+    ]
+    first = "$VIRTUAL_ENV/bin"
+    if CUDA_HOME.exists():
+        first += ":$CUDA_HOME/bin"
+        lines += [export("CUDA_HOME", CUDA_HOME), FOR_COMPILING_ON_FIRST_USE]
+    elif (ENV / "bin/gcc").exists():
+        lines.append('export CC="$VIRTUAL_ENV/bin/gcc"')
+    lines.append(f'case $PATH in\n"{first}":*) ;;\n*) export PATH="{first}:$PATH" ;;\nesac')
+    return "\n".join([*lines, *exports(environment.get("env", [])), ""])
+
+
+def install_optest(environment: Any) -> None:
+    provide(SHARE / "manifest.json", json.dumps(environment["manifest"], indent=2) + "\n")
+    provide(SHARE / "recipe.lock", (INPUTS / "environment.lock").read_text("utf-8"))
+    for module in (RUNTIME / "optest").glob("*.*"):
+        provide(SHARE / "optest" / module.name, module.read_text("utf-8"))
+    activate, test = shlex.quote(f"{PREFIX}/activate"), shlex.join([str(PYTHON), f"{SHARE}/optest"])
+    provide(ENV / "bin/dsrecipe-optest", f'#!/bin/bash\nsource {activate}\nexec {test} "$@"\n', is_program=True)
+
+
+def write() -> None:
+    environment = inputs.environment()
+    install_optest(environment)
+    if not IS_LIVE:
+        provide(SHARE / "is-image", "")
+        provide(SITE_PACKAGES / "dsrecipe_any_user.py", (RUNTIME / "install/any_user.py").read_text())
+        provide(SITE_PACKAGES / "dsrecipe_any_user.pth", "import dsrecipe_any_user\n")
+    Ledger(PREFIX).provide([File(PREFIX / "activate", activation_text(environment).encode())])

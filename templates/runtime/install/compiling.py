@@ -1,0 +1,124 @@
+"""dsr ops and extension: finds the wheel, or installs the toolchain and has the builder compile it."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import shlex
+from pathlib import Path
+
+from . import git, inputs, toolchain, uv
+from .context import CACHE, CUDA_HOME, IS_LIVE, PREFIX, PYTHON, RUNTIME, adopted_python, remove, run
+from .download import unpack
+from .inputs import Pin
+from .receipts import Receipt
+from .wheels import Wheel, home_of
+
+# The date of every file that we make, as in system/lib.sh.
+EPOCH = 315532800
+FLAG_VARIABLES = ["CFLAGS", "CXXFLAGS", "CPPFLAGS", "LDFLAGS", "CPATH", "C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH"]
+
+
+def backdate(folder: Path, within: str = "/") -> None:
+    """Under -lineinfo, nvcc writes the date of each source and header into the GPU code."""
+    for parent, _, names in os.walk(folder):
+        for name in names if within in f"{parent}/" else []:
+            # A file that is a link into another user's cache can't be changed, which is no reason to stop.
+            with contextlib.suppress(OSError):
+                if os.lstat(f"{parent}/{name}").st_mtime > EPOCH:
+                    os.utime(f"{parent}/{name}", (EPOCH, EPOCH), follow_symlinks=False)
+
+
+def isolate_from_machine(tools: Path) -> None:
+    """This machine's own choice of ops and flags must not reach the wheel, nor the hour or the user."""
+    unwanted = [*FLAG_VARIABLES, "CUDA_HOME", "LIBRARY_PATH", "LD_RUN_PATH"]
+    # An adopted torch may find its libraries that way.
+    unwanted += [] if adopted_python() else ["LD_LIBRARY_PATH"]
+    for name in list(os.environ):
+        if name in unwanted or name.startswith(("DS_", "NVCC_")):
+            del os.environ[name]
+    os.environ.update(SOURCE_DATE_EPOCH=str(EPOCH), PYTHONHASHSEED="0", CC="gcc", CXX="g++", PYTHONPATH=str(tools))
+    os.environ["PATH"] = f"{tools}/bin:{os.environ['PATH']}"
+    if CUDA_HOME.exists():
+        os.environ.update(CUDA_HOME=str(CUDA_HOME), LIBRARY_PATH=f"{CUDA_HOME}/lib/stubs")
+        os.environ["PATH"] = f"{CUDA_HOME}/bin:{os.environ['PATH']}"
+    os.umask(0o022)
+
+
+def prepare_build(work: Path, tools: list[Pin], places: list[str]) -> None:
+    """`work` is a fixed path, as nvcc puts a hash of each source's path into its symbols, past any prefix map."""
+    # An image of `flavor: devel` has it from an earlier layer.
+    if IS_LIVE or not toolchain.was_installed():
+        toolchain.install()
+    remove(work)
+    (work / "tools/bin").mkdir(parents=True)
+    uv.install_wheels(tools, "--target", work / "tools", places=places)
+    isolate_from_machine(work / "tools")
+    backdate(PREFIX, within="/include/")
+
+
+def compile_ops(config: dict[str, str], key: str | None) -> Path:
+    work = CACHE / "ops"
+    prepare_build(work, inputs.pins("python.build"), [])
+    # setup.py would record the commit of any repository that the prefix lies in.
+    (work / "tools/bin/git").symlink_to("/bin/false")
+    with uv.download_source(inputs.parse_pin(config["SOURCE"]), work / "download", []).open("rb") as sdist:
+        unpack(sdist, work / "source")
+    (source,) = (work / "source").glob("deepspeed-*")
+    options = ["--source", str(source), "--output", str(work / "wheel"), *(["--key", key] if key else [])]
+    options += ["--gpu-archs", config["GPU_ARCHS"], "--cpus", *config["CPUS"].split(), "--ops", *config["OPS"].split()]
+    run(PYTHON, RUNTIME / "builder", "ops", *options, *config.get("OPTIONS", "").split())
+    return next((work / "wheel").glob("*.whl"))
+
+
+def provide_wheel_without_ops(config: dict[str, str]) -> None:
+    """It has no key, and is not worth keeping elsewhere."""
+    receipt, home = Receipt("deepspeed", [config, inputs.section("python.build")]), home_of("deepspeed")
+    if receipt.holds():
+        return
+    receipt.withdraw()
+    built = compile_ops(config, None)
+    remove(home)
+    home.mkdir()
+    built.replace(home / built.name)
+    receipt.issue([home / built.name])
+
+
+def provide_ops() -> None:
+    config = inputs.ops_config()
+    if "KEY" not in config:
+        return provide_wheel_without_ops(config)
+    wheel = Wheel("deepspeed", config)
+    if not wheel.find():
+        compile_ops(config, wheel.key).replace(wheel.path)
+    elif IS_LIVE and toolchain.was_installed():
+        # It stays, for the ops that compile on first use.
+        toolchain.install()
+    wheel.keep()
+    remove(CACHE / "ops")
+
+
+def compile_extension(config: dict[str, str], wheel: Wheel) -> None:
+    work, source, places = (
+        CACHE / "extension",
+        inputs.parse_pin(config["SOURCE"]),
+        inputs.section("python.extension_places"),
+    )
+    prepare_build(work, inputs.pins("python.extension_tools"), places)
+    if source.is_from_git:
+        folder, subdirectory = git.check_out(source, work / "source"), ""
+        backdate(work / "source")
+    else:
+        folder = uv.download_source(source, work / "download", places)
+        subdirectory = source.requirement.partition("#subdirectory=")[2]
+    options = ["--source", str(folder), "--subdirectory", subdirectory, "--work", str(work), "--wheel", str(wheel.path)]
+    run(PYTHON, RUNTIME / "builder", "extension", *options, "--key", wheel.key, *shlex.split(config["OPTIONS"]))
+    remove(work)
+
+
+def provide_extension(name: str) -> None:
+    config = inputs.assignments(inputs.section(f"extension.{name}"))
+    wheel = Wheel(name, config)
+    if not wheel.find():
+        compile_extension(config, wheel)
+    wheel.keep()

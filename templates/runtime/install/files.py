@@ -1,0 +1,115 @@
+"""Writes files that the user may edit afterwards, and never overwrites such an edit.
+
+It stands alone, as `python files.py ENVIRONMENT_JSON FOLDER` copies a recipe's files on macOS and Windows.
+"""
+
+from __future__ import annotations
+
+import base64
+import hashlib
+import json
+import os
+import shutil
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+
+@dataclass
+class File:
+    path: Path
+    content: bytes
+    is_program: bool = False
+
+
+def digest(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()
+
+
+def digest_on_disk(path: Path) -> str | None:
+    return digest(path.read_bytes()) if path.exists() else None
+
+
+def copied_files(environment: Any, work: Path) -> list[File]:
+    """Those of the recipe's `copy`. A relative path is under `work`."""
+    return [
+        File(
+            work / file["path"],
+            base64.b64decode(file["base64"]) if "base64" in file else "".join(file["lines"]).encode(),
+            file["executable"],
+        )
+        for file in environment.get("copy", [])
+    ]
+
+
+class Ledger:
+    """For each path it has hashes: of what we `wrote` last, of what that `settled` to after the recipe's commands,
+    and of every content that is `known` not to be the user's."""
+
+    def __init__(self, prefix: Path) -> None:
+        self.prefix, self.path = prefix, prefix / "receipts/files.json"
+        self.entries: dict[str, Any] = json.loads(self.path.read_text()) if self.path.exists() else {}
+
+    def save(self) -> None:
+        self.path.parent.mkdir(exist_ok=True)
+        self.path.with_suffix(".part").write_text(json.dumps(self.entries))
+        self.path.with_suffix(".part").replace(self.path)
+
+    def is_edited(self, file: File) -> bool:
+        entry = self.entries.get(str(file.path), {})
+        return bool(entry) and digest_on_disk(file.path) not in (None, digest(file.content), *entry["known"])
+
+    def is_new(self, file: File) -> bool:
+        return bool(self.entries.get(str(file.path), {}).get("wrote") != digest(file.content))
+
+    def accept(self, file: File) -> None:
+        """Takes the file as it is now for our own, as after the recipe's commands have changed it."""
+        entry = self.entries[str(file.path)]
+        entry["settled"] = digest_on_disk(file.path)
+        entry["known"] = sorted(filter(None, {*entry["known"], entry["settled"]}))
+
+    def set_aside(self, file: File) -> None:
+        """What was there before we first came, such as the distro's own file."""
+        backup = self.prefix / "replaced" / file.path.relative_to(file.path.anchor)
+        backup.parent.mkdir(parents=True, exist_ok=True)
+        (self.prefix / "replaced").chmod(0o700)
+        shutil.copy2(file.path, backup)
+        print(f"note: {file.path} was there already, and is kept as {backup}")
+
+    def write(self, file: File) -> None:
+        """A file that is there keeps its owner and its mode, but for becoming a program to its owner."""
+        entry = self.entries.setdefault(str(file.path), {"known": []})
+        entry["known"] = sorted(filter(None, {*entry["known"], digest_on_disk(file.path), digest(file.content)}))
+        file.path.parent.mkdir(parents=True, exist_ok=True)
+        flags = os.O_WRONLY | os.O_CREAT | os.O_TRUNC | getattr(os, "O_BINARY", 0)
+        with open(os.open(file.path, flags, 0o755 if file.is_program else 0o644), "wb") as written:
+            written.write(file.content)
+        if file.is_program and not entry.get("is_program"):
+            file.path.chmod(file.path.stat().st_mode | 0o100)
+        entry.update(wrote=digest(file.content), settled=digest(file.content), is_program=file.is_program)
+
+    def provide(self, files: list[File], keeps_originals: bool = True) -> bool:
+        """Returns whether any was written. Where both the recipe and the user have changed one, none is."""
+        if clashes := [str(file.path) for file in files if self.is_edited(file) and self.is_new(file)]:
+            raise SystemExit(
+                "error: these files were edited on this machine, and the recipe now has other versions of them. "
+                "None was overwritten. Move them away, and run this again:\n  " + "\n  ".join(clashes)
+            )
+        has_written = False
+        for file in files:
+            entry, found = self.entries.get(str(file.path)), digest_on_disk(file.path)
+            if self.is_edited(file):
+                print(f"note: {file.path} was edited on this machine, and stays as it is")
+            elif not entry or self.is_new(file) or found != entry["settled"]:
+                if keeps_originals and not entry and found not in (None, digest(file.content)):
+                    self.set_aside(file)
+                self.write(file)
+                has_written = True
+        self.save()
+        return has_written
+
+
+if __name__ == "__main__":
+    folder = Path(sys.argv[2]).absolute()
+    Ledger(folder.parent).provide(copied_files(json.loads(Path(sys.argv[1]).read_text("utf-8")), folder))

@@ -1,0 +1,83 @@
+"""dsr stack, wheels and packages: the environment's Python packages. Each installs only what is missing or damaged."""
+
+from __future__ import annotations
+
+import os
+import re
+import subprocess
+import tempfile
+from pathlib import Path
+
+from . import git, inputs, tensorflow, uv
+from .context import CACHE, ENV, SHARE, SITE_PACKAGES, Failure, adopted_python, link, remove, sha256_of
+from .distributions import installing, is_installed
+from .inputs import Pin
+from .wheels import home_of, mark_of_trust
+
+# An adopted torch comes with its own Triton and CUDA libraries.
+PART_OF_TORCH = re.compile(r"torch|triton|cuda-.*|nvidia-(?!ml-py$).*")
+
+
+def lacking(pins: list[Pin]) -> list[Pin]:
+    is_adopted = adopted_python()
+    return [pin for pin in pins if not (is_adopted and PART_OF_TORCH.fullmatch(pin.name)) and not is_installed(pin)]
+
+
+def install_wheels(pins: list[Pin], places: list[str]) -> None:
+    with installing(pins) as again:
+        uv.install_wheels(pins, *again, places=places)
+
+
+def install_stack(layer: str | None) -> None:
+    pins = lacking(inputs.pins(f"python.stack.{layer}") if layer else inputs.stack_pins())
+    # The recipe's own packages may have replaced some, on an earlier run.
+    own = {pin.name: pin for pin in inputs.pins("python.packages")}
+    install_wheels([pin for pin in pins if not (pin.name in own and is_installed(own[pin.name]))], [])
+    if not layer and inputs.setting("framework").startswith("TensorFlow"):
+        tensorflow.show_cuda()
+
+
+def install_sources(pins: list[Pin], places: list[str]) -> None:
+    """They are built with the locked tools and no others, which stay out of the environment."""
+    with tempfile.TemporaryDirectory() as tools, installing(pins) as again:
+        uv.install_wheels(inputs.pins("python.package_tools"), "--target", tools, places=places)
+        os.environ.update(PYTHONPATH=tools, PATH=f"{tools}/bin:{os.environ['PATH']}")
+        uv.install_pins([pin for pin in pins if not pin.is_from_git], "--no-build-isolation", *again, places=places)
+        for pin in pins:
+            if pin.is_from_git:
+                folder = git.check_out(pin, CACHE / "git")
+                uv.uv_install("--no-build-isolation", "--no-cache", "--reinstall", f"{pin.name} @ {folder}")
+
+
+def install_own() -> None:
+    pins, places = lacking(inputs.pins("python.packages")), inputs.section("python.places")
+    install_wheels([pin for pin in pins if not pin.is_source], places)
+    if sources := [pin for pin in pins if pin.is_source]:
+        install_sources(sources, places)
+
+
+def install_compiled_wheel(name: str, wheel: Path) -> None:
+    pin = Pin(f"{name} @ {wheel.name}", (sha256_of(wheel),))
+    if is_installed(pin):
+        return
+    try:
+        with installing([pin]) as again:
+            # The file's name has the lock's version, which for a git repository may be unknown.
+            uv.uv_install("--offline", *again, wheel, env={**os.environ, "UV_SKIP_WHEEL_FILENAME_CHECK": "1"})
+    except subprocess.CalledProcessError:
+        if not mark_of_trust(name).exists():
+            raise
+        remove(wheel)
+        advice = "If it is damaged, remove it from where it was found"
+        raise Failure(f"the wheel that was taken can't be installed. {advice}") from None
+
+
+def install_compiled(names: list[str]) -> None:
+    """The wheels stay, to be installed again should pip ever replace them."""
+    for name in names:
+        (wheel,) = home_of(name).glob("*.whl")
+        install_compiled_wheel(name, wheel)
+    ops = SITE_PACKAGES / "deepspeed/ops"
+    if (ops / "driver-stub").exists():
+        link(SHARE / "driver-stub", os.path.relpath(ops / "driver-stub", SHARE))
+        link(ENV / "bin/dsrecipe-device-query", os.path.relpath(ops / "device-query", ENV / "bin"))

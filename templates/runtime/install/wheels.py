@@ -1,0 +1,175 @@
+"""The wheel of the ops, or of an extension: taken from elsewhere if it can be, and kept if it was compiled here."""
+
+from __future__ import annotations
+
+import hashlib
+import os
+import re
+import shutil
+import tempfile
+import uuid
+import zipfile
+import zlib
+from pathlib import Path
+
+from . import download, inputs
+from .context import IS_LIVE, PREFIX, adopted_python, output_of, remove, sha256_of
+from .download import without_secrets
+
+
+def home_of(package: str) -> Path:
+    """It never has more than the one wheel."""
+    return PREFIX / "wheels" if package == "deepspeed" else PREFIX / "built" / package.replace("-", "_")
+
+
+def mark_of_trust(package: str) -> Path:
+    """There while our wheel is one that the lock does not vouch for, and that was not compiled here."""
+    return Path(f"{home_of(package)}-on-trust")
+
+
+def machines_suffix(glibc: str, cpus: str) -> str:
+    """More for the key, where this machine would leave its mark. `glibc` is "any" with conda-forge's compiler."""
+    own_glibc = os.confstr("CS_GNU_LIBC_VERSION") or ""
+    marks = "" if glibc == "any" or own_glibc == f"glibc {glibc}" else own_glibc
+    if cpus.partition(":")[0] == "native":
+        lines = re.findall(r"^(?:flags|Features|model|CPU part).*", Path("/proc/cpuinfo").read_text(), re.MULTILINE)
+        marks += "\n".join(sorted(set(lines)))
+    if adopted := adopted_python():
+        # The ops find an adopted torch, and the toolkit's libraries, by their full paths.
+        describe = "import torch; print(torch.__file__, torch.__version__, torch.version.git_version)"
+        marks += str(PREFIX) + output_of(adopted, "-c", describe, cwd="/")
+    return marks and "_" + hashlib.sha256(f"{marks}\n".encode()).hexdigest()[:8]
+
+
+def is_url(place: str) -> bool:
+    return "://" in place
+
+
+def hash_beside(wheel: Path) -> str | None:
+    record = Path(f"{wheel}.sha256")
+    return record.read_bytes()[:64].decode(errors="replace").lower() if record.is_file() else None
+
+
+class Refusal(Exception):
+    """Why a wheel that was found is not taken."""
+
+
+class Wheel:
+    def __init__(self, package: str, config: dict[str, str]) -> None:
+        self.package = package
+        self.key = config["KEY"] + machines_suffix(config["GLIBC"], config.get("CPUS", ""))
+        self.name = config["WHEEL"].replace("@", self.key)
+        self.path = home_of(package) / self.name
+        self.pinned_hash = config["PINNED_SHA256"] if config.get("PINNED_WHEEL") == self.name else None
+        is_exact = not IS_LIVE or os.environ.get("DSRECIPE_STRICT")
+        self.may_trust = not (is_exact and "PINNED_WHEEL" in config)
+        self.places = [] if IS_LIVE else [str(inputs.folder("wheels"))]
+        self.places += filter(None, os.environ.get("DSRECIPE_WHEELS", "").split("\n"))
+
+    def fault_of(self, file: Path) -> str | None:
+        try:
+            with zipfile.ZipFile(file) as archive:
+                if archive.testzip():
+                    return "it is damaged"
+                has_key = any(name.endswith(f"/key-{self.key}.txt") for name in archive.namelist())
+        except (zipfile.BadZipFile, zlib.error, EOFError, OSError):
+            return "it is cut short, or damaged"
+        return None if has_key else "it was built for another stack"
+
+    def get(self, place: str, file: Path, securely: bool) -> bool:
+        """The file of that name, if the place has one."""
+        if not is_url(place):
+            return Path(place, file.name).is_file() and bool(shutil.copyfile(Path(place, file.name), file))
+        folder, mark, query = place.partition("?")
+        try:
+            download.fetch_patiently(f"{folder.rstrip('/')}/{file.name}{mark}{query}", file, securely)
+        except download.ERRORS as error:
+            print(f"{without_secrets(place)} did not give {file.name}: {without_secrets(error)}")
+            return False
+        return True
+
+    def verify(self, place: str, file: Path, sha256: str | None) -> None:
+        """Without the lock's hash, the one beside the wheel must do."""
+        if not sha256 and not self.get(place, Path(f"{file}.sha256"), securely=True):
+            raise Refusal("neither the lock nor a file beside it gives its SHA-256")
+        if sha256_of(file) != (sha256 or hash_beside(file)):
+            raise Refusal(f"it does not match the SHA-256 {'in the lock' if sha256 else 'beside it'}")
+        if fault := self.fault_of(file):
+            raise Refusal(fault)
+
+    def take(self, place: str, sha256: str | None) -> bool:
+        shown = without_secrets(place) if is_url(place) else place
+        try:
+            if is_url(place) and not sha256 and not download.is_secure(place):
+                raise Refusal("the lock does not pin it, and plain HTTP can be tampered with. Use https://, or pin it")
+            with tempfile.TemporaryDirectory() as scratch:
+                file = Path(scratch, self.name)
+                if not self.get(place, file, securely=not sha256):
+                    return False
+                self.verify(place, file, sha256)
+                remove(mark_of_trust(self.package))
+                if not sha256:
+                    mark_of_trust(self.package).touch()
+                shutil.move(str(file), self.path)
+        except (Refusal, PermissionError) as reason:
+            print(f"note: the wheel in {shown} is refused: {reason}")
+            return False
+        print(f"taking {self.name} from {shown}; it matches the SHA-256 {'in the lock' if sha256 else 'beside it'}")
+        return True
+
+    def take_unpinned(self) -> bool:
+        places = (
+            [f"{place}/unpinned" for place in self.places if not is_url(place)] if self.pinned_hash else self.places
+        )
+        return self.may_trust and any(self.take(place, None) for place in places)
+
+    def find(self) -> bool:
+        """Whether the wheel is in its place afterwards."""
+        if self.fault_of(self.path) or (mark_of_trust(self.package).exists() and not self.may_trust):
+            remove(self.path.parent, mark_of_trust(self.package))
+        self.path.parent.mkdir(parents=True, exist_ok=True)
+        lacks_pinned = self.pinned_hash and not (self.path.exists() and sha256_of(self.path) == self.pinned_hash)
+        if lacks_pinned and any(self.take(place, self.pinned_hash) for place in self.places):
+            return True
+        if self.path.exists() or self.take_unpinned():
+            return True
+        for place in self.places:
+            if IS_LIVE and not is_url(place) and not os.path.exists(f"{place}/{self.name}"):
+                print(f"{place} has no {self.name}")
+        print(f"no prebuilt wheel found; compiling {'the ops' if self.package == 'deepspeed' else self.package}")
+        return False
+
+    def is_kept_in(self, folder: Path, sha256: str) -> bool:
+        """A sound wheel stays, unless ours is the pinned one and that is not."""
+        kept = folder / self.name
+        if not kept.is_file() or sha256_of(kept) != hash_beside(kept) or self.fault_of(kept):
+            return False
+        return sha256 != self.pinned_hash or hash_beside(kept) == sha256
+
+    def put(self, folder: Path, sha256: str) -> None:
+        """Several machines may share the folder, so each writes under a name of its own first."""
+        folder.mkdir(parents=True, exist_ok=True)
+        part = folder / f".{uuid.uuid4()}.part"
+        try:
+            shutil.copyfile(self.path, part)
+            part.replace(folder / self.name)
+            part.write_text(f"{sha256}  {self.name}\n")
+            part.replace(folder / f"{self.name}.sha256")
+        finally:
+            part.unlink(missing_ok=True)
+
+    def keep(self) -> None:
+        """In the first folder among the places that can be written."""
+        for place in self.places:
+            if is_url(place) or not IS_LIVE:
+                continue
+            sha256 = sha256_of(self.path)
+            # A compilation under another prefix differs in some bytes, and can't stand under the pinned one's name.
+            folder = Path(place, "unpinned") if self.pinned_hash not in (None, sha256) else Path(place)
+            try:
+                if not self.is_kept_in(folder, sha256):
+                    self.put(folder, sha256)
+                    print(f"kept {self.name} in {folder}")
+                return
+            except OSError:
+                print(f"note: can't write to {folder}, so the wheel is not kept there")

@@ -1,0 +1,56 @@
+#!/bin/bash
+# dsr: the program that installs a lock, in an image or on a live host. Shell gets the machine as far as a Python
+# (system/), and Python does the rest (install/, builder/, optest/). host/ is the course of bootstrap.sh.
+set -euo pipefail
+runtime=$(cd "$(dirname "${BASH_SOURCE[0]}")" && pwd)
+# shellcheck source=system/lib.sh
+source "$runtime/system/lib.sh"
+
+usage() {
+    cat <<'USAGE'
+usage: dsr COMMAND [--FLAG VALUE...]
+  base --release NAME --arch ARCH                  make base.tar from the locked packages
+  system --set runtime|compiler|extra              install the distro's packages
+  driver --packager apt|dnf --packages NAME...     install NVIDIA's driver
+  adopt --python X.Y --torch VERSION --cuda X.Y    look for that torch on this machine
+  conda --set runtime|toolkit                      install conda-forge's packages
+  venv --python PROGRAM [--cc PROGRAM]             make the virtual environment
+  stack [--layer NAME]                             install torch or TensorFlow, and its libraries
+  toolchain                                        install the C++ compiler and the CUDA toolkit
+  ops                                              find or compile the wheel that ops.env describes
+  extension --name NAME                            find or compile an extension's wheel
+  wheels --names NAME...                           install those wheels
+  packages                                         install the recipe's Python packages
+  finish                                           write the activation file, copy the recipe's files, run its commands
+  unpack --into DIR                                write this program's files there, for reading
+USAGE
+}
+
+command=${1:-}
+shift || true
+# shellcheck source=/dev/null
+case $command in
+bootstrap) source "$runtime/host/runner.sh" ;;
+base) source "$runtime/system/base.sh" ;;
+unpack)
+    read_flags into "$@"
+    copy_for_reading "$runtime" "${into:-}"
+    ;;
+system | driver | adopt | conda)
+    source "$runtime/system/context.sh"
+    source "$runtime/system/${command/system/packages}.sh"
+    ;;
+venv)
+    source "$runtime/system/context.sh"
+    read_flags 'python cc' "$@"
+    [[ ${python:?} == /* ]] || python=${prefix:?}/conda/bin/$python
+    [[ ! -s $prefix/adopted ]] || python=$(<"$prefix/adopted")
+    "$python" -I -B -u "$runtime/install" venv "$@"
+    ;;
+stack | toolchain | ops | extension | wheels | packages | finish)
+    source "$runtime/system/context.sh"
+    "$VIRTUAL_ENV/bin/python" -I -B -u "$runtime/install" "$command" "$@"
+    ;;
+-h | --help) usage ;;
+*) die "unknown command '$command'"$'\n'"$(usage)" 2 ;;
+esac

@@ -1,0 +1,135 @@
+# shellcheck shell=bash disable=SC2154
+# dsr conda --set runtime|toolkit: conda-forge's packages, at their locked hashes.
+# It uses a recent client that is here, or else fetches the locked micromamba.
+
+read_flags set "$@"
+pins=$(section "conda.$set")
+# An adopted torch has its own Python.
+[[ $pins && ! -s $prefix/adopted ]] || exit 0
+
+# A live host keeps each set's pins and a list of all the files, to tell on the next run what is still there.
+receipts=$prefix/conda/conda-meta/dsrecipe
+list_files() {
+    find "$prefix/conda" -path "$receipts" -prune -o ! -type d ! -name '*.pyc' -print | LC_ALL=C sort
+}
+if [[ -f $receipts/$set && $(<"$receipts/$set") == "$pins" ]] &&
+    [[ ! $(list_files | LC_ALL=C comm -13 - "$receipts/files") ]]; then
+    exit
+fi
+# The toolkit's packages go on top of the runtime's, and never on top of another toolkit's.
+if [[ $set == toolkit && -e $receipts/toolkit ]]; then
+    rm -f "$receipts/runtime"
+    bash "$runtime/main.sh" conda --set runtime
+fi
+[[ ! -d $receipts ]] || : >"$receipts/$set"
+
+# shellcheck disable=SC2119
+[[ $artifacts ]] || ensure_certificates
+[[ ! ${SSL_CERT_FILE:-} ]] || export CONDA_SSL_VERIFY=$SSL_CERT_FILE MAMBA_SSL_VERIFY=$SSL_CERT_FILE
+
+# consider PROGRAM OLDEST: the first that is recent enough becomes the client.
+consider() {
+    [[ ! $client && -x $1 && $("$1" --version 2>/dev/null) =~ ([0-9]+)\.([0-9]+) ]] || return 0
+    local major=${BASH_REMATCH[1]} minor=${BASH_REMATCH[2]}
+    ((major < ${2%.*} || (major == ${2%.*} && minor < ${2#*.}))) || client=$1
+}
+
+client=
+consider "$(type -P micromamba)" 1.5
+consider "$(type -P mamba)" 1.5
+consider "$(type -P conda)" 22.11
+consider "${MAMBA_EXE:-}" 1.5
+consider "${CONDA_EXE:-}" 22.11
+if [[ ! $client ]]; then
+    read -r file hash <<<"$(section conda.installer)"
+    client=$scratch/micromamba
+    if [[ $artifacts ]]; then
+        cp "$artifacts/files/${file##*/}" "$client" || die "the bundle lacks ${file##*/}"
+    else
+        download "${DSRECIPE_MICROMAMBA_MIRROR:-$(setting micromamba.url)}/$file" "$client" || die "can't download ${file##*/}"
+    fi
+    has_hash "$client" "$hash" || die "${file##*/} does not match its SHA-256 in the lock"
+    chmod 755 "$client"
+fi
+
+# copy_settings FROM TO: less those that would add packages, or take them from another cache.
+copy_settings() {
+    [[ -r $1 ]] || return 0
+    mkdir -p "${2%/*}"
+    awk -F '[: ]' '/^[A-Za-z]/ { steers = $1 ~ /^(pkgs_dirs|pinned_packages|create_default_packages|use_only_tar_bz2)$/ }
+                   !steers' "$1" >"$2"
+}
+
+# The clients list each environment in the user's home. This one has the user's settings and logins, and nothing else.
+mkdir -p "$scratch/home/.conda"
+for name in .condarc .mambarc .conda/.condarc .conda/condarc; do
+    copy_settings ~/"$name" "$scratch/home/$name"
+done
+for name in .netrc .config .mamba .continuum .conda/condarc.d; do
+    [[ ! -e ~/$name ]] || ln -s ~/"$name" "$scratch/home/$name"
+done
+copy_settings "${CONDA_ROOT:-$(dirname "$(realpath "$client")")/..}/.condarc" "$scratch/base/.condarc"
+if [[ ${DSRECIPE_CONDARC:-} ]]; then
+    CONDARC=$scratch/given
+    echo "$DSRECIPE_CONDARC" >"$CONDARC"
+fi
+# Where that is set, micromamba reads no other file.
+if [[ ${CONDARC:-} ]]; then
+    copy_settings "$CONDARC" "$scratch/named/.condarc"
+    export CONDARC=$scratch/named/.condarc
+fi
+export CONDA_ROOT=$scratch/base CONDA_PKGS_DIRS=$cache/conda-unpacked MAMBA_ROOT_PREFIX=$scratch/mamba
+# A login node has no GPU. The lock has settled what fits the compute nodes.
+export CONDA_OVERRIDE_CUDA=
+[[ $set == runtime ]] || CONDA_OVERRIDE_CUDA=$(setting toolkit.version)
+unset CONDA_SUBDIR CONDA_PINNED_PACKAGES CONDA_CREATE_DEFAULT_PACKAGES CONDA_USE_ONLY_TAR_BZ2
+conda() {
+    HOME=$scratch/home quietly "$client" "$@" --yes --override-channels --channel conda-forge
+}
+
+# micromamba 1 looks for a file in its channel's folder for the platform, wherever it is told that it is.
+channel=$cache/conda/linux-${HOSTTYPE/x86_/}
+folder=$channel
+[[ ! $artifacts ]] || folder=$artifacts/conda
+specs=()
+while read -r spec file hash; do
+    has_hash "$folder/$file" "$hash" || specs+=("$spec")
+done <<<"$pins"
+# A package that a kill left half unpacked would be taken for whole.
+rm -rf "$CONDA_PKGS_DIRS"
+mkdir -p "$channel"
+if [[ ${#specs[@]} != 0 && ! $artifacts ]]; then
+    echo "downloading ${#specs[@]} packages with ${client##*/}"
+    conda create --prefix "$scratch/unused" --no-deps --download-only "${specs[@]}" ||
+        die "conda-forge did not give these packages"
+    # Newer clients keep a folder for each channel.
+    shopt -s globstar nullglob
+    mv "$CONDA_PKGS_DIRS"/**/*.{conda,tar.bz2} "$folder"
+    rm -rf "$CONDA_PKGS_DIRS"
+fi
+
+# From the files alone, or the client would record the mirror's address in the environment.
+echo @EXPLICIT >"$scratch/files.txt"
+while read -r _ file hash; do
+    [[ -f $folder/$file ]] || die "$file is missing from $folder"
+    has_hash "$folder/$file" "$hash" || die "$file does not match its SHA-256 in the lock"
+    [[ ! $artifacts ]] || cp "$folder/$file" "$channel"
+    echo "file://$channel/$file" >>"$scratch/files.txt"
+done <<<"$pins"
+
+verb=install
+if [[ $set == runtime ]]; then
+    verb=create
+    rm -rf "$prefix/conda"
+fi
+[[ $live ]] || export MAMBA_COMPILE_PYC=false
+conda "$verb" --prefix "$prefix/conda" --offline --file "$scratch/files.txt" ||
+    die "${client##*/} could not install the packages"
+[[ $live ]] || : >"$prefix/conda/conda-meta/history"
+# Python would link extensions with this old ld, and not with the compiler's own.
+rm -f "$prefix/conda/compiler_compat/ld"
+if [[ $live ]]; then
+    mkdir -p "$receipts"
+    list_files >"$receipts/files"
+    echo "$pins" >"$receipts/$set"
+fi

@@ -1,0 +1,78 @@
+# shellcheck shell=bash disable=SC2154
+# What packages.sh needs of dnf. A package is a NAME, or NAME=VERSION.
+
+RPM_PIN='%{NAME}=%{VERSION}-%{RELEASE}\n'
+
+installed() {
+    rpm --query --all --queryformat "$RPM_PIN"
+}
+
+# A distro's default Python is called python3, and only provides python3.9.
+missing() {
+    local name
+    for name; do
+        rpm --query --quiet --whatprovides "$name" || echo "$name"
+    done
+}
+
+identify() {
+    rpm --query --nosignature --queryformat "$RPM_PIN" --package "$1"
+}
+
+prepare() {
+    # dnf 5 takes some of these only after the command.
+    options=(--assumeyes --quiet --setopt=install_weak_deps=0 --setopt=keepcache=1 --setopt=cachedir="$scratch/cache")
+    if [[ $live ]]; then
+        # The host's newest may be out of reach, and a source of its own may be broken.
+        options+=(--setopt=best=0 --setopt=obsoletes=0 '--setopt=*.skip_if_unavailable=1')
+    else
+        options+=(--allowerasing --setopt=logdir="$scratch")
+    fi
+    [[ ! ${SSL_CERT_FILE:-} ]] || options+=(--setopt=sslcacert="$SSL_CERT_FILE")
+    if [[ ${DSRECIPE_DNF_REPOS:-} ]]; then
+        mkdir -m 700 "$scratch/repos"
+        echo "$DSRECIPE_DNF_REPOS" >"$scratch/repos/mirror.repo"
+        options+=(--setopt=reposdir="$scratch/repos")
+        options+=("--setopt=*.gpgkey=$(printf 'file://%s ' /etc/pki/rpm-gpg/RPM-GPG-KEY-*)")
+    fi
+}
+
+# There is no index to resolve from, so a live host gets each locked package that it lacks.
+choose_bundled() {
+    local file pin have
+    have=$'\n'$(installed)
+    bundled=()
+    for file in "$artifacts"/system/*.rpm; do
+        pin=$(identify "$file")
+        if [[ " $* " == *" $pin "* ]] || [[ ! $exact && $have != *$'\n'"${pin%%=*}="* && $'\n'$pins$'\n' != *$'\n'"$pin base"$'\n'* ]]; then
+            bundled+=("$file")
+        fi
+    done
+    ((${#bundled[@]}))
+}
+
+# dnf has no switch against downgrading, so rpm is asked whether this would be one.
+fetch() {
+    [[ ! $artifacts ]] || { choose_bundled "$@"; return; }
+    as_root dnf install "${options[@]}" --downloadonly "${@/=/-}" >/dev/null || return
+    local files verdict
+    mapfile -t files < <(fetched)
+    verdict=$(as_root LC_ALL=C rpm --upgrade --test --nodeps --nosignature "${files[@]}" 2>&1) || true
+    [[ $exact ]] || ! grep 'is newer than' <<<"$verdict" || die "that would downgrade a package of this host's"
+}
+
+fetched() {
+    if [[ $artifacts ]]; then
+        printf '%s\n' "${bundled[@]}"
+    else
+        compgen -G "$scratch/cache/*/packages/*.rpm"
+    fi
+}
+
+install_fetched() {
+    if [[ $artifacts ]]; then
+        as_root dnf install "${options[@]}" '--disablerepo=*' "${bundled[@]}"
+    else
+        as_root dnf install "${options[@]}" --cacheonly "${@/=/-}"
+    fi
+}

@@ -1,0 +1,46 @@
+#!/bin/bash
+# index.sh UV [PIP...]: prints where this machine reaches Python packages, as NAME=VALUE. UV may be empty.
+# uv's settings count, or else pip's. `dsrecipe lock` and the installer both run this, so they choose alike.
+# It is run in an empty folder, away from any project's files.
+uv=$1
+shift
+pip_configuration=$( (($# == 0)) || "$@" config list 2>/dev/null)
+
+# pip_setting KEY VARIABLE: pip prints lines such as global.index-url='...', with \n between a list's items.
+pip_setting() {
+    local part pattern
+    [[ ! ${!2:-} ]] || { echo "${!2//$'\n'/ }" && return; }
+    for part in install global; do
+        pattern=$'\n'"$part\\.$1='([^']*)'"
+        [[ ! $'\n'$pip_configuration =~ $pattern ]] || { echo "${BASH_REMATCH[1]//\\n/ }" && return; }
+    done
+}
+
+uv_indexes() {
+    [[ ! $uv ]] ||
+        "$uv" pip compile --quiet --offline --no-python-downloads --no-header --emit-index-url /dev/null 2>/dev/null
+}
+
+# What uv says with no settings at all is its default.
+defaults=$(
+    unset UV_CONFIG_FILE UV_DEFAULT_INDEX UV_INDEX UV_INDEX_URL UV_EXTRA_INDEX_URL
+    UV_NO_CONFIG=1 uv_indexes
+)
+url='' extra_urls=''
+while read -r option address; do
+    [[ $'\n'$defaults$'\n' != *$'\n'"$option $address"$'\n'* ]] || continue
+    [[ $option != --index-url ]] || url=$address
+    [[ $option != --extra-index-url ]] || extra_urls+=" $address"
+done <<<"$(uv_indexes)"
+
+if [[ $url$extra_urls ]]; then
+    echo source=uv
+else
+    echo source=pip
+    url=$(pip_setting index-url PIP_INDEX_URL) extra_urls=$(pip_setting extra-index-url PIP_EXTRA_INDEX_URL)
+fi
+echo "url=$url"
+echo "extra_urls=$extra_urls"
+echo "insecure_hosts=$(pip_setting trusted-host PIP_TRUSTED_HOST) ${UV_INSECURE_HOST:-}"
+echo "certificates=${SSL_CERT_FILE:-$(pip_setting cert PIP_CERT)}"
+echo "proxy=$(pip_setting proxy PIP_PROXY)"

@@ -1,0 +1,13 @@
+#!/bin/bash
+# nvcc.sh VERSION: prints this machine's own nvcc of that version, or fails and says what there is instead.
+others=
+for nvcc in "${CUDA_HOME:-/nowhere}/bin/nvcc" "${CUDA_PATH:-/nowhere}/bin/nvcc" $(type -aP nvcc) \
+    "/usr/local/cuda-$1/bin/nvcc" /usr/local/cuda*/bin/nvcc; do
+    [[ -x $nvcc && $nvcc != "${DSRECIPE_PREFIX:-/opt/dsrecipe}"/* ]] || continue
+    version=$("$nvcc" --version | sed -n 's/.*release \([0-9.]*\),.*/\1/p')
+    [[ $version != "$1" ]] || { echo "$nvcc" && exit; }
+    others=" It has $version, at $nvcc."
+done
+echo "the recipe takes this machine's own CUDA toolkit, and it has no nvcc $1.$others" \
+    "Set toolkit.version in the recipe, or drop toolkit.source to have one installed."
+exit 1

@@ -1,0 +1,111 @@
+# shellcheck shell=bash disable=SC2154
+# dsr system --set runtime|compiler|extra [--only list]
+# An image gets exactly the pins of that set. A live host gets the requested packages that it lacks, at whatever
+# version its archive has, and keeps everything that it had; with DSRECIPE_STRICT it gets the pins too.
+# `--only list` names what would be installed.
+
+set='' only=''
+read_flags 'set only' "$@"
+packager=$(setting packager) exact=${DSRECIPE_STRICT:-}
+[[ $packager ]] || exit 0
+[[ $live ]] || exact=1
+# Where two sets have one package, the later counts.
+if [[ $live ]]; then
+    sets=(base runtime extra)
+    [[ $set != compiler ]] || sets=(base compiler runtime extra)
+elif [[ $set == runtime || ! $(setting system.runtime.requested) ]]; then
+    # An official image has its own versions of the base packages, which give way in the first step.
+    sets=(base "$set")
+else
+    sets=("$set")
+fi
+names=() stamps=''
+for each in "${sets[@]}"; do
+    read -ra requested <<<"$(setting "system.$each.requested")"
+    [[ $each == base ]] || names+=("${requested[@]}") stamps="$(setting "system.$each.snapshots") $stamps"
+done
+# Each line is NAME=VERSION SET.
+pins=$(for each in "${sets[@]}"; do section "system.$each" | sed "s/ .*/ $each/"; done |
+    awk -F = '{ lines[$1] = $0 } END { for (name in lines) print lines[name] }' | sort)
+hashes=$(for each in base runtime compiler extra; do section "system.$each"; done)
+# shellcheck source=apt.sh
+source "$runtime/system/$packager.sh"
+
+# A live host has a base of its own, so of the lock's only what it has already is held to the pins.
+unmet_pins() {
+    local -A versions=()
+    local pin kind
+    while read -r pin; do
+        versions[${pin%%=*}]+=" $pin "
+    done < <(installed)
+    while read -r pin kind; do
+        local have=${versions[${pin%%=*}]:-}
+        [[ $have == *" $pin "* || ($live && $kind == base && ! $have) ]] || echo "$pin"
+    done <<<"$pins"
+}
+
+check_download() {
+    local package locked
+    package=$(identify "$1")
+    ! grep -qf <(section driver.packages | sed 's/^/^/') <<<"$package" ||
+        die "$packager wants to install $package, a part of NVIDIA's driver. The driver is the host's"
+    locked=$(awk -v package="$package" '$1 == package && $2 ~ /^sha256:/ { hash = $2 } END { print hash }' <<<"$hashes")
+    if [[ $locked ]] && has_hash "$1" "$locked"; then
+        return
+    fi
+    # A live host may be a relative of the lock's distro, with builds of its own.
+    if [[ $artifacts ]]; then
+        die "the bundle's $package does not match the lock"
+    elif [[ ! $exact ]]; then
+        echo "note: $package is this host's, not the lock's; $packager has checked its signature"
+    elif [[ $locked ]]; then
+        die "$package does not match its SHA-256 in the lock"
+    elif [[ $'\n'$(installed) == *$'\n'"${package%%=*}="* ]]; then
+        echo "note: $package is not in the lock, but was here and must move with it; $packager has checked its signature"
+    else
+        die "$packager wants $package, which is not in the lock"
+    fi
+}
+
+why_not_fetched() {
+    if [[ ! $artifacts ]]; then
+        echo "the archive did not give these packages.${exact:+ If it has dropped a locked version, run \`dsrecipe lock\` again}"
+    elif [[ $exact ]]; then
+        echo "the bundle does not have all that these packages need here"
+    else
+        echo "the bundle's packages don't fit this host's versions; with --strict, those give way to the lock's"
+    fi
+}
+
+if ((${#names[@]} == 0)); then
+    wanted=()
+elif [[ $exact ]]; then
+    mapfile -t wanted < <(unmet_pins)
+else
+    mapfile -t wanted < <(missing "${names[@]}")
+fi
+# The mark stays if we are killed, when the packages may all be there and not yet be set up.
+mark=$prefix/installing
+if [[ $only ]]; then
+    [[ ${#wanted[@]} == 0 && ! -e $mark ]] || echo "${wanted[*]:-${names[*]}}"
+    exit
+fi
+[[ ${#wanted[@]} != 0 || -e $mark ]] || exit 0
+
+# The packager works from a state of its own, so no list, cache or setting stays behind.
+trap 'as_root rm -rf "$scratch"' EXIT
+touch "$mark"
+prepare
+if ((${#wanted[@]})); then
+    fetch "${wanted[@]}" || die "$(why_not_fetched)"
+    mapfile -t files < <(fetched)
+    for file in "${files[@]}"; do
+        check_download "$file"
+    done
+    echo "installing ${#files[@]} packages"
+    quietly install_fetched "${wanted[@]}" || die "$packager could not install the packages"
+fi
+rm "$mark"
+# Only in an image, where they would tell one build from the next.
+[[ ${DSRECIPE_PREFIX:-} ]] || rm -f /var/log/{dpkg.log,alternatives.log,apt/*} /var/cache/ldconfig/aux-cache \
+    /var/{cache/debconf,lib/dpkg}/*-old
