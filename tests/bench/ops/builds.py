@@ -61,8 +61,7 @@ def stock(options, name, **settings):
 
 
 def ours(options, name, gpu_archs):
-    arguments = list(options.builder_arguments)
-    arguments[arguments.index("--gpu-archs") + 1] = gpu_archs
+    arguments = ["--gpu-archs", gpu_archs, *options.builder_arguments]
 
     def build(folder):
         script = 'cd "$(mktemp -d)"; trap \'rm -rf "$PWD"\' EXIT; tar xf "$1" --strip-components 1; "${@:2}"'

@@ -14,18 +14,18 @@ TARGETS = {"stock": 5, "ninja": 2.5}
 
 
 def options_from(work):
-    """Ours is the very command that the Dockerfile has."""
-    rendered = work / "images/bench"
-    line = next(line for line in (rendered / "Dockerfile").read_text().splitlines() if "--gpu-archs" in line)
-    arguments = shlex.split(line[line.index("--gpu-archs") :])
+    """Ours is built with what ops.env tells the installer."""
+    config = dict(
+        word.split("=", 1) for word in shlex.split((work / "images/bench/ops.env").read_text(), comments=True)
+    )
+    ops = config["OPS"].split()
     return SimpleNamespace(
         work=work,
-        steps=rendered / "steps",
         sdist=next(work.glob("sdist/deepspeed-*.tar.gz")),
         source=work / "sdist/tree",
-        builder_arguments=arguments,
-        gpu_archs=arguments[1],
-        ops=arguments[arguments.index("--ops") + 1 :],
+        builder_arguments=["--cpus", *config["CPUS"].split(), *config.get("OPTIONS", "").split(), "--ops", *ops],
+        gpu_archs=config["GPU_ARCHS"],
+        ops=ops,
     )
 
 

@@ -24,13 +24,22 @@ with_ops "$(IFS=, && echo "${ops[*]}")" >/dev/null
 source toolchain/prefix/activate
 unset LD_RUN_PATH
 export CC=gcc CXX=g++ PYTHONPATH=$work/tools PATH=$PATH:$work/tools/nvidia/cu13/bin
+
+# pins EXPRESSION: those pins as a requirements file, read as the installer reads them.
+pins() {
+    DSRECIPE_INPUTS=images/bench PYTHONPATH=$root/templates/runtime \
+        python -c "from install.inputs import *; print(*$1, sep='\n')"
+}
+pins 'stack_pins()' >stack.txt
+pins 'pins("python.build")' >build.txt
+pins '[parse_pin(ops_config()["SOURCE"])]' >deepspeed.txt
+
 pip=(python -m pip --quiet --disable-pip-version-check)
-"${pip[@]}" install --no-deps --requirement images/bench/steps/stack.txt
+"${pip[@]}" install --no-deps --requirement stack.txt
 rm -rf tools sdist
-"${pip[@]}" install --no-deps --target tools --requirement images/bench/steps/build.txt
+"${pip[@]}" install --no-deps --target tools --requirement build.txt
 "${pip[@]}" install --no-deps --target tools nvidia-cuda-cuobjdump
-DS_ACCELERATOR=cpu "${pip[@]}" download --no-deps --no-build-isolation --dest sdist \
-    --requirement images/bench/steps/deepspeed.txt
+DS_ACCELERATOR=cpu "${pip[@]}" download --no-deps --no-build-isolation --dest sdist --requirement deepspeed.txt
 mkdir sdist/tree
 tar --extract --file sdist/*.tar.gz --directory sdist/tree --strip-components 1
 
