@@ -12,27 +12,28 @@
 #define ZYDIS_STACK_WIDTH_64 ZYDIS_ADDRESS_WIDTH_64
 #endif
 
-static CpuLevel level_of(const ZydisDecodedInstruction *instruction)
+typedef struct {
+    const char *isa_set; /* Zydis's name for it */
+    const char *flag;
+    CpuLevel level;
+} CpuExtension;
+
+static CpuExtension extension_of(const ZydisDecodedInstruction *instruction)
 {
-    if (instruction->encoding == ZYDIS_INSTRUCTION_ENCODING_LEGACY)
-        return CPU_BASELINE;
-    switch (instruction->meta.isa_ext) {
-    case ZYDIS_ISA_EXT_AVX:
-    case ZYDIS_ISA_EXT_AVX2:
-    case ZYDIS_ISA_EXT_AVX2GATHER:
-    case ZYDIS_ISA_EXT_BMI1:
-    case ZYDIS_ISA_EXT_BMI2:
-    case ZYDIS_ISA_EXT_F16C:
-    case ZYDIS_ISA_EXT_FMA:
-        return CPU_V3;
-    default:
-        break;
-    }
-    static const char *const v4_sets[] = {"AVX512F_", "AVX512BW_", "AVX512CD_", "AVX512DQ_"};
-    for (size_t i = 0; i < COUNT(v4_sets); i++)
-        if (starts_with(ZydisISASetGetString(instruction->meta.isa_set), v4_sets[i]))
-            return CPU_V4;
-    return CPU_BEYOND;
+    static const CpuExtension known[] = {
+        {"AVX", "avx", CPU_V3},           {"AVX2", "avx2", CPU_V3},         {"AVX2GATHER", "avx2", CPU_V3},
+        {"BMI1", "bmi1", CPU_V3},         {"BMI2", "bmi2", CPU_V3},         {"F16C", "f16c", CPU_V3},
+        {"FMA", "fma", CPU_V3},           {"AVX512F", "avx512f", CPU_V4},   {"AVX512BW", "avx512bw", CPU_V4},
+        {"AVX512CD", "avx512cd", CPU_V4}, {"AVX512DQ", "avx512dq", CPU_V4},
+    };
+    const char *name = ZydisISASetGetString(instruction->meta.isa_set);
+    bool is_avx512 = starts_with(name, "AVX512");
+    /* AVX-512's names go on with a width, as in AVX512F_256. */
+    size_t length = is_avx512 ? strcspn(name, "_") : strlen(name);
+    for (size_t i = 0; i < COUNT(known); i++)
+        if (strlen(known[i].isa_set) == length && starts_with(name, known[i].isa_set))
+            return known[i];
+    return (CpuExtension){name, is_avx512 ? "avx512f" : NULL, CPU_BEYOND};
 }
 
 /* A linear sweep is sound here: gcc keeps no data among x86-64 instructions. */
@@ -47,10 +48,16 @@ void cpu_need_of_x86(const unsigned char *code, size_t size, CpuNeed *need)
             continue;
         }
         at += instruction.length;
-        CpuLevel level = level_of(&instruction);
-        if (level > need->level)
-            *need = (CpuNeed){level, format("%s, of %s", ZydisMnemonicGetString(instruction.mnemonic),
-                                            ZydisISASetGetString(instruction.meta.isa_set))};
+        if (instruction.encoding == ZYDIS_INSTRUCTION_ENCODING_LEGACY)
+            continue;
+        CpuExtension extension = extension_of(&instruction);
+        if (extension.flag && !strings_have(need->flags, extension.flag))
+            vec_push(&need->flags, extension.flag);
+        if (extension.level > need->level) {
+            need->level = extension.level;
+            need->example = format("%s, of %s", ZydisMnemonicGetString(instruction.mnemonic),
+                                   ZydisISASetGetString(instruction.meta.isa_set));
+        }
     }
 }
 
@@ -60,7 +67,7 @@ void cpu_need_of_arm(const unsigned char *code, size_t size, CpuNeed *need)
     enum { GROUP_BITS = 0x1e, SVE_GROUP = 0x04 };
     for (size_t top_byte = 3; top_byte < size; top_byte += 4)
         if ((code[top_byte] & GROUP_BITS) == SVE_GROUP)
-            *need = (CpuNeed){CPU_BEYOND, "SVE"};
+            *need = (CpuNeed){CPU_BEYOND, .example = "SVE"};
 }
 
 CpuLevel cpu_level_of_march(const Catalog *catalog, const char *march)

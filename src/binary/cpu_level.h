@@ -8,6 +8,7 @@ typedef enum { CPU_BASELINE, CPU_V3, CPU_V4, CPU_BEYOND } CpuLevel;
 typedef struct {
     CpuLevel level;
     const char *example; /* an instruction of that level, and its extension */
+    Strings flags;       /* the extensions up to v4 that it uses, as /proc/cpuinfo names them */
 } CpuNeed;
 
 /* These raise `need` to what the code has. */

@@ -7,7 +7,7 @@
 
 enum { KIND_PTX = 1, KIND_CUBIN = 2 };
 enum { FLAG_ARCH_SPECIFIC = 1 << 20, FLAG_FAMILY_SPECIFIC = 1 << 21 };
-enum { MOST_CODES = 256, HIGHEST_ARCH = 9999 };
+enum { MOST_CODES = 256 };
 
 typedef struct {
     uint32_t magic;
@@ -103,22 +103,4 @@ const char *gpu_codes_text(GpuCodes codes)
     vec_each (code, codes)
         vec_push(&names, format("%s_%d%.1s", code->is_ptx ? "compute" : "sm", code->arch, &code->suffix));
     return join(names, " ");
-}
-
-static bool runs_on(GpuCode code, int arch)
-{
-    if (code.suffix == 'a')
-        return code.arch == arch;
-    bool crosses_generations = code.is_ptx && !code.suffix;
-    return code.arch <= arch && (crosses_generations || code.arch / 10 == arch / 10);
-}
-
-bool gpu_codes_cover(GpuCodes codes, Version capability, bool driver_compiles_ptx)
-{
-    if (capability.part[0] > HIGHEST_ARCH || capability.part[1] > 9)
-        return false;
-    vec_each (code, codes)
-        if ((driver_compiles_ptx || !code->is_ptx) && runs_on(*code, capability.part[0] * 10 + capability.part[1]))
-            return true;
-    return false;
 }

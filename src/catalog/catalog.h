@@ -210,7 +210,7 @@ typedef struct {
     const char *release, *image;
     const char *archive;                  /* a repository; NULL for Debian's */
     const char *snapshots, *newest_image; /* a repository, and a tag that moves; or NULL */
-    Strings aliases, signed_by;
+    Strings aliases, family, signed_by;
     Version glibc;
     Versions gcc, python;
     ByArch digest, nvidia_repo;
@@ -276,6 +276,10 @@ const Cpu *catalog_cpu(const Arch *arch, const char *name);
 const Distro *catalog_distro(const Catalog *catalog, const char *name);
 /* Also as it names itself or its image: Rocky Linux 9.4, debian:bookworm-slim. */
 const Distro *catalog_distro_described(const Catalog *catalog, const char *text);
+/* Those that take its packages, each as os-release's ID and the release, such as rhel-9. */
+Strings distro_relatives(const Distro *distro);
+/* The newest CUDA that a driver runs; none for one that is older than the catalog. */
+Version catalog_driver_cuda(const Catalog *catalog, Version driver);
 const Op *catalog_op(const Catalog *catalog, const char *name);
 const Toolkit *catalog_toolkit(const Catalog *catalog, Version version);
 /* An NVIDIA card's name, a cloud instance type, or a compute capability. */

@@ -217,6 +217,7 @@ static const Field distro_fields[] = {
     OPTIONAL_FIELD(Distro, signed_by, read_fingerprints),
     OPTIONAL_FIELD(Distro, nvidia, read_nvidia_repo),
     OPTIONAL_FIELD(Distro, aliases, read_strings),
+    OPTIONAL_FIELD(Distro, family, read_strings),
     FIELD(Distro, glibc, read_version),
     FIELD(Distro, gcc, read_versions),
     FIELD(Distro, python, read_versions),

@@ -1,5 +1,6 @@
 /* Finding entries by the names that people and tools use. */
 #include "catalog/catalog.h"
+#include "catalog/gpu_code.h"
 #include "catalog/names.h"
 
 const Arch *catalog_arch(const Catalog *catalog, const char *name)
@@ -68,15 +69,25 @@ const ExtensionFacts *catalog_extension(const Catalog *catalog, const char *name
     return NULL;
 }
 
+Version catalog_driver_cuda(const Catalog *catalog, Version driver)
+{
+    vec_each (known, catalog->drivers)
+        if (!version_less(driver, known->branch))
+            return known->cuda;
+    return (Version){0};
+}
+
+Strings distro_relatives(const Distro *distro)
+{
+    Strings names = {0};
+    vec_each (name, distro->family)
+        vec_push(&names, format("%s%s", *name, strrchr(distro->fact.id, '-') ?: ""));
+    return names;
+}
+
 Version extension_target(const ExtensionFacts *facts, Version capability)
 {
-    if (!facts || !facts->gpus.len)
-        return capability;
-    Version nearest = {0};
-    vec_each (known, facts->gpus)
-        if (known->part[0] == capability.part[0] && !version_less(capability, *known))
-            nearest = *known;
-    return nearest;
+    return facts && facts->gpus.len ? best_cubin(facts->gpus, capability) : capability;
 }
 
 const Companion *catalog_companion(const Catalog *catalog, const char *name)

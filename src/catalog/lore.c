@@ -22,6 +22,14 @@ const KnownCause *lore_cause(const Lore *lore, const char *id)
     return NULL;
 }
 
+const Observation *lore_observation(const Lore *lore, const char *id)
+{
+    vec_each (observation, lore->observations)
+        if (same(observation->fact.id, id))
+            return observation;
+    return NULL;
+}
+
 static Strings holes_in(const char *wording)
 {
     Strings names = {0};
@@ -232,6 +240,16 @@ static const Field aside_fields[] = {
     {0},
 };
 
+static const Field observation_fields[] = {
+    FIELD(Observation, cause, read_text),
+    OPTIONAL_FIELD(Observation, say, read_text),
+    OPTIONAL_FIELD(Observation, fix, read_text),
+    OPTIONAL_FIELD(Observation, errors, read_text),
+    {"for", read_strings, offsetof(Observation, parts), false},
+    {.key = "like"},
+    {0},
+};
+
 static bool are_causes(const Lore *lore, const char *owner, Strings ids, Error *err)
 {
     vec_each (id, ids)
@@ -248,6 +266,9 @@ static bool check_references(const Lore *lore, Error *err)
     vec_each (aside, lore->asides)
         if (!are_causes(lore, aside->fact.id, aside->unless, err))
             return false;
+    vec_each (observation, lore->observations)
+        if (!are_causes(lore, observation->fact.id, STRINGS(observation->cause), err))
+            return false;
     vec_each (limit, lore->catalog->limits)
         if (limit->cause && !are_causes(lore, limit->fact.id, STRINGS(limit->cause), err))
             return false;
@@ -261,6 +282,7 @@ const Lore *lore_load(const Catalog *catalog, Error *err)
     bool is_whole = read_clues(lore, table_load("clues", catalog->overlay, err), err) &&
                     READ_TABLE(lore->causes, table_load("causes", catalog->overlay, err), cause_fields, NULL) &&
                     READ_TABLE(lore->asides, table_load("asides", catalog->overlay, err), aside_fields, NULL) &&
+                    READ_TABLE(lore->observations, table_load("observations", NULL, err), observation_fields, NULL) &&
                     check_references(lore, err);
     return is_whole ? lore : NULL;
 }

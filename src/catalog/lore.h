@@ -1,5 +1,5 @@
-/* What is known of failures: data/clues.yaml, causes.yaml and asides.yaml, which explain their keys.
- * It is loaded apart from the rest of the catalog, which a solve should not wait for. */
+/* What is known of failures: data/clues.yaml, causes.yaml, asides.yaml and observations.yaml, which explain their
+ * keys. It is loaded apart from the rest of the catalog, which a solve should not wait for. */
 #pragma once
 
 #include "catalog/catalog.h"
@@ -56,10 +56,17 @@ typedef struct {
 } Aside;
 
 typedef struct {
+    Fact fact;
+    const char *cause, *say, *fix, *errors; /* all but the first may be NULL */
+    Strings parts;
+} Observation;
+
+typedef struct {
     const Catalog *catalog;
     TABLE(Clue) clues;
     TABLE(KnownCause) causes;
     TABLE(Aside) asides;
+    TABLE(Observation) observations;
 } Lore;
 
 const Lore *lore_load(const Catalog *catalog, Error *err);
@@ -67,3 +74,4 @@ const Lore *lore_load(const Catalog *catalog, Error *err);
 /* NULL for an unknown id. */
 const Clue *lore_clue(const Lore *lore, const char *id);
 const KnownCause *lore_cause(const Lore *lore, const char *id);
+const Observation *lore_observation(const Lore *lore, const char *id);

@@ -9,6 +9,7 @@
 #include "base/process.h"
 #include "base/progress.h"
 #include "base/scratch.h"
+#include "findings/runtime_words.h"
 #include "image/apptainer.h"
 #include "image/container.h"
 #include "image/seccomp.h"
@@ -50,10 +51,8 @@ static const char *death_of(const Process *process)
     return format("(%s):\n%s", how, process_complaint(process));
 }
 
-#define SEE_TO_PYTHON "See that python3 is the environment's, or build it again."
-
 typedef struct {
-    const Catalog *catalog;
+    const Lore *lore;
     bool is_host;
     Inspection inspection;
     Error error;
@@ -65,14 +64,14 @@ static void inspect_through(int socket, void *context)
     Subject subject;
     if (!subject_of_server(socket, &subject, &visit->error))
         return;
-    Inspection inspection = inspect(&subject, visit->catalog, visit->is_host);
+    Inspection inspection = inspect(&subject, visit->lore, visit->is_host);
     if (subject_was_served(&subject, &visit->error))
         visit->inspection = inspection;
 }
 
 static bool inspect_at(const Venue *venue, const Check *check, Inspection *inspection, Error *err)
 {
-    Visit visit = {check->catalog, .is_host = !venue->container.image};
+    Visit visit = {check->lore, .is_host = !venue->container.image};
     Process server = {file_server_command(venue->python), .time_limit = ANSWER_SECONDS, .talk = inspect_through,
                       .context = &visit};
     if (!run_at(venue, false, &server, err))
@@ -80,9 +79,8 @@ static bool inspect_at(const Venue *venue, const Check *check, Inspection *inspe
     *inspection = visit.inspection;
     if (visit.error.message)
         vec_push(&inspection->findings,
-                 (Finding){NULL, "not-inspected",
-                           format("The files could not be inspected: %s %s", visit.error.message, death_of(&server)),
-                           SEE_TO_PYTHON});
+                 finding_from(SEEN("inspection-failed", "error", visit.error.message, "death", death_of(&server)),
+                              &(Knowledge){.lore = check->lore}));
     return true;
 }
 
@@ -93,20 +91,20 @@ static Strings test_command(const char *python, const Check *check)
             modules = embedded_names(OPTEST, "");
     vec_each (name, modules)
         strings_add(&command, *name, embedded_text(format(OPTEST "/%s", *name)));
+    strings_add(&command, "findings.json", json_pretty(runtime_words("optest")));
     strings_add(&command, "--json", check->require_gpu ? "--require-gpu" : NULL);
     return command;
 }
 
 /* A status that disagrees with the report means that the test crashed on its way out. */
-static json_t *result_of(const Process *test)
+static json_t *result_of(const Process *test, const Lore *lore)
 {
     Strings lines = split(test->output, "\r\n");
     json_t *json = lines.len ? json_loads(lines.at[lines.len - 1], 0, NULL) : NULL, *ok = json_object_get(json, "ok");
     if (ok && json_is_true(ok) == (test->status == 0))
         return json;
-    Finding death = {NULL, "test-died", format("The op test ended before it could report %s", death_of(test)),
-                     SEE_TO_PYTHON};
-    return json_pack("{s:[o]}", "findings", finding_json(death));
+    Finding death = finding_from(SEEN("no-report", "death", death_of(test)), &(Knowledge){.lore = lore});
+    return json_pack("{s:[o]}", "findings", finding_json(&death));
 }
 
 /* Those that this machine has, of the accelerator that the image was locked for. */
@@ -128,10 +126,10 @@ static bool check_at(const Venue *venue, const Check *check, Report *report, Err
         return false;
     progress("inspected its files; running the op test");
     Venue equipped = *venue;
-    equipped.container.nodes = nodes_to_pass(&inspection, check->catalog);
+    equipped.container.nodes = nodes_to_pass(&inspection, check->lore->catalog);
     if (!run_at(&equipped, true, &test, err))
         return false;
-    *report = report_make(&inspection, result_of(&test));
+    *report = report_make(&inspection, result_of(&test, check->lore));
     return true;
 }
 
@@ -182,7 +180,7 @@ bool check_archive(const char *path, const char *image, const Check *check, Repo
         return fail_errno(err, "can't read %s", path);
     if (!subject_of_archive(fd, image, &subject, err))
         return fail_within(err, "%s", same(path, "-") ? "standard input" : path);
-    Inspection inspection = inspect(&subject, check->catalog, false);
+    Inspection inspection = inspect(&subject, check->lore, false);
     *report = report_make(&inspection, NULL);
     return true;
 }

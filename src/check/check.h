@@ -5,7 +5,7 @@
 #include "image/engine.h"
 
 typedef struct {
-    const Catalog *catalog;
+    const Lore *lore;
     bool require_gpu;
 } Check;
 

@@ -42,7 +42,7 @@ const char *report_junit(const Report *report)
     }
     json_array_foreach (json_object_get(report->json, "findings"), index, item)
         if (!json_text_at(item, "in"))
-            add_case(&suite, json_text_at(item, "id"), "failed", finding_text(item));
+            add_case(&suite, json_text_at(item, "id"), "failed", failure_text(item));
     return format("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n"
                   "<testsuite name=\"dsrecipe check\" tests=\"%d\" failures=\"%d\" skipped=\"%d\">\n%s</testsuite>\n",
                   suite.tests, suite.failures, suite.skipped, buffer_text(&suite.cases));

@@ -1,10 +1,10 @@
 /* One report, out of an inspection and a run. */
 #include "check/report.h"
 
-json_t *finding_json(Finding finding)
+json_t *finding_json(const Finding *finding)
 {
-    return json_pack("{s:s, s:o, s:o, s:o?}", "id", finding.id, "cause", json_printable(finding.cause), "fix",
-                     json_printable(finding.fix), "in", finding.op ? json_printable(finding.op) : NULL);
+    return json_pack("{s:s, s:s, s:s, s:o?}", "id", finding_id(finding), "cause", finding->cause, "fix",
+                     finding_fix(finding), "in", finding->op ? json_printable(finding->op) : NULL);
 }
 
 static const Finding *finding_in(const Inspection *inspection, const char *op)
@@ -55,7 +55,7 @@ static bool is_explained(const Inspection *inspection, const json_t *finding)
     if (row && finding_in(inspection, row))
         return true;
     vec_each (known, inspection->findings)
-        if (!row && same(known->id, json_text_at(finding, "id")))
+        if (!row && same(finding_id(known), json_text_at(finding, "id")))
             return true;
     return false;
 }
@@ -64,7 +64,7 @@ static json_t *findings_of(const Inspection *inspection, const json_t *test)
 {
     json_t *findings = json_array(), *finding;
     vec_each (found, inspection->findings)
-        json_array_append_new(findings, finding_json(*found));
+        json_array_append_new(findings, finding_json(found));
     size_t index;
     json_array_foreach (json_object_get(test, "findings"), index, finding)
         if (!is_explained(inspection, finding))
@@ -101,7 +101,7 @@ json_t *report_rows(const Report *report)
     return rows;
 }
 
-const char *finding_text(const json_t *finding)
+const char *failure_text(const json_t *finding)
 {
     return format("%s\n  fix: %s", json_text_at(finding, "cause"), json_text_at(finding, "fix"));
 }
@@ -113,6 +113,6 @@ const char *report_failures(const Report *report, const char *name)
     const json_t *finding;
     json_array_foreach (json_object_get(report->json, "findings"), index, finding)
         if (same(json_text_at(finding, "in"), name))
-            vec_push(&texts, finding_text(finding));
+            vec_push(&texts, failure_text(finding));
     return texts.len ? join(texts, "\n  also: ") : NULL;
 }

@@ -11,13 +11,13 @@ typedef struct {
 
 /* `test` is the op test's JSON, or NULL where nothing was run. */
 Report report_make(const Inspection *inspection, json_t *test);
-json_t *finding_json(Finding finding);
+json_t *finding_json(const Finding *finding);
 
 /* The ops, then the other checks. */
 json_t *report_rows(const Report *report);
 /* The causes and fixes for the row of that name, or NULL. */
 const char *report_failures(const Report *report, const char *name);
-const char *finding_text(const json_t *finding);
+const char *failure_text(const json_t *finding);
 
 const char *report_text(const Report *report);
 const char *report_junit(const Report *report);

@@ -54,7 +54,7 @@ const char *report_text(const Report *report)
     const json_t *finding;
     json_array_foreach (json_object_get(report->json, "findings"), index, finding)
         if (!json_text_at(finding, "in"))
-            vec_push(&lines, format("FAILED: %s", finding_text(finding)));
+            vec_push(&lines, format("FAILED: %s", failure_text(finding)));
 
     int loaded = ops_with(report, "loaded"), inspected = ops_with(report, "inspected");
     if (json_array_size(json_object_get(report->json, "ops")))

@@ -25,9 +25,9 @@ static bool explained(const Build *build, Error *err)
     Evidence evidence;
     if (!lore || !scan_file(lore, build->log, &evidence, &(Error){0}))
         return false;
-    Advices advices = verdict_from(lore, evidence).advices;
-    vec_each (advice, advices)
-        err->message = format("%s\n\n%s", err->message, trimmed(advice_text(advice)));
+    Findings findings = verdict_from(lore, evidence).findings;
+    vec_each (finding, findings)
+        err->message = format("%s\n\n%s", err->message, trimmed(finding_text(finding)));
     return false;
 }
 
@@ -49,8 +49,9 @@ static bool build_and_check_sif(const Arguments *arguments, const Build *build, 
     /* It will be replaced. */
     if (!ends_with(build->tag, ".sif"))
         return fail(err, "with apptainer, --tag names the file to write, which must end in .sif");
-    return prepare_folder(arguments, build, "apptainer", err) && (sif_build(build, err) || explained(build, err)) &&
-           check_sif(build->tag, &(Check){build->lock->catalog, arguments->require_gpu}, report, err);
+    Check check = {lore_load(build->lock->catalog, err), arguments->require_gpu};
+    return check.lore && prepare_folder(arguments, build, "apptainer", err) &&
+           (sif_build(build, err) || explained(build, err)) && check_sif(build->tag, &check, report, err);
 }
 
 /* `engines` become those that have the image. */
@@ -59,14 +60,16 @@ static bool build_and_check_image(const Arguments *arguments, const Build *build
 {
     if (!made_of(build->tag, ALNUM "._-/:") || !strchr(ALNUM, *build->tag))
         return fail(err, "'%s' is not a tag for an image", build->tag);
-    if (!engine_candidates(arguments->engine, engines, err) || !prepare_folder(arguments, build, "docker", err))
+    Check check = {lore_load(build->lock->catalog, err), arguments->require_gpu};
+    if (!check.lore || !engine_candidates(arguments->engine, engines, err) ||
+        !prepare_folder(arguments, build, "docker", err))
         return false;
     if (!image_build(build, *engines, built, err))
         return explained(build, err);
 
     double start = clock_seconds();
     *engines = engines_sharing_images(*engines, &built->engine);
-    if (!check_image(*engines, build->tag, &(Check){build->lock->catalog, arguments->require_gpu}, report, err))
+    if (!check_image(*engines, build->tag, &check, report, err))
         return false;
     progress("checking the image took %s", duration_since(start));
     return true;

@@ -16,8 +16,8 @@ bool print_report(const Arguments *arguments, const Report *report, Error *err)
 static bool check(const Arguments *arguments, Report *report, Error *err)
 {
     const char *image = arguments->operand;
-    Check how = {catalog_load(arguments->catalog, err), arguments->require_gpu};
-    if (!how.catalog)
+    Check how = {open_lore(arguments, err), arguments->require_gpu};
+    if (!how.lore)
         return false;
     if (arguments->archive && (arguments->python || arguments->engine || arguments->require_gpu))
         return fail(err, "--archive runs nothing, so it goes with none of --python, --engine and --require-gpu");

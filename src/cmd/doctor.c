@@ -16,7 +16,7 @@ static bool run(const Arguments *arguments, Error *err)
         puts(json_pretty(diagnosis_json(&diagnosis)));
     else
         print_text(stdout, arguments->markdown ? diagnosis_markdown(&diagnosis) : diagnosis_text(&diagnosis));
-    return answer(!diagnosis.advices.len, err);
+    return answer(!diagnosis.findings.len, err);
 }
 
 static const Flag flags[] = {

@@ -18,7 +18,7 @@ static bool run(const Arguments *arguments, Error *err)
         return false;
     Verdict verdict = verdict_from(lore, evidence);
     print_text(stdout, arguments->json ? format("%s\n", json_pretty(verdict_json(&verdict))) : verdict_text(&verdict));
-    return answer(!verdict.advices.len, err);
+    return answer(!verdict.findings.len, err);
 }
 
 static const Flag flags[] = {

@@ -21,14 +21,13 @@ static const char *extensions_root(const Environment *environment)
 }
 
 /* A folder that is missing would be made in the nearest one that is not. */
-static void examine_writing(Diagnosis *diagnosis, const char *whose, const char *folder)
+static void examine_writing(Diagnosis *diagnosis, const char *owner, const char *folder)
 {
     const char *nearest = path_absolute(folder);
     while (access(nearest, F_OK) != 0 && errno != EACCES && !same(nearest, "/"))
         nearest = path_folder(nearest);
     if (access(path_join(nearest, "."), W_OK) != 0)
-        report(diagnosis, "cache-dir-unwritable", "%s cache, %s, can't be written: %s.", whose, folder,
-               strerror(errno));
+        report(diagnosis, SEEN("cache-unwritable", "owner", owner, "folder", folder, "error", strerror(errno)));
 }
 
 /* A build keeps its lock open. One on another node can't be seen. */
@@ -60,8 +59,7 @@ static void examine_lock(Diagnosis *diagnosis, const char *root, const char *bui
 {
     const char *lock = path_join(build, "lock");
     if (file_exists(lock) && waits_on_lock_files(&diagnosis->python.environment) && !is_held(path_real(lock)))
-        report_with(diagnosis, "stale-jit-lock", one_reading("extensions_root", root),
-                    format("No process here holds %s, and torch would wait for it for ever.", lock));
+        report_with(diagnosis, SEEN("lock-file-unheld", "lock", lock), one_reading("extensions_root", root));
 }
 
 static bool is_on_network(const char *path)
@@ -80,15 +78,13 @@ static void examine_build(Diagnosis *diagnosis, const char *build)
     if (!commands || !torch || stat(rules, &built) != 0 || stat(path_join(torch, "version.py"), &installed) != 0)
         return;
     if (built.st_uid != getuid())
-        report(diagnosis, "jit-cache-shared", "%s was compiled by another user.", build);
+        report(diagnosis, SEEN("build-by-other-user", "build", build));
     else if (is_on_network(build))
-        report(diagnosis, "jit-cache-shared",
-               "%s is on a network file system, where nodes with other CPUs and GPUs load it too.", build);
+        report(diagnosis, SEEN("build-on-network", "build", build));
     else if (strstr(commands, "/torch/include") && !strstr(commands, torch) && !strstr(commands, path_real(torch)))
-        report(diagnosis, "jit-cache-shared", "%s was compiled for another environment's torch.", build);
+        report(diagnosis, SEEN("build-for-other-torch", "build", build));
     else if (built.st_mtime < installed.st_mtime)
-        report_with(diagnosis, "jit-cache-stale", one_reading("path", build),
-                    format("%s was compiled before this torch was installed.", build));
+        report_with(diagnosis, SEEN("build-before-torch", "build", build), one_reading("path", build));
 }
 
 void examine_caches(Diagnosis *diagnosis)
@@ -97,9 +93,9 @@ void examine_caches(Diagnosis *diagnosis)
     const char *root = extensions_root(environment);
     Strings names = folder_list(root);
     if (compiles_ops(diagnosis))
-        examine_writing(diagnosis, "torch's", root);
+        examine_writing(diagnosis, "torch", root);
     if (environment->deepspeed && python_package(&diagnosis->python, "triton") && !environment->lock)
-        examine_writing(diagnosis, "Triton's", setting("TRITON_CACHE_DIR") ?: under_home(".triton"));
+        examine_writing(diagnosis, "Triton", setting("TRITON_CACHE_DIR") ?: under_home(".triton"));
     vec_each (name, names) {
         const char *build = path_join(root, *name);
         Strings inner = folder_list(build);

@@ -35,17 +35,14 @@ static void examine_nvcc(Diagnosis *diagnosis)
 {
     const Toolchain *toolchain = &diagnosis->toolchain;
     if (toolchain->is_named && !toolchain->nvcc)
-        report_with(diagnosis, "cuda-toolkit-missing",
-                    one_reading("other_cuda_home", other_cuda_home(toolchain->cuda_home)),
-                    format("%s is %s, which has no bin/nvcc that runs.", toolchain->chosen_by, toolchain->cuda_home));
+        report_with(diagnosis,
+                    SEEN("cuda-home-without-nvcc", "variable", toolchain->chosen_by, "folder", toolchain->cuda_home),
+                    one_reading("other_cuda_home", other_cuda_home(toolchain->cuda_home)));
     else if (!toolchain->nvcc && uses_nvcc(diagnosis))
-        report(diagnosis, "cuda-toolkit-missing", "There is no nvcc on PATH or in /usr/local/cuda, and %s.",
-               compiles_ops(diagnosis) ? "no ops are prebuilt"
-                                       : "this DeepSpeed runs it when it is imported beside a GPU");
+        report(diagnosis, SEEN(compiles_ops(diagnosis) ? "no-nvcc-to-compile" : "no-nvcc-to-import"));
     else if (toolchain->nvcc && compiles_ops(diagnosis) && has_header(toolchain->cuda_home, "cuda_runtime.h") &&
              !has_header(toolchain->cuda_home, "cusparse.h"))
-        report(diagnosis, "cuda-headers-missing", "%s has nvcc, but no cusparse.h, which torch's headers include.",
-               toolchain->cuda_home);
+        report(diagnosis, SEEN("no-cusparse-header", "folder", toolchain->cuda_home));
 }
 
 /* An op is compiled against the compiler's copy, and loaded beside the one that torch already has. */
@@ -59,9 +56,9 @@ static void examine_libstdcxx(Diagnosis *diagnosis, const Loaded *loaded)
             lacking = *version;
     if (!lacking)
         return;
-    report(diagnosis, "libstdcxx-too-old", "torch loads %s, which lacks the %s that %s may make an op need.",
-           loaded->path, lacking, diagnosis->toolchain.compiler);
-    diagnosis->advices.at[diagnosis->advices.len - 1].is_guess = true;
+    report(diagnosis, SEEN("libstdcxx-behind-compiler", "path", loaded->path, "version", lacking, "compiler",
+                           diagnosis->toolchain.compiler));
+    diagnosis->findings.at[diagnosis->findings.len - 1].is_guess = true;
 }
 
 void examine_toolchain(Diagnosis *diagnosis)
@@ -71,18 +68,16 @@ void examine_toolchain(Diagnosis *diagnosis)
     if (!python->environment.torch || !compiles_ops(diagnosis))
         return;
     if (!diagnosis->toolchain.compiler)
-        report_with(diagnosis, "compiler-missing",
-                    one_reading("has_other_compiler", setting("CXX") ? program_path("c++") : NULL),
-                    format("%s can't be run, and no ops are prebuilt.", setting("CXX") ?: "c++"));
+        report_with(diagnosis, SEEN("no-compiler", "compiler", setting("CXX") ?: "c++"),
+                    one_reading("has_other_compiler", setting("CXX") ? program_path("c++") : NULL));
     vec_each (loaded, diagnosis->inspection.with_torch.loaded)
         if (diagnosis->toolchain.compiler && same((*loaded)->name, "libstdc++.so.6"))
             examine_libstdcxx(diagnosis, *loaded);
     if (!diagnosis->toolchain.ninja) {
         const char *bin = path_folder(python->executable);
         Readings where = one_reading("bin_folder", file_exists(path_join(bin, "ninja")) ? bin : NULL);
-        report_with(diagnosis, "ninja-missing", where, "ninja is not on PATH, and no ops are prebuilt.");
+        report_with(diagnosis, SEEN("no-ninja"), where);
     }
     if (python->include && !file_exists(path_join(python->include, "Python.h")))
-        report(diagnosis, "python-headers-missing", "There is no Python.h in %s, and no ops are prebuilt.",
-               python->include);
+        report(diagnosis, SEEN("no-python-header", "folder", python->include));
 }

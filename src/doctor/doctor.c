@@ -10,13 +10,29 @@
 /* ds_report's own threshold. */
 enum { ENOUGH_SHARED_MEMORY = 512 << 20 };
 
-void report_with(Diagnosis *diagnosis, const char *id, Readings more, const char *sentence)
+void report_with(Diagnosis *diagnosis, Seen seen, Readings more)
 {
     Knowledge knowledge = knowledge_with(&diagnosis->knowledge, more);
-    Advice advice = advice_for(lore_cause(knowledge.lore, id), &knowledge);
+    vec_push(&diagnosis->findings, finding_from(seen, &knowledge));
+}
+
+void report_cause(Diagnosis *diagnosis, const char *id, Readings more, const char *sentence)
+{
+    Knowledge knowledge = knowledge_with(&diagnosis->knowledge, more);
+    Finding finding = finding_for(lore_cause(knowledge.lore, id), &knowledge);
     if (sentence)
-        advice.cause = json_string_value(json_printable(sentence));
-    vec_push(&diagnosis->advices, advice);
+        finding.cause = printable(sentence);
+    vec_push(&diagnosis->findings, finding);
+}
+
+const char *cpu_flags_lacking(Strings flags)
+{
+    const char *cpuinfo = file_read(setting("DSRECIPE_CPUINFO") ?: "/proc/cpuinfo", NULL, &(Error){0});
+    Strings present = split(cpuinfo ?: "", BLANKS), lacking = {0};
+    vec_each (flag, flags)
+        if (cpuinfo && !strings_have(present, *flag))
+            vec_push(&lacking, *flag);
+    return lacking.len ? join(lacking, ", ") : NULL;
 }
 
 bool compiles_ops(const Diagnosis *diagnosis)
@@ -70,9 +86,7 @@ static void examine_shared_memory(Diagnosis *diagnosis)
         return;
     diagnosis->shared_memory = (uint64_t)shm.f_blocks * shm.f_frsize;
     if (diagnosis->shared_memory < ENOUGH_SHARED_MEMORY)
-        report(diagnosis, "shm-too-small",
-               "/dev/shm holds %ju MB. NCCL and the data loader will fill it, and die of SIGBUS.",
-               (uintmax_t)diagnosis->shared_memory >> 20);
+        report(diagnosis, SEEN("shm-small", "megabytes", format("%ju", (uintmax_t)diagnosis->shared_memory >> 20)));
 }
 
 bool diagnose(const Lore *lore, const char *python, Diagnosis *diagnosis, Error *err)
@@ -83,7 +97,7 @@ bool diagnose(const Lore *lore, const char *python, Diagnosis *diagnosis, Error 
     diagnosis->smi = smi_ask(lore);
     diagnosis->toolchain = toolchain_find();
     if (diagnosis->python.executable)
-        diagnosis->inspection = inspect(&diagnosis->python.subject, lore->catalog, true);
+        diagnosis->inspection = inspect(&diagnosis->python.subject, lore, true);
     diagnosis->knowledge.readings = readings_from(diagnosis);
 
     examine_gpus(diagnosis);
@@ -91,9 +105,10 @@ bool diagnose(const Lore *lore, const char *python, Diagnosis *diagnosis, Error 
     examine_versions(diagnosis);
     examine_libraries(diagnosis);
     examine_ops(diagnosis);
+    examine_demands(diagnosis);
     examine_toolchain(diagnosis);
     examine_caches(diagnosis);
     examine_shared_memory(diagnosis);
-    diagnosis->advices = without_repeats(diagnosis->advices);
+    diagnosis->findings = without_repeats(diagnosis->findings);
     return uninterrupted(err);
 }

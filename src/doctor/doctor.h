@@ -3,7 +3,7 @@
 
 #include "doctor/host.h"
 #include "doctor/toolchain.h"
-#include "explain/advice.h"
+#include "findings/finding.h"
 
 typedef struct {
     Knowledge knowledge;
@@ -14,7 +14,7 @@ typedef struct {
     Toolchain toolchain;
     uint64_t shared_memory; /* in bytes; 0 if unknown */
 
-    Advices advices; /* from the hardware upward, since each layer needs those below */
+    Findings findings; /* from the hardware upward, since each layer needs those below */
     Strings notes;
 } Diagnosis;
 
@@ -28,9 +28,13 @@ const char *diagnosis_markdown(const Diagnosis *diagnosis);
 
 /* The examinations share these. */
 
-/* With that sentence for its cause, or NULL for the catalog's own. `more` is for the wording of the fix. */
-void report_with(Diagnosis *diagnosis, const char *id, Readings more, const char *sentence);
-#define report(diagnosis, id, ...) report_with(diagnosis, id, (Readings){0}, format(__VA_ARGS__))
+/* `more` is for the wording of the cause's own fix. */
+void report_with(Diagnosis *diagnosis, Seen seen, Readings more);
+#define report(diagnosis, seen) report_with(diagnosis, seen, (Readings){0})
+/* With a sentence from the solver or the inspection, or NULL for the cause's own. */
+void report_cause(Diagnosis *diagnosis, const char *id, Readings more, const char *sentence);
+/* Those that this machine's CPU lacks, in words; NULL if it has them all. */
+const char *cpu_flags_lacking(Strings flags);
 /* Whether ops would be compiled here, on first use or by an install that is still to come. */
 bool compiles_ops(const Diagnosis *diagnosis);
 /* Whether anything would run this machine's nvcc. */
@@ -41,5 +45,6 @@ void examine_environment(Diagnosis *diagnosis);
 void examine_versions(Diagnosis *diagnosis);
 void examine_libraries(Diagnosis *diagnosis);
 void examine_ops(Diagnosis *diagnosis);
+void examine_demands(Diagnosis *diagnosis);
 void examine_toolchain(Diagnosis *diagnosis);
 void examine_caches(Diagnosis *diagnosis);

@@ -24,24 +24,24 @@ static bool report_wrong_environment(Diagnosis *diagnosis)
     const Python *python = &diagnosis->python;
     const char *variable = setting("VIRTUAL_ENV") ? "VIRTUAL_ENV" : "CONDA_PREFIX", *active = setting(variable),
                *launcher = program_path("deepspeed"), *launchers = launcher ? path_folder(path_folder(launcher)) : NULL;
-    const char *other = NULL, *why = NULL;
+    const char *other = NULL;
+    Seen seen = {0};
     if (is_other_environment(python, active, "torch")) {
         other = active;
-        why = format("%s names", variable);
+        seen = SEEN("other-environment-active", "python", python->executable, "variable", variable, "other", other);
     } else if (is_other_environment(python, launchers, "deepspeed") &&
                !starts_with(python->environment.deepspeed ?: "", launchers)) {
         other = launchers;
-        why = "the deepspeed command belongs to";
+        seen = SEEN("launcher-elsewhere", "python", python->executable, "other", other);
     } else if (!python->environment.torch) {
         Strings usual = STRINGS(path_absolute(".venv"), path_absolute("venv"), path_absolute("env"));
         vec_each (prefix, usual)
             if (!other && is_other_environment(python, *prefix, "torch"))
                 other = *prefix;
-        why = "torch is in";
+        seen = SEEN("torch-elsewhere", "python", python->executable, "other", other);
     }
     if (other)
-        report_with(diagnosis, "wrong-environment", one_reading("path", path_join(other, "bin")),
-                    format("The Python on PATH is %s, but %s %s.", python->executable, why, other));
+        report_with(diagnosis, seen, one_reading("path", path_join(other, "bin")));
     return other;
 }
 
@@ -67,8 +67,7 @@ static void examine_overwriting(Diagnosis *diagnosis, const char *site)
         is_pips |= installer && strings_have(STRINGS("pip", "uv"), trimmed(installer));
     }
     if (condas && (is_pips || !version_equal(version_in(condas), version_in(found))))
-        report(diagnosis, "torch-shadowed",
-               "pip has put torch %s over conda's %s in %s, and files of both may be left.", found, condas, site);
+        report(diagnosis, SEEN("torch-overwritten", "torch", found ?: "?", "condas", condas, "site", site));
 }
 
 /* A virtual environment may hide the system's torch on purpose. */
@@ -81,9 +80,10 @@ static void examine_hiding(Diagnosis *diagnosis, const char *site)
     vec_each (other, python->subject.sites)
         if (!same(path_real(*other), path_real(site)) && file_exists(path_join(*other, "torch/version.py")) &&
             (how.len || condas_torch(*other)))
-            report_with(diagnosis, "torch-shadowed", how,
-                        format("torch %s in %s hides the %storch in %s.", python->environment.torch_version, site,
-                               condas_torch(*other) ? "conda " : "", *other));
+            report_with(diagnosis,
+                        SEEN("torch-hides-torch", "torch", python->environment.torch_version ?: "?", "site", site,
+                             "hidden", condas_torch(*other) ? "conda torch" : "torch", "other", *other),
+                        how);
 }
 
 static void examine_torch(Diagnosis *diagnosis)
@@ -92,8 +92,8 @@ static void examine_torch(Diagnosis *diagnosis)
     examine_overwriting(diagnosis, path_folder(environment->torch));
     examine_hiding(diagnosis, path_folder(environment->torch));
     if (!environment->torch_cuda && diagnosis->smi.cards.len)
-        report(diagnosis, "torch-cpu-build", "torch %s is not built for CUDA, and ignores the %s.",
-               environment->torch_version, diagnosis->smi.cards.at->name);
+        report(diagnosis, SEEN("torch-ignores-gpu", "torch", environment->torch_version ?: "?", "gpu",
+                               diagnosis->smi.cards.at->name));
 }
 
 void examine_environment(Diagnosis *diagnosis)
@@ -107,5 +107,5 @@ void examine_environment(Diagnosis *diagnosis)
     if (python->environment.torch)
         examine_torch(diagnosis);
     else if (diagnosis->is_python_named || (python->environment.deepspeed && !is_wrong))
-        report(diagnosis, "torch-unusable", "%s has no torch.", python->executable);
+        report(diagnosis, SEEN("python-without-torch", "python", python->executable));
 }

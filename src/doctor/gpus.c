@@ -27,11 +27,11 @@ static bool report_complaints(Diagnosis *diagnosis)
 {
     const char *text = format("%s\n%s", diagnosis->smi.text, text_of("/proc/driver/nvidia/version"));
     Verdict verdict = verdict_from(diagnosis->knowledge.lore, scan_text(diagnosis->knowledge.lore, text, strlen(text)));
-    vec_each (advice, verdict.advices) {
-        advice->line = (Line){0};
-        vec_push(&diagnosis->advices, *advice);
+    vec_each (finding, verdict.findings) {
+        finding->line = (Line){0};
+        vec_push(&diagnosis->findings, *finding);
     }
-    return verdict.advices.len;
+    return verdict.findings.len;
 }
 
 /* From Hopper on a GPU tells whether it has joined the fabric. */
@@ -47,7 +47,7 @@ static void examine_fabric_service(Diagnosis *diagnosis)
         .argv = STRINGS("systemctl", "is-active", "nvidia-fabricmanager"), .time_limit = SMI_SECONDS, .may_hang = true};
     if (folder_list("/proc/driver/nvidia-nvswitch/devices").len && process_run(&query, &(Error){0}) &&
         strings_have(STRINGS("inactive", "failed"), trimmed(query.output)))
-        report_with(diagnosis, "fabric-manager-down", (Readings){0}, NULL);
+        report_cause(diagnosis, "fabric-manager-down", (Readings){0}, NULL);
 }
 
 /* CUDA stops at the first entry that is no GPU's. */
@@ -64,9 +64,9 @@ static bool report_slurm(Diagnosis *diagnosis)
 {
     const char *job = setting("SLURM_JOB_ID");
     if (job && !setting("SLURM_JOB_GPUS") && !setting("SLURM_STEP_GPUS"))
-        report(diagnosis, "slurm-without-gres", "Slurm job %s was given no GPU.", job);
+        report(diagnosis, SEEN("job-without-gpu", "job", job));
     else if (!job && !diagnosis->smi.cards.len && program_path("sbatch"))
-        report_with(diagnosis, "login-node", (Readings){0}, NULL);
+        report_cause(diagnosis, "login-node", (Readings){0}, NULL);
     else
         return false;
     return true;
@@ -77,13 +77,12 @@ static void examine_absence(Diagnosis *diagnosis)
     if (report_slurm(diagnosis) || report_complaints(diagnosis))
         return;
     if (diagnosis->smi.cards.len)
-        report_with(
-            diagnosis, "no-gpu", one_reading("gpus_hidden", "seen"),
-            format("CUDA_VISIBLE_DEVICES is '%s', which hides every GPU.", setting("CUDA_VISIBLE_DEVICES") ?: ""));
+        report_with(diagnosis, SEEN("gpus-hidden", "value", setting("CUDA_VISIBLE_DEVICES") ?: ""),
+                    one_reading("gpus_hidden", "seen"));
     else if (file_exists("/proc/driver/nvidia/version"))
-        report(diagnosis, "no-gpu", "The host has an NVIDIA driver, and no GPU can be seen from here.");
+        report(diagnosis, SEEN("driver-without-gpu"));
     else if (has_nvidia_card())
-        report(diagnosis, "driver-not-loaded", "This machine has an NVIDIA GPU, and no driver is loaded for it.");
+        report(diagnosis, SEEN("gpu-without-driver"));
     else
         vec_push(&diagnosis->notes, "There is no GPU here, so nothing was held against one.");
 }
@@ -94,7 +93,7 @@ void examine_gpus(Diagnosis *diagnosis)
     if (smi->cards.len && knows_its_fabric(smi->cards.at->gpu))
         smi_ask_details(smi);
     if (smi->state == SMI_HUNG)
-        report(diagnosis, "driver-hung", "nvidia-smi did not answer in %d s.", SMI_SECONDS);
+        report(diagnosis, SEEN("smi-hung", "seconds", format("%d", SMI_SECONDS)));
     else if ((!smi->cards.len && !smi->driver) || are_gpus_hidden(smi->cards.len))
         examine_absence(diagnosis);
     else if (!report_complaints(diagnosis))

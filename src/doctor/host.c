@@ -5,7 +5,7 @@
 #include "base/os_release.h"
 #include "base/progress.h"
 #include "base/url.h"
-#include "explain/infer.h"
+#include "findings/infer.h"
 #include "pyspec/requirement.h"
 
 static const Distro *detect_distro(const Catalog *catalog)
@@ -13,8 +13,12 @@ static const Distro *detect_distro(const Catalog *catalog)
     const char *id = os_release_value("ID"), *version = os_release_value("VERSION_ID");
     if (!id || !version)
         return NULL;
-    const Distro *exact = catalog_distro(catalog, format("%s-%s", id, version));
-    return exact ? exact : catalog_distro(catalog, format("%s-%s", id, before(version, ".")));
+    const char *major = format("%s-%s", id, before(version, "."));
+    const Distro *found = catalog_distro(catalog, format("%s-%s", id, version)) ?: catalog_distro(catalog, major);
+    vec_each (distro, catalog->distros)
+        if (!found && strings_have(distro_relatives(distro), major))
+            found = distro;
+    return found;
 }
 
 void host_add_gpus(Host *host, const Smi *smi)

@@ -44,8 +44,8 @@ static void examine_library(Diagnosis *diagnosis, const char *own)
     if (theirs.length > 1 && ours.length && !version_less(theirs, version_cut(ours, 2)))
         vec_push(&diagnosis->notes, format("torch gets %s in place of its own, which is no newer.", other));
     else
-        report(diagnosis, starts_with(name, "libnvJitLink") ? "nvjitlink-shadowed" : "library-shadowed",
-               "%s is on LD_LIBRARY_PATH, and hides the %s that torch brings.", path_real(other), ours.text ?: "one");
+        report(diagnosis, SEEN(starts_with(name, "libnvJitLink") ? "nvjitlink-hidden" : "library-hidden", "path",
+                               path_real(other), "ours", ours.text ?: "one"));
 }
 
 void examine_libraries(Diagnosis *diagnosis)

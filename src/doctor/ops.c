@@ -9,13 +9,13 @@ static void adopt_findings(Diagnosis *diagnosis)
     bool has_libraries = folder_exists(path_join(environment->torch, "lib"));
     if (!has_libraries)
         vec_push(&diagnosis->notes, "torch has no lib folder, so its libraries were not looked at.");
+    Strings no_fault_of_a_machine = STRINGS("deepspeed-unusable", "package-not-locked", "lock-unreadable");
     vec_each (finding, diagnosis->inspection.findings) {
         const char *sentence = finding->op ? format("%s: %s", finding->op, finding->cause) : finding->cause;
-        if (!lore_cause(diagnosis->knowledge.lore, finding->id)) {
+        if (strings_have(no_fault_of_a_machine, finding_id(finding)))
             vec_push(&diagnosis->notes, sentence);
-        } else if (has_libraries || !same(finding->id, "library-missing")) {
-            report(diagnosis, finding->id, "%s", sentence);
-        }
+        else if (has_libraries || !same(finding_id(finding), "library-missing"))
+            report_cause(diagnosis, finding_id(finding), (Readings){0}, sentence);
     }
 }
 
@@ -24,21 +24,19 @@ static void examine_gpu_code(Diagnosis *diagnosis, const InspectedOp *op, const 
     bool driver_compiles_ptx = !known(&diagnosis->knowledge, "driver_lacks_cuda");
     vec_each (codes, op->fatbins)
         if (!gpu_codes_cover(*codes, gpu->capability, driver_compiles_ptx))
-            report_with(diagnosis, "ops-lack-gpu-arch", card_readings(gpu),
-                        format("%s has no usable code for compute capability %s, only %s.", op->name,
-                               gpu->capability.text, gpu_codes_text(*codes)));
+            report_with(diagnosis,
+                        SEEN("op-lacks-this-gpu", "op", op->name, "capability", gpu->capability.text, "code",
+                             gpu_codes_text(*codes)),
+                        card_readings(gpu));
 }
 
-/* Beyond v4 the extensions are too many to tell apart here. */
-static bool cpu_lacks(CpuLevel level)
+/* A lock says which CPUs its ops are for, unless it was `cpu: native`. */
+static void examine_cpu_code(Diagnosis *diagnosis, const InspectedOp *op)
 {
-#ifdef __x86_64__
-    return (level >= CPU_V3 && !__builtin_cpu_supports("avx")) ||
-           (level >= CPU_V4 && !__builtin_cpu_supports("avx512f"));
-#else
-    (void)level;
-    return false;
-#endif
+    const Lock *lock = diagnosis->python.environment.lock;
+    const char *lacking = lock && lock->stack.cpu_flags.len ? NULL : cpu_flags_lacking(op->cpu.flags);
+    if (lacking)
+        report(diagnosis, SEEN("op-beyond-this-cpu", "op", op->name, "flags", lacking));
 }
 
 void examine_ops(Diagnosis *diagnosis)
@@ -50,8 +48,6 @@ void examine_ops(Diagnosis *diagnosis)
         vec_each (card, diagnosis->smi.cards)
             if (card->gpu)
                 examine_gpu_code(diagnosis, op, card->gpu);
-        if (cpu_lacks(op->cpu.level))
-            report(diagnosis, "cpu-illegal-instruction", "%s uses %s, which this CPU lacks.", op->name,
-                   op->cpu.example);
+        examine_cpu_code(diagnosis, op);
     }
 }

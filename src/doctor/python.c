@@ -6,7 +6,7 @@
 #include "base/path.h"
 #include "base/process.h"
 #include "base/settings.h"
-#include "explain/readings.h"
+#include "findings/readings.h"
 #include "pyspec/requirement.h"
 
 enum { PYTHON_SECONDS = 10 };
@@ -60,7 +60,7 @@ bool python_describe(const char *path, Python *python, Error *err)
         vec_each (package, packages)
             vec_push(&python->packages, *package);
     }
-    return environment_read(&python->subject, &python->environment, err);
+    return environment_read(&python->subject, &python->environment);
 }
 
 const char *python_package(const Python *python, const char *name)

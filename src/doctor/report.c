@@ -92,7 +92,7 @@ json_t *diagnosis_json(const Diagnosis *diagnosis)
         json_object_set(machine, row->key, row->value ? json_printable(row->value) : json_null());
     vec_each (note, diagnosis->notes)
         json_array_append(notes, json_printable(*note));
-    return json_pack("{s:o, s:o, s:o}", "findings", advices_json(diagnosis->advices), "machine", machine, "notes",
+    return json_pack("{s:o, s:o, s:o}", "findings", findings_json(diagnosis->findings), "machine", machine, "notes",
                      notes);
 }
 
@@ -101,9 +101,9 @@ static const char *conclusion(const Diagnosis *diagnosis)
     Buffer text = {0};
     vec_each (note, diagnosis->notes)
         buffer_printf(&text, "%s\n", printable(*note));
-    vec_each (advice, diagnosis->advices)
-        buffer_printf(&text, "%s%s", text.len ? "\n" : "", advice_text(advice));
-    if (!diagnosis->advices.len)
+    vec_each (finding, diagnosis->findings)
+        buffer_printf(&text, "%s%s", text.len ? "\n" : "", finding_text(finding));
+    if (!diagnosis->findings.len)
         buffer_add(&text, "Found nothing wrong.\n");
     return buffer_text(&text);
 }

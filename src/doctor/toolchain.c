@@ -5,7 +5,7 @@
 #include "base/process.h"
 #include "base/settings.h"
 #include "catalog/catalog.h"
-#include "explain/readings.h"
+#include "findings/readings.h"
 
 enum { TOOL_SECONDS = 4 };
 

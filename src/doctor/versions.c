@@ -125,8 +125,9 @@ static void examine_constraints(Diagnosis *diagnosis, const Candidate *candidate
         const char *installed = python_package(&diagnosis->python, needed.name);
         bool is_spared = limit->spared.len && range_admits(limit->spared, version_in(installed));
         if (installed && !is_spared && !range_admits(needed.range, version_in(installed)))
-            report(diagnosis, limit->cause, "%s %s is installed, and %s.", needed.name, installed,
-                   limit_reason(limit, candidate, NULL));
+            report_cause(
+                diagnosis, limit->cause, (Readings){0},
+                format("%s %s is installed, and %s.", needed.name, installed, limit_reason(limit, candidate, NULL)));
     }
 }
 
@@ -136,7 +137,7 @@ static void examine_python_alone(Diagnosis *diagnosis, Version python)
     vec_each (torch, catalog->torches)
         if (!python.length || range_admits(torch->python, python) || is_below(torch->python, python))
             return;
-    report(diagnosis, "python-too-new", "No release of torch has wheels for Python %s.", python.text);
+    report(diagnosis, SEEN("python-without-torch-wheels", "python", python.text));
 }
 
 void examine_versions(Diagnosis *diagnosis)
@@ -150,7 +151,7 @@ void examine_versions(Diagnosis *diagnosis)
         /* A gcc for a toolkit that has to go would be no help. */
         if (!cause || (!keeps_toolkit && same(cause, "gcc-too-new")) || check->holds(&candidate, check, &why))
             continue;
-        report_with(diagnosis, cause, card_readings(check->gpu), format("%s.", why));
+        report_cause(diagnosis, cause, card_readings(check->gpu), format("%s.", why));
         keeps_toolkit &= !same(cause, "cuda-mismatch");
     }
     vec_each (limit, candidate.recipe->catalog->limits)

@@ -1,6 +1,6 @@
 #include "explain/manual.h"
 
-#include "explain/advice.h"
+#include "findings/finding.h"
 
 /* The first of each {a|b}, and an ellipsis for whatever varies. */
 static const char *as_printed(const char *wording)
@@ -24,7 +24,7 @@ static const char *escaped(const char *text)
 
 static void add_cause(Buffer *page, const Lore *lore, const KnownCause *cause)
 {
-    Advice advice = advice_for(cause, &(Knowledge){.lore = lore});
+    Finding finding = finding_for(cause, &(Knowledge){.lore = lore});
     buffer_printf(page, "## %s\n\n", cause->fact.id);
     Strings lines = {0};
     vec_each (sign, cause->signs)
@@ -33,10 +33,10 @@ static void add_cause(Buffer *page, const Lore *lore, const KnownCause *cause)
                 vec_push(&lines, as_printed(*wording));
     if (lines.len)
         buffer_printf(page, "    %s\n\n", join(lines, "\n    "));
-    buffer_printf(page, "%s\n\n**Fix%s:** %s\n\n", escaped(advice.cause),
-                  cause->needs_host ? ", for the host's owner" : "", escaped(advice.fix));
-    if (advice.command)
-        buffer_printf(page, "    %s\n\n", advice.command);
+    buffer_printf(page, "%s\n\n**Fix%s:** %s\n\n", escaped(finding.cause),
+                  cause->needs_host ? ", for the host's owner" : "", escaped(finding.fix));
+    if (finding.command)
+        buffer_printf(page, "    %s\n\n", finding.command);
 }
 
 const char *manual_markdown(const Lore *lore)

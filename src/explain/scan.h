@@ -2,7 +2,7 @@
 #pragma once
 
 #include "catalog/lore.h"
-#include "explain/readings.h"
+#include "findings/readings.h"
 
 /* The first time that a sign was seen. It is a cause's or an aside's. */
 typedef struct {

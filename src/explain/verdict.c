@@ -11,47 +11,47 @@ static bool counts(const Verdict *verdict, const Sighting *seen)
 }
 
 /* A cause lists its most telling sign first. */
-static Advice best_advice(const Verdict *verdict, Sightings signs, const Sighting *best)
+static Finding best_finding(const Verdict *verdict, Sightings signs, const Sighting *best)
 {
     vec_each (seen, signs)
         if (seen->cause == best->cause && seen->sign < best->sign)
             best = seen;
     Knowledge knowledge = knowledge_with(&verdict->knowledge, best->captured);
-    Advice advice = advice_for(best->cause, &knowledge);
-    advice.line = best->line;
-    advice.is_guess = best->sign->weak;
-    return advice;
+    Finding finding = finding_for(best->cause, &knowledge);
+    finding.line = best->line;
+    finding.is_guess = best->sign->weak;
+    return finding;
 }
 
 /* A sure sign of any cause silences the guesses. A log is in the order of events, so the earliest comes first. */
-static Advices advices_from(const Verdict *verdict, Sightings sightings)
+static Findings findings_from(const Verdict *verdict, Sightings sightings)
 {
     Sightings sure = {0}, guesses = {0};
     vec_each (seen, sightings)
         if (counts(verdict, seen))
             vec_push(seen->sign->weak ? &guesses : &sure, *seen);
     Sightings signs = sure.len ? sure : guesses;
-    Advices advices = {0};
+    Findings findings = {0};
     vec_each (seen, signs)
-        vec_push(&advices, best_advice(verdict, signs, seen));
-    return root_causes(advices);
+        vec_push(&findings, best_finding(verdict, signs, seen));
+    return root_causes(findings);
 }
 
-static bool is_set_aside(const Sighting *seen, Advices advices)
+static bool is_set_aside(const Sighting *seen, Findings findings)
 {
-    vec_each (advice, advices)
-        if (seen->aside->vague || advice->line.number == seen->line.number ||
-            strings_have(seen->aside->unless, advice->known->fact.id))
+    vec_each (finding, findings)
+        if (seen->aside->vague || finding->line.number == seen->line.number ||
+            strings_have(seen->aside->unless, finding_id(finding)))
             return false;
     return true;
 }
 
-static Sightings asides(Sightings sightings, Advices advices, bool harmless)
+static Sightings asides(Sightings sightings, Findings findings, bool harmless)
 {
     Sightings kept = {0};
     vec_each (seen, sightings) {
         bool is_told = kept.len && kept.at[kept.len - 1].line.number == seen->line.number;
-        if (seen->aside && (seen->aside->harmless != NULL) == harmless && !is_told && is_set_aside(seen, advices))
+        if (seen->aside && (seen->aside->harmless != NULL) == harmless && !is_told && is_set_aside(seen, findings))
             vec_push(&kept, *seen);
     }
     return kept;
@@ -60,10 +60,10 @@ static Sightings asides(Sightings sightings, Advices advices, bool harmless)
 Verdict verdict_from(const Lore *lore, Evidence evidence)
 {
     Verdict verdict = {.knowledge = {lore, evidence.readings}, .lines = evidence.lines};
-    verdict.symptoms = asides(evidence.sightings, verdict.advices, false);
-    verdict.advices = advices_from(&verdict, evidence.sightings);
-    verdict.symptoms = asides(evidence.sightings, verdict.advices, false);
-    verdict.harmless = asides(evidence.sightings, verdict.advices, true);
+    verdict.symptoms = asides(evidence.sightings, verdict.findings, false);
+    verdict.findings = findings_from(&verdict, evidence.sightings);
+    verdict.symptoms = asides(evidence.sightings, verdict.findings, false);
+    verdict.harmless = asides(evidence.sightings, verdict.findings, true);
     return verdict;
 }
 
@@ -92,16 +92,16 @@ json_t *verdict_json(const Verdict *verdict)
     Readings versions = versions_read(verdict);
     vec_each (one, versions)
         json_object_set(read, one->name, json_printable(one->value));
-    return json_pack("{s:o, s:o, s:o, s:o, s:I}", "findings", advices_json(verdict->advices), "symptoms",
+    return json_pack("{s:o, s:o, s:o, s:o, s:I}", "findings", findings_json(verdict->findings), "symptoms",
                      asides_json(verdict->symptoms), "harmless", asides_json(verdict->harmless), "read", read, "lines",
                      (json_int_t)verdict->lines);
 }
 
 static void add_opening(Buffer *text, const Verdict *verdict)
 {
-    vec_each (advice, verdict->advices)
-        buffer_printf(text, "%s%s", advice == verdict->advices.at ? "" : "\nAlso: ", advice_text(advice));
-    if (verdict->advices.len)
+    vec_each (finding, verdict->findings)
+        buffer_printf(text, "%s%s", finding == verdict->findings.at ? "" : "\nAlso: ", finding_text(finding));
+    if (verdict->findings.len)
         return;
     if (verdict->symptoms.len)
         buffer_add(text, "Something failed, and the log shows no cause that dsrecipe knows.\n"
@@ -115,7 +115,7 @@ const char *verdict_text(const Verdict *verdict)
     Buffer text = {0};
     add_opening(&text, verdict);
     if (verdict->symptoms.len)
-        buffer_add(&text, verdict->advices.len ? "\nOnly consequences:\n" : "\nSigns of the failure:\n");
+        buffer_add(&text, verdict->findings.len ? "\nOnly consequences:\n" : "\nSigns of the failure:\n");
     vec_each (seen, verdict->symptoms)
         if (seen - verdict->symptoms.at < MOST_SYMPTOMS_TOLD)
             buffer_printf(&text, "  line %ld: %s\n", seen->line.number, seen->line.text);

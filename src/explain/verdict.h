@@ -1,13 +1,13 @@
 /* What a log comes to. docs/diagnose.md describes the JSON. */
 #pragma once
 
-#include "explain/advice.h"
 #include "explain/scan.h"
+#include "findings/finding.h"
 
 typedef struct {
     Knowledge knowledge;
     long lines;
-    Advices advices;    /* most likely first */
+    Findings findings;  /* most likely first */
     Sightings symptoms; /* lines that show a failure, and not its cause */
     Sightings harmless;
 } Verdict;

@@ -139,11 +139,11 @@ static void read_lock(Environment *environment)
     environment->is_image = tree_real_path(environment->tree, path_join(share, "is-image"));
 }
 
-bool environment_read(const Subject *subject, Environment *environment, Error *err)
+bool environment_read(const Subject *subject, Environment *environment)
 {
     const char *executable = subject->executable ?: find_python(subject);
     if (!executable)
-        return fail(err, "There is no python3 on the image's PATH.");
+        return false;
     *environment = (Environment){
         .tree = subject->tree,
         .executable = executable,

@@ -22,8 +22,8 @@ typedef struct {
     bool is_image; /* made by a rendered Dockerfile or definition, so exact in all its packages */
 } Environment;
 
-/* Fails if there is no Python. */
-bool environment_read(const Subject *subject, Environment *environment, Error *err);
+/* False if there is no Python. */
+bool environment_read(const Subject *subject, Environment *environment);
 
 typedef struct {
     const char *name, *version;

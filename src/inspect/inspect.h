@@ -4,22 +4,17 @@
 #include "inspect/loader.h"
 
 typedef struct {
-    const char *op; /* NULL where it is not one op's */
-    const char *id, *cause, *fix;
-} Finding;
-
-typedef struct {
     const char *name;
     const char *gpu_code; /* as nvcc names it, or NULL for an op with none */
     Fatbins fatbins;
-    CpuNeed cpu; /* nothing where a loader picks among several builds */
+    CpuNeed cpu; /* of the build for the oldest CPU */
 } InspectedOp;
 typedef VEC(InspectedOp) InspectedOps;
 
 typedef struct {
     const char *torch, *deepspeed; /* their versions, or NULL */
     InspectedOps ops, extensions;
-    VEC(Finding) findings;
+    Findings findings;
     const char *ops_unusable; /* why, if no op can load */
     Strings notes;
 
@@ -29,20 +24,19 @@ typedef struct {
 } Inspection;
 
 /* `is_host`: the subject is this machine, whose own driver belongs there. */
-Inspection inspect(const Subject *subject, const Catalog *catalog, bool is_host);
+Inspection inspect(const Subject *subject, const Lore *lore, bool is_host);
 
 /* The parts of an inspection share this. */
 typedef struct {
     const Environment *environment;
-    const Catalog *catalog;
+    const Lore *lore;
     Loader with_torch;
     GpuCodes torch_code;
     Inspection *inspection;
 } Inspector;
 
-#define REBUILD "Build the environment again from its lock."
-
-void add_finding(const Inspector *inspector, Finding finding);
+/* `op` is NULL where it is not one op's. */
+void add_finding(const Inspector *inspector, const char *op, Seen seen);
 void add_load_problems(const Inspector *inspector, const char *op, const Loader *loader);
 /* The lock's GPUs that this code can't run on. */
 Strings gpus_left_out(const Inspector *inspector, GpuCodes codes);

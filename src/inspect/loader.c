@@ -76,21 +76,21 @@ static const Loaded *already_loaded(const Loader *loader, const char *name)
     return NULL;
 }
 
-static void add_problem(Loader *loader, LoadFault fault, const char *library, const char *cause)
+static void add_problem(Loader *loader, const char *library, Seen seen)
 {
     vec_each (problem, loader->problems)
         if (same(problem->library, library))
             return;
-    vec_push(&loader->problems, (LoadProblem){fault, library, cause});
+    vec_push(&loader->problems, (LoadProblem){library, seen});
 }
 
 static void add_loaded(Loader *loader, const char *name, const char *path, const Loaded *by)
 {
     const Binary *binary = tree_binary(loader->environment->tree, path);
     if (!binary)
-        add_problem(loader, LOAD_MISSING, name, format("%s is missing.", path));
+        add_problem(loader, name, SEEN("library-not-there", "path", path, "library", name));
     else if (binary->damage)
-        add_problem(loader, LOAD_DAMAGED, name, format("%s is damaged: %s.", path, binary->damage));
+        add_problem(loader, name, SEEN("library-damaged", "path", path, "damage", binary->damage));
     else if (loader->loaded.len < MOST_LOADED)
         vec_push(&loader->loaded, arena_copy(&(Loaded){name, path, binary, by}, sizeof(Loaded)));
 }
@@ -105,15 +105,16 @@ static void load_needs(Loader *loader, const Loaded *from)
         if (path)
             add_loaded(loader, *name, path, from);
         else
-            add_problem(loader, LOAD_MISSING, *name,
-                        format("%s needs the library %s, which is nowhere that the loader looks.", who, *name));
+            add_problem(loader, *name, SEEN("library-not-found", "user", who, "library", *name));
     }
     vec_each (need, from->binary->version_needs) {
         const Loaded *library = already_loaded(loader, need->library);
         /* ld.so only warns of a library that has no versions at all. */
         if (library && library->binary->versions.len && !strings_have(library->binary->versions, need->version))
-            add_problem(loader, LOAD_TOO_OLD, need->library,
-                        format("%s needs %s, and %s is too old to have it.", who, need->version, library->path));
+            add_problem(
+                loader, need->library,
+                SEEN(starts_with(need->library, "libstdc++") ? "libstdcxx-lacks-version" : "library-lacks-version",
+                     "user", who, "version", need->version, "path", library->path));
     }
 }
 

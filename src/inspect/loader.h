@@ -1,6 +1,7 @@
 /* Loads libraries on paper, by the rules of glibc's ld.so. */
 #pragma once
 
+#include "findings/finding.h"
 #include "inspect/environment.h"
 
 typedef struct Loaded {
@@ -9,11 +10,9 @@ typedef struct Loaded {
     const struct Loaded *loaded_by;
 } Loaded;
 
-typedef enum { LOAD_MISSING, LOAD_DAMAGED, LOAD_TOO_OLD } LoadFault;
-
 typedef struct {
-    LoadFault fault;
-    const char *library, *cause;
+    const char *library;
+    Seen seen;
 } LoadProblem;
 
 typedef struct {

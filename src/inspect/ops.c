@@ -3,13 +3,10 @@
 #include "base/path.h"
 #include "inspect/inspect.h"
 
-#define COMPILE_HERE "Compile the ops for this environment: `dsrecipe build`, or bootstrap.sh."
-
-static void doom_ops(const Inspector *inspector, const char *id, const char *what, const char *built, const char *found)
+static void doom_ops(const Inspector *inspector, const char *what, const char *built, Seen seen)
 {
-    const char *why = format("built for %s %s", what, built);
-    add_finding(inspector, (Finding){NULL, id, format("The ops were %s, and %s.", why, found), COMPILE_HERE});
-    inspector->inspection->ops_unusable = why;
+    add_finding(inspector, NULL, seen);
+    inspector->inspection->ops_unusable = format("built for %s %s", what, built);
 }
 
 static bool is_in_series(const char *version, const char *series)
@@ -28,17 +25,15 @@ static void inspect_origin(const Inspector *inspector)
     const char *accelerator = environment->built.accelerator, *torch = environment->built.torch,
                *cuda = environment->built.cuda, *tag = environment->built.python_tag;
     if (accelerator && is_meant_for_cuda(environment) && !same(accelerator, "cuda"))
-        doom_ops(inspector, "cpu-accelerator-at-build", "the accelerator", accelerator,
-                 "on a GPU DeepSpeed will ignore them and compile its own. Without a GPU it must be built with "
-                 "DS_ACCELERATOR=cuda");
+        doom_ops(inspector, "the accelerator", accelerator, SEEN("ops-for-other-accelerator", "built", accelerator));
     if (torch && environment->torch_version && !is_in_series(environment->torch_version, torch))
-        doom_ops(inspector, "ops-built-for-other-torch", "torch", torch,
-                 format("torch %s is installed", environment->torch_version));
+        doom_ops(inspector, "torch", torch,
+                 SEEN("ops-for-other-torch", "built", torch, "found", environment->torch_version));
     else if (cuda && !same(cuda, "0.0") && !is_in_series(environment->torch_cuda ?: "", cuda))
-        doom_ops(inspector, "ops-built-for-other-torch", "a torch with CUDA", cuda,
-                 format("the installed one has %s", environment->torch_cuda ?: "none"));
+        doom_ops(inspector, "a torch with CUDA", cuda,
+                 SEEN("ops-for-other-cuda", "built", cuda, "found", environment->torch_cuda ?: "none"));
     if (tag && environment->python && !same(tag, format("cp%s", replaced(environment->python, ".", ""))))
-        doom_ops(inspector, "ops-built-for-other-python", "Python", tag, format("this is %s", environment->python));
+        doom_ops(inspector, "Python", tag, SEEN("ops-for-other-python", "built", tag, "found", environment->python));
 }
 
 /* One builder lacks a dot in its module's name. */
@@ -55,7 +50,7 @@ typedef struct {
 
 typedef VEC(Build) Builds;
 
-/* With a loader, the op's builds are those that the loader lists, whether they are there or not. */
+/* With a loader, the op's builds are those that the loader lists, oldest first, whether they are there or not. */
 static Builds builds_of(Tree *tree, Strings files, const char *op)
 {
     Builds plain = {0}, listed = {0};
@@ -78,8 +73,7 @@ static void inspect_python_tag(const Inspector *inspector, const char *op, const
 {
     const char *python = inspector->environment->python, *tag = strstr(name, ".cpython-");
     if (tag && python && !same(before(tag + strlen(".cpython-"), "-t"), replaced(python, ".", "")))
-        add_finding(inspector, (Finding){op, "ops-built-for-other-python",
-                                         format("%s is for another Python than this %s.", name, python), COMPILE_HERE});
+        add_finding(inspector, op, SEEN("file-for-other-python", "file", name, "python", python));
 }
 
 static void inspect_symbols(const Inspector *inspector, const char *op, const Binary *binary, const Loader *loader)
@@ -93,12 +87,9 @@ static void inspect_symbols(const Inspector *inspector, const char *op, const Bi
             vec_push(&lacking, *symbol);
     }
     if (lacking.len)
-        add_finding(inspector,
-                    (Finding){op, "ops-built-for-other-torch",
-                              format("It was built for another torch: this one lacks %zu of the symbols that it "
-                                     "needs, such as %.100s.",
-                                     lacking.len, lacking.at[0]),
-                              COMPILE_HERE});
+        add_finding(
+            inspector, op,
+            SEEN("file-lacks-symbols", "count", format("%zu", lacking.len), "symbol", format("%.100s", lacking.at[0])));
 }
 
 static void inspect_cpu(const Inspector *inspector, const char *op, Build build, CpuNeed need)
@@ -107,26 +98,25 @@ static void inspect_cpu(const Inspector *inspector, const char *op, Build build,
     const char *march = build.march;
     if (lock && !(march && same(march, lock->stack.faster_march)))
         march = lock->stack.march;
-    const Op *known = catalog_op(inspector->catalog, op);
-    bool is_by_design = known && known->march && need.level == cpu_level_of_march(inspector->catalog, known->march);
+    const Op *known = catalog_op(inspector->lore->catalog, op);
+    bool is_by_design =
+        known && known->march && need.level == cpu_level_of_march(inspector->lore->catalog, known->march);
     if (is_by_design)
         vec_push(&inspector->inspection->notes,
                  format("%s has code for %s of its own, which a newer DeepSpeed runs only on such a CPU.", op,
                         known->march));
-    else if (march && need.level > cpu_level_of_march(inspector->catalog, march))
-        add_finding(inspector,
-                    (Finding){op, "cpu-illegal-instruction",
-                              format("%s should run on any %s, and has %s instructions (%s).", path_name(build.path),
-                                     march, need.level == CPU_V4 ? "AVX-512" : "newer", need.example),
-                              "Compile it again for the recipe's `cpu`, with no -march=native."});
+    else if (march && need.level > cpu_level_of_march(inspector->lore->catalog, march))
+        add_finding(inspector, op,
+                    SEEN("file-beyond-cpu", "file", path_name(build.path), "march", march, "kind",
+                         need.level == CPU_V4 ? "AVX-512" : "newer", "example", need.example));
     else if (!march && need.level >= CPU_V4)
         vec_push(&inspector->inspection->notes, format("%s runs only on a CPU with %s.", op, need.example));
 }
 
 static bool shares_a_gpu_with_torch(const Inspector *inspector, GpuCodes codes)
 {
-    for (size_t i = 0; i < inspector->catalog->gpus.len; i++) {
-        Version capability = inspector->catalog->gpus.at[i].capability;
+    for (size_t i = 0; i < inspector->lore->catalog->gpus.len; i++) {
+        Version capability = inspector->lore->catalog->gpus.at[i].capability;
         if (gpu_codes_cover(codes, capability, true) && gpu_codes_cover(inspector->torch_code, capability, true))
             return true;
     }
@@ -135,23 +125,19 @@ static bool shares_a_gpu_with_torch(const Inspector *inspector, GpuCodes codes)
 
 static void inspect_gpu_code(const Inspector *inspector, InspectedOp *op, Fatbins fatbins)
 {
-    const Op *known = catalog_op(inspector->catalog, op->name);
+    const Op *known = catalog_op(inspector->lore->catalog, op->name);
     if (!fatbins.len && known && known->kernels && !inspector->inspection->ops_unusable &&
         is_meant_for_cuda(inspector->environment))
-        add_finding(inspector,
-                    (Finding){op->name, "cpu-accelerator-at-build",
-                              "It has no GPU code at all, as when DeepSpeed finds no nvcc or no GPU as it builds.",
-                              COMPILE_HERE});
+        add_finding(inspector, op->name, SEEN("op-without-gpu-code"));
     vec_each (codes, fatbins) {
         op->gpu_code = op->gpu_code ?: gpu_codes_text(*codes);
         Strings left_out = gpus_left_out(inspector, *codes);
-        if (!left_out.len && shares_a_gpu_with_torch(inspector, *codes))
-            continue;
-        const char *gpus =
-            left_out.len ? format("GPUs of %s", join_words(left_out, "or")) : "any GPU that torch runs on";
-        add_finding(inspector, (Finding){op->name, "ops-lack-gpu-arch",
-                                         format("It has no usable code for %s, only %s.", gpus, gpu_codes_text(*codes)),
-                                         "Compile the ops for those GPUs: list them under `gpus`, and build again."});
+        if (left_out.len)
+            add_finding(
+                inspector, op->name,
+                SEEN("op-lacks-locked-gpus", "gpus", join_words(left_out, "or"), "code", gpu_codes_text(*codes)));
+        else if (!shares_a_gpu_with_torch(inspector, *codes))
+            add_finding(inspector, op->name, SEEN("op-lacks-torchs-gpus", "code", gpu_codes_text(*codes)));
     }
 }
 
@@ -160,13 +146,11 @@ const Binary *inspect_compiled(const Inspector *inspector, const char *owner, co
     const char *name = path_name(path);
     const Binary *binary = tree_binary(inspector->environment->tree, path);
     if (!binary) {
-        add_finding(inspector, (Finding){owner, "ops-not-prebuilt", format("%s is missing.", name), REBUILD});
+        add_finding(inspector, owner, SEEN("file-missing", "file", name));
         return NULL;
     }
     if (!binary->damage && binary->machine != inspector->with_torch.machine) {
-        add_finding(inspector,
-                    (Finding){owner, "ops-built-for-other-machine",
-                              format("%s is for another CPU architecture than Python is.", name), COMPILE_HERE});
+        add_finding(inspector, owner, SEEN("file-for-other-machine", "file", name));
         return NULL;
     }
     Loader loader = loader_fork(&inspector->with_torch);
@@ -183,7 +167,7 @@ const Binary *inspect_compiled(const Inspector *inspector, const char *owner, co
     return binary;
 }
 
-static void inspect_build(const Inspector *inspector, InspectedOp *op, Build build)
+static void inspect_build(const Inspector *inspector, InspectedOp *op, Build build, bool is_oldest)
 {
     const Binary *binary = inspect_compiled(inspector, op->name, build.path);
     if (!binary)
@@ -191,7 +175,7 @@ static void inspect_build(const Inspector *inspector, InspectedOp *op, Build bui
     inspect_cpu(inspector, op->name, build, binary->cpu);
     inspect_gpu_code(inspector, op, binary->fatbins);
     op->fatbins = binary->fatbins;
-    if (!build.march)
+    if (is_oldest)
         op->cpu = binary->cpu;
 }
 
@@ -200,13 +184,11 @@ static void inspect_op(const Inspector *inspector, Strings files, const char *na
     InspectedOp op = {.name = name};
     Builds builds = builds_of(inspector->environment->tree, files, name);
     if (!builds.len)
-        add_finding(inspector, (Finding){name, "ops-not-prebuilt", "Its compiled file is missing.", COMPILE_HERE});
+        add_finding(inspector, name, SEEN("op-without-file"));
     else if (!strings_have(inspector->environment->built.ops, name))
-        add_finding(inspector, (Finding){name, "ops-not-prebuilt",
-                                         "DeepSpeed doesn't list it as prebuilt, and would compile it on first use.",
-                                         COMPILE_HERE});
+        add_finding(inspector, name, SEEN("op-not-listed"));
     vec_each (build, builds)
-        inspect_build(inspector, &op, *build);
+        inspect_build(inspector, &op, *build, build == builds.at);
     vec_push(&inspector->inspection->ops, op);
 }
 
@@ -215,9 +197,7 @@ void inspect_ops(const Inspector *inspector)
     const Environment *environment = inspector->environment;
     if (!environment->deepspeed) {
         if (!environment->lock || environment->lock->stack.deepspeed)
-            add_finding(inspector,
-                        (Finding){NULL, "deepspeed-unusable", format("%s has no DeepSpeed.", environment->executable),
-                                  "Install it, or build again."});
+            add_finding(inspector, NULL, SEEN("no-deepspeed", "python", environment->executable));
         return;
     }
     Strings ops = environment->lock ? environment->lock->stack.ops : environment->built.ops, files = {0},

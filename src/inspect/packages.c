@@ -60,18 +60,12 @@ static void compare(const Inspector *inspector, Inventory inventory)
             vec_push(&drift, format("%s is %s, not %s", pin->name, package->version, pin->version));
     }
     if (drift.len)
-        add_finding(inspector,
-                    (Finding){NULL, "version-drift",
-                              format("%s packages differ from the lock: %s.", inventory.kind, some_of(drift)),
-                              REBUILD});
+        add_finding(inspector, NULL, SEEN("packages-differ", "kind", inventory.kind, "packages", some_of(drift)));
     if (others.len && !inventory.may_have_others && locked_list(inspector->environment->lock, KEY_RUN).len)
         vec_push(&inspector->inspection->notes,
                  format("%s packages that the lock lacks, perhaps from `run`: %s.", inventory.kind, some_of(others)));
     else if (others.len && !inventory.may_have_others)
-        add_finding(inspector, (Finding){NULL, "package-not-locked",
-                                         format("%s packages are installed that the lock lacks: %s.", inventory.kind,
-                                                some_of(others)),
-                                         "Add them to the recipe's `packages` or `system_packages`, and build again."});
+        add_finding(inspector, NULL, SEEN("packages-added", "kind", inventory.kind, "packages", some_of(others)));
 }
 
 static Inventory python_inventory(const Environment *environment)

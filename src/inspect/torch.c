@@ -35,21 +35,14 @@ static void hold_to_lock(const Inspector *inspector, const LockedStack *stack)
         return;
     Strings left_out = gpus_left_out(inspector, inspector->torch_code);
     if (!cuda)
-        add_finding(inspector,
-                    (Finding){NULL, "torch-cpu-build",
-                              format("torch %s is a CPU build, and the lock has %s.", version, stack->torch_build),
-                              REBUILD});
+        add_finding(inspector, NULL, SEEN("torch-for-cpus", "torch", version, "locked", stack->torch_build));
     else if (!same(cuda, locked_cuda.text))
-        add_finding(inspector, (Finding){NULL, "version-drift",
-                                         format("torch %s is for CUDA %s, and the lock's for %s.", version, cuda,
-                                                locked_cuda.text),
-                                         REBUILD});
+        add_finding(inspector, NULL,
+                    SEEN("torch-for-other-cuda", "torch", version, "cuda", cuda, "locked", locked_cuda.text));
     if (cuda && inspector->torch_code.len && left_out.len)
-        add_finding(inspector,
-                    (Finding){NULL, "torch-lacks-gpu-arch",
-                              format("torch %s has no code for GPUs of %s, only %s.", version,
-                                     join_words(left_out, "or"), gpu_codes_text(inspector->torch_code)),
-                              "Install the lock's build of torch. `dsrecipe solve` finds one for any GPUs."});
+        add_finding(inspector, NULL,
+                    SEEN("torch-lacks-locked-gpus", "torch", version, "gpus", join_words(left_out, "or"), "code",
+                         gpu_codes_text(inspector->torch_code)));
     if (cuda && !inspector->torch_code.len)
         vec_push(&inspector->inspection->notes,
                  "torch's list of GPU architectures was not found, so it was not checked.");
@@ -59,8 +52,7 @@ void inspect_torch(Inspector *inspector)
 {
     const Environment *environment = inspector->environment;
     if (!environment->torch) {
-        add_finding(inspector, (Finding){NULL, "torch-unusable", format("%s has no torch.", environment->executable),
-                                         "Install it, or build again."});
+        add_finding(inspector, NULL, SEEN("no-torch", "python", environment->executable));
         return;
     }
     load_torch(inspector);
@@ -86,11 +78,7 @@ void inspect_driver(const Inspector *inspector, bool is_host)
             const char *path = loader_search(loader, *from, *name);
             if (!path || (is_host && !is_out_of_place_on_a_host(inspector->environment, path)))
                 continue;
-            add_finding(
-                inspector,
-                (Finding){NULL, "driver-baked-in",
-                          format("%s is on the library path, where it can shadow the machine's own driver.", path),
-                          "Remove it, or take its folder off the library path. The driver comes with the machine."});
+            add_finding(inspector, NULL, SEEN("driver-on-library-path", "path", path));
             break;
         }
     }

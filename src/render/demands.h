@@ -1,4 +1,4 @@
-/* What a lock demands of a machine. The rules are applied here, so that the runtime has only to compare values. */
+/* A lock's demands and the words of findings, written down for the runtime, which has only to compare values. */
 #pragma once
 
 #include "render/plan.h"

@@ -5,6 +5,11 @@ static Version later(Version a, Version b)
     return version_less(a, b) ? b : a;
 }
 
+Version ptx_driver(const TorchBuild *build)
+{
+    return version_cut(build->runtime->driver, 1);
+}
+
 DriverNeed driver_need(const Candidate *pick)
 {
     const Recipe *recipe = pick->recipe;
@@ -17,8 +22,8 @@ DriverNeed driver_need(const Candidate *pick)
         relies_on_floor |= (*gpu)->max_driver.length && version_less((*gpu)->max_driver, need.oldest);
         need.oldest = later(need.oldest, (*gpu)->min_driver);
         need.floor = later(need.floor, (*gpu)->min_driver);
-        if (!build_has_code_for(pick->build, *gpu)) /* no older driver compiles its PTX */
-            need.floor = later(need.floor, version_cut(pick->build->runtime->driver, 1));
+        if (!build_has_code_for(pick->build, *gpu))
+            need.floor = later(need.floor, ptx_driver(pick->build));
     }
     if (relies_on_floor)
         need.oldest = need.floor;

@@ -9,6 +9,8 @@ typedef struct {
 } DriverNeed;
 
 DriverNeed driver_need(const Candidate *pick);
+/* The oldest branch that compiles the PTX of a CUDA build. */
+Version ptx_driver(const TorchBuild *build);
 
 /* The rule for `install_driver: true`. */
 bool driver_can_be_installed(const Candidate *pick, const Check *check, Why why);

@@ -1,6 +1,7 @@
 #include "solve/rules.h"
 
 #include "base/arena.h"
+#include "catalog/gpu_code.h"
 #include "solve/driver.h"
 #include "solve/limits.h"
 #include "solve/ops.h"
@@ -37,30 +38,19 @@ static bool driver_is_below(const Recipe *recipe, Version needed)
     return version_less(recipe->driver, needed) && !version_in_series(needed, recipe->driver);
 }
 
-/* Machine code for X.y runs on X.z where z is at least y. */
-static Version best_cubin(Versions cubins, const Gpu *gpu)
-{
-    Version best = {0};
-    vec_each (cubin, cubins)
-        if (cubin->part[0] == gpu->capability.part[0] && !version_less(gpu->capability, *cubin) &&
-            version_less(best, *cubin))
-            best = *cubin;
-    return best;
-}
-
 Version target_for(const Toolkit *toolkit, const Gpu *gpu)
 {
-    return best_cubin(toolkit->targets, gpu);
+    return best_cubin(toolkit->targets, gpu->capability);
 }
 
 bool build_has_code_for(const TorchBuild *build, const Gpu *gpu)
 {
-    return best_cubin(build->cubins, gpu).length;
+    return best_cubin(build->cubins, gpu->capability).length;
 }
 
 bool build_runs_on(const TorchBuild *build, const Gpu *gpu)
 {
-    return build_has_code_for(build, gpu) || (build->ptx.length && !version_less(gpu->capability, build->ptx));
+    return build_has_code_for(build, gpu) || ptx_runs_on(build->ptx, gpu->capability);
 }
 
 /* GPUs */
@@ -90,8 +80,7 @@ RULE(torch_has_kernels_for_gpu)
     const TorchBuild *build = c->build;
     if (build_has_code_for(build, check->gpu))
         return true;
-    /* The driver compiles PTX, and only that of a CUDA no newer than its own. */
-    bool driver_reads_ptx = !c->recipe->driver.length || !version_less(c->recipe->driver_cuda, build->cuda);
+    bool driver_reads_ptx = !c->recipe->driver.length || compiles_ptx_of(c->recipe->driver_cuda, build->cuda);
     return (driver_reads_ptx && build_runs_on(build, check->gpu)) ||
            broken(why, "%s has no kernels for %s, only for %s", torch_label(c), gpu_label(check->gpu),
                   join(versions_text(build->cubins), " "));

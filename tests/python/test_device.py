@@ -30,24 +30,28 @@ class Device(unittest.TestCase):
     def test_only_its_own_build_passes(self):
         for accelerator, own in BUILDS.items():
             for build in (*BUILDS.values(), "cpu"):
-                cause = device.trouble(torch_for(build), accelerator)
-                self.assertEqual(cause is None, build == own, (accelerator, build))
-                self.assertTrue(build == own or "would quietly use the CPU" in cause)
+                found = device.trouble(torch_for(build), accelerator)
+                self.assertEqual(found and found[0], None if build == own else "desktop-torch-for-other-device")
 
     def test_a_device_that_is_not_found_fails(self):
         for accelerator, own in BUILDS.items():
-            self.assertIn("finds no", device.trouble(torch_for(own, sees_device=False), accelerator))
+            name, _ = device.trouble(torch_for(own, sees_device=False), accelerator)
+            self.assertEqual(name, f"no-{accelerator}-device")
 
     def test_a_fall_back_to_the_cpu_fails(self):
-        self.assertIn("the result is on the cpu", device.trouble(torch_for("mps", result_on="cpu"), "mps"))
+        _, details = device.trouble(torch_for("mps", result_on="cpu"), "mps")
+        self.assertIn("the result is on the cpu", details["error"])
 
     def find(self, torch, files):
         modules, variables = mock.patch.dict("sys.modules", torch=torch), mock.patch.dict("os.environ", clear=True)
-        with modules, variables, mock.patch("os.path.exists", files.__contains__):
-            return machine.find_gpus("rocm", ["gfx942"])
+        names = mock.patch("optest.machine.seen", lambda observation, **_: observation)
+        with modules, variables, names, mock.patch("os.path.exists", files.__contains__):
+            return machine.find_gpus("rocm", {"gpu_archs": ["gfx942"]})
 
     def test_on_linux_a_driver_that_torch_cant_use_fails_and_no_driver_does_not(self):
-        self.assertEqual(self.find(torch_for("hip", sees_device=False), ["/dev/kfd"]).trouble.id, "gpu-unusable")
-        self.assertIsNone(self.find(torch_for("hip", sees_device=False), ["/dev/nvidiactl"]).trouble)
+        self.assertEqual(
+            self.find(torch_for("hip", sees_device=False), ["/dev/kfd"]).findings, ["rocm-driver-unusable"]
+        )
+        self.assertEqual(self.find(torch_for("hip", sees_device=False), ["/dev/nvidiactl"]).findings, [])
         found = self.find(torch_for("hip"), ["/dev/kfd"])
-        self.assertEqual((found.trouble, found.device), (None, "cuda"))
+        self.assertEqual((found.findings, found.device), ([], "cuda"))

@@ -7,7 +7,6 @@ import unittest
 from pathlib import Path
 
 from optest.isolate import Death, run_isolated
-from optest.report import Result, finding_for
 
 
 def crash():
@@ -20,8 +19,8 @@ class Isolation(unittest.TestCase):
         tasks = [lambda: "first", crash, lambda: time.sleep(60), lambda: os._exit(3), lambda: "last"]
         first, crashed, hung, exited, last = run_isolated(tasks, time_limit=1, at_once=2)
         self.assertEqual((first, last, crashed.output), ("first", "last", "last words"))
-        causes = [finding_for(Result("op", "failed", death.how)).id for death in (crashed, hung, exited)]
-        self.assertEqual(causes, ["cpu-illegal-instruction", "timed-out", "crashed"])
+        deaths = [death.how for death in (crashed, hung, exited)]
+        self.assertEqual(deaths, ["crashed (Illegal instruction)", "did not finish in 1 s", "crashed (status 3)"])
 
     def test_an_exception_is_told(self):
         (death,) = run_isolated([lambda: 1 / 0], time_limit=5)

@@ -16,15 +16,15 @@ static const Lore *test_lore(void)
     return lore;
 }
 
-static Advices explained(const char *log, size_t size)
+static Findings explained(const char *log, size_t size)
 {
-    return verdict_from(test_lore(), scan_text(test_lore(), log, size)).advices;
+    return verdict_from(test_lore(), scan_text(test_lore(), log, size)).findings;
 }
 
 static const char *first_cause(const char *log, size_t size)
 {
-    Advices advices = explained(log, size);
-    return advices.len ? advices.at->known->fact.id : "none";
+    Findings findings = explained(log, size);
+    return findings.len ? findings.at->known->fact.id : "none";
 }
 
 /* Under some launcher's prefix, wrapped at some width, and maybe in colour and with CRLF. */
@@ -78,10 +78,10 @@ TEST(a_sign_is_found_and_numbered_wherever_the_window_cuts_it)
             line += log.len % 997 == 0;
         buffer_add(&log, "\n[rank0]: RuntimeError: Ninja is required to\n[rank0]: load C++ extensions\n");
         buffer_printf(&log, "%*s", LOG_CHUNK_BYTES, "");
-        Advices advices = explained(log.bytes, log.len);
-        assert_int_equal(advices.len, 1);
-        assert_int_equal(advices.at->line.number, line);
-        assert_string_equal(advices.at->line.text, "RuntimeError: Ninja is required to load C++ extensions");
+        Findings findings = explained(log.bytes, log.len);
+        assert_int_equal(findings.len, 1);
+        assert_int_equal(findings.at->line.number, line);
+        assert_string_equal(findings.at->line.text, "RuntimeError: Ninja is required to load C++ extensions");
     }
 }
 

@@ -52,3 +52,11 @@ TEST(an_x86_instruction_tells_the_level_that_it_needs)
     assert_int_equal(x86_need("\x62\xf1\x7c\x48\x58\xc1").level, CPU_V4);     /* vaddps on zmm */
     assert_int_equal(x86_need("\x62\xf2\x7d\x48\x50\xc1").level, CPU_BEYOND); /* vpdpbusd */
 }
+
+TEST(an_x86_instruction_tells_the_flag_that_it_needs)
+{
+    assert_int_equal(x86_need("\x0f\x58\xc1").flags.len, 0);                                /* addps */
+    assert_string_equal(join(x86_need("\xc5\xfc\x58\xc1").flags, " "), "avx");              /* vaddps on ymm */
+    assert_string_equal(join(x86_need("\xc5\xfd\xfe\xc1").flags, " "), "avx2");             /* vpaddd on ymm */
+    assert_string_equal(join(x86_need("\x62\xf1\x7d\x48\xfc\xc1").flags, " "), "avx512bw"); /* vpaddb on zmm */
+}

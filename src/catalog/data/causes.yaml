@@ -1015,3 +1015,75 @@ network-down:
       weak: true
   cause: A server could not be reached, or its certificate is not trusted.
   fix: Check the proxy, the mirror and the CA settings. On a cluster, install from the login node.
+
+wrong-distro:
+  source: the lock, which names one distro's packages
+  cause: The lock's system packages are another distro's than this machine runs.
+  fix: "Set distro in the recipe, or toolkit.source: conda, which serves any Linux."
+
+ops-built-for-other-machine:
+  source: the ELF header; the lock's arch
+  cause: The ops, or the whole lock, are for another CPU architecture than this machine's.
+  fix: Set `arch` in the recipe and build again, or compile the ops on this machine.
+
+# Found by `check` and the op test
+
+python-missing:
+  source: the image's PATH
+  cause: There is no python3 on the image's PATH.
+  fix: Put the environment on PATH with ENV.
+
+deepspeed-unusable:
+  source: Python
+  cause: DeepSpeed is not installed, or can't be imported.
+  fix: &install_or_build Install it, or build again.
+
+tensorflow-unusable:
+  source: Python
+  cause: TensorFlow is not installed, or can't be imported.
+  fix: *install_or_build
+
+lock-unreadable:
+  source: the lock that dsrecipe leaves in an environment
+  cause: The environment's lock is damaged, or a later dsrecipe wrote it.
+  fix: Use the dsrecipe that built it, or build it again.
+
+package-not-locked:
+  source: the lock that dsrecipe leaves in an environment
+  cause: An image has packages that its lock lacks.
+  fix: Add them to the recipe's `packages` or `system_packages`, and build again.
+
+gpu-unusable:
+  source: the op test
+  cause: The machine has a GPU or its driver, and torch or TensorFlow can't compute through it.
+  fix: See that nvidia-smi, or the maker's own tool, works and shows one of the recipe's `gpus`.
+
+wrong-numbers:
+  source: the op test
+  cause: An op ran, and its results differ from torch's by more than rounding.
+  fix: &build_or_change Build it again. If that changes nothing, try another machine or DeepSpeed.
+
+crashed:
+  source: the op test
+  cause: An op's process died while it was being tested.
+  fix: *build_or_change
+
+timed-out:
+  source: the op test
+  cause: An op did not finish within the test's time limit.
+  fix: Run it again on an idle machine; --time-limit gives it longer.
+
+run-failed:
+  source: the op test
+  cause: An op raised an error that has no known cause.
+  fix: Build the environment again from its lock.
+
+not-inspected:
+  source: dsrecipe check
+  cause: The environment's Python ended before it had served its files.
+  fix: &see_to_python See that python3 is the environment's, or build it again.
+
+test-died:
+  source: dsrecipe check
+  cause: The op test ended before it could report.
+  fix: *see_to_python

@@ -1,5 +1,6 @@
 # Linux distributions.
 #   gcc, python  the versions that it packages, its own default first
+#   family       the IDs in os-release under which the same release has the same packages, where its own name won't do
 #   image        its official image, with the digest for each architecture; `lock --upgrade` looks up `newest_image`
 #   nvidia_repo  the toolkits in NVIDIA's repository for it
 #   nvidia       that repository's folder, its key's file, and the key's fingerprint
@@ -130,6 +131,7 @@ rocky-8:
   release: 8
   signed_by: [7051C470A929F454CEBE37B715AF5DAC6D745A60]
   aliases: [rockylinux-8]
+  family: [rocky, almalinux, rhel, centos, ol]
   glibc: 2.28
   gcc: [8, 13, 14, 12, 11, 10, 9, 15]
   python: [3.6, 3.12, 3.11]
@@ -225,6 +227,7 @@ amazonlinux-2023:
   release: 2023.12.20261120
   signed_by: [B21C50FA44A99720EAA72F7FE951904AD832C631]
   aliases: [amzn-2023, al2023]
+  family: [amzn]
   glibc: 2.34
   gcc: [11, 14]
   python: [3.9, 3.12, 3.13, 3.11, 3.14]

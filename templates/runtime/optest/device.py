@@ -12,12 +12,6 @@ from pathlib import Path
 from typing import Any
 
 MAKERS = {"cuda": "NVIDIA", "rocm": "AMD", "xpu": "Intel", "mps": "Apple"}
-WHERE_TO_LOOK = {
-    "cuda": "Hold nvidia-smi against `dsrecipe solve`.",
-    "rocm": "See that amdgpu is loaded, and that this user may open /dev/kfd and /dev/dri.",
-    "xpu": "Install Intel's GPU driver with its compute runtime (Level Zero).",
-    "mps": "It takes Apple silicon, an arm64 Python, and a macOS that this torch supports.",
-}
 
 
 def device_type(accelerator: str) -> str:
@@ -29,10 +23,6 @@ def is_built_for(torch: Any, accelerator: str) -> bool:
     if accelerator == "mps":
         return bool(torch.backends.mps.is_built())
     return accelerator == "cpu" or bool(getattr(torch.version, {"rocm": "hip"}.get(accelerator, accelerator), None))
-
-
-def wrong_build(torch: Any, accelerator: str) -> str:
-    return f"torch {torch.__version__} is not built for {MAKERS[accelerator]} GPUs, and would quietly use the CPU."
 
 
 def is_available(torch: Any, accelerator: str) -> bool:
@@ -56,29 +46,34 @@ def compute_on(torch: Any, device: str) -> None:
         raise ArithmeticError("the gradient of a matrix product came out wrong")
 
 
-def trouble(torch: Any, accelerator: str) -> str | None:
+def trouble(torch: Any, accelerator: str) -> tuple[str, dict[str, str]] | None:
+    """What was seen, by its name in the catalog, and the details."""
     if not is_built_for(torch, accelerator):
-        return f"{wrong_build(torch, accelerator)} Install requirements.txt again."
+        return "desktop-torch-for-other-device", {"torch": torch.__version__, "maker": MAKERS[accelerator]}
     if not is_available(torch, accelerator):
-        return f"torch {torch.__version__} finds no {MAKERS[accelerator]} GPU. {WHERE_TO_LOOK[accelerator]}"
+        return f"no-{accelerator}-device", {"torch": torch.__version__}
     try:
         compute_on(torch, device_type(accelerator))
     except Exception as error:
-        return f"torch can't compute on {device_name(torch, accelerator)}: {error}"
+        return "desktop-cannot-compute", {"device": device_name(torch, accelerator), "error": str(error)}
     return None
 
 
+def fail(manifest: dict[str, Any], observation: str, details: dict[str, str]) -> int:
+    words = manifest["findings"][observation]
+    print(f"FAILED: {words['cause'].format(**details)}\n  fix: {words['fix']}")
+    return 1
+
+
 def main() -> int:
-    accelerator = json.loads(Path(__file__).with_name("manifest.json").read_text())["accelerator"]
+    manifest = json.loads(Path(__file__).with_name("manifest.json").read_text())
     try:
         torch = importlib.import_module("torch")
     except (ImportError, OSError) as error:
-        print(f"FAILED: torch can't be imported: {error}")
-        return 1
-    if cause := trouble(torch, accelerator):
-        print(f"FAILED: {cause}")
-        return 1
-    print(f"OK: torch {torch.__version__} computes on {device_name(torch, accelerator)}")
+        return fail(manifest, "desktop-torch-import-fails", {"error": str(error)})
+    if found := trouble(torch, manifest["accelerator"]):
+        return fail(manifest, *found)
+    print(f"OK: torch {torch.__version__} computes on {device_name(torch, manifest['accelerator'])}")
     return 0
 
 

@@ -1,14 +1,17 @@
-"""The CPU and the GPUs that the test finds."""
+"""The GPUs that the test finds."""
 
 from __future__ import annotations
 
 import importlib
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
-from .device import MAKERS, WHERE_TO_LOOK, compute_on, device_name, device_type, is_available
-from .report import Finding, NotRun, Unusable, describe
+from .demands import check_gpus
+from .device import compute_on, device_name, device_type, is_available
+from .findings import Finding, seen
+from .report import NotRun, describe
 
 
 @dataclass
@@ -18,7 +21,7 @@ class Machine:
     gpu: str | None = None
     capability: tuple[int, int] = (0, 0)
     has_bf16: bool = False
-    trouble: Finding | None = None
+    findings: list[Finding] = field(default_factory=list)
 
     @property
     def device(self) -> str:
@@ -27,17 +30,6 @@ class Machine:
     def require_gpus(self, count: int) -> None:
         if self.gpus < count:
             raise NotRun(f"it needs {count} GPUs" if self.gpus else "no GPU")
-
-
-def check_cpu(flags: list[str]) -> None:
-    """Say so in words, where an op would die of an illegal instruction."""
-    present = set(Path("/proc/cpuinfo").read_text().split())
-    if lacking := [flag for flag in flags if flag not in present]:
-        raise Unusable(
-            "cpu-too-old",
-            f"The ops were built for a CPU with {', '.join(lacking)}, which this one lacks.",
-            "Use a newer machine, or set another `cpu:` in the recipe and build again.",
-        )
 
 
 def has_driver(accelerator: str) -> bool:
@@ -50,15 +42,19 @@ def has_driver(accelerator: str) -> bool:
     return os.path.exists("/dev/kfd" if accelerator == "rocm" else "/dev/nvidiactl")
 
 
-def find_gpus(accelerator: str, built_for: list[str]) -> Machine:
+def unusable_driver(manifest: dict[str, Any], accelerator: str, framework: str) -> list[Finding]:
+    """For a framework that finds no GPU. Without a driver, that is no fault."""
+    if not has_driver(accelerator):
+        return []
+    return check_gpus(manifest, {}) or [seen(f"{accelerator}-driver-unusable", framework=framework)]
+
+
+def find_gpus(accelerator: str, manifest: dict[str, Any]) -> Machine:
     """This starts CUDA, after which the process is no good to fork."""
     torch = importlib.import_module("torch")
     machine = Machine(accelerator)
     if not is_available(torch, accelerator):
-        if has_driver(accelerator):
-            maker = MAKERS[accelerator]
-            cause = f"This machine has an {maker} driver, but torch {torch.__version__} can't use a GPU through it."
-            machine.trouble = Finding("gpu-unusable", cause, WHERE_TO_LOOK[accelerator])
+        machine.findings = unusable_driver(manifest, accelerator, f"torch {torch.__version__}")
         return machine
     machine.gpus, machine.gpu = getattr(torch, device_type(accelerator)).device_count(), "a GPU"
     try:
@@ -68,9 +64,13 @@ def find_gpus(accelerator: str, built_for: list[str]) -> Machine:
         if accelerator == "cuda":
             machine.gpu += " ({}.{})".format(*machine.capability)
             # One older GPU among those that the ops were built for turns bf16 off for all.
-            machine.has_bf16 = min([machine.capability[0], *map(float, built_for)]) >= 8
+            machine.has_bf16 = min([machine.capability[0], *map(float, manifest.get("gpu_archs", []))]) >= 8
+            cards = [torch.cuda.get_device_properties(index) for index in range(machine.gpus)]
+            machine.findings = check_gpus(manifest, {card.name: f"{card.major}.{card.minor}" for card in cards})
         compute_on(torch, machine.device)
     except Exception as error:
-        cause = f"torch can't compute on {machine.gpu}: {describe(error)}"
-        machine.trouble = Finding("gpu-unusable", cause, "Add this GPU to `gpus:` in the recipe and build again.")
+        failure = seen("cannot-compute", device=machine.gpu, error=describe(error))
+        if "no kernel image" in failure.cause:  # torch's own, as no op has been loaded
+            failure = seen("torch-kernel-missing", device=machine.gpu, error=describe(error))
+        machine.findings = machine.findings or [failure]
     return machine

@@ -21,10 +21,12 @@ from pathlib import Path
 from typing import Any, Callable, Dict
 
 from . import tensorflow
-from .device import is_built_for, wrong_build
+from .demands import check_cpu
+from .device import MAKERS, is_built_for
+from .findings import Unusable, seen
 from .isolate import Death, run_isolated
-from .machine import Machine, check_cpu, find_gpus
-from .report import Finding, Report, Result, Unusable, attempt, require
+from .machine import Machine, find_gpus
+from .report import Report, Result, attempt, require
 
 # The modules that import torch are imported where they are used, so that a broken torch is a finding.
 
@@ -39,8 +41,7 @@ def note_version(module: str, found: str, manifest: dict[str, Any], report: Repo
     report.versions[module] = found
     locked = manifest.get(module)
     if locked and found.partition("+")[0] != locked.partition(".post")[0]:
-        cause = f"{module} {found} is installed, but the lock has {locked}."
-        report.findings.append(Finding("version-drift", cause, "Build the environment again."))
+        report.findings.append(seen("version-differs", package=module, found=found, locked=locked))
 
 
 def in_a_child(question: Callable[[], Any], what: str, time_limit: float) -> Any:
@@ -52,7 +53,7 @@ def in_a_child(question: Callable[[], Any], what: str, time_limit: float) -> Any
 
     (outcome,) = run_isolated([answer], time_limit)
     if isinstance(outcome, Death):
-        raise Unusable("gpu-unusable", f"{what} {outcome.last_words()}", "See that nvidia-smi works.")
+        raise Unusable(seen("gpu-query-died", what=what, how=outcome.last_words()))
     if isinstance(outcome, Unusable):
         raise outcome
     return outcome
@@ -62,7 +63,7 @@ def ask_deepspeed() -> tuple[str, list[str]]:
     """Its version, and the ops that it says are prebuilt."""
     from .ops import import_deepspeed
 
-    deepspeed = require("deepspeed", import_deepspeed)
+    deepspeed = require(import_deepspeed, "deepspeed-import-fails")
     return str(deepspeed.__version__), [
         name for name, built in deepspeed.git_version_info.installed_ops.items() if built
     ]
@@ -126,29 +127,25 @@ def accelerator_of(torch: Any, manifest: dict[str, Any]) -> str:
 
 
 def examine_tensorflow(manifest: dict[str, Any], time_limit: float) -> Report:
-    examination = partial(tensorflow.examine, manifest["cuda"], manifest["cudnn"])
-    report: Report = in_a_child(examination, "TensorFlow", time_limit)
+    report: Report = in_a_child(partial(tensorflow.examine, manifest), "TensorFlow", time_limit)
     note_version("tensorflow", report.versions["tensorflow"], manifest, report)
     return report
 
 
 def examine(manifest: dict[str, Any], time_limit: float, report: Report) -> None:
     """With no manifest, the environment is held to what its own DeepSpeed claims."""
-    torch = require("torch", partial(importlib.import_module, "torch"))
+    torch = require(partial(importlib.import_module, "torch"), "torch-import-fails")
     note_version("torch", str(torch.__version__), manifest, report)
     machine = Machine(accelerator_of(torch, manifest))
     if "accelerator" in manifest and not is_built_for(torch, machine.accelerator):
-        raise Unusable("torch-cpu-build", wrong_build(torch, machine.accelerator), "Build the environment again.")
+        raise Unusable(seen("torch-for-other-device", torch=torch.__version__, maker=MAKERS[machine.accelerator]))
     if machine.accelerator != "cpu":
-        search = partial(find_gpus, machine.accelerator, manifest.get("gpu_archs", []))
-        machine = in_a_child(search, "Looking for a GPU", time_limit)
+        machine = in_a_child(partial(find_gpus, machine.accelerator, manifest), "Looking for a GPU", time_limit)
     report.gpu, report.accelerator = machine.gpu, machine.accelerator
-    if machine.trouble:
-        report.findings.append(machine.trouble)
-        if machine.gpus:
-            return
-    if manifest.get("ops"):
-        check_cpu(manifest.get("cpu_flags", []))
+    old_cpu = check_cpu(manifest)
+    report.findings += machine.findings + old_cpu
+    if old_cpu or (machine.findings and machine.gpus):  # the ops would only die of it
+        return
     has_deepspeed, claimed = manifest.get("deepspeed", True) is not None, []
     if has_deepspeed:
         version, claimed = meet_deepspeed(torch, machine, time_limit)
@@ -175,6 +172,7 @@ def scratch_folder() -> tempfile.TemporaryDirectory[str]:
 def main() -> int:
     parser = argparse.ArgumentParser(prog="dsrecipe-optest", description=__doc__)
     parser.add_argument("--require-gpu", action="store_true", help="fail where there is no GPU")
+    parser.add_argument("--skip-checks", action="store_true", help="try GPUs and a driver that the lock is not for")
     parser.add_argument("--json", action="store_true", help="print the report as JSON")
     parser.add_argument("--time-limit", type=float, default=300, metavar="SECONDS", help="for each op (default: 300)")
     parser.add_argument("--manifest", type=Path, default=MANIFEST, help="what the environment should hold")
@@ -199,15 +197,16 @@ def main() -> int:
         os.environ.setdefault("USER", str(os.getuid()))
         try:
             manifest = json.loads(options.manifest.read_text()) if options.manifest.exists() else {}
+            if options.skip_checks:
+                manifest.pop("driver_floor", None)
             if "tensorflow" in manifest:
                 report = examine_tensorflow(manifest, options.time_limit)
             else:
                 examine(manifest, options.time_limit, report)
         except Unusable as error:
-            report.findings.append(Finding(*error.args))
+            report.findings.append(error.args[0])
     if options.require_gpu and report.gpu is None:
-        fix = "Run on a GPU machine; a container needs --gpus all, and a Slurm job --gres=gpu:1."
-        report.findings.append(Finding("no-gpu", "A GPU is required, and none is in sight.", fix))
+        report.findings.append(seen("gpu-required", why=""))
 
     with output:
         print(report.as_json() if options.json else report.as_text(), file=output)

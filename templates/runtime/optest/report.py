@@ -3,30 +3,10 @@
 from __future__ import annotations
 
 import json
-import re
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any, Callable
 
-REBUILD = "Build the environment again from its lock."
-COMPILE_HERE = "Compile the ops for this environment: `dsrecipe build`, or bootstrap.sh."
-
-# What an error says, its id, and its fix. The first that matches counts.
-SYMPTOMS = [
-    ("no kernel image|invalid device function", "ops-lack-gpu-arch", "Add this GPU to `gpus`, and build again."),
-    ("unsupported toolchain|driver version is insufficient", "driver-too-old", "Set `driver`, and build again."),
-    ("Illegal instruction|this CPU lacks", "cpu-illegal-instruction", "Use a newer CPU, or build with another `cpu`."),
-    ("GLIBCXX_|CXXABI_", "libstdcxx-too-old", "Take the old libstdc++ off the library path."),
-    ("undefined symbol|(PyTorch|CUDA) version mismatch", "ops-built-for-other-torch", COMPILE_HERE),
-    ("built without CUDA", "tf-gpu-libraries-missing", REBUILD),
-    ("cannot open shared object", "library-missing", "Install the package that has that library."),
-    ("not prebuilt|No module named 'deepspeed", "ops-not-prebuilt", COMPILE_HERE),
-    ("file too short|invalid ELF header", "file-damaged", REBUILD),
-    ("out of memory", "gpu-out-of-memory", "End what else is using the GPU, and run the test again."),
-    ("/dev/shm|shared memory segment", "shm-too-small", "Start the container with --shm-size=1g or more."),
-    ("WrongNumbers", "wrong-numbers", "Build it again. If that changes nothing, try another machine or DeepSpeed."),
-    ("^did not finish", "timed-out", "Run it again on an idle machine; --time-limit gives it longer."),
-    ("^crashed", "crashed", "Build it again. If that changes nothing, try another machine or DeepSpeed."),
-]
+from .findings import Finding, Unusable, finding_in, seen
 
 
 @dataclass
@@ -34,18 +14,6 @@ class Result:
     name: str
     status: str  # passed, failed, loaded (an op that was imported and not run) or skipped
     reason: str
-
-
-@dataclass
-class Finding:
-    id: str
-    cause: str
-    fix: str
-    within: str | None = None
-
-
-class Unusable(Exception):
-    """The environment is too broken to try any op. The arguments are a Finding's."""
 
 
 class NotRun(Exception):
@@ -64,12 +32,11 @@ def describe(error: BaseException) -> str:
     return f"{type(error).__name__}: {' '.join(str(error).split())[:600]}"
 
 
-def require(module: str, load: Callable[[], Any]) -> Any:
+def require(load: Callable[[], Any], if_it_fails: str) -> Any:
     try:
         return load()
     except Exception as error:
-        cause = f"{module} can't be imported: {describe(error)}"
-        raise Unusable(f"{module}-unusable", cause, "Install it, or build again.") from error
+        raise Unusable(seen(if_it_fails, error=describe(error))) from error
 
 
 def attempt(name: str, task: Callable[[], str], if_not_run: str) -> Result:
@@ -82,10 +49,7 @@ def attempt(name: str, task: Callable[[], str], if_not_run: str) -> Result:
 
 
 def finding_for(failure: Result) -> Finding:
-    for pattern, cause_id, fix in SYMPTOMS:
-        if re.search(pattern, failure.reason):
-            return Finding(cause_id, failure.reason, fix, failure.name)
-    return Finding("run-failed", failure.reason, REBUILD, failure.name)
+    return replace(finding_in(failure.reason) or seen("any-error", error=failure.reason), within=failure.name)
 
 
 @dataclass

@@ -6,8 +6,9 @@ import importlib
 import os
 from typing import Any
 
-from .machine import has_driver
-from .report import Finding, NotRun, Report, Result, WrongNumbers, attempt, require
+from .demands import check_gpus
+from .machine import unusable_driver
+from .report import NotRun, Report, Result, WrongNumbers, attempt, require
 
 # By CUDA's major version. Without any one of them, TensorFlow lists no GPU.
 LIBRARIES = {
@@ -52,20 +53,25 @@ def multiply_on_gpu(tf: Any, has_gpu: bool) -> str:
     return multiply(tf, "GPU:0")
 
 
-def examine(cuda: str, cudnn: str) -> Report:
+def capabilities_of(gpus: list[dict[str, Any]]) -> dict[str, str]:
+    known = [gpu for gpu in gpus if gpu.get("compute_capability")]
+    return {gpu.get("device_name", "GPU"): "{}.{}".format(*gpu["compute_capability"]) for gpu in known}
+
+
+def examine(manifest: dict[str, Any]) -> Report:
     """For a process of its own, as it starts CUDA."""
     os.environ.update(TF_FORCE_GPU_ALLOW_GROWTH="true")
-    tf = require("tensorflow", lambda: importlib.import_module("tensorflow"))
+    tf = require(lambda: importlib.import_module("tensorflow"), "tensorflow-import-fails")
     report = Report(versions={"tensorflow": str(tf.__version__)})
-    gpus = tf.config.list_physical_devices("GPU")
+    gpus = [tf.config.experimental.get_device_details(gpu) for gpu in tf.config.list_physical_devices("GPU")]
     if gpus:
-        report.gpu = ", ".join(tf.config.experimental.get_device_details(gpu).get("device_name", "GPU") for gpu in gpus)
-    elif has_driver("cuda"):
-        cause = f"This machine has an NVIDIA driver, but TensorFlow {tf.__version__} lists no GPU."
-        report.findings.append(Finding("gpu-unusable", cause, "Hold nvidia-smi against `dsrecipe solve`."))
+        report.gpu = ", ".join(gpu.get("device_name", "GPU") for gpu in gpus)
+        report.findings = check_gpus(manifest, capabilities_of(gpus))
+    else:
+        report.findings = unusable_driver(manifest, "cuda", f"TensorFlow {tf.__version__}")
     checks: list[Result] = [attempt("cuda_build", lambda: cuda_build(tf), "skipped")]
     if checks[0].status == "passed":
-        checks.append(attempt("libraries", lambda: load_libraries(tf, cuda, cudnn), "skipped"))
+        checks.append(attempt("libraries", lambda: load_libraries(tf, manifest["cuda"], manifest["cudnn"]), "skipped"))
     report.checks = checks
     report.ops = [attempt("matmul", lambda: multiply_on_gpu(tf, bool(gpus)), "loaded")]
     return report

@@ -1,4 +1,4 @@
-#include "explain/readings.h"
+#include "findings/readings.h"
 
 void readings_add(Readings *readings, const char *name, const char *value)
 {

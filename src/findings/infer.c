@@ -1,7 +1,8 @@
-#include "explain/infer.h"
+#include "findings/infer.h"
 
 #include <stdlib.h>
 
+#include "catalog/gpu_code.h"
 #include "solve/rules.h"
 
 #define INFERENCE(name) static const char *name(const Knowledge *k)
@@ -72,10 +73,7 @@ INFERENCE(driver_cuda)
     const char *api = reading(k->readings, "driver_api");
     if (api)
         return format("%ld.%ld", strtol(api, NULL, 10) / 1000, strtol(api, NULL, 10) % 1000 / 10);
-    vec_each (driver, k->lore->catalog->drivers)
-        if (!version_less(reading_version(k->readings, "driver"), driver->branch))
-            return driver->cuda.text;
-    return NULL;
+    return catalog_driver_cuda(k->lore->catalog, reading_version(k->readings, "driver")).text;
 }
 
 INFERENCE(python_series)
@@ -121,7 +119,7 @@ INFERENCE(torch_lacks_gpu)
 INFERENCE(driver_lacks_cuda)
 {
     Version ceiling = version_in(known(k, "driver_cuda"));
-    return ceiling.length && version_less(ceiling, version_in(known(k, "cuda"))) ? "yes" : NULL;
+    return ceiling.length && !compiles_ptx_of(ceiling, version_in(known(k, "cuda"))) ? "yes" : NULL;
 }
 
 static const Toolkit *toolkit_for(const Knowledge *k, const char *clue)

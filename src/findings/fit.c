@@ -1,6 +1,6 @@
-#include "explain/fit.h"
+#include "findings/fit.h"
 
-#include "explain/readings.h"
+#include "findings/readings.h"
 #include "solve/search.h"
 
 /* A value that no recipe could hold is left out, as if it were not known. */

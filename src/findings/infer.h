@@ -2,8 +2,8 @@
 #pragma once
 
 #include "catalog/lore.h"
-#include "explain/fit.h"
-#include "explain/readings.h"
+#include "findings/fit.h"
+#include "findings/readings.h"
 
 typedef struct {
     const Lore *lore;

@@ -1,0 +1,298 @@
+# What `doctor`, `check`, the op test and bootstrap.sh can see when they look. Each is one way in which a cause shows.
+#   cause   its id in causes.yaml, which is the id of the finding
+#   say     what was seen, in place of the cause's own sentence. The code that saw it fills in each {detail}
+#   fix     in place of the cause's own, which is for an environment that was installed by hand
+#   for     the parts of the runtime that carry it: script, optest, or desktop for the device test of macOS and Windows
+#   errors  a Python regular expression. An op that fails gets the first entry that matches its error
+# The code names these entries, so --catalog can't replace them.
+
+# A machine against a lock
+
+lock-for-other-arch:
+  cause: ops-built-for-other-machine
+  say: The lock is for {arch}, and this machine is {found}.
+  fix: Set arch in the recipe.
+  for: [script]
+lock-for-other-distro:
+  cause: wrong-distro
+  say: The lock is for {distro}, and this machine runs {found}.
+  for: [script]
+lock-needs-glibc:
+  cause: library-too-old
+  say: The lock needs glibc {glibc}, and this machine has {found}.
+  fix: Take another machine, or set distro in the recipe.
+  for: [script]
+lock-needs-cpu-flags:
+  cause: cpu-illegal-instruction
+  say: The ops need a CPU with {flags}, which this one lacks.
+  fix: Take a newer machine, or set cpu in the recipe.
+  for: [script, optest]
+lock-needs-driver:
+  cause: driver-too-old
+  say: The lock needs driver {floor} or later, and this machine has {driver}.
+  fix: "Take another machine, or set `driver: {driver}` in the recipe, or on a VM `install_driver: true`."
+  for: [script, optest]
+locked-torch-lacks-gpu:
+  cause: torch-lacks-gpu-arch
+  say: "{gpu} is {capability}, and the lock's torch or TensorFlow has no code for it."
+  fix: &add_gpu Add it to gpus in the recipe.
+  for: [script, optest]
+locked-ops-lack-gpu:
+  cause: ops-lack-gpu-arch
+  say: "{gpu} is {capability}, and the lock has code for {archs} only."
+  fix: *add_gpu
+  for: [script, optest]
+
+# The GPUs and their driver
+
+gpu-required:
+  cause: no-gpu
+  say: A GPU is required, and none is in sight{why}.
+  fix: Run on a GPU machine; a container needs --gpus all, and a Slurm job --gres=gpu:1.
+  for: [script, optest]
+driver-halves-differ:
+  cause: driver-library-mismatch
+  say: The driver's library and its kernel module differ{why}.
+  fix: A restart of the machine mends that.
+  for: [script]
+smi-hung: {cause: driver-hung, say: "nvidia-smi did not answer in {seconds} s."}
+job-without-gpu: {cause: slurm-without-gres, say: "Slurm job {job} was given no GPU."}
+gpus-hidden: {cause: no-gpu, say: "CUDA_VISIBLE_DEVICES is '{value}', which hides every GPU."}
+driver-without-gpu: {cause: no-gpu, say: "The host has an NVIDIA driver, and no GPU can be seen from here."}
+gpu-without-driver: {cause: driver-not-loaded, say: "This machine has an NVIDIA GPU, and no driver is loaded for it."}
+driver-on-library-path:
+  cause: driver-baked-in
+  say: "{path} is on the library path, where it can shadow the machine's own driver."
+  fix: Remove it, or take its folder off the library path. The driver comes with the machine.
+
+cuda-driver-unusable:
+  cause: gpu-unusable
+  say: This machine has an NVIDIA driver, but {framework} can't use a GPU through it.
+  fix: &see_to_cuda Hold nvidia-smi against `dsrecipe solve`.
+  for: [optest]
+rocm-driver-unusable:
+  cause: gpu-unusable
+  say: This machine has an AMD driver, but {framework} can't use a GPU through it.
+  fix: &see_to_rocm See that amdgpu is loaded, and that this user may open /dev/kfd and /dev/dri.
+  for: [optest]
+xpu-driver-unusable:
+  cause: gpu-unusable
+  say: This machine has an Intel driver, but {framework} can't use a GPU through it.
+  fix: &see_to_xpu Install Intel's GPU driver with its compute runtime (Level Zero).
+  for: [optest]
+cannot-compute: {cause: gpu-unusable, say: "torch can't compute on {device}: {error}", for: [optest]}
+torch-kernel-missing: {like: cannot-compute, cause: torch-lacks-gpu-arch, fix: *add_gpu, for: [optest]}
+gpu-query-died: {cause: gpu-unusable, say: "{what} {how}", for: [optest]}
+
+# Python and its packages
+
+no-python: {cause: python-missing}
+no-torch: {cause: torch-unusable, say: "{python} has no torch.", fix: &install "Install it, or build again."}
+python-without-torch: {cause: torch-unusable, say: "{python} has no torch."}
+no-deepspeed: {cause: deepspeed-unusable, say: "{python} has no DeepSpeed."}
+torch-import-fails: {cause: torch-unusable, say: "torch can't be imported: {error}", fix: *install, for: [optest]}
+deepspeed-import-fails: {cause: deepspeed-unusable, say: "deepspeed can't be imported: {error}", for: [optest]}
+tensorflow-import-fails: {cause: tensorflow-unusable, say: "tensorflow can't be imported: {error}", for: [optest]}
+python-without-torch-wheels: {cause: python-too-new, say: "No release of torch has wheels for Python {python}."}
+other-environment-active:
+  {cause: wrong-environment, say: "The Python on PATH is {python}, but {variable} names {other}."}
+launcher-elsewhere:
+  {cause: wrong-environment, say: "The Python on PATH is {python}, but the deepspeed command belongs to {other}."}
+torch-elsewhere: {cause: wrong-environment, say: "The Python on PATH is {python}, but torch is in {other}."}
+torch-overwritten:
+  cause: torch-shadowed
+  say: pip has put torch {torch} over conda's {condas} in {site}, and files of both may be left.
+torch-hides-torch: {cause: torch-shadowed, say: "torch {torch} in {site} hides the {hidden} in {other}."}
+torch-ignores-gpu: {cause: torch-cpu-build, say: "torch {torch} is not built for CUDA, and ignores the {gpu}."}
+
+# An environment against its lock
+
+lock-not-parsed: {cause: lock-unreadable, say: "{error}"}
+version-differs: {cause: version-drift, say: "{package} {found} is installed, but the lock has {locked}.", for: [optest]}
+packages-differ: {cause: version-drift, say: "{kind} packages differ from the lock: {packages}."}
+packages-added: {cause: package-not-locked, say: "{kind} packages are installed that the lock lacks: {packages}."}
+torch-for-other-cuda: {cause: version-drift, say: "torch {torch} is for CUDA {cuda}, and the lock's for {locked}."}
+torch-for-cpus:
+  cause: torch-cpu-build
+  say: torch {torch} is a CPU build, and the lock has {locked}.
+  fix: &rebuild Build the environment again from its lock.
+torch-for-other-device:
+  cause: torch-cpu-build
+  say: torch {torch} is not built for {maker} GPUs, and would quietly use the CPU.
+  fix: *rebuild
+  for: [optest]
+torch-lacks-locked-gpus:
+  cause: torch-lacks-gpu-arch
+  say: torch {torch} has no code for GPUs of {gpus}, only {code}.
+  fix: Install the lock's build of torch. `dsrecipe solve` finds one for any GPUs.
+
+# Libraries
+
+library-not-there:
+  cause: library-missing
+  say: "{path} is missing."
+  fix: &install_library Install the package that has {library}, or build the environment again.
+library-not-found:
+  cause: library-missing
+  say: "{user} needs the library {library}, which is nowhere that the loader looks."
+  fix: *install_library
+library-damaged: {cause: file-damaged, say: "{path} is damaged: {damage}.", fix: *rebuild}
+library-lacks-version:
+  cause: library-too-old
+  say: "{user} needs {version}, and {path} is too old to have it."
+  fix: Take the old library off the library path, or compile on the distro that will run it.
+libstdcxx-lacks-version: {like: library-lacks-version, cause: libstdcxx-too-old}
+libstdcxx-behind-compiler:
+  {cause: libstdcxx-too-old, say: "torch loads {path}, which lacks the {version} that {compiler} may make an op need."}
+library-hidden: {cause: library-shadowed, say: "{path} is on LD_LIBRARY_PATH, and hides the {ours} that torch brings."}
+nvjitlink-hidden: {like: library-hidden, cause: nvjitlink-shadowed}
+
+# Compiled ops and extensions
+
+ops-for-other-accelerator:
+  cause: cpu-accelerator-at-build
+  say: >-
+    The ops were built for the accelerator {built}, and on a GPU DeepSpeed will ignore them and compile its own.
+    Without a GPU it must be built with DS_ACCELERATOR=cuda.
+  fix: &compile_here "Compile the ops for this environment: `dsrecipe build`, or bootstrap.sh."
+ops-for-other-torch:
+  cause: ops-built-for-other-torch
+  say: The ops were built for torch {built}, and torch {found} is installed.
+  fix: *compile_here
+ops-for-other-cuda:
+  cause: ops-built-for-other-torch
+  say: The ops were built for a torch with CUDA {built}, and the installed one has {found}.
+  fix: *compile_here
+ops-for-other-python:
+  cause: ops-built-for-other-python
+  say: The ops were built for Python {built}, and this is {found}.
+  fix: *compile_here
+file-for-other-python:
+  {cause: ops-built-for-other-python, say: "{file} is for another Python than this {python}.", fix: *compile_here}
+file-for-other-machine:
+  {cause: ops-built-for-other-machine, say: "{file} is for another CPU architecture than Python is.", fix: *compile_here}
+file-lacks-symbols:
+  cause: ops-built-for-other-torch
+  say: "It was built for another torch: this one lacks {count} of the symbols that it needs, such as {symbol}."
+  fix: *compile_here
+file-beyond-cpu:
+  cause: cpu-illegal-instruction
+  say: "{file} should run on any {march}, and has {kind} instructions ({example})."
+  fix: Compile it again for the recipe's `cpu`, with no -march=native.
+file-missing: {cause: ops-not-prebuilt, say: "{file} is missing.", fix: *rebuild}
+op-without-file: {cause: ops-not-prebuilt, say: Its compiled file is missing., fix: *compile_here}
+op-not-listed:
+  cause: ops-not-prebuilt
+  say: DeepSpeed doesn't list it as prebuilt, and would compile it on first use.
+  fix: *compile_here
+op-without-gpu-code:
+  cause: cpu-accelerator-at-build
+  say: It has no GPU code at all, as when DeepSpeed finds no nvcc or no GPU as it builds.
+  fix: *compile_here
+op-lacks-locked-gpus:
+  cause: ops-lack-gpu-arch
+  say: It has no usable code for GPUs of {gpus}, only {code}.
+  fix: &compile_for_gpus "Compile the ops for those GPUs: list them under `gpus`, and build again."
+op-lacks-torchs-gpus:
+  cause: ops-lack-gpu-arch
+  say: It has no usable code for any GPU that torch runs on, only {code}.
+  fix: *compile_for_gpus
+op-lacks-this-gpu:
+  {cause: ops-lack-gpu-arch, say: "{op} has no usable code for compute capability {capability}, only {code}."}
+op-beyond-this-cpu: {cause: cpu-illegal-instruction, say: "{op} needs a CPU with {flags}, which this one lacks."}
+extension-without-file: {cause: ops-not-prebuilt, say: It has no compiled file., fix: *rebuild}
+extension-lacks-locked-gpus:
+  like: op-lacks-locked-gpus
+  fix: Take its wheel out of the recipe, so that it is compiled for those GPUs.
+
+# The toolchain, the caches and shared memory
+
+cuda-home-without-nvcc: {cause: cuda-toolkit-missing, say: "{variable} is {folder}, which has no bin/nvcc that runs."}
+no-nvcc-to-compile:
+  {cause: cuda-toolkit-missing, say: "There is no nvcc on PATH or in /usr/local/cuda, and no ops are prebuilt."}
+no-nvcc-to-import:
+  cause: cuda-toolkit-missing
+  say: There is no nvcc on PATH or in /usr/local/cuda, and this DeepSpeed runs it when it is imported beside a GPU.
+no-cusparse-header:
+  {cause: cuda-headers-missing, say: "{folder} has nvcc, but no cusparse.h, which torch's headers include."}
+no-compiler: {cause: compiler-missing, say: "{compiler} can't be run, and no ops are prebuilt."}
+no-ninja: {cause: ninja-missing, say: "ninja is not on PATH, and no ops are prebuilt."}
+no-python-header: {cause: python-headers-missing, say: "There is no Python.h in {folder}, and no ops are prebuilt."}
+cache-unwritable: {cause: cache-dir-unwritable, say: "{owner}'s cache, {folder}, can't be written: {error}."}
+lock-file-unheld: {cause: stale-jit-lock, say: "No process here holds {lock}, and torch would wait for it for ever."}
+build-by-other-user: {cause: jit-cache-shared, say: "{build} was compiled by another user."}
+build-on-network:
+  cause: jit-cache-shared
+  say: "{build} is on a network file system, where nodes with other CPUs and GPUs load it too."
+build-for-other-torch: {cause: jit-cache-shared, say: "{build} was compiled for another environment's torch."}
+build-before-torch: {cause: jit-cache-stale, say: "{build} was compiled before this torch was installed."}
+shm-small:
+  cause: shm-too-small
+  say: /dev/shm holds {megabytes} MB. NCCL and the data loader will fill it, and die of SIGBUS.
+
+# The device test
+
+desktop-torch-import-fails: {like: torch-import-fails, fix: &reinstall Install requirements.txt again., for: [desktop]}
+desktop-torch-for-other-device: {like: torch-for-other-device, fix: *reinstall, for: [desktop]}
+desktop-cannot-compute: {like: cannot-compute, fix: Update the system and the GPU's driver., for: [desktop]}
+no-cuda-device: {cause: no-gpu, say: "torch {torch} finds no NVIDIA GPU.", fix: *see_to_cuda, for: [desktop]}
+no-rocm-device: {cause: no-gpu, say: "torch {torch} finds no AMD GPU.", fix: *see_to_rocm, for: [desktop]}
+no-xpu-device: {cause: no-gpu, say: "torch {torch} finds no Intel GPU.", fix: *see_to_xpu, for: [desktop]}
+no-mps-device:
+  cause: no-gpu
+  say: torch {torch} finds no Apple GPU.
+  fix: It takes Apple silicon, an arm64 Python, and a macOS that this torch supports.
+  for: [desktop]
+
+# A check that did not finish
+
+inspection-failed: {cause: not-inspected, say: "The files could not be inspected: {error} {death}"}
+no-report: {cause: test-died, say: "The op test ended before it could report {death}"}
+
+# The error of an op that was run
+
+any-error: {cause: run-failed, say: "{error}", for: [optest]}
+error-no-kernel:
+  like: any-error
+  cause: ops-lack-gpu-arch
+  errors: no kernel image|invalid device function
+  fix: Add this GPU to `gpus`, and build again.
+error-ptx:
+  like: any-error
+  cause: ptx-too-new
+  errors: unsupported toolchain
+  fix: Add this GPU to `gpus` and set `driver`, and build again.
+error-driver:
+  {like: any-error, cause: driver-too-old, errors: driver version is insufficient, fix: "Set `driver`, and build again."}
+error-instruction:
+  like: any-error
+  cause: cpu-illegal-instruction
+  errors: Illegal instruction|this CPU lacks
+  fix: Use a newer CPU, or build with another `cpu`.
+error-libstdcxx:
+  {like: any-error, cause: libstdcxx-too-old, errors: GLIBCXX_|CXXABI_, fix: Take the old libstdc++ off the library path.}
+error-glibc: {like: any-error, cause: library-too-old, errors: "GLIBC_[0-9.]+' not found"}
+error-symbol:
+  like: any-error
+  cause: ops-built-for-other-torch
+  errors: undefined symbol|(PyTorch|CUDA) version mismatch
+  fix: *compile_here
+error-no-cuda: {like: any-error, cause: tf-gpu-libraries-missing, errors: built without CUDA, fix: *rebuild}
+error-library:
+  {like: any-error, cause: library-missing, errors: cannot open shared object, fix: Install the package that has that library.}
+error-not-prebuilt:
+  {like: any-error, cause: ops-not-prebuilt, errors: "not prebuilt|No module named 'deepspeed", fix: *compile_here}
+error-damage: {like: any-error, cause: file-damaged, errors: file too short|invalid ELF header, fix: *rebuild}
+error-gpu-memory:
+  like: any-error
+  cause: gpu-out-of-memory
+  errors: out of memory
+  fix: End what else is using the GPU, and run the test again.
+error-shm:
+  like: any-error
+  cause: shm-too-small
+  errors: /dev/shm|shared memory segment|Bus error
+  fix: Start the container with --shm-size=1g or more.
+error-numbers: {like: any-error, cause: wrong-numbers, errors: WrongNumbers}
+error-time: {like: any-error, cause: timed-out, errors: ^did not finish}
+error-crash: {like: any-error, cause: crashed, errors: ^crashed}

@@ -1,0 +1,45 @@
+/* A cause and its fix, in the catalog's words. `explain`, `doctor` and `check` all answer with these. */
+#pragma once
+
+#include "base/json.h"
+#include "findings/infer.h"
+
+typedef struct {
+    const KnownCause *known;
+    const char *cause, *fix;
+    const char *command; /* or NULL */
+    const char *op;      /* NULL where it is not one op's */
+    Line line;           /* of the log that shows it */
+    bool is_guess;
+} Finding;
+
+typedef VEC(Finding) Findings;
+
+/* An entry of observations.yaml, and the values of its details. */
+typedef struct {
+    const char *name;
+    Strings details; /* a name, then its value, and so on; no value may be NULL */
+} Seen;
+
+#define SEEN(name, ...) ((Seen){name, strings_from((const char *[]){__VA_ARGS__ __VA_OPT__(, ) NULL})})
+
+/* In the words that suit what is known. */
+Finding finding_for(const KnownCause *cause, const Knowledge *knowledge);
+/* The same, but for the words that the observation has of its own. A detail that is not given stays a {hole}. */
+Finding finding_from(Seen seen, const Knowledge *knowledge);
+
+static inline const char *finding_id(const Finding *finding)
+{
+    return finding->known->fact.id;
+}
+
+/* The first for each cause. */
+Findings without_repeats(Findings all);
+/* The same, less those that another one explains. */
+Findings root_causes(Findings all);
+
+/* The fix and its command in one line. */
+const char *finding_fix(const Finding *finding);
+json_t *findings_json(Findings findings);
+/* Indented lines for a terminal. */
+const char *finding_text(const Finding *finding);
