@@ -57,6 +57,15 @@ TOOLKIT = (
 )
 TORCHS_CUDA = ("include/cuda.h", "include/cublas.h", "lib/libcudart.so.13", "lib/libcublas.so.13")
 CPUS = ("x86-64-v3:__AVX256__:avx2,f16c", "x86-64-v4:__AVX512__:avx512f")
+PREPARE = """
+import os, pathlib, sys
+from install import compiling, environment
+environment.provide_compiler("gcc", "cc", sys.argv[1])
+environment.provide_compiler("g++", "c++", "g++")
+compiling.isolate_from_machine(pathlib.Path("tools"))
+del os.environ["VIRTUAL_ENV"], os.environ["DSRECIPE_INPUTS"]
+print(*sorted(map("=".join, os.environ.items())), f"umask {os.umask(0):03o}", sep="\\n")
+"""
 # These come from a shell or from Python, or only set the pace.
 HARMLESS_VARIABLES = {"_", "PWD", "OLDPWD", "SHLVL", "LC_CTYPE", "GLIBC_TUNABLES", "MAX_JOBS"}
 
@@ -159,6 +168,21 @@ class Revision(toy.InTree):
         precompiled = sorted(entry(call["output"], call["text"]) for call in calls if call["output"].endswith(".gch"))
         return [entry("variables", "\n".join(settings)), *precompiled]
 
+    def installer(self):
+        """The variables that it gives the builder on a machine with ideas of its own, and the compilers' wrappers."""
+        own = "CC CXX CFLAGS CXXFLAGS CPPFLAGS LDFLAGS CPATH C_INCLUDE_PATH CPLUS_INCLUDE_PATH CUDA_HOME LIBRARY_PATH"
+        own += " LD_LIBRARY_PATH LD_RUN_PATH DS_BUILD_AIO NVCC_APPEND_FLAGS SOURCE_DATE_EPOCH PATH"
+        environment = {name: "theirs" for name in own.split()}
+        environment.update(VIRTUAL_ENV=f"{self.root}/env", DSRECIPE_INPUTS="", PYTHONPATH=str(BUILDER.parent))
+        (self.root / "conda/bin").symlink_to("../bin")
+        command = [sys.executable, "-B", "-c", PREPARE, self.root / "bin/gcc"]
+        lines = subprocess.check_output(command, env=environment, text=True).splitlines()
+        settings = [line for line in lines if line.partition("=")[0] not in HARMLESS_VARIABLES]
+        files = [
+            entry(name, (self.root / name).read_text()) for name in ("env/bin/gcc", "env/bin/g++", "env/conda.specs")
+        ]
+        return [entry("variables", "\n".join(settings)), *files]
+
     def cuda_home(self):
         home = self.root / "cuda"
         said = self.run_builder("cuda-home", "--nvcc", self.root / "toolkit/bin/nvcc", "--home", home)
@@ -201,6 +225,7 @@ class Revision(toy.InTree):
         gpus = ("--key", "KEY", "--gpu-archs", "8.0;9.0", "--cpus", *CPUS)
         builds = {
             "cuda-home": self.cuda_home(),
+            "the installer": self.installer(),
             "ops, the fast way": self.ops(*gpus, "--ops", "fused", "adam", "lion", "aio", "sgd"),
             "ops, the stock way": self.ops(*gpus, "--stock", "--skip-cuda-check", "--ops", "fused"),
             "an extension": self.extension(),
