@@ -53,6 +53,25 @@ picky_podman() {
     [ "${lines[-1]}" = "  docker run --rm -it --gpus all --shm-size=8g mine:1" ]
 }
 
+@test "--wheel pins the wheel in the lock and in every target, or in none if a file was edited meanwhile" {
+    picky_podman
+    cp "$ROOT/tests/released/4/pinned.yaml" recipe.yaml
+    cp "$ROOT/tests/released/4/pinned.lock" recipe.lock
+    mv ../bin/{,picky-}podman
+    stand_in podman "
+        [[ \$* != *' ls /opt/'* ]] || exec echo $(grep -om1 'deepspeed-.*-1_.*whl' recipe.lock)
+        [[ \$* != *' cat /opt/'* ]] || exec echo compiled
+        [[ \$* != *--tag=* || ! \${EDITS:-} ]] || echo '# mine' >>'$PWD/out/bootstrap.sh'
+        exec picky-podman \"\$@\""
+    dsrecipe render -o out
+    EDITS=1 run -2 dsrecipe build --wheel -o out
+    says "out/bootstrap.sh was edited"
+    cmp recipe.lock "$ROOT/tests/released/4/pinned.lock"
+    dsrecipe build --wheel -o out --force
+    [ "$(grep -l "$(echo compiled | sha256sum | cut -c-64)" recipe.lock out/bootstrap.sh | wc -l)" = 2 ]
+    dsrecipe render --check -o out
+}
+
 @test "--verify builds again elsewhere with no cache, and names the files that differ" {
     picky_podman
     run -0 dsrecipe build --verify

@@ -181,3 +181,11 @@ use_mirrors_under() {
     run -1 grep -rlF -e hunter2 -e "$(printf me:hunter2 | base64)" . "$TMPDIR"
     run -1 grep -rlF "$ADDRESS" recipe.lock images default-bundle.tar prefix
 }
+
+@test "a cell's bundle holds all that a render of that cell would write" {
+    lock_with "${UBUNTU[@]}" 'name: train' 'matrix: {gpus: [a100, h100]}'
+    bundle --cell h100 -o cell.tar
+    tar -xf cell.tar
+    cd train-h100-bundle
+    dsrecipe render --check --cell h100 --catalog "$OVERLAY"
+}
