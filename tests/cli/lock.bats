@@ -104,10 +104,10 @@ unchanged() {
     says "source-only 1.0 has no wheel"
     dsrecipe render -o after
     [ "$(sed '/AS image/q' before/Dockerfile)" = "$(sed '/AS image/q' after/Dockerfile)" ]
-    for file in before/steps/*; do [[ $file == */recipe.lock ]] || cmp "$file" "after/steps/${file##*/}"; done
-    grep -q ^fsspec==1.0 after/steps/packages.txt
-    grep -q ^source-only==1.0 after/steps/sdists.txt
-    run -1 grep ^deepspeed after/steps/packages.txt after/steps/sdists.txt
+    for file in before/{pins/*,ops.env,runtime/dsr}; do cmp "$file" "after/${file#*/}"; done
+    grep -q ^fsspec==1.0 after/pins/packages.txt
+    grep -q '^source-only==1.0 .* kind:sdist' after/pins/packages.txt
+    run -1 grep ^deepspeed after/pins/packages.txt
     lock_with
     unchanged
 }
@@ -227,8 +227,8 @@ unchanged() {
 @test "an op's own packages are locked with it, and CUTLASS without what only its Python needs" {
     lock_with 'gpus: a100'
     dsrecipe render -o out
-    grep -q '^deepspeed-kernels==' out/steps/stack.txt
-    grep -q '^nvidia-cutlass==' out/steps/build.txt
+    grep -q '^deepspeed-kernels==' out/pins/stack.txt
+    grep -q '^nvidia-cutlass==' out/pins/toolchain.txt
     printf '%s\n' 'torch: 2.11.0' 'deepspeed: {version: 0.19.9, ops: [cpu_adam], build: stock}' 'cpu: x86-64-v3' >recipe.yaml
     dsrecipe lock
     run -1 grep -e cutlass -e kernels -e x86-64-v4 recipe.lock

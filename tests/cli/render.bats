@@ -1,12 +1,35 @@
 #!/usr/bin/env bats
 load helpers
 
-@test "images/ is what the presets render to" {
+setup_file() {
+    export PRESETS=$BATS_FILE_TMPDIR/presets
+    "$ROOT/tests/cli/render_presets.sh" "$ROOT/build/sanitized/dsrecipe" "$PRESETS" >"$PRESETS.sha256"
+}
+
+@test "images/ has what the quickstart renders to, and the hashes for every preset" {
     cd "$ROOT"
-    for lock in recipes/*.lock; do
-        dsrecipe render --check -f "${lock%.lock}.yaml"
+    dsrecipe render --check -f recipes/quickstart.yaml
+    diff images/presets.sha256 "$PRESETS.sha256"
+}
+
+@test "each preset is a few files of text that name their release, with a short Dockerfile and each hash once" {
+    local folder
+    for folder in "$PRESETS"/*/; do
+        cd "$folder"
+        (($(find . -type f | wc -l) <= 16 && $(wc -l <Dockerfile) <= 50 && $(wc -L <Dockerfile) <= 120))
+        # A file that is not text counts as one that lacks the words.
+        [ -z "$(grep -rILF "Rendered by $(dsrecipe --version)" .)" ]
+        [ -z "$(grep -ohE '[0-9a-f]{64}' pins/* ops.env | sort | uniq -d)" ]
+        cmp runtime/dsr "$PRESETS/quickstart/runtime/dsr"
+        grep -q @generated runtime/dsr
     done
-    dsrecipe render --check -f recipes/cluster.yaml --target apptainer,slurm
+}
+
+@test "the script's first 80 lines show the stack, the machine, the steps, the ops and the packages" {
+    run -0 head -n 80 "$PRESETS/finetune/bootstrap.sh"
+    for text in 'DeepSpeed 0.' distro=debian-12 "OPS='cpu_adam fused_adam'" 'Python packages: accelerate' "' finish"; do
+        says "$text"
+    done
 }
 
 @test "every preset solves" {
@@ -22,13 +45,21 @@ load helpers
     [ ! -e images ]
 }
 
-@test "the script target is one file, holding the very steps that the Dockerfile runs" {
+@test "the script is one file, and unpacks to the very pins and runtime that the Dockerfile has" {
     dsrecipe init quickstart
     dsrecipe render --target script -o script
     [ "$(ls script)" = bootstrap.sh ]
-    mkdir unpacked
-    bash <(sed '$s/.*/unpack_steps unpacked/' script/bootstrap.sh)
-    diff -r -x 'base*.txt' -x 'stack-*.txt' -x 'system*.txt' -x runner.sh -x preflight.sh -x hooks.sh unpacked "$ROOT/images/quickstart/steps"
+    bash script/bootstrap.sh --unpack unpacked
+    bash "$PRESETS/quickstart/runtime/dsr" unpack --into runtime
+    diff -r runtime unpacked/runtime
+    diff -r -x 'findings.*' -x __pycache__ -x dsr.in runtime "$ROOT/templates/runtime"
+    for file in pins ops.env environment.json environment.lock; do
+        diff -r "unpacked/$file" "$PRESETS/quickstart/$file"
+    done
+    run -2 bash script/bootstrap.sh --unpack runtime
+    run ! bash "$PRESETS/quickstart/runtime/dsr" bootstrap
+    run -2 bash "$PRESETS/quickstart/runtime/dsr" unpack --onto there
+    [ -z "$(ls -A "$TMPDIR")" ]
     run -2 dsrecipe render --target dokcer
 }
 
@@ -36,30 +67,21 @@ load helpers
     dsrecipe init cluster
     dsrecipe render --target apptainer -o out
     [ "$(grep -cE '^From: docker.io/library/debian@sha256:[0-9a-f]{64}$' out/apptainer.def)" = 2 ]
-    run -1 grep -e ops.sh -e toolkit.sh <(sed -n '/^Stage: image/,$p' out/apptainer.def)
-    grep -oE ' steps/[^ ]+' out/apptainer.def | (cd out && xargs ls)
+    run -1 grep -e 'dsr ops' -e toolchain <(sed -n '/^Stage: image/,$p' out/apptainer.def)
+    grep -oE ' (pins|runtime)/[^ ]+' out/apptainer.def | (cd out && xargs ls)
 }
 
 @test "the largest wheels have layers of their own, ahead of torch" {
-    local steps=$ROOT/images/quickstart/steps
-    diff <(grep -hv '^#' "$steps"/stack-*.txt | sort) <(grep -E '^(nvidia-|triton)' "$steps/stack.txt" | sort)
-    [ "$(grep -oE 'packages.sh stack.*' "$steps/../Dockerfile" | cut -d' ' -f2 | xargs)" = "$(echo stack-{1..5}.txt stack.txt)" ]
+    cd "$PRESETS/quickstart"
+    run -1 grep -E '^(nvidia-|triton)' <(sed -n '/^\[python.stack\]/,$p' pins/stack.txt)
+    diff <(grep -o 'dsr stack.*' Dockerfile) <(sed -n 's/^\[python.stack\.\(.*\)\]/dsr stack --layer \1/p' pins/stack.txt; echo dsr stack)
+    [ "$(grep -c -- --layer Dockerfile)" = 5 ]
 }
 
 @test "locks that earlier releases wrote still render, with every pin" {
     for recipe in "$ROOT"/tests/released/*/*.yaml; do
         rm -rf out
         dsrecipe render -f "$recipe" -o out --target docker,script,apptainer,slurm
-        run -1 grep -vxFf <(grep -rhoE '[0-9a-f]{64}' out) <(grep -oE '[0-9a-f]{64}' "${recipe%.yaml}.lock")
+        run -1 grep -vxFf <(grep -rhoE '[0-9a-f]{64}' out/{pins,ops.env}) <(grep -oE '[0-9a-f]{64}' "${recipe%.yaml}.lock")
     done
-}
-
-@test "before anything is compiled, the installed headers get one date, as nvcc records it" {
-    local header=prefix/env/torch/include/ATen/half.h
-    install -D /dev/null "$header"
-    touch prefix/env/torch/nn.py no-pins.txt
-    # shellcheck disable=SC2016
-    DSRECIPE_PREFIX=$PWD/prefix bash -c 'source "$1"; prepare_build work no-pins.txt' - "$ROOT/templates/steps/lib.sh"
-    [ "$(stat --format %Y "$header")" = 315532800 ]
-    [ "$(stat --format %Y prefix/env/torch/nn.py)" != 315532800 ]
 }

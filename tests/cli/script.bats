@@ -1,34 +1,33 @@
 #!/usr/bin/env bats
-# The course of bootstrap.sh, with toy steps in place of the real ones. tests/e2e runs those.
+# The course of bootstrap.sh, with toy steps in place of the real ones. rerun.bats and tests/e2e run those.
 # shellcheck disable=SC2016
 load helpers
 
 # script_of PRESET [SETTING...]: its script as ./bootstrap.sh, with three steps that each note their name in ./ran.
 # A step waits while there is a file called hold-NAME, and fails if there is one called fail-NAME.
 script_of() {
-    sed '$d' "$ROOT/images/$1/bootstrap.sh" >bootstrap.sh
-    cat >>bootstrap.sh <<SCRIPT
-eval "real_\$(declare -f describe_lock)"
-describe_lock() {
-    real_describe_lock
-    arch=$(uname -m) cpu_flags=() system_packages=() has_deepspeed= may_skip_toolchain= ${*:2}
-    cp $PWD/toy.sh "\$steps"
-    cp $PWD/toy.sh "\$steps/ops.sh"
-    cp $ROOT/templates/steps/{modules,nvcc}.sh "\$steps"
+    [[ -d $BATS_FILE_TMPDIR/$1 ]] || dsrecipe render -f "$ROOT/recipes/$1.yaml" --target script -o "$BATS_FILE_TMPDIR/$1"
+    cat >plan.sh <<PLAN
+arch=$(uname -m) cpu_flags= report_as= megabytes=300 ${*:2}
+steps() {
+    step One one
+    step Two two
+    step Three three
 }
-each_step() {
-    "\$1" key1 100 One toy.sh one
-    "\$1" "key2\${CHANGED:-}" 100 Two ops.sh two
-    "\$1" key3 100 Three toy.sh three
-}
-main "\$@"
-SCRIPT
-    cat >toy.sh <<TOY
-echo "\$1\${DSRECIPE_RESUMED:+ again}" >>$PWD/ran
+PLAN
+    cat >main.sh <<TOY
+[[ \$1 != bootstrap ]] || exec bash "\${0%/*}/real.sh" "\$@"
+[[ \$1 != system ]] || exit 0
+echo "\$1" >>$PWD/ran
 while [[ -e $PWD/hold-\$1 ]]; do sleep 0.05; done
 [[ ! -e $PWD/fail-\$1 ]] || exit 7
 install -D /dev/stdin "\$DSRECIPE_PREFIX/env/bin/dsrecipe-optest" <<<'echo tested "\$@"'
 TOY
+    {
+        head -n -2 "$BATS_FILE_TMPDIR/$1/bootstrap.sh"
+        echo "cat $PWD/plan.sh >>\"\$folder\"/plan.sh; mv \"\$folder\"/runtime/{main,real}.sh; cp $PWD/main.sh \"\$folder\"/runtime"
+        tail -n 2 "$BATS_FILE_TMPDIR/$1/bootstrap.sh"
+    } >bootstrap.sh
 }
 
 setup() {
@@ -66,11 +65,11 @@ start_until() {
     setsid bash bootstrap.sh --prefix p >out 2>&1 3>&- &
     front=$!
     eventually grep -qs "^$1" ran
-    read -r _ worker <p/running
+    read -r _ worker _ < <(cat p/claims/*/holder)
 }
 
-is_unlocked() {
-    flock --nonblock p/lock true
+has_ended() {
+    ! kill -0 -- "-$worker" 2>/dev/null || grep -qs ') Z ' "/proc/$worker/stat"
 }
 
 teardown() {
@@ -83,14 +82,12 @@ stopped_for() {
     [ ! -e p ]
 }
 
-@test "with no GPU in sight it says so and goes on, keeps a log, and has nothing to do the second time" {
+@test "with no GPU in sight it says so and goes on, keeps a log, and leaves no temporary file" {
     run -0 bootstrap
     says "no GPU is in sight"
     says "[2/3] Two"
     says tested
     grep -q "no GPU is in sight" p/bootstrap.log
-    run -0 bootstrap
-    says tested
     [ "$(xargs <ran)" = "one two three" ]
     [ -z "$(ls -A "$TMPDIR")" ]
 }
@@ -123,7 +120,7 @@ stopped_for() {
     runs_on debian 12
     script_of quickstart arch=riscv64
     stopped_for "the lock is for riscv64"
-    script_of quickstart 'cpu_flags=(avx9000)'
+    script_of quickstart cpu_flags=avx9000
     stopped_for "a CPU with avx9000"
     script_of quickstart glibc=2.100
     stopped_for "needs glibc 2.100"
@@ -133,6 +130,7 @@ stopped_for() {
     stopped_for "needs about 300 MB of disk"
     says "there are 1024 MB"
     run -0 bootstrap --skip-checks
+    mkdir p/wheels && touch p/activate p/wheels/ops.whl
     run -0 bootstrap
 }
 
@@ -153,51 +151,71 @@ stopped_for() {
     install -D /dev/stdin cuda/bin/nvcc <<<'echo "Cuda compilation tools, release 12.1, V12.1.105"'
     script_of quickstart system_toolkit=12.1
     stopped_for "it has no nvcc 12.1"
-    script_of quickstart system_toolkit=12.1 'modules=(cuda/12.1)'
+    script_of quickstart system_toolkit=12.1 modules=cuda/12.1
     install -D /dev/stdin lmod/init/bash <<<"module() { [[ \$* == 'load cuda/12.1' ]] && PATH=$PWD/cuda/bin:\$PATH; }"
     MODULESHOME=$PWD/lmod bootstrap
-    script_of quickstart 'modules=(nonesuch)'
+    script_of quickstart modules=nonesuch
     MODULESHOME=$PWD/lmod run -1 bootstrap
     says "module load nonesuch"
 }
 
-@test "a step that fails ends the run, and the next run starts there" {
+@test "a step that fails ends the run, and does not hold up the next" {
     touch fail-two
     run -7 bootstrap
     says "bootstrap.log"
     rm fail-two
     bootstrap
-    [ "$(xargs <ran)" = "one two two again three" ]
+    [ "$(xargs <ran)" = "one two one two three" ]
 }
 
-@test "a step that has changed undoes all after it, even if it is never finished" {
-    bootstrap
-    touch fail-two
-    CHANGED=1 run -7 bootstrap
-    rm fail-two ran
-    bootstrap
-    [ "$(xargs <ran)" = "two again three" ]
-}
-
-@test "it resumes after a kill, and refuses a second copy until then" {
+@test "a second copy waits for the first, and takes over if that is killed" {
     start_until two
-    run -1 bootstrap
-    says "another copy is still at work"
+    bootstrap >second 2>&1 3>&- &
+    local second=$!
+    eventually grep -q "Waiting for the copy that is at work" second
+    [ "$(xargs <ran)" = "one two" ]
     kill -KILL -- "-$front" "-$worker"
-    eventually is_unlocked
     rm hold-two
-    bootstrap
-    [ "$(xargs <ran)" = "one two two again three" ]
+    wait "$second"
+    [ "$(xargs <ran)" = "one two one two three" ]
 }
 
-@test "where files can't be locked, a second copy is still refused" {
-    stand_in flock 'exit 71'
+@test "a copy on another machine is waited for while it shows signs of life, and no longer" {
+    sed -i 's/^SILENCE_SECONDS=.*/SILENCE_SECONDS=3/' bootstrap.sh
+    mkdir -p p/claims/7 && touch p/.dsrecipe-bootstrap
+    echo "node2 1 elsewhere 0" >p/claims/7/holder
+    bootstrap >second 2>&1 3>&- &
+    local second=$! beat
+    eventually grep -q "at work in .*, on node2" second
+    for beat in {1..25}; do
+        echo "node2 1 elsewhere $beat" >p/claims/7/holder
+        sleep 0.2
+    done
+    [ ! -e ran ]
+    wait "$second"
+}
+
+@test "a copy whose claim was taken stops" {
     start_until two
-    run -1 bootstrap
-    says "another copy is still at work"
-    rm hold-two
-    wait "$front"
-    bootstrap
+    mkdir p/claims/2
+    eventually has_ended
+    [ "$(xargs <ran)" = "one two" ]
+}
+
+@test "a script that is cut short anywhere past its first line fails, and one with Windows' line ends says so" {
+    local size cut
+    size=$(wc -c <bootstrap.sh)
+    RANDOM=17
+    for cut in 13 14 80 $((size - 2)) $((size - 3)) $((size - 12)) $(for _ in {1..30}; do echo $((13 + (RANDOM * 32768 + RANDOM) % (size - 15))); done); do
+        head -c "$cut" bootstrap.sh >cut.sh
+        run ! bash cut.sh --prefix p
+        run ! bash -s -- --prefix p <cut.sh
+    done
+    sed 's/$/\r/' bootstrap.sh >saved.sh
+    run ! bash saved.sh --prefix p
+    says "Windows' line ends"
+    [ ! -e p ]
+    bash -s -- --prefix p <bootstrap.sh
 }
 
 @test "it survives a dropped session, and ends with Ctrl-C" {
@@ -205,19 +223,19 @@ stopped_for() {
     kill -HUP -- "-$front" "-$worker"
     rm hold-two
     eventually grep -q "Ended with status 0" p/bootstrap.log
-    eventually is_unlocked
+    eventually has_ended
     rm -r p ran
     start_until one
     kill -TERM "$front"
-    eventually is_unlocked
+    eventually has_ended
     [ "$(cat ran)" = one ]
-    grep -q "Ended with status 143" p/bootstrap.log
+    eventually grep -q "Ended with status 143" p/bootstrap.log
 }
 
 @test "a folder with other files is not taken over, nor one that nvcc can't use" {
-    mkdir -p p/{env,progress}
+    mkdir -p p/{claims,env}
     run -2 bootstrap
-    [ "$(echo p/*)" = "p/env p/progress" ]
+    [ "$(echo p/*)" = "p/claims p/env" ]
     run -2 sh bootstrap.sh --prefix --bashrc
     says "needs a folder"
     run -2 bash bootstrap.sh --prefix 'a b'
@@ -229,7 +247,7 @@ stopped_for() {
     printf 'echo mine' >~/.bashrc
     run -2 bootstrap --jupyter
     says "add it to the recipe's packages"
-    script_of quickstart has_ipykernel=yes
+    sed -i 's/^\[python.installer\]$/[python.packages]\nipykernel==1\n&/' bootstrap.sh
     bootstrap --bashrc --jupyter
     bootstrap --bashrc
     echo 'echo active' >p/activate
@@ -237,4 +255,20 @@ stopped_for() {
     stand_in python 'echo "$@"'
     mapfile -t argv < <(jq -r '.argv[]' ~/.local/share/jupyter/kernels/dsrecipe-quickstart/kernel.json)
     [ "$("${argv[@]}" | xargs)" = "active -m ipykernel_launcher -f {connection_file}" ]
+}
+
+@test "places for wheels that can't serve are refused before anything is done" {
+    touch file
+    dsrecipe init quickstart
+    for place in '' file p p/wheels; do
+        run -2 bash bootstrap.sh --prefix p --wheels "$place"
+    done
+    MAX_JOBS=many run -2 bash bootstrap.sh --prefix p
+    [ ! -e p ]
+    for place in file nowhere htp://127.0.0.1/x; do
+        run -2 dsrecipe build --wheels "$place"
+        says "--wheels: "
+    done
+    run -2 dsrecipe build --wheel --wheels file
+    says "--wheels: "
 }

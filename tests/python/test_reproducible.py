@@ -21,7 +21,7 @@ class Reproducible(unittest.TestCase):
         (site,) = self.folder.glob("env/lib/python*/site-packages")
         (site / "good.py").write_text("x = 1")
         (site / "bad.py").write_text("print 1")
-        command = [self.folder / "env/bin/python", "-B", TEMPLATES / "steps/bytecode.py"]
+        command = [self.folder / "env/bin/python", "-B", TEMPLATES / "runtime/install/bytecode.py"]
         subprocess.run(command, check=True)
         (compiled,) = site.glob("__pycache__/*")
         first, written = compiled.read_bytes(), compiled.stat().st_ino
@@ -53,7 +53,7 @@ class Reproducible(unittest.TestCase):
     def test_a_user_with_no_home_gets_caches_and_one_with_a_home_keeps_it(self):
         def cache(home):
             code = "import any_user, os; print(os.environ.get('TRITON_CACHE_DIR', ''))"
-            variables = {"HOME": home, "TMPDIR": self.folder, "PYTHONPATH": TEMPLATES / "steps"}
+            variables = {"HOME": home, "TMPDIR": self.folder, "PYTHONPATH": TEMPLATES / "runtime/install"}
             return subprocess.check_output([sys.executable, "-B", "-c", code], env=variables, text=True).strip()
 
         self.assertIn(self.folder, Path(cache("/nowhere")).parents)

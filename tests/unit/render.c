@@ -45,6 +45,23 @@ TEST(templates_repeat_and_quote)
     assert_string_equal(expand("{{words|shell}} {{words|yaml}}", &err), "x 'y z' [x, \"y z\"]");
 }
 
+TEST(a_long_list_is_wrapped_and_the_shell_reads_the_same_words)
+{
+    for (int round = 0; round < 20; round++) {
+        Strings words = {0};
+        for (size_t count = 1 + random_below(60); count--;)
+            vec_push(&words, format("%0*d", (int)(1 + random_below(40)), 7));
+        const char *script =
+            template_expand("echo {{words|shell}}", json_pack("{s:o}", "words", json_strings(words)), &(Error){0});
+        Strings lines = split(script, "\n");
+        vec_each (line, lines)
+            assert_true(strlen(*line) <= 120);
+        Process bash = {.argv = STRINGS("bash", "-c", script)};
+        assert_true(process_succeed(&bash, &(Error){0}));
+        assert_string_equal(trimmed(bash.output), join(words, " "));
+    }
+}
+
 TEST(a_template_cant_insert_a_value_unquoted)
 {
     Strings bad = STRINGS("{{odd}}", "{{odd|raw}}", "{{odd|word}}", "{{absent|shell}}", "{{#rows}}", "{{/rows}}");
