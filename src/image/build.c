@@ -85,7 +85,7 @@ static bool make_base(Job *job, Error *err)
 
 static Strings base_options(const Build *build, const Engine *engine)
 {
-    const char *base = build->lock->stack.base, *layout = CONTEXT_ARTIFACTS "/" BUNDLED_BASE;
+    const char *base = base_reference(&build->lock->stack), *layout = CONTEXT_ARTIFACTS "/" BUNDLED_BASE;
     bool is_bundled = !is_bootstrapped(&build->lock->stack) && folder_exists(path_join(build->folder, layout));
     if (engine->kind == ENGINE_DOCKER)
         return STRINGS(is_bundled ? format("--build-context=%s=oci-layout://%s", base, layout) : NULL);

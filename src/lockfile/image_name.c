@@ -34,3 +34,10 @@ bool image_is_on_loopback(const char *text)
     const char *host = image_name_parse(text, &name, &(Error){0}) ? before(name.registry, ":") : "";
     return same(host, "localhost") || (starts_with(host, "127.") && made_of(host, DIGITS "."));
 }
+
+const char *image_without_tag(const char *text)
+{
+    const char *digest = strchr(text, '@'), *repository = before(text, "@"), *colon = strrchr(repository, ':');
+    bool has_both = digest && colon && !strchr(colon, '/');
+    return has_both ? format("%.*s%s", (int)(colon - repository), repository, digest) : text;
+}

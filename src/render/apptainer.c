@@ -1,4 +1,5 @@
 /* An Apptainer definition. One stage can't start from another there, so a runtime image installs the stack twice. */
+#include "lockfile/image_name.h"
 #include "render/context.h"
 
 #define BIT(stage) (1u << (stage))
@@ -21,14 +22,6 @@ static json_t *stage_of(const Plan *plan, const char *name, unsigned stages)
                      plan->lock->stack.deepspeed && !(stages & BIT(STAGE_OPS)));
 }
 
-/* Apptainer refuses a reference that has both a tag and a digest. */
-static const char *without_tag(const char *image)
-{
-    const char *digest = strchr(image, '@'), *repository = before(image, "@"), *colon = strrchr(repository, ':');
-    bool has_both = digest && colon && !strchr(colon, '/');
-    return has_both ? format("%.*s%s", (int)(colon - repository), repository, digest) : image;
-}
-
 static bool render_apptainer(const Plan *plan, Files *files, Error *err)
 {
     const LockedStack *stack = &plan->lock->stack;
@@ -38,8 +31,9 @@ static bool render_apptainer(const Plan *plan, Files *files, Error *err)
     if (has_toolchain(plan->lock) && !devel)
         json_array_append_new(stages, stage_of(plan, "ops", building));
     json_array_append_new(stages, stage_of(plan, "image", (devel ? building : BIT(STAGE_STACK)) | BIT(STAGE_FINAL)));
+    /* Apptainer refuses a reference that has both a tag and a digest. */
     json_t *values = json_pack("{s:o, s:s, s:s, s:s, s:b, s:o}", "summary", json_strings(split(plan->summary, " ")),
-                               "name", stack->name, "prefix", IMAGE_PREFIX, "base", without_tag(stack->base),
+                               "name", stack->name, "prefix", IMAGE_PREFIX, "base", image_without_tag(stack->base),
                                "bootstrap_base", is_bootstrapped(stack), "stages", stages);
     json_object_update(values, json_pack("{s:s, s:s}", "runtime", context_runtime(plan), "inputs", IMAGE_INPUTS));
     return files_add_rendered(files, "apptainer", "apptainer.def", values, err) && context_add(plan, files, err);

@@ -1,10 +1,20 @@
 #include "render/context.h"
 
+#include "lockfile/image_name.h"
 #include "render/runtime.h"
+#include "render/template.h"
 
 const char *context_runtime(const Plan *plan)
 {
     return plan->shares_runtime ? "../" RUNTIME_FILE : RUNTIME_FILE;
+}
+
+/* The digest decides, so the tag gives way where the line has no room for both. A label has it too. */
+const char *base_reference(const LockedStack *stack)
+{
+    if (is_bootstrapped(stack))
+        return "scratch";
+    return strlen(format("FROM %s AS stack", stack->base)) > LINE_WIDTH ? image_without_tag(stack->base) : stack->base;
 }
 
 bool stage_finds_wheels(const Plan *plan, Stage stage)

@@ -19,5 +19,7 @@
 bool context_add(const Plan *plan, Files *files, Error *err);
 /* The runtime's path, from the rendered folder. */
 const char *context_runtime(const Plan *plan);
+/* What the Dockerfile's FROM calls the base. */
+const char *base_reference(const LockedStack *stack);
 /* Whether that stage looks in CONTEXT_WHEELS before it compiles. */
 bool stage_finds_wheels(const Plan *plan, Stage stage);

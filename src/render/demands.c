@@ -111,7 +111,7 @@ Files findings_for_runtime(const Catalog *catalog)
 {
     (void)catalog;
     Files files = {0};
-    vec_push(&files, (File){"install/findings.sh", shell_words()});
+    vec_push(&files, (File){"host/findings.sh", shell_words()});
     vec_push(&files, (File){"optest/findings.json", format("%s\n", json_pretty(runtime_words("optest")))});
     return files;
 }

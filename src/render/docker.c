@@ -128,7 +128,7 @@ static bool render_docker(const Plan *plan, Files *files, Error *err)
     json_t *values = json_pack("{s:o, s:o, s:o, s:s*, s:b, s:s*, s:s, s:s, s:b, s:b, s:b, s:b, s:o, s:o, s:o}",
                                "summary", json_strings(split(plan->summary, " ")),
                                "build_command", json_strings(build_command(plan)),
-                               "from", json_strings(STRINGS(bootstrap ? "scratch" : stack->base, "AS", "stack")),
+                               "from", json_strings(STRINGS(base_reference(stack), "AS", "stack")),
                                "base_tar", bootstrap ? in_context(plan, "base.tar") : NULL,
                                "own_base", !bootstrap && json_object_get(lock->recipe, key_name(KEY_BASE)),
                                "library_path", stack->library_path,

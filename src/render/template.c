@@ -3,8 +3,6 @@
 #include "base/embedded.h"
 #include "base/quote.h"
 
-enum { LINE_WIDTH = 120 };
-
 /* Names are looked up from the innermost section outward. */
 typedef struct Scope {
     const json_t *values;

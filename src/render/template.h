@@ -11,7 +11,9 @@
 #include "base/error.h"
 #include "base/json.h"
 
-/* The words, with `line_break` in place of a space wherever a line would pass 120 columns. The first starts at
+enum { LINE_WIDTH = 120 };
+
+/* The words, with `line_break` in place of a space wherever a line would pass LINE_WIDTH. The first starts at
  * `column`. */
 const char *filled(Strings words, size_t column, const char *line_break);
 

@@ -212,7 +212,7 @@ unchanged() {
     from_first_lock
     lock_with 'flavor: devel'
     dsrecipe render
-    grep -qx 'FROM toolchain AS image' images/default/Dockerfile
+    sed '/AS ops/q' images/default/Dockerfile | grep -q 'dsr toolchain'
     grep -q 'CUDA_HOME=/opt/dsrecipe/cuda' images/default/Dockerfile
 }
 

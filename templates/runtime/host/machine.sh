@@ -2,7 +2,7 @@
 # Compares this machine with the lock's demands, which dsrecipe has worked out. It downloads and changes nothing.
 
 # shellcheck source=/dev/null
-source "$runtime/install/findings.sh"
+source "$runtime/host/findings.sh"
 
 # seen OBSERVATION [DETAIL VALUE]...: a problem, in the catalog's words.
 seen() {
