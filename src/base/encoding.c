@@ -1,75 +1,81 @@
 #include "base/encoding.h"
 
-#include "base/arena.h"
+#include <errno.h>
+#include <iconv.h>
+#include <stdint.h>
 
 #define UTF8_MARK "\xef\xbb\xbf"
 
-enum { HIGH_SURROGATES = 0xd800, LOW_SURROGATES = 0xdc00, SURROGATE_BITS = 0x3ff, BEYOND_BASIC_PLANE = 0x10000 };
+const Encoding utf8 = {.name = "UTF-8", .unit = 1};
 
-Encoding encoding_of(const char start[SNIFFED_BYTES])
+const Encoding *encoding_of(const char *bytes, size_t size)
 {
-    if (!memcmp(start, "\xff\xfe", 2) || (start[0] && !start[1] && start[2] && !start[3]))
-        return UTF16_LITTLE;
-    return !memcmp(start, "\xfe\xff", 2) || (!start[0] && start[1] && !start[2] && start[3]) ? UTF16_BIG : BYTES;
+    /* UTF-32LE's mark starts with UTF-16LE's, so it is tried first. */
+    static const Encoding marked[] = {
+        {"UTF-32LE", "\xff\xfe\0\0", 4},
+        {"UTF-32BE", "\0\0\xfe\xff", 4},
+        {"UTF-16LE", "\xff\xfe", 2},
+        {"UTF-16BE", "\xfe\xff", 2},
+    };
+    for (size_t i = 0; i < COUNT(marked); i++)
+        if (size >= marked[i].unit && memcmp(bytes, marked[i].mark, marked[i].unit) == 0)
+            return &marked[i];
+    return &utf8;
 }
 
-unsigned utf16_unit(Encoding encoding, char first, char second)
+static void add_flaw(Decoded *decoded, const char *what, const Encoding *encoding)
 {
-    unsigned a = (unsigned char)first, b = (unsigned char)second;
-    return encoding == UTF16_BIG ? a << 8 | b : b << 8 | a;
-}
-
-static bool is_among(unsigned surrogates, unsigned unit)
-{
-    return unit >= surrogates && unit <= surrogates + SURROGATE_BITS;
-}
-
-char *utf8_put(char *to, unsigned character)
-{
-    static const unsigned leads[] = {0, 0xc0, 0xe0, 0xf0};
-    if (is_among(HIGH_SURROGATES, character) || is_among(LOW_SURROGATES, character))
-        character = '?';
-    int more = (character >= 0x80) + (character >= 0x800) + (character >= BEYOND_BASIC_PLANE);
-    *to++ = (char)(leads[more] | character >> 6 * more);
-    while (more--)
-        *to++ = (char)(0x80 | (character >> 6 * more & 0x3f));
-    return to;
-}
-
-static Buffer from_utf16(Encoding encoding, const char *bytes, size_t size)
-{
-    char *start = arena_alloc(2 * size + 1), *to = start;
-    for (size_t at = 0; at + 2 <= size; at += 2) {
-        unsigned character = utf16_unit(encoding, bytes[at], bytes[at + 1]),
-                 next = at + 4 <= size ? utf16_unit(encoding, bytes[at + 2], bytes[at + 3]) : 0;
-        if (is_among(HIGH_SURROGATES, character) && is_among(LOW_SURROGATES, next)) {
-            character = BEYOND_BASIC_PLANE + ((character & SURROGATE_BITS) << 10 | (next & SURROGATE_BITS));
-            at += 2;
-        }
-        to = utf8_put(to, character);
+    if (!decoded->flaw) {
+        decoded->flaw = format("%s %s", what, encoding->name);
+        decoded->flaw_line = line_at(decoded->text.bytes, decoded->text.len);
     }
-    if (size % 2) /* it was cut within a character, which must not pass for its end */
-        *to++ = '?';
-    return (Buffer){start, (size_t)(to - start), 2 * size + 1};
+    buffer_add(&decoded->text, "?");
 }
 
-Buffer text_decoded(const char *bytes, size_t size)
+size_t decode(const Encoding *encoding, const char *bytes, size_t size, Decoded *decoded)
 {
-    char start[SNIFFED_BYTES] = {' ', ' ', ' ', ' '};
-    memcpy(start, bytes, size < sizeof start ? size : sizeof start);
-    Encoding encoding = encoding_of(start);
-    Buffer text = encoding == BYTES ? (Buffer){slice(bytes, size), size, size + 1} : from_utf16(encoding, bytes, size);
+    iconv_t converter = iconv_open(utf8.name, encoding->name);
+    if ((intptr_t)converter == -1) {
+        add_flaw(decoded, "this machine's iconv can't read", encoding);
+        buffer_append(&decoded->text, bytes, size); /* a log's ASCII still shows */
+        return 0;
+    }
+    for (int stop = 0; size && stop != EINVAL;) {
+        char chunk[1 << 14], *end = chunk;
+        size_t room = sizeof chunk;
+        stop = iconv(converter, (char **)&bytes, &size, &end, &room) == SIZE_MAX ? errno : 0;
+        buffer_append(&decoded->text, chunk, (size_t)(end - chunk));
+        if (stop == EILSEQ) {
+            add_flaw(decoded, "this is not valid", encoding);
+            bytes += encoding->unit;
+            size -= encoding->unit;
+        }
+    }
+    iconv_close(converter);
+    return size;
+}
 
-    char *to = text.bytes;
-    const char *end = to + text.len;
-    /* Joining files leaves a mark at the start of a line. */
-    for (const char *from = to; from < end; from++) {
-        if ((to == text.bytes || to[-1] == '\n') && *from == *UTF8_MARK && starts_with(from, UTF8_MARK))
+/* Joining files leaves a mark at the start of any line. */
+static void drop_marks_and_returns(Buffer *text)
+{
+    char *start = text->bytes, *to = start;
+    for (const char *from = start; from < start + text->len; from++) {
+        if ((to == start || to[-1] == '\n') && *from == *UTF8_MARK && starts_with(from, UTF8_MARK))
             from += strlen(UTF8_MARK) - 1;
         else if (*from != '\r' || (from[1] != '\n' && from[1] != '\r'))
             *to++ = (char)(*from == '\r' ? '\n' : *from);
     }
     *to = '\0';
-    text.len = (size_t)(to - text.bytes);
-    return text;
+    text->len = (size_t)(to - start);
+}
+
+Decoded text_decoded(const char *bytes, size_t size)
+{
+    const Encoding *encoding = encoding_of(bytes, size);
+    Decoded decoded = {0};
+    buffer_add(&decoded.text, "");
+    if (decode(encoding, bytes, size, &decoded))
+        add_flaw(&decoded, "this ends within a character, so it is not valid", encoding);
+    drop_marks_and_returns(&decoded.text);
+    return decoded;
 }

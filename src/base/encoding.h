@@ -1,16 +1,28 @@
-/* Text as Windows may have saved it. */
+/* Text as any system may have saved it. A byte order mark names the encoding, and without one it is UTF-8. */
 #pragma once
 
 #include "base/text.h"
 
-enum { SNIFFED_BYTES = 4 };
-typedef enum { NOT_YET_KNOWN, BYTES, UTF16_LITTLE, UTF16_BIG } Encoding;
+enum { LONGEST_MARK = 4 };
 
-/* By its mark, or else by the zeros beside ASCII. */
-Encoding encoding_of(const char start[SNIFFED_BYTES]);
-unsigned utf16_unit(Encoding encoding, char first, char second);
-/* Writes up to four bytes, and gives their end. Half of a surrogate pair becomes a question mark. */
-char *utf8_put(char *to, unsigned character);
+typedef struct {
+    const char *name; /* iconv's */
+    const char *mark;
+    size_t unit; /* the bytes in a code unit, and in the mark */
+} Encoding;
 
-/* In UTF-8, with no byte order mark, and with Unix's line ends. */
-Buffer text_decoded(const char *bytes, size_t size);
+extern const Encoding utf8;
+
+const Encoding *encoding_of(const char *bytes, size_t size);
+
+typedef struct {
+    Buffer text;      /* in UTF-8, with a question mark for what could not be decoded */
+    const char *flaw; /* what was wrong with the first such, or NULL */
+    int flaw_line;
+} Decoded;
+
+/* Adds to the text. Returns how many of the last bytes it left, as they are only the start of a character. */
+size_t decode(const Encoding *encoding, const char *bytes, size_t size, Decoded *decoded);
+
+/* A whole file, with no byte order mark, and with Unix's line ends. */
+Decoded text_decoded(const char *bytes, size_t size);

@@ -50,29 +50,29 @@ char *file_read(const char *path, size_t *size, Error *err)
     return buffer_text(&content);
 }
 
-static int line_of(const char *text, const char *place)
+static bool check_text(const char *path, const Decoded *decoded, Error *err)
 {
-    int line = 1;
-    for (; text < place; text++)
-        line += *text == '\n';
-    return line;
-}
-
-static bool check_text(const char *path, const char *text, size_t length, Error *err)
-{
-    if (strlen(text) != length)
-        return fail(err, "%s:%d: this is not a text file: it has a NUL byte", path, line_of(text, text + strlen(text)));
+    const char *text = decoded->text.bytes;
+    if (decoded->flaw)
+        return fail(err, "%s:%d: %s; save the file as UTF-8", path, decoded->flaw_line, decoded->flaw);
+    if (strlen(text) != decoded->text.len)
+        return fail(err,
+                    "%s:%d: this has a NUL byte, so it is not a text file, or is UTF-16 without a byte order mark; "
+                    "save it as UTF-8",
+                    path, line_at(text, strlen(text)));
     const char *conflict = starts_with(text, "<<<<<<<") ? text : strstr(text, "\n<<<<<<<");
-    return !conflict ||
-           fail(err, "%s:%d: this file has a merge conflict; keep one side of it", path, line_of(text, conflict + 1));
+    return !conflict || fail(err, "%s:%d: this file has a merge conflict; keep one side of it", path,
+                             line_at(text, (size_t)(conflict + 1 - text)));
 }
 
 char *file_read_text(const char *path, Error *err)
 {
     size_t size;
     const char *bytes = file_read(path, &size, err);
-    Buffer text = bytes ? text_decoded(bytes, size) : (Buffer){0};
-    return bytes && check_text(path, buffer_text(&text), text.len, err) ? buffer_text(&text) : NULL;
+    if (!bytes)
+        return NULL;
+    Decoded decoded = text_decoded(bytes, size);
+    return check_text(path, &decoded, err) ? decoded.text.bytes : NULL;
 }
 
 bool file_holds(const char *path, const char *text)

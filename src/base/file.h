@@ -6,7 +6,8 @@
 bool file_exists(const char *path);
 /* The whole file, NUL-terminated. `size` may be NULL. */
 char *file_read(const char *path, size_t *size, Error *err);
-/* One that a person may have saved on any system, as text_decoded gives it. A merge conflict in it is an error. */
+/* One that a person may have saved on any system, as text_decoded gives it. Fails on bytes that are not valid in
+ * its encoding, and on a merge conflict. */
 char *file_read_text(const char *path, Error *err);
 /* Whether the file exists and holds exactly this text. */
 bool file_holds(const char *path, const char *text);

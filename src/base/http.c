@@ -66,16 +66,10 @@ static int is_interrupted(void *context, curl_off_t to_get, curl_off_t got, curl
     return caught_signal();
 }
 
-static const char *origin_of(const char *url)
-{
-    const char *scheme_end = strstr(url, "://");
-    return scheme_end ? slice(url, (size_t)(scheme_end + 3 - url) + strcspn(scheme_end + 3, "/?#")) : url;
-}
-
 static void exchange_with(const char *url, Exchange *exchange)
 {
     Request *request = exchange->request;
-    bool is_trusted = same(origin_of(url), origin_of(request->url));
+    bool is_trusted = same_origin(url, request->url);
     /* A header with no value is one that libcurl leaves out. */
     struct curl_slist range = {exchange->had ? format("Range: bytes=%jd-", (intmax_t)exchange->had) : "Range:", NULL},
                       accept = {format("Accept: %s", request->accept ?: "*/*"), &range},
@@ -124,7 +118,7 @@ static Exchange follow(Request *request, int file)
     for (int hops = 0; exchange.location && !exchange.cause; hops++) {
         const char *url = exchange.location;
         exchange = (Exchange){.request = request, .file = file, .had = file < 0 ? 0 : lseek(file, 0, SEEK_END)};
-        if (hops > MOST_REDIRECTS || (hops && !starts_with(url, "http")))
+        if (hops > MOST_REDIRECTS || (hops && !is_web_url(url)))
             exchange.cause = "it redirects in circles, or out of HTTP";
         else
             exchange_with(url, &exchange);

@@ -59,6 +59,14 @@ const char *value_after_name(const char *setting)
     return equals ? equals + 1 : "";
 }
 
+int line_at(const char *text, size_t offset)
+{
+    int line = 1;
+    for (size_t i = 0; i < offset; i++)
+        line += text[i] == '\n';
+    return line;
+}
+
 char *trimmed(const char *text)
 {
     text += strspn(text, BLANKS);

@@ -32,6 +32,8 @@ char *slice(const char *text, size_t length) __attribute__((returns_nonnull));
 char *before(const char *text, const char *stops) __attribute__((returns_nonnull));
 /* What follows the first = in NAME=VALUE; empty if there is none. */
 const char *value_after_name(const char *setting);
+/* The number, from 1, of the line that has that offset. */
+int line_at(const char *text, size_t offset);
 char *trimmed(const char *text);
 char *lowercase(const char *text);
 char *replaced(const char *text, const char *old, const char *with);

@@ -8,6 +8,7 @@
 #include "base/path.h"
 #include "base/progress.h"
 #include "base/quote.h"
+#include "base/url.h"
 #include "base/write.h"
 #include "cmd/command.h"
 #include "image/container.h"
@@ -82,7 +83,7 @@ static bool check_wheels(const Arguments *arguments, Build *build, Error *err)
         return fail(err, "--wheel: the recipe prebuilds no ops, so there is no wheel worth keeping");
     if (!folder) {
         build->wheels_url = arguments->wheels;
-        return !build->wheels_url || strings_have(STRINGS("http", "https"), before(build->wheels_url, ":")) ||
+        return !build->wheels_url || is_web_url(build->wheels_url) ||
                fail(err, "--wheels: a URL starts with http:// or https://");
     }
     if (arguments->wheel && !folder_make(folder, err))

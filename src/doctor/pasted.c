@@ -117,7 +117,7 @@ bool host_add_file(Host *host, const Lore *lore, const char *path, Error *err)
     const char *bytes = file_read(same(path, "-") ? "/dev/stdin" : path, &size, err);
     if (!bytes)
         return false;
-    Buffer decoded = text_decoded(bytes, size);
+    Buffer decoded = text_decoded(bytes, size).text;
     const char *text = log_text_decoded(decoded.bytes, decoded.len);
     const Node *lines = requirement_lines(text, path);
     if (are_requirements(lines) && lines->entries.len > MAX_ITEMS)

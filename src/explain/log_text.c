@@ -13,9 +13,9 @@ struct LogText {
     LogListener *listener;
     void *context;
 
-    Encoding encoding;
-    char held[SNIFFED_BYTES]; /* the first bytes, and later half a UTF-16 unit */
-    size_t held_count;
+    const Encoding *encoding; /* NULL until there are enough bytes for a mark */
+    Buffer undecoded;         /* those first bytes, and later the start of a character */
+    Decoded decoded;
 
     Escape escape;
     int escape_length;
@@ -116,45 +116,41 @@ static void take_text(LogText *log, const char *bytes, size_t size)
     memmove(log->text, log->text + dropped, log->length);
 }
 
-/* No tool's wording goes beyond the basic plane, so surrogates are not paired. */
-static void take_utf16(LogText *log, const char *bytes, size_t size)
-{
-    char decoded[LOG_CHUNK_BYTES], *to = decoded;
-    const char *end = bytes + size;
-    if (log->held_count)
-        to = utf8_put(to, utf16_unit(log->encoding, log->held[0], *bytes++));
-    for (; end - bytes >= 2; bytes += 2)
-        to = utf8_put(to, utf16_unit(log->encoding, bytes[0], bytes[1]));
-    log->held_count = (size_t)(end - bytes);
-    log->held[0] = end[-1];
-    take_text(log, decoded, (size_t)(to - decoded));
-}
-
-static void take(LogText *log, const char *bytes, size_t size)
+static void take_in_parts(LogText *log, const char *bytes, size_t size)
 {
     for (size_t part; size; bytes += part, size -= part) {
         part = size < LOG_CHUNK_BYTES / 2 ? size : LOG_CHUNK_BYTES / 2;
-        (log->encoding == BYTES ? take_text : take_utf16)(log, bytes, part);
+        take_text(log, bytes, part);
     }
+}
+
+/* A log is read whatever flaws it has, so UTF-8 needs no decoding. */
+static void take_undecoded(LogText *log)
+{
+    Buffer *raw = &log->undecoded, *text = raw;
+    size_t left = 0;
+    log->encoding = log->encoding ?: encoding_of(raw->bytes, raw->len);
+    if (log->encoding != &utf8) {
+        text = &log->decoded.text;
+        text->len = 0;
+        left = decode(log->encoding, raw->bytes, raw->len, &log->decoded);
+    }
+    take_in_parts(log, text->bytes, text->len);
+    memmove(raw->bytes, raw->bytes + raw->len - left, left);
+    raw->len = left;
 }
 
 void log_text_feed(LogText *log, const char *bytes, size_t size)
 {
-    for (; size && log->encoding == NOT_YET_KNOWN; bytes++, size--) {
-        log->held[log->held_count++] = *bytes;
-        if (log->held_count < SNIFFED_BYTES)
-            continue;
-        log->encoding = encoding_of(log->held);
-        log->held_count = 0;
-        take(log, arena_copy(log->held, SNIFFED_BYTES), SNIFFED_BYTES);
-    }
-    take(log, bytes, size);
+    buffer_append(&log->undecoded, bytes, size);
+    if (log->undecoded.len >= (log->encoding ? 1 : LONGEST_MARK))
+        take_undecoded(log);
 }
 
 void log_text_end(LogText *log)
 {
-    if (log->encoding == NOT_YET_KNOWN)
-        append(log, log->held, log->held_count);
+    if (log->undecoded.len)
+        take_undecoded(log);
     pass_on(log, log->length, log->length);
 }
 

@@ -1,5 +1,5 @@
 /* A log as plain text, through a window that slides over it, so that no line is ever held whole.
- * UTF-16 is decoded, colours are dropped, and what launchers put before each line is blanked. */
+ * A byte order mark is obeyed, colours and NULs are dropped, and what launchers put before each line is blanked. */
 #pragma once
 
 #include <stddef.h>

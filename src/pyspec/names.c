@@ -1,6 +1,7 @@
 #include "pyspec/names.h"
 
 #include "base/path.h"
+#include "base/url.h"
 
 const char *package_name_normal(const char *name)
 {
@@ -14,7 +15,9 @@ const char *wheel_stem(const char *package)
 
 const char *url_file_name(const char *url)
 {
-    return replaced(replaced(path_name(before(url, "?#")), "%2B", "+"), "%2b", "+");
+    Url parsed;
+    const char *path = url_parse(url, &parsed) ? parsed.path : url;
+    return replaced(replaced(path_name(path), "%2B", "+"), "%2b", "+");
 }
 
 /* The number after a word of the build, as in cu12torch2.8cxx11abiTRUE or pt28cu128. Empty if there is none. */

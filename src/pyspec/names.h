@@ -7,7 +7,7 @@
 const char *package_name_normal(const char *name);
 /* A package's name as a wheel's starts. */
 const char *wheel_stem(const char *package);
-/* The last part of its path, unescaped. */
+/* The last part of a URL's path, or of a plain one, with a build's plus sign unescaped. */
 const char *url_file_name(const char *url);
 
 typedef enum { ABI_UNTOLD, ABI_OLD, ABI_CXX11 } Abi;

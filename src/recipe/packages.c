@@ -1,23 +1,22 @@
 #include "recipe/packages.h"
 
 #include "base/url.h"
-
 #include "catalog/names.h"
 #include "pyspec/marker.h"
 
 #define WEB STRINGS("https", "http")
 
-bool check_address(const Node *node, const char *url, Strings schemes, Error *err)
+bool check_address(const Node *node, const char *text, Strings schemes, Error *err)
 {
-    const char *scheme = before(url, ":"), *rest = url + strlen(scheme);
-    if (!strings_have(schemes, scheme) || !starts_with(rest, "://"))
+    if (!strings_have(schemes, before(text, ":")))
         return fail_at(node, err, "an address starts with %s://", join_words(schemes, "or"));
-    const char *host = before(rest + strlen("://"), "/?#");
-    bool is_ssh_user = ends_with(scheme, "ssh") && !strchr(before(host, "@"), ':');
-    if ((strchr(host, '@') && !is_ssh_user) || strstr(url, "${"))
+    Url url;
+    bool is_url = url_parse(text, &url);
+    bool has_login = is_url && (url.password || (url.user && !ends_with(url.scheme, "ssh")));
+    if (has_login || strstr(text, "${"))
         return fail_at(node, err, "an address goes into the lock and the image, so put its login in ~/.netrc instead");
-    return (*host && strchr(ALNUM "[", *host) && made_of(url, ALNUM "-._~:/?#[]@!&+,=%")) ||
-           fail_at(node, err, "this is not an address; write odd characters in one as %%XX");
+    return (is_url && strchr(ALNUM "[", *url_host_and_port(&url)) && made_of(text, ALNUM "-._~:/?#[]@!&+,=%")) ||
+           fail_at(node, err, "this is not an address, such as https://host/path; write odd characters in one as %%XX");
 }
 
 static bool check_direct(const Recipe *recipe, const Node *node, const Requirement *package, Error *err)

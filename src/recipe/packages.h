@@ -12,4 +12,4 @@ void find_extensions(Recipe *recipe);
 bool expand_requirements(Recipe *recipe, Error *err);
 
 /* An address that can stand in a lock. `schemes` are such as "https". */
-bool check_address(const Node *node, const char *url, Strings schemes, Error *err);
+bool check_address(const Node *node, const char *text, Strings schemes, Error *err);

@@ -1,5 +1,7 @@
 /* User data that fetches bootstrap.sh. The script itself is far over what clouds take as user data. */
 #include "base/sha256.h"
+#include "base/url.h"
+#include "base/yaml.h"
 #include "render/render.h"
 
 #define FILE_NAME "cloud-init.yaml"
@@ -8,8 +10,7 @@ static bool check_url(const char *url, Error *err)
 {
     if (!url)
         return fail(err, "--target cloud-init needs --script-url URL, the address at which you will put bootstrap.sh");
-    const char *host = starts_with(url, "http://") || starts_with(url, "https://") ? strstr(url, "//") + 2 : "";
-    return (made_of(host, ALNUM "-._~:/?#[]@!$&'()*+,;=%") && *host != '/') ||
+    return (is_web_url(url) && made_of(url, ALNUM "-._~:/?#[]@!$&'()*+,;=%")) ||
            fail(err, "--script-url takes an http:// or https:// address, with any other characters as %%XX");
 }
 

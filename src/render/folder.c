@@ -50,8 +50,10 @@ static const char *text_at(const char *path)
 {
     size_t size;
     const char *bytes = file_read(path, &size, &(Error){0});
-    Buffer text = bytes ? text_decoded(bytes, size) : (Buffer){0};
-    return bytes && strlen(buffer_text(&text)) == text.len ? buffer_text(&text) : NULL;
+    if (!bytes)
+        return NULL;
+    Decoded decoded = text_decoded(bytes, size);
+    return !decoded.flaw && strlen(decoded.text.bytes) == decoded.text.len ? decoded.text.bytes : NULL;
 }
 
 /* A link that leads nowhere counts. */

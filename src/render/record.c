@@ -57,7 +57,7 @@ Record record_read(const char *folder)
 {
     size_t size;
     const char *bytes = file_read(path_join(folder, RECORD_FILE), &size, &(Error){0});
-    Buffer text = bytes ? text_decoded(bytes, size) : (Buffer){0};
+    Buffer text = bytes ? text_decoded(bytes, size).text : (Buffer){0};
     Strings lines = split(buffer_text(&text), "\n");
     Record record = {0};
     vec_each (line, lines)

@@ -6,11 +6,16 @@
 #include "base/process.h"
 #include "base/scratch.h"
 #include "base/settings.h"
+#include "base/url.h"
 
 Pin git_pin(const char *name, const char *address)
 {
-    const char *url = before(address + strlen("git+"), "#"), *path = strchr(strstr(url, "://") + 3, '/'),
-               *at = path ? strrchr(path, '@') : NULL, *folder = strstr(address, "subdirectory=");
+    const char *url = before(address + strlen("git+"), "#");
+    Url parts = {.path = ""};
+    url_parse(address, &parts);
+    /* The lock has the URL as it was written, so the ref is cut from the text. */
+    const char *at = strchr(parts.path, '@') ? strrchr(url, '@') : NULL,
+               *folder = strstr(parts.fragment ?: "", "subdirectory=");
     return (Pin){.name = name,
                  .url = at ? slice(url, (size_t)(at - url)) : url,
                  .ref = at ? at + 1 : NULL,

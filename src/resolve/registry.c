@@ -22,7 +22,9 @@ static const char *parameter(const char *challenge, const char *name)
 
 static const char *host_of(const RemoteImage *image)
 {
-    const char *host = before(strstr(without_credentials(image->url), "://") + 3, "/");
+    Url url = {0};
+    url_parse(image->url, &url);
+    const char *host = url_host_and_port(&url);
     return same(image->name.registry, DOCKER_HUB) && ends_with(host, "." DOCKER_HUB) ? DOCKER_HUB : host;
 }
 
@@ -35,12 +37,17 @@ static bool deny(const RemoteImage *image, Error *err)
                 host);
 }
 
+static bool uses_tls(const char *text)
+{
+    Url url;
+    return url_parse(text, &url) && same(url.scheme, "https");
+}
+
 static bool fetch_token(RemoteImage *image, const char *challenge, Login login, Error *err)
 {
     const char *realm = parameter(challenge, "realm"), *service = parameter(challenge, "service");
-    if (!realm ||
-        !(starts_with(realm, "https://") || (starts_with(realm, "http://") && starts_with(image->url, "http:"))))
-        return fail(err, "%s wants a login to be sent to no address, or without TLS", host_of(image));
+    if (!realm || !is_web_url(realm) || (uses_tls(image->url) && !uses_tls(realm)))
+        return fail(err, "%s: the token URL is missing or not HTTPS", host_of(image));
     const char *query = format("scope=%s%s%s", url_escaped(format("repository:%s:pull", image->name.repository)),
                                service ? "&service=" : "", url_escaped(service ?: ""));
     Request request = {.url = format("%s%c%s", realm, strchr(realm, '?') ? '&' : '?', query),
@@ -161,8 +168,8 @@ bool registry_find(const Catalog *catalog, const char *name, const char *deb_arc
     if (!image_name_parse(name, &image->name, err))
         return false;
     image->url = url_of(catalog, name, image->name.registry);
-    if (!strstr(image->url, "://"))
-        return fail(err, "the mirror of " DOCKER_HUB " must start with https:// or http://");
+    if (!url_parse(image->url, &(Url){0}))
+        return fail(err, "the address of %s must be a URL that starts with https:// or http://", image->name.registry);
     const char *wanted = format("linux/%s", deb_arch), *text;
     const char *reference = image->name.digest ?: image->name.tag ?: "latest";
     for (int level = 0; level < MOST_INDEX_LEVELS; level++) {

@@ -11,6 +11,7 @@
 #include "base/process.h"
 #include "base/progress.h"
 #include "base/settings.h"
+#include "base/url.h"
 #include "lockfile/image_name.h"
 
 #define DOCKER_HUBS_KEY "https://index.docker.io/v1/"
@@ -59,7 +60,8 @@ static const json_t *entry_for(json_t *entries, const char *registry, const char
     const char *key, *wanted = format("%s/%s/", registry, repository);
     json_t *entry;
     json_object_foreach (entries, key, entry) {
-        const char *place = strstr(key, "://") ? before(strstr(key, "://") + 3, "/") : key;
+        Url url;
+        const char *place = url_parse(key, &url) ? url_host_and_port(&url) : key;
         place = format("%s/", same(place, "index." DOCKER_HUB) ? DOCKER_HUB : place);
         if (starts_with(wanted, place) && strlen(place) > longest) {
             best = entry;

@@ -13,6 +13,7 @@
 #include "base/scratch.h"
 #include "base/settings.h"
 #include "base/toml.h"
+#include "base/url.h"
 #include "resolve/git.h"
 
 #define PROJECT "pyproject.toml"
@@ -22,21 +23,20 @@
 /* uv's answer leaves out the login that its index was given with. */
 static const char *with_login(const Uv *uv, const char *url)
 {
-    const char *host = strstr(url, "://") + strlen("://");
     Strings settings = split(
         format("%s %s %s", join(uv->environment, " "), setting("UV_DEFAULT_INDEX") ?: "", setting("UV_INDEX") ?: ""),
         " =");
     vec_each (index, settings) {
-        const char *at = strstr(*index, format("@%s/", before(host, "/")));
-        if (at && starts_with(*index, slice(url, (size_t)(host - url))))
-            return format("%.*s@%s", (int)(at - *index), *index, host);
+        Url parsed;
+        if (url_parse(*index, &parsed) && (parsed.user || parsed.password) && same_origin(*index, url))
+            return url_with_login(url, &parsed);
     }
     return url;
 }
 
 bool source_download(const Uv *uv, const Artifact *file, const char *path, Error *err)
 {
-    const char *url = strstr(file->place, "://") ? with_login(uv, file->place) : format("file://%s", file->place);
+    const char *url = strstr(file->place, "://") ? with_login(uv, file->place) : file_url(file->place);
     return folder_make(path_folder(path), err) &&
            http_download((Request){.url = url, .file = path, .may_use_netrc = true}, file->sha256, err);
 }
@@ -48,7 +48,7 @@ static void read_member(struct archive *archive, struct archive_entry *entry, co
         return;
     char *text = arena_alloc((size_t)size + 1);
     if (archive_read_data(archive, text, (size_t)size) == size)
-        json_object_set_new(files, name, json_printable(text_decoded(text, (size_t)size).bytes));
+        json_object_set_new(files, name, json_printable(text_decoded(text, (size_t)size).text.bytes));
 }
 
 static bool read_archive(const char *path, const char *subdirectory, json_t *files, Error *err)
@@ -89,7 +89,7 @@ static const char *fetch_files(const Uv *uv, Pin pin, Error *err)
         return NULL;
     const char *project = git_read(&pin, folder, PROJECT) ?: "";
     return json_pretty(json_pack("{s:s, s:s}", "commit", pin.commit, PROJECT,
-                                 printable(text_decoded(project, strlen(project)).bytes)));
+                                 printable(text_decoded(project, strlen(project)).text.bytes)));
 }
 
 /* One key of one table. The rest of a pyproject.toml may have what our reader of TOML lacks. */

@@ -26,10 +26,10 @@ saved_as() {
     sed 's/$/\r/' | case $1 in
         crlf) cat ;;
         bom) printf '\xef\xbb\xbf' && cat ;;
-        *) iconv --from-code UTF-8 --to-code "$1" ;;
+        *) { printf '\xef\xbb\xbf' && cat; } | iconv --from-code UTF-8 --to-code "$1" ;;
     esac
 }
-forms=(crlf bom UTF-16 UTF-16LE UTF-16BE)
+forms=(crlf bom UTF-{16,32}{LE,BE})
 
 @test "every spelling of a value gives the same stack" {
     solves_alike 'gpus: [rtx-4090]' 'gpus: 4090' 'gpus: NVIDIA GeForce RTX 4090' 'gpus: [4090, RTX4090, ""]' \
@@ -57,6 +57,20 @@ forms=(crlf bom UTF-16 UTF-16LE UTF-16BE)
         dsrecipe render -o expected --check
         [ "$(dsrecipe solve --json -f other.yaml | jq -r .torch.version)" = 2.11.0 ]
     done
+}
+
+@test "a file that is not valid in its encoding is named, with its line and the cause" {
+    refuses 'name: a\n# caf\xe9 au lait\n' "recipe.yaml:2: this is not valid UTF-8; save the file as UTF-8"
+    printf 'six\n\n# caf\xe9\n' >more.txt
+    refuses 'requirements: more.txt' "more.txt:3: this is not valid UTF-8"
+    for form in UTF-16{LE,BE}; do
+        echo six | iconv --to-code "$form" >more.txt
+        refuses 'requirements: more.txt' "UTF-16 without a byte order mark"
+    done
+    printf 'six\ntorch==2.11' | saved_as UTF-16LE | head --bytes -3 >more.txt
+    refuses 'requirements: more.txt' "more.txt:2: this ends within a character, so it is not valid UTF-16LE"
+    { echo six | saved_as UTF-16BE && printf '\xdc\0\0\n'; } >more.txt
+    refuses 'requirements: more.txt' "more.txt:2: this is not valid UTF-16BE"
 }
 
 @test "a merge conflict is named, with its line, in each kind of file" {

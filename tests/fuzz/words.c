@@ -21,5 +21,6 @@ void fuzz_one(const unsigned char *bytes, size_t size)
     target.python = *fuzz_catalog->distros.at->python.at;
     requirement_applies(text, target);
     catalog_gpu(fuzz_catalog, text);
+    url_parse(text, &(Url){0});
     without_credentials(text);
 }

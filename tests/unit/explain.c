@@ -48,6 +48,8 @@ static const char *disguised(const char *log)
 static Buffer as_utf16(const char *text, bool is_big_endian)
 {
     Buffer wide = {0};
+    if (random_below(2)) /* the end of a log has no mark, and is read all the same */
+        buffer_add(&wide, is_big_endian ? "\xfe\xff" : "\xff\xfe");
     for (; *text; text++)
         buffer_append(&wide, is_big_endian ? (char[]){0, *text} : (char[]){*text, 0}, 2);
     return wide;
@@ -65,6 +67,26 @@ TEST(a_cause_shows_through_prefixes_wrapping_colours_and_utf16)
         const char *found = random_below(3) ? first_cause(log, strlen(log)) : first_cause(wide.bytes, wide.len);
         if (!same(found, expected))
             assert_string_equal(format("%s in\n%s", found, log), expected);
+    }
+}
+
+static void collect(const char *text, const char *start, const char *end, void *buffer)
+{
+    (void)text;
+    buffer_append(buffer, start, (size_t)(end - start));
+}
+
+TEST(a_log_is_decoded_past_its_flaws_wherever_its_reads_end)
+{
+    /* The mark, a, an emoji, half of a surrogate pair, a quote, z. */
+    static const char wide[] = "\xff\xfe\x61\0\x3d\xd8\0\xde\0\xdc\x18\x20z\0";
+    for (size_t step = 1; step < sizeof wide; step++) {
+        Buffer text = {0};
+        LogText *log = log_text_new(collect, &text);
+        for (size_t at = 0, size = sizeof wide - 1; at < size; at += step)
+            log_text_feed(log, wide + at, at + step < size ? step : size - at);
+        log_text_end(log);
+        assert_string_equal(buffer_text(&text), "\ufeffa\U0001f600?\u2018z");
     }
 }
 

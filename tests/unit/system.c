@@ -84,6 +84,32 @@ TEST(credentials_are_hidden)
     assert_string_equal(without_credentials("docker://debian@sha256:12"), "docker://debian@sha256:12");
 }
 
+TEST(a_url_of_any_scheme_is_read_as_written)
+{
+    Url url;
+    assert_true(url_parse("git+ssh://git@[::1]:2222/a/../b%2Bc.git@v1#subdirectory=x", &url));
+    assert_string_equal(join(STRINGS(url.scheme, url.user, url_host_and_port(&url), url.path, url.fragment), " "),
+                        "git+ssh git [::1]:2222 /a/../b%2Bc.git@v1 subdirectory=x");
+    assert_null(url.password);
+    Strings malformed = STRINGS("host/path", "/path", "http://", "http:/host", "http:///host", "http://me:pa/ss@host/");
+    vec_each (text, malformed)
+        assert_false(url_parse(*text, &url));
+    assert_string_equal(file_url("/a b/c#1%.tar.gz"), "file:///a%20b/c%231%25.tar.gz");
+}
+
+TEST(a_login_is_for_one_scheme_host_and_port)
+{
+    const char *index = "https://me:p%40ss@host:8443/simple";
+    Strings others = STRINGS("http://host:8443/", "https://host/", "https://host.other:8443/",
+                             "https://host:8443@other/", "https://other/@host:8443/", "host:8443");
+    vec_each (other, others)
+        assert_false(same_origin(index, *other));
+    assert_true(same_origin(index, "https://HOST:8443?x"));
+    Url url;
+    assert_true(url_parse(index, &url));
+    assert_string_equal(url_with_login("https://host:8443/a%2Bb.zip", &url), "https://me:p%40ss@host:8443/a%2Bb.zip");
+}
+
 TEST(files_are_replaced_whole_and_never_created_twice)
 {
     Error err;
