@@ -55,6 +55,9 @@ build/sanitized/dsrecipe: $(call objects,sanitized,src/main.c $(SOURCES))
 build/sanitized/unit: $(call objects,sanitized,$(UNIT_TESTS) $(SOURCES))
 	@$(CC) $(SANITIZE) -o $@ $^ $(LDLIBS) -lcmocka
 
+build/sanitized/write-demands: $(call objects,sanitized,tests/cli/write_demands.c $(SOURCES))
+	@$(CC) $(SANITIZE) -o $@ $^ $(LDLIBS)
+
 build/bench-solve: $(call objects,release,tests/bench/solve.c tests/unit/random_recipe.c $(SOURCES))
 	@$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LDLIBS)
 
@@ -95,7 +98,7 @@ setup:
 in_turn = $(if $(word 2,$1),$(eval $(word 2,$1): | $(firstword $1))$(call in_turn,$(wordlist 2,$(words $1),$1)))
 $(call in_turn,$(AFTER_SETUP) $(filter lint test% e2e% fuzz bench%,$(MAKECMDGOALS)))
 
-test: all build/sanitized/dsrecipe build/sanitized/unit
+test: all build/sanitized/dsrecipe build/sanitized/unit build/sanitized/write-demands
 	@tests/run
 
 test-sources: build/sanitized/dsrecipe
@@ -204,7 +207,7 @@ bench-ops: build/dsrecipe
 bench-install: build/dsrecipe
 	@tests/bench/install.sh
 
-gpu-kit: build/dsrecipe
+gpu-kit: build/dsrecipe build/sanitized/write-demands
 	tests/gpu-kit/pack.sh build/gpu-kit.tar.gz
 
 rendered-presets: build/dsrecipe

@@ -12,6 +12,8 @@ export UV_SYSTEM_CERTS=1 UV_PYTHON_DOWNLOADS=never
 [[ ! ${PIP_INDEX_URL:-} ]] || export UV_DEFAULT_INDEX=${UV_DEFAULT_INDEX:-$PIP_INDEX_URL}
 
 cp -r templates/runtime/{builder,optest} tests/gpu-kit/run.sh "$kit"
+build/sanitized/write-demands tests/gpu-kit/recipe.yaml "$work/demands"
+cp "$work/demands/optest/findings.json" "$kit/optest"
 build/dsrecipe solve --json -f tests/gpu-kit/recipe.yaml >"$kit/stack.json"
 deepspeed=deepspeed==$(jq -r .deepspeed.version "$kit/stack.json")
 
