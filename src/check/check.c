@@ -91,7 +91,8 @@ static Strings test_command(const char *python, const Check *check)
             modules = embedded_names(OPTEST, "");
     vec_each (name, modules)
         strings_add(&command, *name, embedded_text(format(OPTEST "/%s", *name)));
-    strings_add(&command, "findings.json", json_pretty(runtime_words("optest")));
+    json_t *words = json_object_get(runtime_words(check->lore->catalog), "optest");
+    strings_add(&command, "findings.json", json_pretty(words));
     strings_add(&command, "--json", check->require_gpu ? "--require-gpu" : NULL);
     return command;
 }

@@ -3,6 +3,6 @@
 
 #include "findings/finding.h"
 
-/* For `part`, as observations.yaml names it: each observation's id, cause, fix and errors, with {holes} for details.
+/* Under each part that observations.yaml names, its observations: id, cause, fix and errors, with {holes} for details.
  * An overlay has no say in them, so they are the same for every recipe. */
-json_t *runtime_words(const char *part);
+json_t *runtime_words(const Catalog *catalog);

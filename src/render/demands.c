@@ -81,14 +81,14 @@ json_t *demands_for_optest(const Lock *lock)
         json_object_set(json, "extensions", json_strings(extensions));
     /* The device test of macOS and Windows has no other file to take its words from. */
     if (!is_for_linux(stack))
-        json_object_set(json, "findings", runtime_words("desktop"));
+        json_object_set(json, "findings", json_object_get(runtime_words(lock->catalog), "desktop"));
     else if (demands.driver_floor.length)
         json_object_update(json, gpu_demands_json(demands));
     return json;
 }
 
-/* Each is one of the script's problems, which follow an "error:". */
-static const char *shell_words(void)
+/* Each is an item in the script's list of problems, and so starts in lower case. */
+static const char *shell_words(json_t *observations)
 {
     Buffer text = {0};
     buffer_add(&text, "# shellcheck shell=bash\n"
@@ -96,8 +96,8 @@ static const char *shell_words(void)
                       "words_for() {\n"
                       "    case $1 in\n");
     const char *name;
-    json_t *words, *all = runtime_words("script");
-    json_object_foreach (all, name, words) {
+    json_t *words;
+    json_object_foreach (observations, name, words) {
         char *problem =
             format("%s %s (%s)", json_text_at(words, "cause"), json_text_at(words, "fix"), json_text_at(words, "id"));
         *problem = (char)tolower(*problem);
@@ -109,9 +109,9 @@ static const char *shell_words(void)
 
 Files findings_for_runtime(const Catalog *catalog)
 {
-    (void)catalog;
+    json_t *words = runtime_words(catalog);
     Files files = {0};
-    vec_push(&files, (File){"host/findings.sh", shell_words()});
-    vec_push(&files, (File){"optest/findings.json", format("%s\n", json_pretty(runtime_words("optest")))});
+    vec_push(&files, (File){"host/findings.sh", shell_words(json_object_get(words, "script"))});
+    vec_push(&files, (File){"optest/findings.json", format("%s\n", json_pretty(json_object_get(words, "optest")))});
     return files;
 }

@@ -51,7 +51,7 @@ script_problems() {
         note() { :; }
         problem() { echo "$*"; }
         source runtime/demands.sh
-        source runtime/install/machine.sh
+        source runtime/host/machine.sh
         check_machine'
 }
 
@@ -158,7 +158,7 @@ END
         runs_on "${relative%:*}" "${relative#*:}"
         [ -z "$(script_problems)" ]
         rm recipe.yaml
-        dsrecipe init
+        dsrecipe init --detect
         grep -q '^distro: rocky-9' recipe.yaml
     done
     for other in almalinux:8.10 rhel:90 fedora:9; do

@@ -5,7 +5,6 @@ toy_image.py FOLDER op NAME [GPU_CODE...] [-- GCC_OPTION...]    builds one of it
 With TOY_RUNS set, it is laid out for the Python that runs this, and not for the lock's.
 """
 
-import json
 import os
 import re
 import struct
@@ -13,8 +12,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-STEPS = Path(__file__).parents[2] / "images/quickstart/steps"
-MANIFEST = json.loads((STEPS / "manifest.json").read_text())
+LOCK = (Path(__file__).parents[2] / "recipes/quickstart.lock").read_text()
 root = Path(sys.argv[1])
 minor = sys.version_info.minor if "TOY_RUNS" in os.environ else 11
 site = root / f"opt/dsrecipe/env/lib/python3.{minor}/site-packages"
@@ -54,8 +52,18 @@ def compile_op(name, codes, *options):
     compile_library(site / "deepspeed/ops/adam" / name, source, *lenient, "-DCODE=", run_path, *libraries, *options)
 
 
-def pins(name):
-    return re.findall(r"([\w.+-]+)==?(\S+)", re.sub(r"--hash=\S+|#.*", "", (STEPS / name).read_text()))
+def section(name):
+    return re.search(rf"^{name}:\n( .*\n)*", LOCK, re.MULTILINE)[0]
+
+
+def locked(key):
+    return re.search(rf'^  {key}: "?([^"\n]+)', section("stack"), re.MULTILINE)[1]
+
+
+def pins(*sets):
+    """A later set's version wins."""
+    text = "".join(map(section, sets))
+    return dict(re.findall(r'^    "?([^\s"]+)"?:\n      version: "?([^"\n]+)', text, re.MULTILINE)).items()
 
 
 def make_system():
@@ -67,18 +75,17 @@ def make_system():
     write(root / "opt/dsrecipe/env/pyvenv.cfg")
     if minor != 11:
         link(root / "opt/dsrecipe/env/lib/python3.11", site.parent.name)
-    write(root / "opt/dsrecipe/env/share/dsrecipe/recipe.lock", (STEPS / "recipe.lock").read_text())
+    write(root / "opt/dsrecipe/env/share/dsrecipe/recipe.lock", LOCK)
     write(root / "opt/dsrecipe/env/share/dsrecipe/is-image")
-    debs = [
-        f"Package: {name}\nStatus: install ok installed\nVersion: {at}\n" for name, at in pins("system.runtime.txt")
-    ]
+    installed = pins("system.base", "system.runtime")
+    debs = [f"Package: {name}\nStatus: install ok installed\nVersion: {at}\n" for name, at in installed]
     write(root / "var/lib/dpkg/status", "\n".join(debs))
-    for name, version in pins("installer.txt") + pins("stack.txt") + pins("deepspeed.txt"):
+    for name, version in pins("python.installer", "python.stack", "python.deepspeed"):
         write(site / f"{name.replace('-', '_')}-{version}.dist-info/METADATA")
 
 
 def make_packages():
-    torch, build = MANIFEST["torch"], MANIFEST["torch_build"]
+    torch, build = locked("torch"), locked("torch_build")
     cuda = f"{build[2:-1]}.{build[-1]}"
     write(site / "torch/version.py", f"__version__ = '{torch}+{build}'\ncuda: Optional[str] = '{cuda}'\n")
     gomp = root / "usr/lib/x86_64-linux-gnu/libgomp.so.1"
@@ -91,10 +98,10 @@ def make_packages():
     series = torch.rpartition(".")[0]
     write(
         site / "deepspeed/git_version_info_installed.py",
-        f"version='{MANIFEST['deepspeed']}'\ninstalled_ops={{'cpu_adam': 1, 'gds': False, 'fused_adam': 1}}\n"
+        f"version='{locked('deepspeed')}'\ninstalled_ops={{'cpu_adam': 1, 'gds': False, 'fused_adam': 1}}\n"
         f"accelerator_name='cuda'\ntorch_info={{'version': '{series}', 'cuda_version': '{cuda}'}}\n",
     )
-    write(site / f"deepspeed-{MANIFEST['deepspeed']}.dist-info/WHEEL", f"Tag: cp3{minor}-cp3{minor}-linux_x86_64\n")
+    write(site / f"deepspeed-{locked('deepspeed')}.dist-info/WHEEL", f"Tag: cp3{minor}-cp3{minor}-linux_x86_64\n")
     compile_op(f"fused_adam_op.cpython-3{minor}-x86_64-linux-gnu.so", ["sm_80", "sm_90", "sm_100", "sm_120"])
     compile_op("cpu_adam_op.x86-64-v3.so", [], '-DCODE=asm("vaddps %ymm0, %ymm1, %ymm2")')
     compile_op("cpu_adam_op.x86-64-v4.so", [], '-DCODE=asm("vaddps %zmm0, %zmm1, %zmm2")')

@@ -36,7 +36,7 @@ def uses():
         for call in re.finditer(r"\b(SEEN|seen)(?=\()", text):
             arguments = arguments_from(text, call.end())
             yield re.findall(rf'"({NAME})"', arguments), set(re.findall(r'\w+(?=["=])', arguments))
-    for path in ROOT.glob("templates/runtime/install/*.sh"):
+    for path in ROOT.glob("templates/runtime/*/*.sh"):
         for name, rest in re.findall(rf"\bseen ({NAME})(.*)", path.read_text()):
             yield [name], set(rest.split())
 

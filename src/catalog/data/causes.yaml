@@ -1,4 +1,5 @@
-# Why installs and runs fail. `explain` finds these in a log, `doctor` on a machine, and docs/troubleshooting.md lists them.
+# Why installs and runs fail. `explain` finds these in a log by their signs, and those that look at a machine or an image by
+# the entries of observations.yaml. docs/troubleshooting.md lists them.
 #   signs       groups of `lines` that show it, the most telling first; clues.yaml has the notation. A group may have a condition, and
 #     after, not_after  flags, one or none of which was seen within the 12 lines before
 #     if_failed         it counts only in a log that also has a symptom from asides.yaml
@@ -1025,6 +1026,23 @@ ops-built-for-other-machine:
   source: the ELF header; the lock's arch
   cause: The ops, or the whole lock, are for another CPU architecture than this machine's.
   fix: Set `arch` in the recipe and build again, or compile the ops on this machine.
+
+module-missing:
+  source: the recipe's modules
+  cause: An environment module that the recipe names can't be loaded on this machine.
+  fix: Set modules in the recipe.
+
+secure-boot-on:
+  source: the firmware's SecureBoot variable
+  needs_host: true
+  cause: Secure Boot is on, and would refuse the module that dkms builds.
+  fix: Turn Secure Boot off, or enrol dkms's key.
+
+driver-not-packaged:
+  source: /usr/bin/nvidia-uninstall, which NVIDIA's .run file leaves
+  needs_host: true
+  cause: The driver has to be replaced, and it came from NVIDIA's .run file, of which the distro's packages know nothing.
+  fix: Remove it first, with nvidia-uninstall.
 
 # Found by `check` and the op test
 

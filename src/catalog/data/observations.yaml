@@ -42,6 +42,34 @@ locked-ops-lack-gpu:
   say: "{gpu} is {capability}, and the lock has code for {archs} only."
   fix: *add_gpu
   for: [script, optest]
+too-little-disk:
+  cause: disk-full
+  say: This needs about {needed} MB of disk, and {folder} has {free} MB free.
+  fix: Give a --prefix on a larger one.
+  for: [script]
+too-little-memory:
+  cause: compiler-out-of-memory
+  say: Compiling the ops needs {needed} MB of memory, and there are {found} MB.
+  fix: Compile them on a larger machine, and bring them with --wheels.
+  for: [script]
+no-module-command:
+  {cause: module-missing, say: "The recipe names modules, and this machine has no `module` command.", for: [script]}
+module-load-fails: {cause: module-missing, say: "`module load {modules}` failed.", for: [script]}
+
+# A machine that is to get a driver
+
+driver-for-other-distro:
+  cause: wrong-distro
+  say: The driver's packages are for {distro}, and this machine runs {found}.
+  fix: Set distro in the recipe.
+  for: [script]
+no-pci-device:
+  cause: no-gpu
+  say: There is no NVIDIA device on the PCI bus to install a driver for.
+  fix: Take a machine that has a GPU.
+  for: [script]
+secure-boot: {cause: secure-boot-on, say: "The module that dkms builds would be refused by Secure Boot.", for: [script]}
+driver-from-run-file: {cause: driver-not-packaged, say: "{why}, and it came from NVIDIA's .run file.", for: [script]}
 
 # The GPUs and their driver
 

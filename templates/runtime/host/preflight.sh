@@ -33,7 +33,7 @@ check_disk() {
     ((megabytes > free)) || return 0
     used=$(du -sm "$prefix" 2>/dev/null | cut -f1) || true
     ((megabytes <= free + ${used:-0})) ||
-        problem "this needs about $megabytes MB of disk, and $folder has $free MB free. Give a --prefix on a larger one."
+        seen too-little-disk needed "$megabytes" folder "$folder" free "$free"
 }
 
 check_memory() {
@@ -43,7 +43,7 @@ check_memory() {
     while read -r limit; do
         [[ ! $limit =~ ^[0-9]+$ ]] || ((limit >> 20 >= most)) || most=$((limit >> 20))
     done < <(cat /sys/fs/cgroup/memory.max /sys/fs/cgroup/memory/memory.limit_in_bytes 2>/dev/null)
-    ((most >= MEMORY_TO_COMPILE)) || problem "compiling the ops needs $MEMORY_TO_COMPILE MB of memory, and there are $most MB."
+    ((most >= MEMORY_TO_COMPILE)) || seen too-little-memory needed "$MEMORY_TO_COMPILE" found "$most"
 }
 
 load_modules() {
@@ -53,9 +53,9 @@ load_modules() {
     source "$runtime/host/modules.sh"
     # shellcheck disable=SC2086 # a list of words
     if ! command -v module >/dev/null; then
-        problem "the recipe names modules, and this machine has no \`module\` command."
+        seen no-module-command
     elif ! module load $modules; then
-        problem "\`module load $modules\` failed. Set modules in the recipe."
+        seen module-load-fails modules "$modules"
     fi
     set -eu
 }

@@ -40,13 +40,10 @@ Start this with the host's GPUs (docker run --gpus all), or leave install_driver
     refuse_second_reboot "$1"
     [[ -d /run/systemd/system ]] ||
         die "$1, and the driver is not installed where systemd isn't running, as inside a container. Nothing was changed."
-    is_distro "$driver_distro" ||
-        problem "the driver's packages are for $driver_distro, and this machine runs $(this_distro). Set distro in the recipe."
-    has_nvidia_device || problem "there is no NVIDIA device on the PCI bus to install a driver for."
-    ! has_secure_boot ||
-        problem "Secure Boot is on, and would refuse the module that dkms builds. Turn it off, or enrol dkms's key."
-    [[ ! -e /usr/bin/nvidia-uninstall ]] ||
-        problem "$1, and it came from NVIDIA's .run file. Remove it first, with nvidia-uninstall."
+    is_distro "$driver_distro" || seen driver-for-other-distro distro "$driver_distro" found "$(this_distro)"
+    has_nvidia_device || seen no-pci-device
+    ! has_secure_boot || seen secure-boot
+    [[ ! -e /usr/bin/nvidia-uninstall ]] || seen driver-from-run-file why "$1"
     note "$1, so driver $driver_branch will be installed, and the machine rebooted once"
 }
 

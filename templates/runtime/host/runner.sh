@@ -61,7 +61,7 @@ test_environment() {
             echo "ds_report failed: ${errors##*$'\n'}"
     fi
     echo "==> The op test"
-    "$prefix/env/bin/dsrecipe-optest" ${require_gpu:+--require-gpu}
+    "$prefix/env/bin/dsrecipe-optest" ${require_gpu:+--require-gpu} ${skip_checks:+--skip-checks}
 }
 
 work() {
