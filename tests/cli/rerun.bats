@@ -26,6 +26,8 @@ setup() {
     echo 'echo "system-$2" >>"$RAN"' >toy/system/packages.sh
     : >toy/optest/__main__.py
     stand_in sudo ''
+    # It looks in the home alone for what a command has left, as this machine's disk may be large.
+    stand_in find 'shift; exec /usr/bin/find "$@"'
     cat >toy/builder/__main__.py <<'PYTHON'
 import os, sys, zipfile
 key, output = (sys.argv[sys.argv.index(flag) + 1] for flag in ("--key", "--output"))
@@ -82,22 +84,26 @@ bootstrap() {
 
 @test "the next container gets the files and the commands' work that it lacks, and edits stay" {
     echo ours | tee train.py >config
-    local lines=("copy: {train.py: train.py, config: $PWD/etc/config}" 'env: {A: b}'
-        'run: ["mkdir once", "sed -i s/ours/set/ train.py", "echo again >>log; touch ~/made"]')
-    rendered "${lines[@]}"
+    echo distro >home/.profile
+    local own=("copy: {train.py: train.py, config: $PWD/etc/config}" 'env: {A: b}'
+        'run: ["echo again >>log; touch ~/made", "mkdir once", "sed -i s/ours/set/ train.py", "echo ours >>~/.profile"]')
+    rendered "${own[@]}"
     bootstrap
     bootstrap
     [ "$(cat p/work/train.py p/work/log | xargs)" = "set again" ]
-    rm -r etc home/made
+    rm -r etc home/made p/work/train.py
+    echo distro >home/.profile && touch --date=yesterday home/.profile
+    bootstrap
+    [ "$(cat etc/config p/work/train.py p/work/log home/.profile | xargs)" = "ours set again again distro ours" ]
     echo 'export MINE=1' >>p/activate
     echo mine >p/work/train.py
     chmod 600 p/work/train.py
     bootstrap
-    [ "$(cat etc/config p/work/train.py p/work/log | xargs)" = "ours mine again again" ]
+    [ "$(cat p/work/train.py p/work/log | xargs)" = "mine again again" ]
     [ "$(stat --format %a p/work/train.py)" = 600 ]
     grep -q MINE p/activate
     echo newer >train.py
-    rendered "${lines[@]}"
+    rendered "${own[@]}"
     STATUS=1 bootstrap
     says "edited on this machine"
     [ "$(cat p/work/train.py)" = mine ]
@@ -111,7 +117,7 @@ bootstrap() {
         copies+=($!)
     done
     for copy in "${copies[@]}"; do wait "$copy"; done
-    [ "$(grep -c compile ran)" = 1 ]
+    [ "$(grep -cx compile ran)" = 1 ]
     [ "$(cat out? | grep -c ^Ready)" = 4 ]
     [ "$(grep -c ^Ready p/bootstrap.log)" = 4 ]
 }

@@ -25,9 +25,18 @@ install -D /dev/stdin "\$DSRECIPE_PREFIX/env/bin/dsrecipe-optest" <<<'echo teste
 TOY
     {
         head -n -2 "$BATS_FILE_TMPDIR/$1/bootstrap.sh"
-        echo "cat $PWD/plan.sh >>\"\$folder\"/plan.sh; mv \"\$folder\"/runtime/{main,real}.sh; cp $PWD/main.sh \"\$folder\"/runtime"
+        echo "cat $PWD/plan.sh >>\"\$folder\"/plan.sh; (cd \"\$folder\"/runtime; mv main.sh real.sh; cp $PWD/main.sh .)"
         tail -n 2 "$BATS_FILE_TMPDIR/$1/bootstrap.sh"
     } >bootstrap.sh
+}
+
+# script_for DISTRO: the quickstart's, as if it had been locked for that one.
+script_for() {
+    cp "$ROOT/recipes/quickstart.yaml" recipe.yaml
+    cp "$ROOT/recipes/quickstart.lock" recipe.lock
+    sed -i "s/debian-12/$1/" recipe.{yaml,lock}
+    dsrecipe render --target script -o "$BATS_FILE_TMPDIR/$1"
+    script_of "$1"
 }
 
 setup() {
@@ -138,12 +147,12 @@ stopped_for() {
     runs_on rhel 9.6
     script_of cluster
     bootstrap
-    script_of quickstart distro=rocky-9
+    script_for rocky-9
     bootstrap
     runs_on almalinux 8.10
     run -1 bootstrap
     runs_on amzn 2023
-    script_of quickstart distro=amazonlinux-2023
+    script_for amazonlinux-2023
     bootstrap
 }
 

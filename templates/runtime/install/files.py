@@ -63,11 +63,12 @@ class Ledger:
     def is_new(self, file: File) -> bool:
         return bool(self.entries.get(str(file.path), {}).get("wrote") != digest(file.content))
 
-    def accept(self, file: File) -> None:
-        """Takes the file as it is now for our own, as after the recipe's commands have changed it."""
+    def accept(self, file: File) -> bool:
+        """Takes the file as it is now for our own, after one of the recipe's commands. Returns whether it changed."""
         entry = self.entries[str(file.path)]
-        entry["settled"] = digest_on_disk(file.path)
+        before, entry["settled"] = entry["settled"], digest_on_disk(file.path)
         entry["known"] = sorted(filter(None, {*entry["known"], entry["settled"]}))
+        return bool(before != entry["settled"])
 
     def set_aside(self, file: File) -> None:
         """What was there before we first came, such as the distro's own file."""
@@ -89,14 +90,14 @@ class Ledger:
             file.path.chmod(file.path.stat().st_mode | 0o100)
         entry.update(wrote=digest(file.content), settled=digest(file.content), is_program=file.is_program)
 
-    def provide(self, files: list[File], keeps_originals: bool = True) -> bool:
-        """Returns whether any was written. Where both the recipe and the user have changed one, none is."""
+    def provide(self, files: list[File], keeps_originals: bool = True) -> set[Path]:
+        """Returns those that were written. Where both the recipe and the user have changed one, none is."""
         if clashes := [str(file.path) for file in files if self.is_edited(file) and self.is_new(file)]:
             raise SystemExit(
                 "error: these files were edited on this machine, and the recipe now has other versions of them. "
                 "None was overwritten. Move them away, and run this again:\n  " + "\n  ".join(clashes)
             )
-        has_written = False
+        written = set()
         for file in files:
             entry, found = self.entries.get(str(file.path)), digest_on_disk(file.path)
             if self.is_edited(file):
@@ -105,9 +106,9 @@ class Ledger:
                 if keeps_originals and not entry and found not in (None, digest(file.content)):
                     self.set_aside(file)
                 self.write(file)
-                has_written = True
+                written.add(file.path)
         self.save()
-        return has_written
+        return written
 
 
 if __name__ == "__main__":

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import itertools
 import os
 import subprocess
 import tempfile
 from pathlib import Path
+from typing import Any
 
 from . import inputs, uv
 from .context import IS_LIVE, PREFIX, Failure
@@ -13,16 +15,17 @@ from .files import Ledger, copied_files
 from .receipts import Receipt
 
 WORK = PREFIX / "work"
-# What appears there is the kernel's, or another process's, or is not meant to last.
-TRANSIENT = ("/dev", "/proc", "/run", "/sys", "/tmp", "/var")
+# What appears there is the kernel's, or someone else's, or is not meant to last.
+NOT_SEARCHED = ("/dev", "/home", "/proc", "/run", "/sys", "/tmp", "/var")
 
 
 def files_outside_prefix(newer_than: str) -> list[Path]:
     """Those on the machine's own file system, which the next container won't have. A volume keeps its files."""
     home = os.path.expanduser("~")
-    roots = ["/", *([home] if os.path.isdir(home) and os.stat(home).st_dev == os.stat("/").st_dev else [])]
+    is_local = os.path.isdir(home) and os.stat(home).st_dev == os.stat("/").st_dev
+    roots = ["/", home] if is_local and home.startswith(NOT_SEARCHED) else ["/"]
     command = ["find", *roots, "-xdev", "(", "-name", ".cache", "-o", "-name", "__pycache__"]
-    command += [word for folder in (*TRANSIENT, str(PREFIX)) for word in ("-o", "-path", folder)]
+    command += [word for folder in (*NOT_SEARCHED, str(PREFIX)) for word in ("-o", "-path", folder)]
     command += [")", "-prune", "-o", "-cnewer", newer_than, "-uid", str(os.geteuid()), "!", "-type", "d", "-print0"]
     # It can't read every folder, and need not.
     found = subprocess.run(command, capture_output=True).stdout
@@ -40,27 +43,34 @@ def run_command(command: str) -> list[Path]:
         return files_outside_prefix(script.name) if IS_LIVE else []
 
 
-def perform() -> None:
-    environment, ledger = inputs.environment(), Ledger(PREFIX)
-    files = copied_files(environment, WORK)
-    # A command runs again when it, or anything before it, has changed.
+def receipts_for(environment: Any) -> list[Receipt]:
+    """A command's inputs are itself and everything before it."""
     before = [environment.get(key) for key in ("manifest", "env", "copy")]
     before += [inputs.pins("python.packages"), inputs.stack_pins(), inputs.setting("system.extra.requested")]
     commands = environment.get("run", [])
     receipts = [Receipt(f"run/{index}", [before, commands[: index + 1]]) for index in range(len(commands))]
-    if not files and not commands:
+    for receipt in itertools.dropwhile(lambda receipt: receipt.files() is not None, receipts):
+        receipt.withdraw()
+    return receipts
+
+
+def perform() -> None:
+    environment, ledger = inputs.environment(), Ledger(PREFIX)
+    files = copied_files(environment, WORK)
+    if not files and "run" not in environment:
         return
     WORK.mkdir(exist_ok=True)
-    has_changed = ledger.provide(files, keeps_originals=IS_LIVE)
-    first = 0 if has_changed else next((i for i, one in enumerate(receipts) if not one.holds()), len(receipts))
-    for receipt in receipts[first:]:
-        receipt.withdraw()
-    untouched = [file for file in files if not ledger.is_edited(file)]
-    try:
-        for command, receipt in zip(commands[first:], receipts[first:]):
-            print(f"$ {command.strip()}")
-            receipt.issue(run_command(command))
-    finally:
-        for file in untouched:
-            ledger.accept(file)
-        ledger.save()
+    written = ledger.provide(files, keeps_originals=IS_LIVE)
+    receipts = receipts_for(environment)
+    # Where only the machine is new, just those commands run whose work it lacks: a `git clone` can't run twice.
+    due = [not receipt.holds() or not written.isdisjoint(receipt.files() or []) for receipt in receipts]
+    ours = [file for file in files if not ledger.is_edited(file)]
+    for command, receipt in itertools.compress(zip(environment.get("run", []), receipts), due):
+        print(f"$ {command.strip()}")
+        receipt.suspend()
+        try:
+            outside = run_command(command)
+        finally:
+            changed = [file.path for file in ours if ledger.accept(file)]
+            ledger.save()
+        receipt.issue([*outside, *changed], with_times=IS_LIVE)
