@@ -33,8 +33,7 @@ TOY
 # script_for DISTRO: the quickstart's, as if it had been locked for that one.
 script_for() {
     cp "$ROOT/recipes/quickstart.yaml" recipe.yaml
-    cp "$ROOT/recipes/quickstart.lock" recipe.lock
-    sed -i "s/debian-12/$1/" recipe.{yaml,lock}
+    sed -E "s/^(  distro: )debian-12/\1$1/" "$ROOT/recipes/quickstart.lock" >recipe.lock
     dsrecipe render --target script -o "$BATS_FILE_TMPDIR/$1"
     script_of "$1"
 }
