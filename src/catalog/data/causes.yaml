@@ -989,7 +989,7 @@ launcher-missing:
 # dsrecipe's own builds
 
 download-altered:
-  source: templates/steps; pip; uv
+  source: templates/runtime; pip; uv
   signs:
     - lines: [does not match its SHA-256 in the lock, "Hash mismatch for", THESE PACKAGES DO NOT MATCH THE HASHES]
       if_failed: true
@@ -997,7 +997,7 @@ download-altered:
   fix: Run it again. If that fails too, try without the mirror or proxy.
 
 pin-gone:
-  source: templates/steps
+  source: templates/runtime
   signs:
     - {lines: [did not give these packages], if_failed: true}
   cause: The archive no longer has a version that the lock names, or could not be reached.
