@@ -188,6 +188,18 @@ stopped_for() {
     [ "$(xargs <ran)" = "one two one two three" ]
 }
 
+@test "a killed copy that nothing reaps is not waited for" {
+    sed -i 's/^SILENCE_SECONDS=.*/SILENCE_SECONDS=9999/' bootstrap.sh
+    mkdir -p p/claims/1 && touch p/.dsrecipe-bootstrap
+    /usr/bin/python3 -c '
+import os, subprocess, sys
+zombie = subprocess.Popen("true", start_new_session=True)
+space = open("/proc/sys/kernel/random/boot_id").read().strip() + "," + os.readlink("/proc/self/ns/pid")
+with open("p/claims/1/holder", "w") as holder:
+    print("here", zombie.pid, space, 1, file=holder)
+sys.exit(subprocess.call("timeout 60 bash bootstrap.sh --prefix p".split()))'
+}
+
 @test "a copy on another machine is waited for while it shows signs of life, and no longer" {
     sed -i 's/^SILENCE_SECONDS=.*/SILENCE_SECONDS=3/' bootstrap.sh
     mkdir -p p/claims/7 && touch p/.dsrecipe-bootstrap

@@ -21,9 +21,9 @@ process_space() {
     echo "$(cat /proc/sys/kernel/random/boot_id),$(readlink /proc/self/ns/pid)"
 }
 
-# has_died HOST GROUP SPACE: a group of another user's can't be signalled, and is still seen in /proc.
+# has_died HOST GROUP SPACE: zombies don't count, as a container's first process often reaps none.
 has_died() {
-    [[ ${3:-} == "$(process_space)" && ! -d /proc/$2 ]] && ! kill -0 -- "-$2" 2>/dev/null
+    [[ ${3:-} == "$(process_space)" ]] && ! grep -qsE "\) [^Z] [0-9]+ $2 " /proc/[0-9]*/stat
 }
 
 # beat GROUP: runs within that group, and ends it when its leader is gone or its claim has been taken.
