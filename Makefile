@@ -150,7 +150,7 @@ e2e-check: quickstart build/list-gpu-code
 
 # The share of e2e-script that CI has time for.
 e2e-bootstrap: quickstart
-	@tests/run --filter '^the (first|second) run|^the next machine' tests/e2e/script.bats
+	@tests/run --filter '^the (first|second|third) run|^the next ' tests/e2e/script.bats
 
 e2e-script: quickstart
 	@tests/run tests/e2e/script.bats

@@ -19,7 +19,7 @@ time_script() {
     local start=$EPOCHREALTIME line
     "${script[@]}" | while read -r line; do
         [[ $line != '==> ds_report' ]] || seconds_since "$start"
-        [[ $line != 'none is at hand'* ]] || exit 1
+        [[ $line != 'no prebuilt wheel found'* ]] || exit 1
     done
 }
 
@@ -38,7 +38,8 @@ afresh() {
 rm -rf prefix
 "${script[@]}" >first.log
 cp prefix/env/bin/uv .
-{ awk '!/^#/ { print $1 }' images/quickstart/steps/stack.txt && echo "wheels/$(ls prefix/wheels)"; } >requirements.txt
+sed -n '/^\[python\.stack/,/^$/ s/ sha256:.*//p' images/quickstart/pins/stack.txt >requirements.txt
+echo "wheels/$(ls prefix/wheels)" >>requirements.txt
 for ((pair = 0; pair < ${PAIRS:-5}; pair++)); do
     ((pair % 2)) || ours=$(afresh time_script)
     theirs=$(afresh time_uv)

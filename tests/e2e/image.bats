@@ -54,7 +54,7 @@ print(getpass.getuser(), triton.runtime.cache.FileCacheManager("a").put("x", "b"
 
 @test "the image has exactly the locked debs" {
     diff <(inside 'dpkg-query --show --showformat="\${Package}=\${Version}\n"' | sort) \
-        <(awk '!/^#/ { print $2 }' "$QUICKSTART/images/quickstart/steps/system.runtime.txt" | sort)
+        <(sed -En '/^\[system\.(base|runtime)\]/,/^$/ s/ sha256:.*//p' "$QUICKSTART/images/quickstart/pins/system.txt" | sort)
 }
 
 @test "the ops have code for each GPU, and none for the builder's CPU" {
@@ -81,7 +81,7 @@ print(getpass.getuser(), triton.runtime.cache.FileCacheManager("a").put("x", "b"
     says "it matches the SHA-256 in the lock"
     says "cpu_adam OK"
     [[ $output != *hunter2* ]]
-    # The steps that were passed over may come from the cache and say nothing, so their stage is looked into.
+    # The ops' step may come from the cache and say nothing, so its stage is looked into.
     contain build --network=host --layers --timestamp=315532800 --identity-label=false --target ops --tag dsrecipe-e2e-ops \
         --build-arg "DSRECIPE_WHEELS=http://$address/bucket" images/quickstart
     IMAGE=dsrecipe-e2e-ops inside 'ls /opt/dsrecipe/wheels/*.whl; [[ ! -e /opt/dsrecipe/cuda && ! -e /usr/bin/g++-12 ]]'
@@ -117,7 +117,7 @@ serve_private_index() {
     engine history --format json dsrecipe-e2e | jq -e --argjson shared "$shared" 'map(.size | select(. > 0))[:-$shared] | add < 20e6'
     IMAGE=dsrecipe-e2e
     inside 'ed --version; python -c "import in_house, fsspec; assert fsspec.__version__ < \"2026\""'
-    run -1 inside "grep -rlF -e hunter2 -e $address /etc /root /run /tmp /var /opt/dsrecipe/steps $SITE/in_house*"
+    run -1 inside "grep -rlF -e hunter2 -e $address /etc /root /run /tmp /var /usr/local /opt/dsrecipe/{inputs,receipts,env/share} $SITE/in_house*"
     run -1 grep -rF -e hunter2 -e "$address" recipe.lock images <(engine inspect "$IMAGE")
     [ -z "$(inside 'find /tmp /var/lib/apt/lists /usr/local/share/ca-certificates -type f -size +0; ls -A /root/.cache || true' 2>/dev/null)" ]
 }

@@ -4,6 +4,7 @@ set -euo pipefail
 script=$1 prefix=$2 output=$(mktemp)
 
 start() {
+    : >"$output"
     setsid bash "$script" --prefix "$prefix" >"$output" 2>&1 &
     front=$!
 }
@@ -18,15 +19,22 @@ wait_until() {
 
 stop() {
     local worker
-    read -r _ worker <"$prefix/running"
+    wait_until read -r _ worker _ <"$(printf '%s\n' "$prefix"/claims/*/holder | sort -V | tail -1)"
     kill -KILL -- "-$worker" "-$front"
     wait "$front" 2>/dev/null || true
-    flock "$prefix/lock" true
-    echo "killed in: $(grep '^==>' "$prefix/bootstrap.log" | tail -1)"
+    echo "killed in: $(grep '^==>' "$output" | tail -1)"
 }
 
 has_begun() {
     grep -qs "^==> \[$1/" "$output"
+}
+
+has_ended() {
+    has_begun $(($1 + 1)) || grep -qs '^==> ds_report' "$output"
+}
+
+is_compiling() {
+    grep -q '^compiling ' "$output" && grep -qsx cicc /proc/[0-9]*/comm
 }
 
 has_unpacked_many() {
@@ -36,16 +44,23 @@ has_unpacked_many() {
 start
 wait_until has_unpacked_many
 stop
-for number in $(seq "$(grep -c '^    "[$]1" ' "$script")"); do
+steps=$(sed '/^END_OF_FILE$/q' "$script" | grep -c '^    step ')
+for number in $(seq "$steps"); do
     for delay in 0 0.3 3 15; do
-        (($(wc -l <"$prefix/progress") < number)) || break
         start
         wait_until has_begun "$number"
         for _ in $(seq "$(awk "BEGIN { print $delay * 100 }")"); do
-            (($(wc -l <"$prefix/progress") < number)) || break
+            ! has_ended "$number" || break
             sleep 0.01
         done
         stop
+        ! has_ended "$number" || break
     done
+    # That step installs the toolkit first, so the delays may all end before it compiles.
+    if grep -q "^==> \[$number/.* The ops" "$output"; then
+        start
+        wait_until is_compiling
+        stop
+    fi
 done
 bash "$script" --prefix "$prefix"

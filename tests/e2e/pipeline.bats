@@ -26,13 +26,14 @@ enter_bundle() {
 }
 
 @test "a base whose packages have left the archive is made from a snapshot, to the same bytes" {
-    cp -r "$QUICKSTART"/images/quickstart/{base.sh,steps} .
+    cp -r "$QUICKSTART"/images/quickstart/{base.sh,pins,runtime} .
     # The real archive plays the snapshot, and its -updates suite alone the archive that has moved on.
     local uri suite stamp
-    stamp=$(awk '/^[0-9]/ { print $1; exit }' steps/base.snapshots.txt)
-    echo "UNUSED unused" >steps/base.snapshots.txt
+    stamp=$(awk -F '[= ]' '$1 == "system.base.snapshots" { print $2 }' pins/system.txt)
+    sed -i '/^\[snapshot.sources\]/,/^$/d' pins/system.txt
+    echo '[snapshot.sources]' >>pins/system.txt
     while read -r uri suite; do
-        echo "$stamp $uri $suite main" >>steps/base.snapshots.txt
+        echo "$uri $suite main" >>pins/system.txt
         [[ $suite != *-updates ]] || export DSRECIPE_APT_SOURCES="deb $uri $suite main"
     done < <(apt-get indextargets --no-release-info --format '$(REPO_URI) $(RELEASE)' 'Created-By: Packages' | grep bookworm | sort -u)
     run -0 bash base.sh

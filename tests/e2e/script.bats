@@ -6,11 +6,12 @@ load helpers
 SHARED=(--volume "$QUICKSTART/images/quickstart/bootstrap.sh:/bootstrap.sh:ro" --volume "$ROOT/tests/e2e:/e2e:ro")
 
 setup_file() {
-    start_bare dsrecipe-script "${SHARED[@]}"
+    start_bare dsrecipe-script "${SHARED[@]}" --volume dsrecipe-srv:/srv
 }
 
 teardown_file() {
     remove_bare dsrecipe-script dsrecipe-killed dsrecipe-next
+    engine volume rm dsrecipe-srv
 }
 
 on_host() {
@@ -20,9 +21,25 @@ on_host() {
 # All that was installed. Two compilations differ in their temporary names, so what holds those is only listed.
 contents() {
     on_host 'cd /srv/train; dpkg-query --show --showformat="\${db:Status-Abbrev} \${Package} \${Version}\n"
-        find . ! -name "*.pyc" ! -name __pycache__ | sort
-        find . -type f ! -name "*.pyc" ! -name "*.log" ! -name progress ! -name "*_op.*.so" ! -name "deepspeed-*.whl" \
-            ! -path "*/deepspeed-*.dist-info/*" -print0 | sort -z | xargs -0 cksum'
+        find . ! -name "*.pyc" ! -name __pycache__ ! -path "./claims/*" | sort
+        find . -type f ! -name "*.pyc" ! -name "*.log" ! -path "./claims/*" ! -name "*_op.*.so" ! -name "deepspeed-*.whl" \
+            ! -path "*/deepspeed-*.dist-info/*" ! -path "*/receipts/python/deepspeed.json" -print0 | sort -z | xargs -0 cksum'
+}
+
+# Each file of the prefix, with the moment that it was last touched.
+moments() {
+    on_host 'find /srv/train ! -type d ! -name "*.pyc" ! -name bootstrap.log ! -path "*/claims/*" -printf "%p %C@\n" | sort'
+}
+
+# The last `run` passed the op test with the ops that were there.
+compiled_nothing() {
+    says "cpu_adam OK"
+    [[ $output != *compiling* ]]
+}
+
+leave_next_machine() {
+    engine kill dsrecipe-next
+    engine rm --force dsrecipe-next
 }
 
 @test "the first run installs everything and passes the op test" {
@@ -33,10 +50,31 @@ contents() {
 }
 
 @test "the second run has nothing left to install" {
+    moments >before
     run -0 on_host 'bash /bootstrap.sh --prefix /srv/train'
-    says "all are installed already"
-    [ "$(grep '^==> \[' <<<"$output" | grep -cv 'done already')" = 0 ]
-    says "cpu_adam OK"
+    compiled_nothing
+    diff before <(moments)
+    # Before its tests it prints only the steps' titles and times.
+    run -1 grep -vE '^(==> |note: | +[0-9]+ s$)' <<<"${output%%$'\n==> ds_report'*}"
+}
+
+@test "the third run puts back a package, a file of torch and the nvcc" {
+    contents >before
+    on_host 'cd /srv/train && env/bin/pip uninstall --yes einops &&
+        rm env/lib/*/site-packages/torch/lib/libshm.so cuda-parts/nvidia/*/bin/nvcc'
+    run -0 on_host 'bash /bootstrap.sh --prefix /srv/train'
+    compiled_nothing
+    diff before <(contents)
+}
+
+@test "the next container gets the distro's packages, and keeps the prefix that is on a volume" {
+    moments >before
+    start_bare dsrecipe-next "${SHARED[@]}" --volume dsrecipe-srv:/srv
+    HOST=dsrecipe-next run -0 on_host 'bash /bootstrap.sh --prefix /srv/train'
+    compiled_nothing
+    diff before <(moments)
+    HOST=dsrecipe-next on_host 'source /srv/train/activate && echo "__global__ void k() {}" >/k.cu && nvcc --compile /k.cu'
+    leave_next_machine
 }
 
 @test "the next machine takes the wheel from a volume, and gets no C++ compiler or toolkit" {
@@ -44,11 +82,10 @@ contents() {
     engine cp dsrecipe-script:/volume volume
     start_bare dsrecipe-next "${SHARED[@]}" --volume "$PWD/volume:/volume"
     HOST=dsrecipe-next run -0 on_host 'bash /bootstrap.sh --prefix /elsewhere --wheels /volume --bytecode'
-    says "cpu_adam OK"
-    HOST=dsrecipe-next on_host '[[ ! -e /elsewhere/cuda && ! -e /usr/bin/g++-12 ]]
+    compiled_nothing
+    HOST=dsrecipe-next on_host '[[ ! -e /elsewhere/cuda && ! -e /usr/bin/g++-12 ]] &&
         ls /elsewhere/env/lib/*/site-packages/torch/testing/_internal/__pycache__'
-    engine kill dsrecipe-next
-    engine rm --force dsrecipe-next
+    leave_next_machine
 }
 
 @test "killed in every step, it comes to the same result" {
