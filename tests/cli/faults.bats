@@ -42,10 +42,10 @@ is_empty() {
     [ -z "$(ls -A "$1")" ]
 }
 
-# apt-get hangs, in a child of its own.
+# start_a_lock_that_hangs [LAUNCHER]: apt-get hangs, in a child of its own.
 start_a_lock_that_hangs() {
     stand_in apt-get "sleep 600 & echo \$! >'$child'; wait"
-    dsrecipe lock >"$BATS_TEST_TMPDIR/log" 2>&1 3>&- &
+    "$@" dsrecipe lock >"$BATS_TEST_TMPDIR/log" 2>&1 3>&- &
     hanging=$!
     soon test -s "$child"
 }
@@ -72,6 +72,14 @@ start_a_lock_that_hangs() {
 @test "kill -9 takes the children and the temporary files with it" {
     start_a_lock_that_hangs
     kill -KILL "$hanging"
+    soon has_ended "$(cat "$child")"
+    soon is_empty "$TMPDIR"
+    nothing_changed
+}
+
+@test "so does kill -9 of the whole process group, as timeout and CI runners send it" {
+    start_a_lock_that_hangs setsid
+    kill -KILL -- "-$hanging"
     soon has_ended "$(cat "$child")"
     soon is_empty "$TMPDIR"
     nothing_changed
