@@ -103,10 +103,10 @@ static void add_pin(Document *document, const Lock *lock, SetId set, const Pin *
     }
 }
 
-static void add_base(Document *document, const char *base)
+static void add_base(Document *document, const LockedStack *stack)
 {
     ImageName image;
-    if (same(base, BOOTSTRAP_BASE) || !image_name_parse(base, &image, &(Error){0}))
+    if (!is_for_linux(stack) || is_bootstrapped(stack) || !image_name_parse(stack->base, &image, &(Error){0}))
         return;
     const char *place = format("%s/%s", image.registry, image.repository);
     const char *purl = format("pkg:oci/%s%s%s?repository_url=%s%s%s", strrchr(place, '/') + 1, image.digest ? "@" : "",
@@ -124,7 +124,7 @@ json_t *sbom_json(const Lock *lock, const char *tool)
     json_object_set_new(root, "primaryPackagePurpose", json_string("CONTAINER"));
     Document document = {json_pack("[o]", root), json_array()};
     relate(&document, "SPDXRef-DOCUMENT", "DESCRIBES", ROOT);
-    add_base(&document, stack->base);
+    add_base(&document, stack);
     for (SetId id = 0; id < SET_COUNT; id++)
         vec_each (pin, lock->sets[id].pins)
             add_pin(&document, lock, id, pin);

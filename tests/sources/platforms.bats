@@ -73,7 +73,8 @@ class backends:
     done
     dsrecipe render -o out
     grep -q '^deepspeed==0.19.9 --hash' out/sdists.txt
-    dsrecipe sbom | jq -e '.packages[] | select(.name == "torch")'
+    dsrecipe sbom >sbom.json
+    [ "$(jq -r '.packages[] | select(.name == "torch").versionInfo' sbom.json)" = 2.11.0 ]
     cp recipe.lock mac.lock
     lock_with
     run -1 dsrecipe diff mac.lock recipe.lock
