@@ -82,8 +82,8 @@ behaves_like_ours() {
     [[ $output != *"fetching micromamba"* ]]
     cmp recipe.lock ours.lock
 
-    step 'conda.sh create'
-    run -0 step 'conda.sh install'
+    step conda --set runtime
+    run -0 step_within ops conda --set toolkit
     says "with ${1%-*}"
     [ "$(cd prefix/conda/conda-meta && printf '%s\n' *.json | sed 's/.json$//' | sort)" = \
         "$(grep -o '[a-z][a-z0-9._-]*\.tar\.bz2' recipe.lock | sed 's/.tar.bz2$//' | sort)" ]
@@ -126,7 +126,8 @@ behaves_like_ours() {
     DSRECIPE_MICROMAMBA_MIRROR=http://$ADDRESS/nowhere run -2 lock_with "$CONDA"
     says "there is no micromamba 1.5, mamba 1.5 or conda 22.11 or later here"
     lock_with "$CONDA"
-    DSRECIPE_LIVE=1 step 'conda.sh create'
+    render_out
+    live conda --set runtime
     [ -x prefix/cache/micromamba ]
     [ -f prefix/conda/share/python ]
 }
@@ -191,9 +192,11 @@ lock_unhashed() {
 @test "an environment gets the lock's uv, whatever uv the machine has" {
     use_index_with "$OLDEST_UV"
     lock_with
+    render_out
     for old in 0.4.0 0.12.10; do
         only_client "uv-$old"
-        DSRECIPE_LIVE=1 step python.sh
+        rm -rf prefix
+        live venv --python /usr/bin/python3
         [[ $(prefix/env/bin/uv --version) == "uv $OLDEST_UV"* ]]
         prefix/env/bin/pip --version
     done
@@ -252,25 +255,26 @@ locks_with_no_privilege() {
 @test "dnf 5 installs the lock's packages, and none that its repository's key did not sign" {
     move_to_dnfs
     cp ours.lock recipe.lock
-    dsrecipe render --catalog "$OVERLAY" -o out
+    render_out
+    request git
     as_root ln -sf dnf5 /usr/bin/dnf
     as_root install -D "$SERVED/first/cuda/rhel9/x86_64/D42D0685.pub" /etc/pki/rpm-gpg/RPM-GPG-KEY-1
-    export DSRECIPE_PREFIX=$PWD DSRECIPE_DNF_REPOS=$'[base]\ngpgcheck=1\nbaseurl='$DSRECIPE_ROCKY_MIRROR/9/BaseOS/x86_64/os
-    DSRECIPE_LIVE=1 run -1 as_root bash out/steps/system.sh dnf system.runtime.txt git
+    export DSRECIPE_PREFIX=$PWD DSRECIPE_INPUTS=$PWD/out
+    export DSRECIPE_DNF_REPOS=$'[base]\ngpgcheck=1\nbaseurl='$DSRECIPE_ROCKY_MIRROR/9/BaseOS/x86_64/os
+    DSRECIPE_LIVE=1 run -1 as_root bash out/runtime/dsr system --set runtime
     says "could not install"
     run -1 as_root rpm --query git
 
     as_root install "$SERVED/first/rocky/RPM-GPG-KEY-Rocky-9" /etc/pki/rpm-gpg/RPM-GPG-KEY-1
-    DSRECIPE_LIVE=1 as_root bash out/steps/system.sh dnf system.runtime.txt git
-    as_root bash out/steps/system.sh dnf system.runtime.txt
-    diff <(as_root rpm --query --all --queryformat '%{NAME}=%{VERSION}-%{RELEASE}\n' | grep -v -e ^git= -e ^gpg-pubkey | sort) \
-        <(awk '!/^#/ { print $2 }' out/steps/system.runtime.txt | sort)
+    DSRECIPE_LIVE=1 as_root bash out/runtime/dsr system --set runtime
+    as_root bash out/runtime/dsr system --set runtime
+    diff <(installed_rpms as_root | grep -v -e ^git= -e ^gpg-pubkey) <(locked_versions system.base system.runtime)
 }
 
 @test "the driver's step is not misled by dnf 5 about a module that no repository has" {
     move_to_dnfs
     as_root ln -sf dnf5 /usr/bin/dnf
-    cp "$ROOT/templates/steps/driver_dnf.sh" .
+    cp "$ROOT/templates/runtime/system/driver_dnf.sh" .
     run -0 as_root bash -c 'as_root() { "$@"; }; stream=(nvidia-driver:580-open); source driver_dnf.sh
                             has_nvidias_repository || echo none'
     [ "$output" = none ]

@@ -18,8 +18,8 @@ lock_here() {
     mkdir "$HERE"
     (
         cd "$HERE" || exit
-        # shellcheck source=../../templates/steps/apt_sources.sh
-        source "$ROOT/templates/steps/apt_sources.sh"
+        # shellcheck source=../../templates/runtime/system/apt_sources.sh
+        source "$ROOT/templates/runtime/system/apt_sources.sh"
         local -x PATH=$ROOT/build:$PATH DSRECIPE_DEBIAN_MIRROR DSRECIPE_DEBIAN_SECURITY_MIRROR
         read -r DSRECIPE_DEBIAN_MIRROR _ DSRECIPE_DEBIAN_SECURITY_MIRROR < <(debian_sources bookworm | cut -d' ' -f2 | xargs)
         cp "$ROOT/recipes/quickstart.yaml" recipe.yaml && dsrecipe lock && dsrecipe render

@@ -56,15 +56,15 @@ NVIDIA=('distro: ubuntu-24.04' 'cuda: 12.6' 'toolkit: {source: nvidia-repo}')
 }
 
 @test "the toolkit is unpacked into a CUDA_HOME, and a file that differs from the lock is not" {
-    lock_with "${NVIDIA[@]}"
-    sed -i 's|cxx: .*|cxx: /usr/bin/gcc|' recipe.lock
+    lock_with "${NVIDIA[@]}" 'flavor: devel'
+    use_own_compiler
     make_environment
-    run -0 step toolkit.sh
+    run -0 step toolchain
     says "release 12.6"
     [ -f prefix/cuda/include/cuda.h ]
     nm --dynamic prefix/cuda/lib64/stubs/libcuda.so | grep cuInit
     sed -i -E 's/( cuda-crt.*deb: "?).{8}/\100000000/' recipe.lock
-    run -1 step toolkit.sh
+    run -1 step toolchain
     says "cuda-crt-12-6_12.6.77-1_amd64.deb does not match its SHA-256"
 }
 

@@ -14,19 +14,16 @@ bundle() {
 unpack_bundle() {
     tar -xf default-bundle.tar
     export DSRECIPE_ARTIFACTS=$PWD/$ARTIFACTS
-    cp "$SERVED/log" requests
-}
-
-made_no_request() {
-    cmp "$SERVED/log" requests
+    note_requests
 }
 
 has_every_locked_file() {
     run -1 grep -vxFf <(find "$ARTIFACTS" -type f -exec sha256sum {} + | cut -c-64) <(grep -oE '[0-9a-f]{64}' recipe.lock)
 }
 
+# has_exactly_the_pins [SET...]: those of the base, the runtime and these sets.
 has_exactly_the_pins() {
-    diff <(dpkg-query --show --showformat='${Package}=${Version}\n' | sort) <(awk '!/^#/ { print $2 }' out/steps/system.runtime.txt | sort)
+    diff <(dpkg-query --show --showformat='${Package}=${Version}\n' | sort) <(locked_versions system.base system.runtime "$@")
 }
 
 # use_mirrors_under START: as use_sources, with that in place of http://ADDRESS.
@@ -49,13 +46,14 @@ use_mirrors_under() {
     has_every_locked_file
     (cd default-bundle && dsrecipe render --check --catalog "$OVERLAY")
     use_private_dpkg nowhere
-    step system.sh
+    step system --set runtime
     has_exactly_the_pins
     sed -i 's|cxx: .*|cxx: /usr/bin/gcc|' recipe.lock
     make_environment
-    step 'packages.sh stack.txt'
+    step stack
     ls prefix/env/lib/python3*/site-packages/torch-2.11.0+cu126.dist-info
-    step toolkit.sh
+    step_within ops toolchain
+    has_exactly_the_pins system.compiler
     made_no_request
 }
 
@@ -65,14 +63,15 @@ use_mirrors_under() {
     unpack_bundle
     use_private_dpkg nowhere
     cp "$SERVED"/first/ubuntu/git_1.0-1_amd64.deb "$ARTIFACTS/system"
-    dsrecipe render --catalog "$OVERLAY" -o out
-    mkdir prefix
-    DSRECIPE_LIVE=1 DSRECIPE_PREFIX=$PWD/prefix run -1 bash out/steps/system.sh apt system.runtime.txt git
+    render_out
+    request git
+    run -1 live system --set runtime
     says "the bundle's git=1.0-1 does not match the lock"
-    sed -i 's|cxx: .*|cxx: /usr/bin/gcc|' recipe.lock
+    rm -r out
+    use_own_compiler
     make_environment
     echo >>"$ARTIFACTS"/files/cuda-crt-12-6_12.6.77-1_amd64.deb
-    run -1 step toolkit.sh
+    run -1 step_within ops toolchain
     says "does not match its SHA-256"
 }
 
@@ -82,9 +81,8 @@ use_mirrors_under() {
     unpack_bundle
     has_every_locked_file
     use_private_root
-    step system.sh
-    diff <(rpm --query --all --queryformat '%{NAME}=%{VERSION}-%{RELEASE}\n' | sort) \
-        <(awk '!/^#/ { print $2 }' out/steps/system.runtime.txt | sort)
+    step system --set runtime
+    diff <(installed_rpms) <(locked_versions system.base system.runtime)
     made_no_request
 
     rm -r default-bundle recipe.lock
@@ -93,8 +91,8 @@ use_mirrors_under() {
     bundle
     unpack_bundle
     has_every_locked_file
-    step 'conda.sh create'
-    step 'conda.sh install'
+    step conda --set runtime
+    step_within ops conda --set toolkit
     [ -f prefix/conda/share/cuda-nvcc-impl ]
     made_no_request
 }
@@ -109,9 +107,9 @@ use_mirrors_under() {
         grep -q "flaky-bundle.*$file.* 206 " "$SERVED/log"
     done
     unset DSRECIPE_ARTIFACTS
-    sed -i 's|cxx: .*|cxx: /usr/bin/gcc|' recipe.lock
+    use_own_compiler
     make_environment
-    DSRECIPE_NVIDIA_MIRROR=http://$ADDRESS/flaky-step/first/cuda step toolkit.sh
+    DSRECIPE_NVIDIA_MIRROR=http://$ADDRESS/flaky-step/first/cuda step_within ops toolchain
     grep -q "flaky-step.*cuda-nvcc-12-6_.* 206 " "$SERVED/log"
 }
 
@@ -127,9 +125,9 @@ use_mirrors_under() {
         [ ! -e default-bundle.tar ]
     done
     mv true.lock recipe.lock
-    cp "$SERVED/log" requests
+    note_requests
     bundle
-    run -1 grep '\.deb' <(diff requests "$SERVED/log")
+    run -1 grep '\.deb' <(new_requests)
     mkdir -p mine.tar.parts/work
     run -2 bundle -o mine.tar
     [ -d mine.tar.parts/work ]
@@ -143,9 +141,9 @@ use_mirrors_under() {
     says "is up to date"
     export DSRECIPE_UBUNTU_MIRROR=http://$ADDRESS/later/next-year/ubuntu
     use_private_dpkg later/next-year
-    run -1 step system.sh
+    run -1 step system --set runtime
     export DSRECIPE_UBUNTU_SNAPSHOT_MIRROR=http://$ADDRESS/snapshots
-    run -0 step system.sh
+    run -0 step system --set runtime
     says "snapshot 20240229T000000Z"
     has_exactly_the_pins
     grep -q '/snapshots/ubuntu/20240301T000000Z/.*gcc-13_1.0-1_amd64.deb.* 200 ' "$SERVED/log"
@@ -167,11 +165,11 @@ use_mirrors_under() {
         dsrecipe render --catalog "$OVERLAY" --target docker,script,apptainer,slurm
         dsrecipe sbom --catalog "$OVERLAY"
         bundle
-        sed -i 's|cxx: .*|cxx: /usr/bin/gcc|' recipe.lock
+        use_own_compiler
         make_environment
-        step 'conda.sh create'
-        step 'packages.sh stack.txt'
-        step toolkit.sh
+        step conda --set runtime
+        step stack
+        step_within ops toolchain
         use_mirrors_under "http://stranger:hunter2@$ADDRESS/private"
         run -2 bundle -o failed.tar
         echo "$output"

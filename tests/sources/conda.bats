@@ -35,25 +35,25 @@ CONDA='toolkit: {source: conda}'
     use_sources later
     relock
     unset CONDARC
-    step 'conda.sh create'
-    step 'conda.sh install'
+    step conda --set runtime
+    step_within ops conda --set toolkit
     [ "$(cat prefix/conda/share/libzlib)" = 1.0 ]
     [ -f prefix/conda/share/cuda-nvcc-impl ]
     [ ! -s ~/.conda/environments.txt ]
     sed -i -E 's/( libaio.*bz2: "?).{8}/\100000000/' recipe.lock
-    run -1 step 'conda.sh create'
+    run -1 step conda --set runtime
     says "libaio-1.0-h0_1.tar.bz2 does not match its SHA-256"
 }
 
 @test "with no client, micromamba is fetched, and must have the catalog's hash" {
     local few
-    few=$(only_programs uv bash sed dirname mktemp rm mv mkdir ln grep awk cat chmod stat realpath sha256sum)
+    few=$(only_programs uv bash sed dirname mktemp rm mv mkdir ln grep awk cat cp sleep chmod stat realpath sha256sum)
     publish_micromamba
     mkdir other
     sed -E "s/'.{8}/'00000000/" overlay/repositories.yaml >other/repositories.yaml
     OVERLAY=other PATH=$few run -2 lock_with "$CONDA"
     says "does not match its SHA-256"
     PATH=$few lock_with "$CONDA"
-    PATH=$few step 'conda.sh create'
+    PATH=$few step conda --set runtime
     [ -f prefix/conda/share/python ]
 }

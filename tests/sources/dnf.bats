@@ -54,12 +54,12 @@ LONG='a-library-whose-name-is-so-long-that-dnf-wraps-its-row'
 }
 
 @test "NVIDIA's RPMs are locked, and unpacked into a CUDA_HOME" {
-    lock_with "${ROCKY[@]}" 'cuda: 12.6' 'toolkit: {source: nvidia-repo}' 'system_packages: git'
+    lock_with "${ROCKY[@]}" 'cuda: 12.6' 'toolkit: {source: nvidia-repo}' 'system_packages: git' 'flavor: devel'
     [ "$(pinned system.toolkit)" = "cuda-crt-12-6 cuda-cudart-12-6 cuda-cudart-devel-12-6 cuda-nvcc-12-6 cuda-profiler-api-12-6" ]
     has_true_hash "$SERVED/first/rocky/9/BaseOS/x86_64/os/git-1.0-1.x86_64.rpm"
-    sed -i 's|cxx: .*|cxx: /usr/bin/gcc|' recipe.lock
+    use_own_compiler
     make_environment
-    run -0 step toolkit.sh
+    run -0 step toolchain
     says "release 12.6"
     [ -f prefix/cuda/include/cuda.h ]
 }
@@ -70,12 +70,11 @@ LONG='a-library-whose-name-is-so-long-that-dnf-wraps-its-row'
     rpm --install --nosignature "$SERVED/later/rocky/9/BaseOS/x86_64/os/gzip-2.0-1.x86_64.rpm"
     cp recipe.lock true.lock
     sed -i -E 's/( gcc-11.*rpm: "?).{8}/\100000000/' recipe.lock
-    run -1 step system.sh
+    run -1 step system --set runtime
     says "gcc=11.5-1 does not match its SHA-256"
     mv true.lock recipe.lock
-    step system.sh
-    diff <(rpm --query --all --queryformat '%{NAME}=%{VERSION}-%{RELEASE}\n' | sort) \
-        <(awk '!/^#/ { print $2 }' out/steps/system.runtime.txt | sort)
+    step system --set runtime
+    diff <(installed_rpms) <(locked_versions system.base system.runtime)
 }
 
 @test "a package of the base image's own moves along where a locked one makes it" {
@@ -83,7 +82,7 @@ LONG='a-library-whose-name-is-so-long-that-dnf-wraps-its-row'
     lock_with "${ROCKY[@]}"
     use_private_root
     rpm --install --nosignature "$SERVED"/first/rocky/9/BaseOS/x86_64/os/{gzip,old-tool}-1.0-1.x86_64.rpm
-    run -0 step system.sh
+    run -0 step system --set runtime
     says "old-tool=2.0-1 is not in the lock"
     rpm --query gzip-2.0 old-tool-2.0
 }
@@ -92,16 +91,19 @@ LONG='a-library-whose-name-is-so-long-that-dnf-wraps-its-row'
     lock_with "${ROCKY[@]}"
     use_private_root
     rpm --install --nosignature "$SERVED/later/rocky/9/BaseOS/x86_64/os/gzip-2.0-1.x86_64.rpm"
-    export DSRECIPE_LIVE=1
-    step system.sh
+    render_out
+    live system --set runtime
     [ "$(rpm --query --all --queryformat '%{NAME}\n' | sort | xargs)" = "$LONG gcc gzip libaio python3.12 python3.12-devel" ]
     rpm --query gzip-2.0
-    run -0 step system.sh
-    says "all are installed already"
-    DSRECIPE_STRICT=1 step system.sh
+    note_requests
+    run -0 live system --set runtime
+    [ -z "$output" ]
+    made_no_request
+    DSRECIPE_STRICT=1 live system --set runtime
     rpm --query gzip-1.0
     run -1 rpm --query dnf
-    DSRECIPE_PREFIX=$PWD/prefix run -1 bash out/steps/system.sh dnf system.runtime.txt trainer-tools
+    request trainer-tools
+    run -1 live system --set runtime
     says "a part of NVIDIA's driver"
     run -1 rpm --query nvidia-driver-560
 }
@@ -110,8 +112,9 @@ LONG='a-library-whose-name-is-so-long-that-dnf-wraps-its-row'
     lock_with "${ROCKY[@]}"
     use_private_root
     rpm --install --nosignature "$SERVED/later/rocky/9/BaseOS/x86_64/os/gzip-2.0-1.x86_64.rpm"
-    dsrecipe render --catalog "$OVERLAY" -o out
-    DSRECIPE_LIVE=1 DSRECIPE_PREFIX=$PWD run -1 bash out/steps/system.sh dnf system.runtime.txt old-tool
+    render_out
+    request old-tool
+    run -1 live system --set runtime
     says "would downgrade"
     rpm --query gzip-2.0
 }

@@ -18,8 +18,10 @@ driver_step() {
     stand_in apt-cache 'echo "Candidate: 1"'
     stand_in dkms "[[ -e $PWD/unbuilt ]] || echo 'nvidia/1, 6.1, x86_64: installed'"
     stand_in sudo 'exec "${@:2}"'
-    mkdir -p steps
-    DSRECIPE_PREFIX=$PWD/p bash -c 'source <(sed "\$d" out/bootstrap.sh); unpack_steps steps; describe_lock; bash steps/driver.sh "${driver_install[@]}"'
+    rm -rf held
+    bash out/bootstrap.sh --unpack held >/dev/null
+    DSRECIPE_LIVE=1 DSRECIPE_PREFIX=$PWD/p DSRECIPE_INPUTS=$PWD/held \
+        bash -c 'dsr() { bash held/runtime/main.sh "$@"; }; source held/plan.sh; install_driver'
 }
 
 @test "Ubuntu's driver comes from its archive, after headers and dkms" {
@@ -52,11 +54,12 @@ driver_step() {
         [ ! -e p ]
     done
     stand_in nvidia-smi 'echo "H100, 580.65.06, 9.0"'
-    sed -i 's/^    system_packages=.*/    system_packages=()/; s/^main "\$@"$/each_step() { :; }; &/' out/bootstrap.sh
+    sed -i "/^system\..*\.requested=/d; s/^\(    step '[^']*'\) .*/\1 --help/" out/bootstrap.sh
     container=podman run ! bash out/bootstrap.sh --prefix p --skip-checks
     says "==> The op test"
-    [[ $output != *"NVIDIA's driver"* ]]
-    [ ! -e out/steps/driver.sh ]
+    [[ $output != *"==> NVIDIA's driver"* ]]
+    grep -q 'dsr stack' out/Dockerfile
+    run -1 grep 'dsr driver' out/Dockerfile
 }
 
 # user_data: runs its one command, as cloud-init would.

@@ -40,14 +40,65 @@ has_true_hash() {
     grep -qF "${1##*/}: $(sha256sum <"$1" | cut -c-64)" recipe.lock
 }
 
-# step SCRIPT: runs it as the Dockerfile would, but into ./prefix.
+render_out() {
+    dsrecipe render --catalog "$OVERLAY" -o out "$@" >/dev/null
+}
+
+# For each RUN of the Dockerfile: dsr's arguments, a colon, and the inputs that its stage has been given by then.
+dockerfile_steps() {
+    sed -z 's/ \\\n */ /g' out/Dockerfile | awk '
+        /^FROM / { stage = $NF; inputs[stage] = inputs[$2] }
+        /^COPY .*\/inputs\/$/ { for (i = 3; i < NF; i++) inputs[stage] = inputs[stage] " " $i }
+        /^RUN / { sub(/.* dsr /, ""); print $0 " :" inputs[stage] }'
+}
+
+# step COMMAND [FLAG...]: renders, and runs each RUN that starts so as an image would, with its inputs alone, into ./prefix.
 step() {
-    dsrecipe render --catalog "$OVERLAY" -o out >/dev/null
+    step_within "$*"
+}
+
+# step_within START [COMMAND FLAG...]: likewise, but of that RUN only a command that it would call.
+step_within() {
+    local lines line input part=${*:2}
+    render_out || return
+    mapfile -t lines < <(dockerfile_steps | grep "^$1 ")
+    ((${#lines[@]})) || { echo "the Dockerfile has no step $1" && return 99; }
+    for line in "${lines[@]}"; do
+        rm -rf prefix/inputs
+        mkdir -p prefix/inputs
+        for input in ${line#*:}; do
+            cp -r "out/${input/%\///.}" prefix/inputs || return
+        done
+        DSRECIPE_PREFIX=$PWD/prefix bash -c "bash out/runtime/dsr ${part:-${line%%:*}}" || return
+    done
+}
+
+# live COMMAND [FLAG...]: runs it as bootstrap.sh would, from what was rendered last, into ./prefix.
+live() {
     mkdir -p prefix
-    local command
-    command=$(sed -n "s|.*bash /opt/dsrecipe/steps/\(\(wheel.sh unless \)\?$1\b\)|\1|p" out/Dockerfile | sed 1q)
-    [[ $command ]] || { echo "the Dockerfile has no step $1" && return 99; }
-    DSRECIPE_PREFIX=$PWD/prefix bash -c "bash out/steps/$command"
+    DSRECIPE_LIVE=1 DSRECIPE_PREFIX=$PWD/prefix DSRECIPE_INPUTS=$PWD/out bash out/runtime/dsr "$@"
+}
+
+# request PACKAGE: what was rendered asks a live host for that package alone, which the lock need not have.
+request() {
+    sed -i "s/^system.runtime.requested=.*/system.runtime.requested=$1/" out/pins/system.txt
+}
+
+# locked_versions SET...: NAME=VERSION for each of the lock's packages in those sets.
+locked_versions() {
+    local set
+    for set; do
+        sed -n "/^$set:/,/^[a-z]/p" recipe.lock | tr -d '"' | awk '/^    [^ ]*:$/ { name = $1 } $1 == "version:" { print name, $2 }'
+    done | sed 's/: /=/' | sort -u
+}
+
+installed_rpms() {
+    "$@" rpm --query --all --queryformat '%{NAME}=%{VERSION}-%{RELEASE}\n' | sort
+}
+
+# This machine's gcc stands in for the lock's C++ compiler, so that the toolchain asks nothing of the distro.
+use_own_compiler() {
+    sed -i -e 's|cxx: .*|cxx: /usr/bin/gcc|' -e '/^system.compiler:/,/^[a-z]/ { /^system.compiler:/d; /^ /d }' recipe.lock
 }
 
 # An environment for the steps to work in, with this machine's uv and gcc.
@@ -87,6 +138,19 @@ publish_micromamba() {
     OVERLAY=$PWD/overlay
     echo "micromamba: {like: micromamba, version: 1-0, sha256: {x86_64: '$(sha256sum <"$(command -v micromamba)" | cut -c-64)'}}" \
         >overlay/repositories.yaml
+}
+
+note_requests() {
+    cp "$SERVED/log" "$BATS_TEST_TMPDIR/requests"
+}
+
+# The server's lines since note_requests.
+new_requests() {
+    tail --lines "+$(($(wc -l <"$BATS_TEST_TMPDIR/requests") + 1))" "$SERVED/log"
+}
+
+made_no_request() {
+    cmp "$SERVED/log" "$BATS_TEST_TMPDIR/requests"
 }
 
 # only_programs NAME...: a PATH with these, and no others but the stand-ins.

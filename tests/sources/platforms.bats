@@ -17,19 +17,21 @@ lock_only() {
         run -1 grep -e nvidia-c -e cuda-toolkit recipe.lock
         rm -rf prefix
         make_environment
-        step 'packages.sh stack.txt'
+        step stack
         ls prefix/env/lib/python3*/site-packages/"${triton/-/_}"-3.6.0.dist-info
         grep -q -- "--device $node" out/Dockerfile
-        run -1 grep -e NVIDIA_ -e CUDA_HOME -e toolkit.sh out/Dockerfile
+        run -1 grep -r -e NVIDIA_ -e CUDA_HOME -e toolkit out/Dockerfile out/pins
     done
 }
 
 @test "the CPU accelerator's ops are compiled with no toolkit" {
     lock_with 'accelerator: cpu'
     dsrecipe render --catalog "$OVERLAY" --target docker,script,apptainer,slurm -o out
-    grep -q 'ops.sh .* --ops .*deepspeed_shm_comm fused_adam' out/Dockerfile
+    dockerfile_steps | grep '^ops :.* ops.env'
+    [[ $(source out/ops.env && xargs <<<"$OPS") == *"deepspeed_shm_comm fused_adam"* ]]
     grep -q DS_ACCELERATOR=cpu out/Dockerfile
-    run -1 grep -e --gpu-archs -e toolkit.sh out/Dockerfile
+    grep -qx "GPU_ARCHS=''" out/ops.env
+    run -1 grep -r toolkit out/Dockerfile out/pins
 }
 
 @test "where PyTorch's index is out of reach, lock names the way round it" {
@@ -88,8 +90,16 @@ class backends:
     grep -q nvidia_cuda_nvcc_cu12-12.5.82 recipe.lock
     run -1 grep -e torch -e gcc recipe.lock
     dsrecipe render --target docker,script,apptainer,slurm -o out
-    grep -q tensorflow.sh out/Dockerfile
     run -1 grep 'on_each_node torchrun' out/job.sbatch
+    make_environment
+    run -1 step stack
+    says "nvidia/cuda_nvcc/bin/ptxas"
+    local site
+    site=$(echo "$PWD"/prefix/env/lib/python3*/site-packages)
+    install -D /bin/true "$site/nvidia/cuda_nvcc/bin/ptxas"
+    step stack
+    prefix/env/bin/ptxas
+    [ "$(prefix/env/bin/python -c 'import os; print(os.environ["XLA_FLAGS"])')" = "--xla_gpu_cuda_data_dir=$site/nvidia/cuda_nvcc" ]
     run -0 lock_only 'tensorflow: latest'
     says "tensorflow stays at 2.21.0"
 }

@@ -48,14 +48,17 @@ make_toolchain() {
     mkdir -p prefix/env/lib/python3.11/site-packages/torch/utils prefix/cuda/{bin,include,lib}
     touch prefix/env/lib/python3.11/site-packages/torch/__init__.py
     echo '"-std=c++20"' >prefix/env/lib/python3.11/site-packages/torch/utils/cpp_extension.py
-    printf '#!/bin/sh\necho "$@"\n' >prefix/cuda/bin/nvcc
+    touch prefix/cuda/include/cuda.h
+    printf '%s\n' '#!/bin/sh' '[ "$1" = --version ] && echo "release 13.0, V13.0.88" || echo "$@"' >prefix/cuda/bin/nvcc
     chmod +x prefix/cuda/bin/nvcc
 }
 
-# last_step SCRIPT: as `step`, for one that the Dockerfile runs several times.
-last_step() {
-    dsrecipe render --catalog "$OVERLAY" -o out >/dev/null
-    DSRECIPE_PREFIX=$PWD/prefix bash -c "bash out/steps/$(sed -n "s|.*bash /opt/dsrecipe/steps/\($1\b\)|\1|p" out/Dockerfile | tail -1)"
+# A live host's toolchain then asks nothing of this machine's distro.
+lock_for_this_machine() {
+    relock
+    rm -rf out
+    render_out
+    sed -i -e 's|^cxx=.*|cxx=/usr/bin/gcc|' -e '/^system.compiler.requested=/d' out/pins/toolchain.txt
 }
 
 @test "every kind of requirement is pinned, and installs at its pin with the locked build tools" {
@@ -68,8 +71,7 @@ last_step() {
     dsrecipe sbom | grep -q 'vcs_url=git%2B'
     commit_more
     make_environment
-    last_step packages.sh
-    step sources.sh
+    step packages
     imports_all prefix/env
     run -1 prefix/env/bin/python -c 'import house_tool'
 }
@@ -115,31 +117,33 @@ last_step() {
 }
 
 @test "an extension is compiled for the recipe's GPUs, once, and taken from a folder after that" {
-    echo "{torch: 2.11.0, deepspeed: none, indexes: '$HOUSE/simple', gpus: [a100, h100], extensions: house-kernels}" >recipe.yaml
-    relock
+    printf '%s\n' 'torch: 2.11.0' 'deepspeed: none' "indexes: $HOUSE/simple" 'gpus: [a100, h100]' 'extensions: house-kernels' \
+        'toolkit: {source: system}' >recipe.yaml
+    lock_for_this_machine
     [ "$(pinned python.extensions) / $(pinned python.packages)" = "house-kernels / cmake" ]
     make_toolchain
-    export DSRECIPE_LIVE=1 DSRECIPE_WHEELS=$PWD/kept
-    MAX_JOBS=3 step extension.sh
-    step extensions.sh
+    mv prefix/cuda toolkit
+    export CUDA_HOME=$PWD/toolkit DSRECIPE_WHEELS=$PWD/kept
+    MAX_JOBS=3 live extension --name house-kernels
+    live wheels --names house-kernels
     [ "$(<prefix/env/lib/python3.11/site-packages/compiled.txt)" = \
         $'-c kernels.cu -std=c++20 -gencode=arch=compute_80,code=sm_80 -gencode=arch=compute_90,code=sm_90\n3' ]
-    rm -r prefix/built prefix/cuda
-    sed -i 's/^{/{packages: tqdm, /' recipe.yaml
-    relock
-    run -0 step extension.sh
+    rm -r prefix/built prefix/cuda toolkit
+    echo 'packages: tqdm' >>recipe.yaml
+    lock_for_this_machine
+    run -0 live extension --name house-kernels
     says "taking house_kernels-1.0-"
     sed -i 's/a100, //' recipe.yaml
-    relock
-    run ! step extension.sh
-    says "house_kernels will be compiled"
+    lock_for_this_machine
+    run -1 live extension --name house-kernels
+    says "compiling house-kernels"
 }
 
 @test "a wheel that fits is taken, and one that does not is built from its release" {
     lock_with "indexes: $HOUSE/simple" "packages: ['$WHEEL']"
     run -1 grep '^builds:' recipe.lock
     make_environment
-    step extensions.sh
+    step packages
     prefix/env/bin/python -c 'import house_kernels'
     echo 'cuda: 12.6' >>recipe.yaml
     echo 'toolkit: {source: system}' >>recipe.yaml
@@ -156,15 +160,14 @@ last_step() {
     cd default-bundle
     export DSRECIPE_ARTIFACTS=$PWD/images/default/artifacts
     dsrecipe render --check --catalog "$OVERLAY"
-    cp "$SERVED/log" requests
+    note_requests
     make_toolchain
-    last_step packages.sh
-    for script in sources.sh extension.sh; do step $script; done
-    last_step extension.sh
-    step extensions.sh
+    step extension
+    step wheels
+    step packages
     imports_all prefix/env
     prefix/env/bin/python -c 'import house_kernels, house_gitkernels'
-    cmp "$SERVED/log" requests
+    made_no_request
 }
 
 @test "env, copy and run reach a script's environment and a desktop's, as the text that they are" {
@@ -177,7 +180,7 @@ last_step() {
         run: ["python -c \"import os; print(os.environ[\\\"ODD\\\"])\" >said\necho END_OF_FILE >>said"]}' >recipe.yaml
     relock
     make_environment
-    for script in activate.sh copy.sh run.sh; do step $script; done
+    step finish
     [ "$(<prefix/work/said)" = "$odd"$'\nEND_OF_FILE' ]
     diff -r -x '.*' src prefix/work/code
     [[ -x prefix/work/code/tool && ! -e prefix/work/code/.env ]]
@@ -197,8 +200,8 @@ last_step() {
 @test "a command that fails stops the build, even early in a pipe" {
     lock_with 'run: "false | cat; touch went-on"'
     make_environment
-    step activate.sh
-    run -1 step run.sh
+    run -1 step finish
+    says "the recipe's command ended with status 1"
     [ ! -e prefix/work/went-on ]
 }
 
@@ -206,7 +209,7 @@ last_step() {
     lock_with 'copy: .'
     dsrecipe render
     dsrecipe render --check
-    [ "$(jq -r '.files[].path' images/default/steps/copy.json)" = recipe.yaml ]
+    [ "$(jq -r '.copy[].path' images/default/environment.json)" = recipe.yaml ]
     ln -s /etc/passwd inside
     run -2 dsrecipe render
     says "inside is a link that leads out"

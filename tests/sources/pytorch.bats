@@ -20,12 +20,12 @@ CU126=('cuda: 12.6' 'toolkit: {source: system}')
 @test "they are installed from there, by hash" {
     lock_with "${CU126[@]}"
     make_environment
-    step 'packages.sh stack.txt'
+    step stack
     ls prefix/env/lib/python3*/site-packages/torch-2.11.0+cu126.dist-info
     rm -r prefix
     make_environment
     sed -i -E 's/( torch-.*whl: "?).{8}/\100000000/' recipe.lock
-    run ! step 'packages.sh stack.txt'
+    run ! step stack
     says "Hash mismatch"
 }
 

@@ -12,12 +12,13 @@ env = {f"ODD_{n}": "a" + "".join(random.choices(pieces, k=random.randrange(8))) 
 print(json.dumps({"torch": "2.11.0", "deepspeed": "none", "env": env}))
 PYTHON
     relock
-    dsrecipe render --catalog "$OVERLAY" -o out
+    make_environment
+    step finish
     jq -r '.env | to_entries[] | "\(.key)=\(.value)"' recipe.yaml | sort >typed
     for shell in bash sh; do
-        "$shell" -c '. out/steps/env.sh && env' | grep ^ODD_ | sort | diff typed -
+        "$shell" -c '. prefix/activate && env' | grep ^ODD_ | sort | diff typed -
     done
-    mkdir image && { echo FROM scratch && grep '^ENV ODD_' out/Dockerfile; } >image/Dockerfile
+    mkdir image && { echo FROM scratch && sed -n '/^ENV PATH=/,/[^\\]$/p' out/Dockerfile; } >image/Dockerfile
     local buildah=(buildah --root "$PWD/store" --runroot "$PWD/run" --storage-driver vfs)
     "${buildah[@]}" build --quiet --isolation chroot --tag odd image
     "${buildah[@]}" inspect --type image odd | jq -r '.OCIv1.config.Env[]' | grep ^ODD_ | sort | diff typed -

@@ -9,9 +9,11 @@ pins=$(section "conda.$set")
 
 # A live host keeps each set's pins and a list of all the files, to tell on the next run what is still there.
 receipts=$prefix/conda/conda-meta/dsrecipe
-list_files() {
-    find "$prefix/conda" -path "$receipts" -prune -o ! -type d ! -name '*.pyc' -print | LC_ALL=C sort
-}
+# Not with find, which some distros' containers lack.
+list_files() (
+    shopt -s globstar dotglob
+    printf '%s\n' "$prefix"/conda/** | grep -vE '/__pycache__(/|$)|\.pyc$|/conda-meta/dsrecipe' | LC_ALL=C sort
+)
 if [[ -f $receipts/$set && $(<"$receipts/$set") == "$pins" ]] &&
     [[ ! $(list_files | LC_ALL=C comm -13 - "$receipts/files") ]]; then
     exit
@@ -42,10 +44,11 @@ consider "${MAMBA_EXE:-}" 1.5
 consider "${CONDA_EXE:-}" 22.11
 if [[ ! $client ]]; then
     read -r file hash <<<"$(section conda.installer)"
-    client=$scratch/micromamba
+    client=$cache/micromamba
+    mkdir -p "$cache"
     if [[ $artifacts ]]; then
         cp "$artifacts/files/${file##*/}" "$client" || die "the bundle lacks ${file##*/}"
-    else
+    elif ! has_hash "$client" "$hash"; then
         download "${DSRECIPE_MICROMAMBA_MIRROR:-$(setting micromamba.url)}/$file" "$client" || die "can't download ${file##*/}"
     fi
     has_hash "$client" "$hash" || die "${file##*/} does not match its SHA-256 in the lock"

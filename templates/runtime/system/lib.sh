@@ -82,13 +82,24 @@ ensure_certificates() {
     cat "$folder"/files/usr/share/ca-certificates/*/*.crt >"$SSL_CERT_FILE"
 }
 
-# download URL FILE: for the two files that come before any Python, micromamba and NVIDIA's key.
-# Debian's and Ubuntu's images have no curl, so there apt fetches them.
-download() {
+# transfer URL FILE: Debian's and Ubuntu's images have no curl, so there apt does it.
+transfer() {
     if command -v curl >/dev/null; then
-        curl --fail --silent --show-error --location --retry 3 --output "$2" --url "$1"
+        curl --fail --silent --show-error --location --output "$2" --url "$1"
     else
-        quietly /usr/lib/apt/apt-helper -o APT::Sandbox::User=root -o Acquire::Retries=3 \
+        quietly /usr/lib/apt/apt-helper -o APT::Sandbox::User=root \
             ${SSL_CERT_FILE:+-o "Acquire::https::CaInfo=$SSL_CERT_FILE"} download-file "$1" "$2"
     fi
+}
+
+# download URL FILE: for the two files that come before any Python, micromamba and NVIDIA's key.
+# curl's own --retry gives up on a transfer that breaks off.
+download() {
+    local pause
+    for pause in 0 1 2 4; do
+        sleep "$pause"
+        rm -f "$2"
+        ! transfer "$@" || return 0
+    done
+    false
 }
