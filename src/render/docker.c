@@ -119,6 +119,16 @@ static Strings build_command(const Plan *plan)
                  " ");
 }
 
+/* Only for the GPUs that `--gpus all` doesn't reach. */
+static Strings test_command(const Lock *lock)
+{
+    Strings nodes = lock->catalog->accelerators.at[lock->stack.accelerator].nodes;
+    if (!nodes.len)
+        return nodes;
+    return split(format("docker run --rm --device %s %s dsrecipe-optest", join(nodes, " --device "), default_tag(lock)),
+                 " ");
+}
+
 static bool render_docker(const Plan *plan, Files *files, Error *err)
 {
     const Lock *lock = plan->lock;
@@ -142,6 +152,8 @@ static bool render_docker(const Plan *plan, Files *files, Error *err)
                                "labels", json_strings(labels_of(plan)),
                                "stages", stages_of(plan));
     // clang-format on
+    Strings test = test_command(lock);
+    json_object_update(values, json_pack("{s:b, s:o}", "has_nodes", test.len > 0, "test_command", json_strings(test)));
     return files_add_rendered(files, "docker", "Dockerfile", values, err) && context_add(plan, files, err);
 }
 

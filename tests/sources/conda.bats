@@ -57,3 +57,54 @@ CONDA='toolkit: {source: conda}'
     PATH=$few step conda --set runtime
     [ -f prefix/conda/share/python ]
 }
+
+@test "a live host fetches micromamba once for both sets, with curl, though the transfer breaks off" {
+    local few
+    few=$(only_programs curl bash sed dirname mktemp rm mv mkdir ln grep awk cat sleep chmod realpath sha256sum sort comm)
+    publish_micromamba
+    lock_with "$CONDA"
+    render_out
+    export DSRECIPE_MICROMAMBA_MIRROR=http://$ADDRESS/flaky-conda/first/micromamba
+    PATH=$few live conda --set runtime
+    PATH=$few live conda --set toolkit
+    [ -f prefix/conda/share/cuda-nvcc-impl ]
+    [ "$(grep -c flaky-conda "$SERVED/log")" = 2 ]
+}
+
+both_sets() {
+    live conda --set runtime && live conda --set toolkit
+}
+
+# Each file, with the time that anything of it last changed.
+conda_files() {
+    find prefix/conda -printf '%p %C@\n' | sort
+}
+
+@test "on a live host a second run does nothing, and a deleted file of either set comes back" {
+    lock_with "$CONDA"
+    render_out
+    both_sets
+    conda_files >before
+    note_requests
+    run -0 both_sets
+    [ -z "$output" ]
+    made_no_request
+    conda_files | diff before -
+    for name in libzlib cuda-nvcc-impl; do
+        rm "prefix/conda/share/$name"
+        both_sets
+        diff <(cut -d' ' -f1 before) <(conda_files | cut -d' ' -f1)
+    done
+}
+
+@test "on a live host another toolkit replaces the last" {
+    lock_with "$CONDA"
+    render_out
+    both_sets
+    [[ -f prefix/conda/share/cuda-profiler-api && $(<prefix/conda/share/cuda-nvcc-impl) == 13.0.88 ]]
+    sed -i '/^cuda-profiler-api/d' out/pins/toolchain.txt
+    both_sets
+    [[ ! -e prefix/conda/share/cuda-profiler-api && -f prefix/conda/share/cuda-nvcc-impl && -f prefix/conda/share/python ]]
+    diff <(basename --suffix .json prefix/conda/conda-meta/*.json | sort) \
+        <(grep -ohP '\S+(?=\.tar\.bz2)' out/pins/*.txt | sort)
+}

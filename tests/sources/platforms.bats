@@ -28,7 +28,7 @@ lock_only() {
     lock_with 'accelerator: cpu'
     dsrecipe render --catalog "$OVERLAY" --target docker,script,apptainer,slurm -o out
     dockerfile_steps | grep '^ops :.* ops.env'
-    [[ $(source out/ops.env && xargs <<<"$OPS") == *"deepspeed_shm_comm fused_adam"* ]]
+    [[ $(bash -c 'source out/ops.env && echo $OPS') == *"deepspeed_shm_comm fused_adam"* ]]
     grep -q DS_ACCELERATOR=cpu out/Dockerfile
     grep -qx "GPU_ARCHS=''" out/ops.env
     run -1 grep -r toolkit out/Dockerfile out/pins

@@ -217,3 +217,32 @@ lock_for_this_machine() {
     run -2 dsrecipe render
     says "with weights it is over 8 MB"
 }
+
+# unmet_references FILE...: the lines that say as:SECTION, where none of these files has that pin in that section.
+unmet_references() {
+    awk '/^\[/ { section = substr($0, 2, length - 2) }
+         match($0, / sha256:/) { stated[substr($0, 1, RSTART - 1) " as:" section] }
+         / as:/ { referred[$0] }
+         END { for (line in referred) if (!(line in stated)) print line }' /dev/null "$@"
+}
+
+@test "with every feature at once, each hash stands once, and each RUN is given the pins that it refers to" {
+    echo 'print("trained")' >train.py
+    lock_with 'distro: ubuntu-24.04' 'base: ubuntu:noble' 'flavor: devel' 'system_packages: [git, g++-13]' \
+        "indexes: $HOUSE/simple" "packages: [house-sdist, ninja, 'house-git @ $REPOSITORY#subdirectory=library']" \
+        'extensions: house-kernels' 'env: {TEAM: vision}' 'copy: train.py' 'run: python train.py'
+    render_out
+    grep -q 'ubuntu:noble@sha256:' out/Dockerfile
+    [ "$(dockerfile_steps | cut -d' ' -f1 | uniq | xargs)" = "system venv stack toolchain ops extension wheels system packages finish" ]
+    diff <(cat out/pins/*.txt out/ops.env | grep -oE '[0-9a-f]{64}' | sort) \
+        <(grep -v '^ *base:' recipe.lock | grep -oE '[0-9a-f]{64}' | sort -u)
+
+    local line
+    # Some refer to another file.
+    [ "$(unmet_references out/pins/packages.txt)" ]
+    while read -r line; do
+        # shellcheck disable=SC2046 # a list of names
+        [ -z "$(cd out && unmet_references $(grep -o 'pins/[^ ]*' <<<"$line"))" ]
+    done < <(dockerfile_steps)
+    (($(wc -L <out/Dockerfile) <= 120))
+}

@@ -1,6 +1,6 @@
-"""Serves the working folder on loopback, and prints the port. Like PyTorch's index, it says 403 for what /whl lacks.
+"""serve.py [CERTIFICATE KEY]: serves the working folder on loopback, and prints the port.
 
-The first part of a path may choose how:
+Like PyTorch's index, it says 403 for what /whl lacks. The first part of a path may choose how:
 /private/...                 wants the password me:hunter2
 /flaky-NAME/...              breaks off half way through each package, the first time
 /snapshots/ubuntu/STAMP/...  Ubuntu's first state, at any stamp but the first that is asked for
@@ -8,6 +8,8 @@ The first part of a path may choose how:
 
 import base64
 import re
+import ssl
+import sys
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
@@ -36,7 +38,7 @@ class Handler(SimpleHTTPRequestHandler):
         file = Path(self.translate_path(self.path))
         if self.path.startswith("/private/") and self.headers["Authorization"] != PASSWORD:
             self.answer(401, {"WWW-Authenticate": 'Basic realm="mirror"'})
-        elif self.path.startswith("/flaky-") and file.suffix in (".deb", ".whl") and file.exists():
+        elif self.path.startswith("/flaky-") and file.suffix in (".deb", ".whl", "") and file.is_file():
             self.send_in_halves(file.read_bytes())
         else:
             super().do_GET()
@@ -54,5 +56,9 @@ class Handler(SimpleHTTPRequestHandler):
 
 
 server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
+if sys.argv[1:]:
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    context.load_cert_chain(*sys.argv[1:])
+    server.socket = context.wrap_socket(server.socket, server_side=True)
 print(server.server_port, flush=True)
 server.serve_forever()

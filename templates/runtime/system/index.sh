@@ -16,9 +16,20 @@ pip_setting() {
     done
 }
 
+# An image has no uv until pip has fetched one, so there uv's variables are read here. Each may be NAME=URL.
+uv_variables() {
+    local address extras
+    read -rd '' -a extras <<<"${UV_INDEX:-} ${UV_EXTRA_INDEX_URL:-}"
+    {
+        address=${UV_DEFAULT_INDEX:-${UV_INDEX_URL:-}}
+        [[ ! $address ]] || echo "--index-url $address"
+        for address in "${extras[@]}"; do echo "--extra-index-url $address"; done
+    } | sed -E 's/ [[:alnum:]._-]+=/ /'
+}
+
 uv_indexes() {
-    [[ ! $uv ]] ||
-        "$uv" pip compile --quiet --offline --no-python-downloads --no-header --emit-index-url /dev/null 2>/dev/null
+    [[ $uv ]] || { uv_variables && return; }
+    "$uv" pip compile --quiet --offline --no-python-downloads --no-header --emit-index-url /dev/null 2>/dev/null
 }
 
 # What uv says with no settings at all is its default.
