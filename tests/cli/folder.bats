@@ -32,9 +32,9 @@ rename_to() {
 
 # As a release with no record left it. make_old FOLDER
 make_old() {
-    rm "$1/.dsrecipe-files"
+    find "$1" -mindepth 1 -maxdepth 1 -regextype posix-extended \
+        -not -regex '.*/(Dockerfile|bootstrap.sh|job.sbatch|cloud-init.yaml|docker-bake.hcl|train-[^/]*)' -exec rm -r {} +
     find "$1" -maxdepth 1 -type f -exec sed -i -E 's/(Rendered by dsrecipe) [0-9.]*[0-9]/\1/' {} +
-    find "$1" -mindepth 1 -maxdepth 1 -type d -not -name 'train-*' -exec rm -r {} +
     mkdir "$1/steps"
     echo '# Rendered by dsrecipe. Edit the recipe, not this file.' >"$1/steps/old.sh"
 }

@@ -26,7 +26,7 @@ matrix_of() {
     dsrecipe lock --check
     dsrecipe render --target bake
     dsrecipe render --target bake --check
-    grep -q "ARCH_LIST='9.0;10.0'" images/train/train-h100-b200-devel/Dockerfile
+    grep -qE "ARCH_LIST=.?9.0;10.0" images/train/train-h100-b200-devel/Dockerfile
     [ "$(grep -c '^  context ' images/train/docker-bake.hcl)" = 4 ]
     [ "$(dsrecipe solve --json | jq -c '[.cells[] | has("conflict")]')" = '[false,false,false,false,true,true]' ]
     run -2 dsrecipe sbom

@@ -9,7 +9,8 @@ setup() {
     install -D /dev/stdin p/activate <<<'export CUDA_HOME=/the/cuda'
     stand_in scontrol 'printf "n1\nn2\n"'
     stand_in srun 'echo "srun $* ${NCCL_DEBUG:-}"; exit "${SRUN_STATUS:-0}"'
-    JOB=$ROOT/images/cluster/job.sbatch
+    dsrecipe render -f "$ROOT/recipes/cluster.yaml" --target slurm -o cluster
+    JOB=cluster/job.sbatch
 }
 
 @test "the job asks for the recipe's GPUs, tests each node, and then launches on all" {
