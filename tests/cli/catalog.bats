@@ -21,7 +21,7 @@ serve_index() {
 @test "tables come as text or as JSON, each row with its source" {
     run -0 dsrecipe catalog gpus
     grep -qE '^  Tesla T4 +7\.5 .* g4dn\.\*' <<<"$output"
-    dsrecipe catalog --json | jq -e '(.torch | any(.version == "2.1.0" and .build == "cu118")) and all(.[][]; .source != "")'
+    dsrecipe catalog --json | jq -en 'input | (.torch | any(.version == "2.1.0" and .build == "cu118")) and all(.[][]; .source != "")'
     run -2 dsrecipe catalog gpu
     says "did you mean 'gpus'?"
 }

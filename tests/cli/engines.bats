@@ -174,7 +174,7 @@ docker_like_podman() {
 
 @test "check gives JSON, and JUnit in which what did not run is skipped" {
     picky_podman
-    dsrecipe check --json --junit report.xml | jq -e '.ok and .gpu == null and (.ops | length) == 2 and (has("text") | not)'
+    dsrecipe check --json --junit report.xml | jq -en 'input | .ok and .gpu == null and (.ops | length) == 2 and (has("text") | not)'
     /usr/bin/python3 -c '
 from xml.etree.ElementTree import parse
 suite = parse("report.xml").getroot()

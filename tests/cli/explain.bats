@@ -33,7 +33,7 @@ causes_of() {
 @test "the cause comes before its consequences, and warnings are set aside unless they are the cause" {
     run -1 dsrecipe explain "$LOGS/first/s06-offload-first-run.log"
     [[ $output == python-headers-missing*"python3.10-dev"*"Only consequences"*"ds_opt_adam"*"You can ignore"*"line 1:"* ]]
-    dsrecipe explain --json "$LOGS/first/s24-nvme-offload.log" | jq -e '[.harmless[].id] == ["cufile-probe"]'
+    dsrecipe explain --json "$LOGS/first/s24-nvme-offload.log" | jq -en 'input | [.harmless[].id] == ["cufile-probe"]'
 }
 
 @test "it says that it found nothing, or that it does not know" {

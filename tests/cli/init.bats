@@ -4,7 +4,7 @@ load machine
 
 # solves_to JQ
 solves_to() {
-    dsrecipe solve --json | jq -e "$1"
+    dsrecipe solve --json | jq -en "input | $1"
 }
 
 @test "--detect pins the environment's versions, and the packages that nothing else brings" {

@@ -31,7 +31,7 @@ matrix_of() {
     [ "$(dsrecipe solve --json | jq -c '[.cells[] | has("conflict")]')" = '[false,false,false,false,true,true]' ]
     run -2 dsrecipe sbom
     says "name one of its cells with --cell"
-    dsrecipe sbom --cell a100-devel | jq -e '.name == "train-a100-devel"'
+    dsrecipe sbom --cell a100-devel | jq -en 'input | .name == "train-a100-devel"'
 }
 
 @test "a cell's lock is the one that its own recipe would get" {
@@ -107,5 +107,5 @@ matrix_of() {
     says 'loosen or remove `torchvision==0.18.0` in r.txt'
     echo 'requirements: r.txt' >recipe.yaml
     printf '%s\n' '--extra-index-url https://download.pytorch.org/whl/cu124' 'torch==2.4.1+cu124' >r.txt
-    dsrecipe solve --json | jq -e '.torch.version == "2.4.1" and .torch.build == "cu124"'
+    dsrecipe solve --json | jq -en 'input | .torch.version == "2.4.1" and .torch.build == "cu124"'
 }

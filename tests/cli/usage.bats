@@ -55,7 +55,7 @@ load helpers
 
 @test "solve --json has the contract's fields" {
     echo '{torch: 2.15.0, deepspeed: {version: 0.19.8, ops: [fused_adam, async_io]}}' >recipe.yaml
-    dsrecipe solve --json | jq -e '
+    dsrecipe solve --json | jq -en 'input |
         .torch == {version: "2.15.0", build: "cu132"} and .toolkit == {version: "13.2", source: "wheels"}
         and .gcc == 12 and .python == "3.11" and .distro == "debian-12" and .arch == "x86_64"
         and .gpu_archs == ["8.0", "9.0", "10.0", "12.0"] and .notes == [] and (.constraints | type) == "array"
