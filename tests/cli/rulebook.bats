@@ -167,6 +167,15 @@ END
     done
 }
 
+@test "Amazon Linux is known by the name that it gives itself" {
+    locked $'distro: amazonlinux-2023\ntorch: 2.7.1\ndeepspeed: none'
+    machine h100 570.124.06 haswell
+    runs_on amzn 2023
+    [ -z "$(script_problems)" ]
+    runs_on amzn 2
+    [ "$(by_script)" = wrong-distro ]
+}
+
 @test "with no lock, doctor asks of the CPU just what an op's instructions do" {
     TOY_RUNS=1 /usr/bin/python3 "$ROOT/tests/cli/toy_image.py" root
     rm -r "$SITE" && ln -s "$PWD"/root/opt/dsrecipe/env/lib/python3.11/site-packages "$SITE"
