@@ -31,12 +31,16 @@ start_bare() {
         "${@:2}" dsrecipe-bare sleep infinity 3>&-
 }
 
-# remove_bare NAME...: one at a time, since podman stops at the first that was never started.
-remove_bare() {
+# remove_containers NAME...: one at a time, since podman stops at the first that was never started.
+remove_containers() {
     local name
     for name; do
         engine kill "$name" || true
         engine rm --force "$name" || true
     done
+}
+
+remove_bare() {
+    remove_containers "$@"
     engine rmi dsrecipe-bare
 }

@@ -9,8 +9,12 @@ setup_file() {
     start_bare dsrecipe-script "${SHARED[@]}" --volume dsrecipe-srv:/srv
 }
 
+teardown() {
+    remove_containers dsrecipe-next dsrecipe-killed >/dev/null 2>&1
+}
+
 teardown_file() {
-    remove_bare dsrecipe-script dsrecipe-killed dsrecipe-next
+    remove_bare dsrecipe-script
     engine volume rm dsrecipe-srv
 }
 
@@ -35,11 +39,6 @@ moments() {
 compiled_nothing() {
     says "cpu_adam OK"
     [[ $output != *compiling* ]]
-}
-
-leave_next_machine() {
-    engine kill dsrecipe-next
-    engine rm --force dsrecipe-next
 }
 
 @test "the first run installs everything and passes the op test" {
@@ -74,7 +73,6 @@ leave_next_machine() {
     compiled_nothing
     diff before <(moments)
     HOST=dsrecipe-next on_host 'source /srv/train/activate && echo "__global__ void k() {}" >/k.cu && nvcc --compile /k.cu'
-    leave_next_machine
 }
 
 @test "the next machine takes the wheel from a volume, and gets no C++ compiler or toolkit" {
@@ -85,7 +83,6 @@ leave_next_machine() {
     compiled_nothing
     HOST=dsrecipe-next on_host '[[ ! -e /elsewhere/cuda && ! -e /usr/bin/g++-12 ]] &&
         ls /elsewhere/env/lib/*/site-packages/torch/testing/_internal/__pycache__'
-    leave_next_machine
 }
 
 @test "killed in every step, it comes to the same result" {

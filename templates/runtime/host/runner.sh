@@ -86,7 +86,7 @@ follow() {
 # From that file its words go to the terminal, and to the log that all copies share.
 run_in_worker() {
     local output=$DSRECIPE_INPUTS/output worker status=0
-    { mkdir -p "$prefix" && touch "$mark" && mkdir -p "$prefix/claims"; } || die "can't write to $prefix; give another --prefix"
+    { mkdir -p "$prefix" && true >>"$mark" && mkdir -p "$prefix/claims"; } || die "can't write to $prefix; give another --prefix"
     printf '\n==> %s on %s\n%s' "$(date)" "$HOSTNAME" "$notes" >>"$log"
     : >"$output"
     exec 7<"$output" 8<"$output"

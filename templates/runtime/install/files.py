@@ -52,8 +52,11 @@ class Ledger:
         self.entries: dict[str, Any] = json.loads(self.path.read_text()) if self.path.exists() else {}
 
     def save(self) -> None:
+        text = json.dumps(self.entries)
+        if self.path.exists() and self.path.read_text() == text:
+            return
         self.path.parent.mkdir(exist_ok=True)
-        self.path.with_suffix(".part").write_text(json.dumps(self.entries))
+        self.path.with_suffix(".part").write_text(text)
         self.path.with_suffix(".part").replace(self.path)
 
     def is_edited(self, file: File) -> bool:
