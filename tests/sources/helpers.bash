@@ -44,9 +44,14 @@ render_out() {
     dsrecipe render --catalog "$OVERLAY" -o out "$@" >/dev/null
 }
 
+# With each instruction on one line.
+dockerfile() {
+    sed -z 's/ \\\n */ /g' out/Dockerfile
+}
+
 # For each RUN of the Dockerfile: dsr's arguments, a colon, and the inputs that its stage has been given by then.
 dockerfile_steps() {
-    sed -z 's/ \\\n */ /g' out/Dockerfile | awk '
+    dockerfile | awk '
         /^FROM / { stage = $NF; inputs[stage] = inputs[$2] }
         /^COPY .*\/inputs\/$/ { for (i = 3; i < NF; i++) inputs[stage] = inputs[stage] " " $i }
         /^RUN / { sub(/.* dsr /, ""); print $0 " :" inputs[stage] }'

@@ -128,15 +128,16 @@ lock_for_this_machine() {
     live wheels --names house-kernels
     [ "$(<prefix/env/lib/python3.11/site-packages/compiled.txt)" = \
         $'-c kernels.cu -std=c++20 -gencode=arch=compute_80,code=sm_80 -gencode=arch=compute_90,code=sm_90\n3' ]
-    rm -r prefix/built prefix/cuda toolkit
+    rm -r prefix/built prefix/cuda
     echo 'packages: tqdm' >>recipe.yaml
     lock_for_this_machine
     run -0 live extension --name house-kernels
     says "taking house_kernels-1.0-"
+    [ ! -e prefix/cuda ]
     sed -i 's/a100, //' recipe.yaml
     lock_for_this_machine
-    run -1 live extension --name house-kernels
-    says "compiling house-kernels"
+    run -0 live extension --name house-kernels
+    says "compiling for 9.0,"
 }
 
 @test "a wheel that fits is taken, and one that does not is built from its release" {

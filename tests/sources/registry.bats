@@ -25,7 +25,9 @@ docker_config() {
     lock_with "$UBUNTU" "base: $REGISTRY/library/ubuntu:noble" 'arch: aarch64'
     has_base "$REGISTRY/library/ubuntu:noble@$(digest_of library-ubuntu-arm64)"
     dsrecipe render --catalog "$OVERLAY" -o out
-    grep -qx "FROM $REGISTRY/library/ubuntu:noble@$(digest_of library-ubuntu-arm64) AS stack" out/Dockerfile
+    # That line has no room for the tag.
+    grep -qx "FROM $REGISTRY/library/ubuntu@$(digest_of library-ubuntu-arm64) AS stack" out/Dockerfile
+    grep -q "^LABEL .* org.opencontainers.image.base.name=$REGISTRY/library/ubuntu:noble " <(dockerfile)
 }
 
 @test "--upgrade looks the official image up, and does without a registry that is not there" {
