@@ -258,7 +258,8 @@ Choices options_depend_on(Choice choice)
 static const char *not_in_catalog(const char *what, const char *table, Range wanted, Strings newest_first)
 {
     const char *newest = newest_first.at[0];
-    const char *reason = format("no %s %s is to be had; the catalog goes from %s to %s", what, range_text(wanted),
+    const char *release = wanted.len ? format("%s %s", what, range_text(wanted)) : what;
+    const char *reason = format("no %s is to be had; the catalog goes from %s to %s", release,
                                 newest_first.at[newest_first.len - 1], newest);
     Version known;
     if (!wanted.len || !version_parse(newest, &known) || !version_less(known, wanted.at->version))

@@ -56,7 +56,8 @@ TEST(spelling_order_and_defaults_dont_change_a_recipes_meaning)
     assert_true(mean_the_same("toolkit: 13.0\ntorch: 2.11.0", "torch: ==2.11.0\ntoolkit: {version: '13.0'}"));
 }
 
-TEST(every_key_counts_towards_a_recipes_meaning)
+/* Slurm's keys are read by `render` alone, so a change of them needs no new lock. */
+TEST(every_key_but_slurms_counts_towards_a_recipes_meaning)
 {
     static const char *const values[KEY_COUNT] = {
         [KEY_NAME] = "x",
@@ -92,11 +93,15 @@ TEST(every_key_counts_towards_a_recipes_meaning)
         [KEY_ENV] = "A=b",
         [KEY_COPY] = "src",
         [KEY_RUN] = "true",
+        [KEY_SLURM_PARTITION] = "gpu",
+        [KEY_SLURM_ACCOUNT] = "lab",
+        [KEY_SLURM_TIME] = "60",
     };
     for (Key key = 0; key < KEY_COUNT; key++) {
         assert_non_null(values[key]);
         const Recipe *changed = recipe_with(recipe_from(""), key, node_of_text(values[key]));
-        assert_non_null(json_object_get(recipe_meaning(changed), key_name(key)));
+        assert_int_equal(!json_object_get(recipe_meaning(changed), key_name(key)),
+                         starts_with(key_name(key), "slurm."));
     }
 }
 

@@ -1,0 +1,38 @@
+# Rendered by dsrecipe 0.3.0. Edit the recipe, not this file.
+# DeepSpeed 0.20.3, torch 2.16.0+cu132, Python 3.11, debian-12, for GPUs 8.0 9.0 10.0 12.0 and driver 595 or later
+#   bash base.sh && docker build --platform linux/amd64 --tag dsrecipe-quickstart .
+# Optional secrets: `ca` is a private CA's certificate, and `network` exports PIP_INDEX_URL, https_proxy and the like.
+
+FROM scratch AS stack
+ADD base.tar /
+COPY --chmod=755 runtime/dsr /usr/local/bin/
+COPY --chmod=755 pins/system.txt /opt/dsrecipe/inputs/
+RUN --mount=type=secret,id=ca --mount=type=secret,id=network dsr system --set runtime
+COPY --chmod=755 pins/stack.txt /opt/dsrecipe/inputs/
+RUN --mount=type=secret,id=ca --mount=type=secret,id=network dsr venv --python /usr/bin/python3.11 --cc /usr/bin/gcc-12
+# The largest wheels get layers of their own, which a pull fetches in parallel.
+RUN --mount=type=secret,id=ca --mount=type=secret,id=network dsr stack --layer nvidia-cudnn
+RUN --mount=type=secret,id=ca --mount=type=secret,id=network dsr stack --layer nvidia-cublas
+RUN --mount=type=secret,id=ca --mount=type=secret,id=network dsr stack --layer nvidia-cufft
+RUN --mount=type=secret,id=ca --mount=type=secret,id=network dsr stack --layer nvidia
+RUN --mount=type=secret,id=ca --mount=type=secret,id=network dsr stack --layer triton
+RUN --mount=type=secret,id=ca --mount=type=secret,id=network dsr stack
+
+# Compile DeepSpeed's ops with DS_BUILD_OPS=1, unless their wheel is in wheels/ or under the URL DSRECIPE_WHEELS.
+FROM stack AS ops
+ARG DSRECIPE_WHEELS=""
+COPY --chmod=755 ops.env pins/toolchain.txt wheels/ /opt/dsrecipe/inputs/
+RUN --mount=type=secret,id=ca --mount=type=secret,id=network dsr ops
+
+FROM stack AS image
+COPY --from=ops /opt/dsrecipe/wheels /opt/dsrecipe/wheels
+RUN dsr wheels --names deepspeed
+COPY --chmod=755 environment.json environment.lock /opt/dsrecipe/inputs/
+RUN dsr finish
+ENV PATH=/opt/dsrecipe/env/bin:/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin \
+    LANG=C.UTF-8 VIRTUAL_ENV=/opt/dsrecipe/env TORCH_CUDA_ARCH_LIST="8.0;9.0;10.0;12.0" NVIDIA_VISIBLE_DEVICES=all \
+    NVIDIA_DRIVER_CAPABILITIES=compute,utility NVIDIA_REQUIRE_CUDA="driver>=580"
+LABEL dsrecipe.torch=2.16.0+cu132 dsrecipe.deepspeed=0.20.3 dsrecipe.gpus="8.0 9.0 10.0 12.0" \
+    org.opencontainers.image.title=quickstart org.opencontainers.image.version=0.20.3 \
+    org.opencontainers.image.description="DeepSpeed 0.20.3, torch 2.16.0+cu132, Python 3.11, debian-12"
+CMD ["bash"]

@@ -1,0 +1,7974 @@
+#!/bin/bash
+{ # Rendered by dsrecipe 0.3.0. Edit the recipe, not this file.
+# DeepSpeed 0.20.3, torch 2.16.0+cu132, Python 3.11, debian-12, for GPUs 8.0 9.0 10.0 12.0 and driver 595 or later
+#
+#   bash bootstrap.sh [--prefix DIR] [--wheels DIR|URL] [--bashrc] [--jupyter] [--strict] [--require-gpu]
+#
+# Checks this machine, installs all that into DIR, and tests it. Run it again at any time: it does only what is missing.
+# What is particular to the recipe comes first; the pins and the runtime follow. `--unpack DIR` writes them out to read.
+# The brace above closes on the last line, so a copy that was cut short fails before it does anything.
+case "This line fails where the file has Windows' line ends. Run dos2unix on it" in
+esac
+set -eu
+folder=$(mktemp -d)
+trap 'rm -rf "$folder"' EXIT
+(cd "$folder" && mkdir pins runtime runtime/builder runtime/host runtime/install runtime/optest runtime/system)
+
+cat >"$folder"/plan.sh <<'END_OF_FILE'
+name=quickstart megabytes=7600 toolchain=on-demand report_as=cuda
+# What the machine must have.
+arch=x86_64 distro=debian-12 distro_relatives='' glibc=2.36 cpu_flags='avx2 bmi2 f16c fma' gpu_archs='8.0 9.0 10.0 12.0'
+ops_gpus='8.0-10.9 12.0-12.9' torch_gpus='7.5-10.9 12.0-12.9' ptx_gpus='' ptx_driver='' driver=595 driver_floor=580
+driver_branch='' driver_distro=''
+# The distro's packages: g++-12 gcc-12 libc6-dev python3.11-dev python3.11-venv
+steps() {
+    step 'The virtual environment' venv --python /usr/bin/python3.11 --cc /usr/bin/gcc-12
+    step 'torch 2.16.0 and its libraries' stack
+    step 'The ops, with DS_BUILD_OPS=1' ops
+    step 'Installing deepspeed' wheels --names deepspeed
+    step 'The activation file and the op test' finish
+}
+END_OF_FILE
+
+cat >"$folder"/ops.env <<'END_OF_FILE'
+# Rendered by dsrecipe 0.3.0. Edit the recipe, not this file.
+SOURCE='deepspeed==0.20.3 sha256:b6a69c34d728f1dca755a55607147f3a27704bc1016d6fdb377c6ee4dcfb6130 kind:sdist'
+OPS='cpu_adam fused_adam'
+GPU_ARCHS='8.0;9.0;10.0;12.0'
+CPUS='x86-64-v3:__AVX256__:avx2,bmi2,f16c,fma x86-64-v4:__AVX512__:avx512f,avx512bw,avx512cd,avx512dq,avx512vl'
+# The wheel's name has the key in place of the @.
+WHEEL=deepspeed-0.20.3-2_@-cp311-cp311-linux_x86_64.whl
+KEY=9d59a8747eca56ca7d1c12e1
+GLIBC=2.36
+END_OF_FILE
+
+cat >"$folder"/environment.json <<'END_OF_FILE'
+{
+  "origin": "Rendered by dsrecipe 0.3.0",
+  "hardware": [
+    "TORCH_CUDA_ARCH_LIST=8.0;9.0;10.0;12.0"
+  ],
+  "manifest": {
+    "accelerator": "cuda",
+    "torch": "2.16.0",
+    "torch_build": "cu132",
+    "deepspeed": "0.20.3",
+    "ops": [
+      "cpu_adam",
+      "fused_adam"
+    ],
+    "cpu_flags": [
+      "avx2",
+      "bmi2",
+      "f16c",
+      "fma"
+    ],
+    "gpu_archs": [
+      "8.0",
+      "9.0",
+      "10.0",
+      "12.0"
+    ],
+    "ops_gpus": [
+      "8.0-10.9",
+      "12.0-12.9"
+    ],
+    "torch_gpus": [
+      "7.5-10.9",
+      "12.0-12.9"
+    ],
+    "ptx_gpus": [],
+    "ptx_driver": null,
+    "driver_floor": "580"
+  }
+}
+END_OF_FILE
+
+cat >"$folder"/pins/system.txt <<'END_OF_FILE'
+# Rendered by dsrecipe 0.3.0. Edit the recipe, not this file.
+
+[settings]
+packager=apt
+system.base.snapshots=20261226T000000Z 20261227T000000Z 20261225T000000Z
+snapshot.service=DSRECIPE_DEBIAN_SNAPSHOT_MIRROR http://snapshot.debian.org
+system.runtime.requested=python3.11-venv python3.11-dev gcc-12 libc6-dev
+system.runtime.snapshots=20261226T000000Z 20261227T000000Z 20261225T000000Z
+
+[system.base]
+adduser=3.134 sha256:c24fe4eb8e60d8632d72ed104cce7c92cff200847c897dc8ba764b6c47b519e0
+apt=2.6.2 sha256:796fc7fe18866f5b1fb27a115d7339e549d71b7ddbc15b8d6fc4226c243e96d1
+base-files=12.4+deb12u15 sha256:3eb1ea6d85488f488cc2a163b98ad640ef88cee4c79287cf14e361aaf6206f47
+base-passwd=3.6.1 sha256:908ca1b35125f49125ae56945a72bc11ce0fcec85a8d980d10d83bb3a610f518
+bash=5.2.15-2+b13 sha256:82130bb6a560cd2a7234d8018baf73f188f5dd56413d5aa0accc987b2197a6a1
+bsdutils=1:2.38.1-5+deb12u4 sha256:2bb15378c26a9f49594838ce8cfa060716db686ad5c2f19948544885d4c1e4f0
+coreutils=9.1-1 sha256:61038f857e346e8500adf53a2a0a20859f4d3a3b51570cc876b153a2d51a3091
+dash=0.5.12-2 sha256:33ea40061da2f1a861ec46212b2b6a34f0776a049b1a3f0abce2fb8cb994258f
+debconf=1.5.82 sha256:74ab14194a3762b2fc717917dcfda42929ab98e3c59295a063344dc551cd7cc8
+debian-archive-keyring=2023.3+deb12u2 sha256:f699e2f88dca05212f2a452b58475f2993cb6993dfbafb1d0205a3291eb8b4b8
+debianutils=5.7-0.5~deb12u1 sha256:55f951359670eb3236c9e2ccd5fac9ccb3db734f5a22aff21589e7a30aee48c9
+diffutils=1:3.8-4 sha256:8bdfedc14c1035e3750e9f055ac9c1ecd9b5d05d9e6dc6466c4e9237eef407dd
+dpkg=1.21.23 sha256:f89e9f8d1a4a50ade44be3ed59a6ec55460fce205d2f8520c5c492137c5b609b
+e2fsprogs=1.47.0-2+b2 sha256:fedd424691c08ef0739729026be298e7be8236337bf8e031b3c7ec66794e6fc2
+findutils=4.9.0-4 sha256:5dd86bd0af4aa73f067dfd6b8339dd868f2dd84056aa79db29d1206d4fbc5e04
+gcc-12-base=12.2.0-14+deb12u1 sha256:1896a2aacf4ad681ff5eacc24a5b0ca4d5d9c9b9c9e4b6de5197bc1e116ea619
+gpgv=2.2.40-1.1+deb12u2 sha256:2966dc0a0b89caa65c3b4a386fa4ed0b6ca2239cd51ec40e6920507aedcdb14a
+grep=3.8-5 sha256:3264acea728df3c48a54f20e9291b965130e306b9d00adac76647049da7196df
+gzip=1.12-1 sha256:eabec1dde2834f72540d7b93fc5df2625f52611c06d93d61f5cdb12480e0e6a3
+hostname=3.23+nmu1 sha256:17d9a2f3c05004499d80e180d2440fd716f84c32b65f09d96c9a024af4d1d0e7
+init-system-helpers=1.65.2+deb12u1 sha256:afab482524c64e4e256eb5cab43c1a96dc493ec476d94f19f1a5ec3de5fa0fef
+libacl1=2.3.1-3 sha256:8be9df5795114bfe90e2be3d208ef47a5edd3fc7b3e20d387a597486d444e5e2
+libapt-pkg6.0=2.6.2 sha256:023a7017b75295fc7037c7a4352847f9516a36a82cc5e1650d6832d238860913
+libattr1=1:2.5.1-4 sha256:c4945123d66d0503ba42e2fc0585abc76d0838978c6d277b9cc37a4da25d1a34
+libaudit-common=1:3.0.9-1 sha256:17d0341ca6ce604ce59c296780ac2c2a24141a769823c50669af942c025e6591
+libaudit1=1:3.0.9-1 sha256:30954df4b5a7c505661ba8ae5e6ea94f5805e408899fb400783bb166eb5ff306
+libblkid1=2.38.1-5+deb12u4 sha256:20d0e4391f05a7223e446cc119ef32d5c94c8de0428ce670f46596bf21f7cc32
+libbz2-1.0=1.0.8-5+b1 sha256:54149da3f44b22d523b26b692033b84503d822cc5122fed606ea69cc83ca5aeb
+libc-bin=2.36-9+deb12u15 sha256:3459e7cff90df2252857d38839cd19260b770e92dacca5696a8be4833a726a5f
+libc6=2.36-9+deb12u15 sha256:292f3899f35d62b04d97a519d099ed474bcf8208b4c2a367a80ed577810c2064
+libcap-ng0=0.8.3-1+b3 sha256:b4b54769c77e4a71c8b33aee4d600ba28a9994a1c6f60d55d4ebe7fc44882e07
+libcap2=1:2.66-4+deb12u3+b1 sha256:8d684c673e7483802a5c447834b0df6fce006eb3a7109e1be412f5ad425bb24f
+libcom-err2=1.47.0-2+b2 sha256:a2bac7015e78fbc0c504df3e441f3a22292f1d2d77f9ccda760057f3690e22f2
+libcrypt1=1:4.4.33-2 sha256:f5f60a5cdfd4e4eaa9438ade5078a57741a7a78d659fcb0c701204f523e8bd29
+libdb5.3=5.3.28+dfsg2-1 sha256:7dc5127b8dd0da80e992ba594954c005ae4359d839a24eb65d0d8129b5235c84
+libdebconfclient0=0.270 sha256:7d2b2b700bae0ba67a13655fabba6a98da3f6ce7dee43d1ee0ac433b7ca1d947
+libext2fs2=1.47.0-2+b2 sha256:dff731f2318df99da4b8bf5f330f415f95b94c609bac29e7b2edba0a38f22a98
+libffi8=3.4.4-1 sha256:6d9f6c25c30efccce6d4bceaa48ea86c329a3432abb360a141f76ac223a4c34a
+libgcc-s1=12.2.0-14+deb12u1 sha256:3016e62cb4b7cd8038822870601f5ed131befe942774d0f745622cc77d8a88f7
+libgcrypt20=1.10.1-3+deb12u1 sha256:e7a56552139c693904a6f9712234c05fe918353273a7cbdb5e62f423ad71bb97
+libgmp10=2:6.2.1+dfsg1-1.1 sha256:187aedef2ed763f425c1e523753b9719677633c7eede660401739e9c893482bd
+libgnutls30=3.7.9-2+deb12u7 sha256:30abec8c824feb1d2d7e9000a34083cccd19d139625e1b21547e3ac53b922f8e
+libgpg-error0=1.46-1 sha256:89944ee11d7370ce6ef46fc52f094c4a6512eff8943ec4c6ebefeae6360ceada
+libhogweed6=3.8.1-2 sha256:ed8185c28b2cb519744a5a462dcd720d3b332c9b88a1d0002eac06dc8550cb94
+libidn2-0=2.3.3-1+b1 sha256:d50716d5824083d667427817d506b45d3f59dc77e1ca52de000f3f62d4918afa
+liblz4-1=1.9.4-1 sha256:64cde86cef1deaf828bd60297839b59710b5cd8dc50efd4f12643caaee9389d3
+liblzma5=5.4.1-1+deb12u2 sha256:3d8c29c8c21ec6007635e1b2591edf98b771c9572a085968f47452b33040f384
+libmd0=1.0.4-2 sha256:03539fd30c509e27101d13a56e52eda9062bdf1aefe337c07ab56def25a13eab
+libmount1=2.38.1-5+deb12u4 sha256:95d66e64efcc91e3fb727d566e6e2c5d4eff03384bf9d18ccd64b21488e4d0cb
+libnettle8=3.8.1-2 sha256:45922e6e289ffd92f0f92d2bb9159e84236ff202d552a461bf10e5335b3f0261
+libp11-kit0=0.24.1-2 sha256:251330faddbf013f060fcdb41f4b0c037c8a6e89ba7c09b04bfcc4e3f0807b22
+libpam-modules=1.5.2-6+deb12u3 sha256:70df6c0f65623896680c3b1199b980fdac9f2274bdfcb24685eca1100644db1d
+libpam-modules-bin=1.5.2-6+deb12u3 sha256:085074025fc11242d320d0aea861f614e075cf80a273024666b950ffe0411f51
+libpam-runtime=1.5.2-6+deb12u3 sha256:7781327aaebee1fc215eeb280385385122a424b964169ca48763f26390aba509
+libpam0g=1.5.2-6+deb12u3 sha256:2cc3411d70739d7f09ee8f1dd145903320294e36bf6bda3cb56dd25eb9a8505f
+libpcre2-8-0=10.42-1+deb12u2 sha256:d2f7edfcc7689b9e0761c2742cc824ac86a20768bc5e8057818dc6875291fe76
+libseccomp2=2.5.4-1+deb12u1 sha256:108fe67957ca7cf9ba51d801118a1b37d404bea7b6e365025cd00779e9eca38d
+libselinux1=3.4-1+b6 sha256:2b07f5287b9105f40158b56e4d70cc1652dac56a408f3507b4ab3d061eed425f
+libsemanage-common=3.4-1 sha256:835f806c21ae25e39053bd3057051640341b0cf08e1db9746fd82e370d82fa30
+libsemanage2=3.4-1+b5 sha256:fd36d0972866adde5a52269a309fcecd76a8e45e557dd0ecd33aa221cabc2a8c
+libsepol2=3.4-2.1 sha256:b998946bb9818a97b387a962826caae33bc7fdcb6d706b2782c0470510be6b48
+libsmartcols1=2.38.1-5+deb12u4 sha256:ddfca769625cfe74ff5f5ee7382caba0c9818e5a207b8cf36f6a242b537a806e
+libss2=1.47.0-2+b2 sha256:24115749c09b4e259acff1f799faccd1748ff322bd638b09d820729cb3b24579
+libstdc++6=12.2.0-14+deb12u1 sha256:5cd3171216d4ab0fc911cfe9c35509bf2dd8f47761c43b7f6a4296701551a24d
+libsystemd0=252.39-1~deb12u2 sha256:013c07514a9e4933b2d5c098018695a6aa42d085dbc483ce2c094a954c8a1b0a
+libtasn1-6=4.19.0-2+deb12u1 sha256:2c27c613b69be248d09432839ea3d3382f6ee27fabaa65987aa2d884cd00afda
+libtinfo6=6.4-4 sha256:072d908f38f51090ca28ca5afa3b46b2957dc61fe35094c0b851426859a49a51
+libudev1=252.39-1~deb12u2 sha256:6f7e08f11c4809d2e5998c775f7b423ab5ec2ce0309494b4a2615037052245e2
+libunistring2=1.0-2 sha256:d466bbfe011d764d793c1d9d777cad9c7cf65b938e11598f27408171ad95a951
+libuuid1=2.38.1-5+deb12u4 sha256:315500f13c5e74bffd953a7aa4ee5a524dfc3e01f385556953f68eac2f5d13eb
+libxxhash0=0.8.1-1 sha256:6c19a5d18c8350744581fbd25d5d29e2b7101053e25aafa4e1ffcc2b505b2f1c
+libzstd1=1.5.4+dfsg2-5+deb12u1 sha256:67dc1ee693e5c22b1a2be2bb70d8244b040836ce3f5dd79e006f7806bc3d9f1c
+login=1:4.13.1+dfsg1-0+deb12u1 sha256:ac9301a38a247104e733d1237de1bf335f7a3c17d390dac7205552e6e5deca58
+logsave=1.47.0-2+b2 sha256:12e051fb0d931c510d464ba93e87b937aa41a08f286735e0538d9f9e73efa3d0
+mawk=1.3.4.20200120-3.1 sha256:bcbc83f391854ea9d50ce2a4101aacf330de3b8b71d81a798faadba14a157f78
+mount=2.38.1-5+deb12u4 sha256:ffb73d361b2761e273051eac749c924740f5c8023d2fefa18382ebc3be05f823
+ncurses-base=6.4-4 sha256:bfd1d89f833c09a28b062ee916495cf69649ca2bf529532476c7b69d75d24909
+ncurses-bin=6.4-4 sha256:396d6e453aee6d71b7141f0bfb333a6c08a44c64f77632bdf52894ccd123db46
+passwd=1:4.13.1+dfsg1-0+deb12u1 sha256:f20781e7c046a253514c16d0d3ef2acf7961151952cf3d1e3b44f6d05a6f27f9
+perl-base=5.36.0-7+deb12u4 sha256:d7d1943aec9597629bf73075efcc5ef6dc9bda96d78e80d843156ecd448478b8
+sed=4.9-1+deb12u1 sha256:fd557efeee8aae4619c2cb7f68aadccb804322ad4a99ab048aaae5901d253885
+sysvinit-utils=3.06-4 sha256:11790842108768ec52432ea22e7b4f057232813b7c27ef6dfe1aba776a5cb90e
+tar=1.34+dfsg-1.2+deb12u1 sha256:24fb92e98c2969171f81a8b589263d705f6b1670f95d121cd74c810d4605acc3
+tzdata=2026f-0+deb12u1 sha256:3254eb870c8a949518214805aee5e4276af7699988ea8b9a3a583cd0f1eab31c
+usr-is-merged=37~deb12u1 sha256:908b80730d99afe6f59ed7f449827b7047ceeeaa7637c368c03e4912e0a6de99
+util-linux=2.38.1-5+deb12u4 sha256:8ebae6da0fee123e5204defcf0726459b8b7780eebe51a2d9c0c7d7389674485
+util-linux-extra=2.38.1-5+deb12u4 sha256:21b3b3e3cab69fa0eb0a0d7ff77845b66e0fc3aa7a685c289ad003e8077b0178
+zlib1g=1:1.2.13.dfsg-1+deb12u1 sha256:ad9f1ea0537a32c9eaecc619563a9db596a5dee33afce8393b1083f22d301e1d
+
+[driver.packages]
+cuda-drivers
+nvidia-driver
+nvidia-open
+nvidia-kernel
+nvidia-dkms
+nvidia-headless
+nvidia-utils
+nvidia-kmod
+kmod-nvidia
+libnvidia-compute
+libnvidia-ml1
+libcuda1
+linux-modules-nvidia
+
+[snapshot.sources]
+{url}/archive/debian/{stamp} bookworm main
+{url}/archive/debian/{stamp} bookworm-updates main
+{url}/archive/debian-security/{stamp} bookworm-security main
+
+[system.runtime]
+binutils=2.40-2 sha256:83c3e20b53e1fbd84d764c3ba27d26a0376e361ae5d7fb37120196934dd87424
+binutils-common=2.40-2 sha256:ab314134f43a0891a48f69a9bc33d825da748fa5e0ba2bebb7a5c491b026f1a0
+binutils-x86-64-linux-gnu=2.40-2 sha256:2d7ea8a570d768224d7f2424abbe6f373d2154865a1fa7f56c80d43ecf492521
+ca-certificates=20250419~deb12u2 sha256:b9f76b5271a7ac373fd5e7e1b5b826a71ddd702b42a0d104955ecb1acfffc94b
+cpp-12=12.2.0-14+deb12u1 sha256:fedbb98e877adde83c983c6071537ea25ac52b277ac6e4637d85025949ca1454
+gcc-12=12.2.0-14+deb12u1 sha256:b46f33cc2ec245e435e043807038cecf4b201ef004800e9dfc1455240360e49d
+libasan8=12.2.0-14+deb12u1 sha256:e7ac5d797d7d438a130674a8e463530f06aa02ecf919ca054d75eaa2f7849ec7
+libatomic1=12.2.0-14+deb12u1 sha256:fbd4e154a6b444229ea002cc209df099209c0adc09102e5fd21239a3d2b55e2d
+libbinutils=2.40-2 sha256:fcf55b99e5f8a78f3c8ce9b6957f1024f394cf20c196b100d308a57e43547710
+libc-dev-bin=2.36-9+deb12u15 sha256:53ffb0ceb1c5fd3c3337c7226a416ae8e7ac27482e822df5e17a7f00834fe405
+libc6-dev=2.36-9+deb12u15 sha256:0101ea7f485cbdb2e3ef5053052489746be5982212258113a0fbf5aff3732c61
+libcc1-0=12.2.0-14+deb12u1 sha256:4ee6009633003f47de98333ea7f7d8835ec563ae2ac4f30251dbfee04d75d46b
+libcrypt-dev=1:4.4.33-2 sha256:81ccd29130f75a9e3adabc80e61921abff42f76761e1f792fa2d1bb69af7f52f
+libctf-nobfd0=2.40-2 sha256:ef1dfcf22de41ea90ebd3d505447ccccd999e96b85aa777a1d7d981dc3b347aa
+libctf0=2.40-2 sha256:3fb7b6f326be3fae4a87a3d33b9269bd06c1e4346a24bd737f265067e3b7427f
+libexpat1=2.5.0-1+deb12u6 sha256:ab185e13e7c2d81f727424f3d9df1437ddf514ecff897783f02d736d98979ee6
+libexpat1-dev=2.5.0-1+deb12u6 sha256:554f3c260e8735dd558aeb8ad95c0f8e7c3825004fcb6cc58d7ae6cf4215e879
+libgcc-12-dev=12.2.0-14+deb12u1 sha256:d720259380a84f2ffc6fe516eff5cbe9c8a005138e8d6a5748747ba4b3404a82
+libgomp1=12.2.0-14+deb12u1 sha256:48fec46bda7f5b1638b9e959889bfbc20491247d402d120bb152687eb48143d7
+libgprofng0=2.40-2 sha256:a3c4092d84f19d13caf90f3c96eec53db8819f0e3a5247434944d71ed75fa53d
+libgssapi-krb5-2=1.20.1-2+deb12u5 sha256:d8b87aea91b956b416c01a28c44ff6228315ae3b73de40acddac3dc5043607d2
+libisl23=0.25-1.1 sha256:ebff0b2f8b220c74224197523019366e97ee4770d464bebc48e4865114e4da0e
+libitm1=12.2.0-14+deb12u1 sha256:0ed5b35dfd1346cccbf065408ec789db6c44c1d0a16ae84533411dea09632979
+libjansson4=2.14-2 sha256:3fc9742f9f1a37bcb9931df6074b4d1483419ef832ad5349f47323e75fc27864
+libk5crypto3=1.20.1-2+deb12u5 sha256:7b6e47d15c5c9cdcd456137533d8308aeba608a54cec73b28bd59bfc4b54cf06
+libkeyutils1=1.6.3-2 sha256:cfac89e6a7a54ff3c6a4f843310e25efeddaa771baeae470bd98bd588c373563
+libkrb5-3=1.20.1-2+deb12u5 sha256:c90801be09701af221b54dd502a59cb378b7284ff31e480738baca317d2f7653
+libkrb5support0=1.20.1-2+deb12u5 sha256:8b9c05f2d8d461a10d657b118f572af5bf8fd6c8f93dcef81e852c5ab0f428ab
+liblsan0=12.2.0-14+deb12u1 sha256:d234ab339c0ba31a4fb44e2334cf5a8d15b87f2c2f9e74fadfaa877f92dcf22a
+libmpc3=1.3.1-1 sha256:d7f79544790e44f9b0c8cb9034a18c58d37f8702a15f32539050718679e52f80
+libmpfr6=4.2.0-1 sha256:37b7a2b4e78890b6a074777f27b96c84f58e81558ba08410c2b6c0ca4a4ad77b
+libncursesw6=6.4-4 sha256:98fa7a53dc565a38b65fb70422ad08001bf5361d8fbc74255280c329996a6bec
+libnsl-dev=1.3.0-2 sha256:bb81a188c119cd7fdebae723cbc95887b6c549b2fe4fb7e268a9c8846444da99
+libnsl2=1.3.0-2 sha256:c0d83437fdb016cb289436f49f28a36be44b3e8f1f2498c7e3a095f709c0d6f8
+libpython3-stdlib=3.11.2-1+b1 sha256:4e58891d5c951a1e360ed9eaa814413cb5e84deadce3f08e801ac680434c786e
+libpython3.11=3.11.2-6+deb12u9 sha256:5737023cb469c012203bc6f4e6f522459d7561be499a69139df278785ec62129
+libpython3.11-dev=3.11.2-6+deb12u9 sha256:e9b4cc9172df9536f6bd637a69886ccccd18e7c648a89bed565a748affeef6d6
+libpython3.11-minimal=3.11.2-6+deb12u9 sha256:69f41cfa3f4ba17284e538f843069d7529c53c207d2ae17a5b02785944870e33
+libpython3.11-stdlib=3.11.2-6+deb12u9 sha256:10f13e000ee757f5f2d2d3569f9e30546214a0c850acd78695feae373bfa3e53
+libquadmath0=12.2.0-14+deb12u1 sha256:3f0c9a4c730da2fdab001cae596625438598fd2996d29d888feeb4c1cdc9011f
+libreadline8=8.2-1.3 sha256:e02ebbd3701cf468dbf98d6d917fbe0325e881f07fe8b316150c8d2a64486e66
+libsqlite3-0=3.40.1-2+deb12u2 sha256:a8d78b40e9b4e422224aeebfe0e4dfc243f6acf3532490b0c05480d4283d41e2
+libssl3=3.0.22-1~deb12u2 sha256:cb4784740daa9b3b0eaea2b444bbefa686794afbbf3d678d238c1fd9875f2efd
+libtirpc-common=1.3.3+ds-1 sha256:3e3ef129b4bf61513144236e15e1b4ec57fa5ae3dc8a72137abdbefb7a63af85
+libtirpc-dev=1.3.3+ds-1 sha256:03326473eed54ffa27efae19aa5d6aeb402930968f869f318445513093691d55
+libtirpc3=1.3.3+ds-1 sha256:2a46d5a5e9486da11ffeff5740931740d6deae4f92cd6098df060dc5dff1e1c7
+libtsan2=12.2.0-14+deb12u1 sha256:06906663d644a75a1a836382ecd80b61461129c06f02935ce408b25809f6c958
+libubsan1=12.2.0-14+deb12u1 sha256:744f52adf00ffd45d44806b1c7e802a36bd27e479c9bc8457128fde357faa530
+linux-libc-dev=6.1.195-1 sha256:e2dd66e58a10e9596a62698c6ada0b7b8ed37f81ea251448524b1c0c091651cb
+media-types=10.0.0 sha256:aaa46dcb3b39948ae2e0fdb72cfcb2f48c0b59f19785a3da8045c05eb19955dd
+openssl=3.0.22-1~deb12u2 sha256:5cdf0b735b1c8a96ae0bf83ed328c83c2170f8320dedb035e98705b60b2d0cfe
+python3=3.11.2-1+b1 sha256:33f6dafbd1a6902d9063172ec7dbd4b2225e12009e0d7ec5c933a72c2f5f3b74
+python3-distutils=3.11.2-3 sha256:a620b555f301860a08e30534c7e6f7d79818e5e1977bfec39a612e7003074318
+python3-lib2to3=3.11.2-3 sha256:4e7f5e01e49a0622d10db3d0995666a6ead6a369cd127a996e9a4f9e91696a51
+python3-minimal=3.11.2-1+b1 sha256:30f9618670e686d781afbfc713eb0830c29d2819e9cb2a0488800dad6bb99faa
+python3-pip-whl=23.0.1+dfsg-1 sha256:cc373690a1cb469fb301b9fe0125048e3102f2e365d1b2d27cab091ec89fccdc
+python3-setuptools-whl=66.1.1-1+deb12u2 sha256:0eb54da9f3d47e42a1be5dd8285def8bbc6e2556131b9c4ce3bd781dfc4b425a
+python3.11=3.11.2-6+deb12u9 sha256:4facf334e0e0830a87013852f8c3a1cfee11ad702f72f240adf9ad5b9a334e7c
+python3.11-dev=3.11.2-6+deb12u9 sha256:f222beb47ebc306c00c5ed1cb1e6db246b4bfb908770299eba46a0309c186944
+python3.11-minimal=3.11.2-6+deb12u9 sha256:b5f855ab922dfcd5d1a3223b2118c3dae13ffc7751b0cd5dc24740386323a33a
+python3.11-venv=3.11.2-6+deb12u9 sha256:b4d34b92e980d27480f05d91d9571f5d4bd920baeb22d2e64630fe99156b2b68
+readline-common=8.2-1.3 sha256:69317523fe56429aa361545416ad339d138c1500e5a604856a80dd9074b4e35c
+rpcsvc-proto=1.4.3-1 sha256:32ac0692694f8a34cc90c895f4fc739680fb2ef0e2d4870a68833682bf1c81a3
+zlib1g-dev=1:1.2.13.dfsg-1+deb12u1 sha256:99de052172986373ee8489feb360fc94aaccf800758884546236a90e70e8c12c
+END_OF_FILE
+
+cat >"$folder"/pins/stack.txt <<'END_OF_FILE'
+# Rendered by dsrecipe 0.3.0. Edit the recipe, not this file.
+
+[settings]
+framework=torch 2.16.0+cu132
+pytorch.url=https://download.pytorch.org/whl
+
+[python.installer]
+uv==0.13.15 sha256:58264a947daa2a6da71cd7d63542c0cb3369e70aec905fa13d936d7c67c93b28
+
+[python.stack.nvidia-cudnn]
+nvidia-cudnn-cu13==9.28.1.4 sha256:a54f205b1db1f2895d99f398754db1369816f0569dd459731f925635cf7b65ec
+
+[python.stack.nvidia-cublas]
+nvidia-cublas==13.4.3.11 sha256:56682374ec2a1c386b20308a834ebb346c438db29db143e6e75b70b1b0009eea
+nvidia-nccl-cu13==2.32.3 sha256:1459723080ac889d73a26edfa3e04383a7928ab31ac8f0ec43b3ea9548b04ff3
+
+[python.stack.nvidia-cufft]
+nvidia-cufft==12.2.0.57 sha256:34da27fadf3979b0b042c43823f0530be8408b86df31ee0108e1ca0b621d4ef6
+nvidia-cusolver==12.2.0.11 sha256:fab5778f6769947389a1a6abc07e635576825a08c0ffc68c3ae7f1392c794b42
+nvidia-cusparse==12.7.10.12 sha256:25907c75e4db1581685f06f61cc6cdecc04611765516a52373e0a18ebd69fa00
+nvidia-cusparselt-cu13==0.8.1.post1 sha256:0dd8522d704f8181f5fa60b14e350495096bc53990749b7685e82262ac53b48c
+
+[python.stack.nvidia]
+nvidia-cuda-cccl==13.3.5.0.6 sha256:d5230098fa2df5021e1a00c0c4eee41797671a91119d31e892463e5ccf3ee326
+nvidia-cuda-cupti==13.2.86 sha256:8fa29f15dd8336181f961764d9d95236fc6b931dd0c8fcf8cd70aab0c310b586
+nvidia-cuda-nvrtc==13.2.86 sha256:8111c5130e967b78222ea2124145f8efe9ce201b752b2579a2513100a53be1c5
+nvidia-cuda-runtime==13.2.86 sha256:3498247680dfddce31bad102af7e3e26fc795342a3cac64722bb0fa95e7f60f0
+nvidia-cufile==1.17.1.22 sha256:87feaf8c3ad20d3d03a01933181801ff6892bace5c8f0b1e4b48f319d3e62d36
+nvidia-curand==10.4.2.66 sha256:9bb3796a2f6223454b2e326e3d7572c1500cfa4d629de827676b4eeecd30ab0c
+nvidia-ml-py==13.620.70 sha256:fc0f62c93a180e6b19ab3f95942aca08d6139ed4208968c95863af499605d201
+nvidia-nvjitlink==13.5.79 sha256:a5921ccc7a3b110952e60bfac6b4886d296f526d51c07beeef7e51113651dcf0
+nvidia-nvshmem-cu13==3.8.0 sha256:81a4d1f666543e6d34df6d2ff940c7da1435e34e186aab6f3c2b48861b64ef38
+nvidia-nvtx==13.2.86 sha256:968ce72baee2a01791c7d3254000eac81f24677b0b91c62d21b449a1f309c245
+
+[python.stack.triton]
+triton==3.9.0 sha256:1622118a038b0c6e16fa4a0305da62c8b3c15904ee1cc4d4e65846a25969e41e
+
+[python.stack]
+annotated-types==0.8.0 sha256:f072f4d804ea359e4eaf198b1af7a8b0943881a87f31bb764f8bf219bb9419e0
+cuda-bindings==13.5.1 sha256:004b615a69fd07eca12f3dcf8a934bbbbd77bb76c5c3b2c3b938b87e13c88676
+cuda-pathfinder==1.10.2 sha256:8852df4715c81592b3eda8aa51dc5c1303116507eda5f4e0250305628ae8c8af
+cuda-toolkit==13.2.2 sha256:d12edc1aad1356236a2ee10c0d794b1aff5d3e79bfeca54867c3bb8e5afd87b0
+einops==0.8.2 sha256:54058201ac7087911181bfec4af6091bb59380360f069276601256a76af08193
+filelock==4.7.0 sha256:4683ff145006a0a568ae9ebcacedab5b7c36974ff1852beb8d24eb543b68769b
+fsspec==2026.9.0 sha256:8dd6e646e99ea382bd85f97a45e6b526a442d79423a7dc673f1e2756d05fcb5f
+hjson==3.1.0 sha256:65713cdcf13214fb554eb8b4ef803419733f4f5e551047c9b711098ab7186b89
+jinja2==3.1.6 sha256:85ece4451f492d0c13c5dd7c13a64681a86afae63a5f347908daf103ce6d2f67
+markupsafe==3.0.4 sha256:6da83a088f8ef93b2d483a8232a4dbf4d69d3d8496b568a03c56becac43e1808
+mpmath==1.3.0 sha256:a0b2b9fe80bbcd81a6647ff13108738cfb482d481d826cc0e02f5b35e5c88d2c
+msgpack==1.2.4 sha256:a45ceb5f199d5e388f28b550ba881096a3740d4bda10e661d77f59d9a2e8187a
+networkx==3.6.1 sha256:d47fbf302e7d9cbbb9e2555a0d267983d2aa476bac30e90dfbe5669bd57f3762
+ninja==1.13.2 sha256:65a24341b5ac09fcadcc37082660be40a94174e51a937fabf6e2cae26225fa2c
+numpy==2.4.6 sha256:89cd468399cfd2504718f0ba50e410dca55a170b61a02ad92bb18c8a65186e93
+packaging==26.4 sha256:81383611a09c1bc0b08b76e0fd5829d7c6824c65b27a6aee339da133f4233ea2
+psutil==7.2.2 sha256:076a2d2f923fd4821644f5ba89f059523da90dc9014e85f8e45a5774ca5bc6f9
+py-cpuinfo==9.0.0 sha256:859625bc251f64e21f077d099d4162689c762b5d6a4c3c97553d56241c9674d5
+pydantic==2.14.4 sha256:653a2ad9f6d8858529c77c72717d0ea991d6c6837fe683246b2f4b2bbfc3fadc
+pydantic-core==2.50.5 sha256:488319076ec92908b91fc6265ce761f1d78748f69f85518564fd16bf333e1b70
+setuptools==84.2.1 sha256:ca140b45d5325a9478f880e351484f62fef15f336462e449ca0c03c873d589c2
+sympy==1.14.0 sha256:e091cc3e99d2141a0ba2847328f5479b05d94a6635cb96148ccb3f34671bd8f5
+torch==2.16.0 sha256:0e50a896653ab77ee572147f240692a7917c12ee4834c94c83592ef5767cce55
+tqdm==4.70.2 sha256:5420da0446299e28e4ffacbf567e78f76c304202c830ce2d8333284137ec592e
+typing-extensions==4.16.0 sha256:481caa481374e813c1b176ada14e97f1f67a4539ce9cfeb3f350d78d6370c2e8
+typing-inspection==0.4.5 sha256:bc210535442b39e1bf2805e0c7a17dfd6a4ace760c84c7f7d16245d23a6b1c39
+END_OF_FILE
+
+cat >"$folder"/pins/toolchain.txt <<'END_OF_FILE'
+# Rendered by dsrecipe 0.3.0. Edit the recipe, not this file.
+
+[settings]
+cxx=/usr/bin/g++-12
+toolkit.version=13.2
+toolkit.source=wheels
+system.compiler.requested=g++-12
+system.compiler.snapshots=20261226T000000Z 20261227T000000Z 20261225T000000Z
+
+[system.compiler]
+g++-12=12.2.0-14+deb12u1 sha256:68b182badae4ace7d472f1393c559d3532a95a2d70817498b10bb481d2627251
+libstdc++-12-dev=12.2.0-14+deb12u1 sha256:d28def6c23630432b57cb38a4c2fd67a79d4e0484027386ca6e8d6005c3d7a73
+
+[python.toolkit]
+cuda-toolkit==13.2.2 as:python.stack
+nvidia-cuda-cccl==13.2.86 sha256:35da671cf0cecd3539da214a11bb8e7634366c9e950da9c5feecf6c490a65b20
+nvidia-cuda-crt==13.2.86 sha256:e3ab08801bf9b1e6dc979275d25e816bb5000521b648e19c324d5eef0c79f1da
+nvidia-cuda-nvcc==13.2.86 sha256:7d3f56c8d705bad35bbba69eb0470d90856fd5d4dc48c6a6173aaf1e9f887cf5
+nvidia-cuda-profiler-api==13.2.86 sha256:8a99fd469c743e47997062f9c8d3cea691769abee07f83f5e57fbcaf03439317
+nvidia-cuda-runtime==13.2.86 as:python.stack.nvidia
+nvidia-nvvm==13.2.86 sha256:a9244f3209922d655612c11ebb4117ea1f80983cb2b215c9cccded127282cebc
+
+[python.build]
+wheel==0.48.0 sha256:3217dcc807155e45db462d7ef2431f5ddda0d7273b700d05a67b271ceb1287ab
+END_OF_FILE
+
+cat >"$folder"/environment.lock <<'END_OF_FILE'
+# Rendered by dsrecipe 0.3.0. Edit the recipe, not this file.
+format: "4"
+recipe:
+  name: quickstart
+  deepspeed.ops: [cpu_adam, fused_adam]
+  base: bootstrap
+stack:
+  name: quickstart
+  distro: debian-12
+  packager: apt
+  release: bookworm
+  arch: x86_64
+  deb_arch: amd64
+  glibc: "2.36"
+  base: bootstrap
+  flavor: runtime
+  accelerator: cuda
+  python: "3.11"
+  gcc: "12"
+  cc: /usr/bin/gcc-12
+  cxx: /usr/bin/g++-12
+  torch: 2.16.0
+  torch_build: cu132
+  toolkit: "13.2"
+  toolkit_source: wheels
+  driver: "595"
+  driver_floor: "580"
+  gpu_archs: ["8.0", "9.0", "10.0", "12.0"]
+  march: x86-64-v3
+  simd: __AVX256__
+  cpu_flags: [avx2, bmi2, f16c, fma]
+  faster_march: x86-64-v4
+  faster_simd: __AVX512__
+  faster_cpu_flags: [avx512f, avx512bw, avx512cd, avx512dq, avx512vl]
+  deepspeed: 0.20.3
+  ops: [cpu_adam, fused_adam]
+system.base:
+  date: 2026-12-25
+  pins:
+    adduser:
+      version: "3.134"
+      sha256:
+        adduser_3.134_all.deb: c24fe4eb8e60d8632d72ed104cce7c92cff200847c897dc8ba764b6c47b519e0
+    apt:
+      version: 2.6.2
+      sha256:
+        apt_2.6.2_amd64.deb: 796fc7fe18866f5b1fb27a115d7339e549d71b7ddbc15b8d6fc4226c243e96d1
+    base-files:
+      version: 12.4+deb12u15
+      sha256:
+        base-files_12.4+deb12u15_amd64.deb: 3eb1ea6d85488f488cc2a163b98ad640ef88cee4c79287cf14e361aaf6206f47
+    base-passwd:
+      version: 3.6.1
+      sha256:
+        base-passwd_3.6.1_amd64.deb: 908ca1b35125f49125ae56945a72bc11ce0fcec85a8d980d10d83bb3a610f518
+    bash:
+      version: 5.2.15-2+b13
+      sha256:
+        bash_5.2.15-2+b13_amd64.deb: 82130bb6a560cd2a7234d8018baf73f188f5dd56413d5aa0accc987b2197a6a1
+    bsdutils:
+      version: 1:2.38.1-5+deb12u4
+      sha256:
+        bsdutils_1%3a2.38.1-5+deb12u4_amd64.deb: 2bb15378c26a9f49594838ce8cfa060716db686ad5c2f19948544885d4c1e4f0
+    coreutils:
+      version: 9.1-1
+      sha256:
+        coreutils_9.1-1_amd64.deb: 61038f857e346e8500adf53a2a0a20859f4d3a3b51570cc876b153a2d51a3091
+    dash:
+      version: 0.5.12-2
+      sha256:
+        dash_0.5.12-2_amd64.deb: 33ea40061da2f1a861ec46212b2b6a34f0776a049b1a3f0abce2fb8cb994258f
+    debconf:
+      version: 1.5.82
+      sha256:
+        debconf_1.5.82_all.deb: 74ab14194a3762b2fc717917dcfda42929ab98e3c59295a063344dc551cd7cc8
+    debian-archive-keyring:
+      version: 2023.3+deb12u2
+      sha256:
+        debian-archive-keyring_2023.3+deb12u2_all.deb: f699e2f88dca05212f2a452b58475f2993cb6993dfbafb1d0205a3291eb8b4b8
+    debianutils:
+      version: 5.7-0.5~deb12u1
+      sha256:
+        debianutils_5.7-0.5~deb12u1_amd64.deb: 55f951359670eb3236c9e2ccd5fac9ccb3db734f5a22aff21589e7a30aee48c9
+    diffutils:
+      version: 1:3.8-4
+      sha256:
+        diffutils_1%3a3.8-4_amd64.deb: 8bdfedc14c1035e3750e9f055ac9c1ecd9b5d05d9e6dc6466c4e9237eef407dd
+    dpkg:
+      version: 1.21.23
+      sha256:
+        dpkg_1.21.23_amd64.deb: f89e9f8d1a4a50ade44be3ed59a6ec55460fce205d2f8520c5c492137c5b609b
+    e2fsprogs:
+      version: 1.47.0-2+b2
+      sha256:
+        e2fsprogs_1.47.0-2+b2_amd64.deb: fedd424691c08ef0739729026be298e7be8236337bf8e031b3c7ec66794e6fc2
+    findutils:
+      version: 4.9.0-4
+      sha256:
+        findutils_4.9.0-4_amd64.deb: 5dd86bd0af4aa73f067dfd6b8339dd868f2dd84056aa79db29d1206d4fbc5e04
+    gcc-12-base:
+      version: 12.2.0-14+deb12u1
+      sha256:
+        gcc-12-base_12.2.0-14+deb12u1_amd64.deb: 1896a2aacf4ad681ff5eacc24a5b0ca4d5d9c9b9c9e4b6de5197bc1e116ea619
+    gpgv:
+      version: 2.2.40-1.1+deb12u2
+      sha256:
+        gpgv_2.2.40-1.1+deb12u2_amd64.deb: 2966dc0a0b89caa65c3b4a386fa4ed0b6ca2239cd51ec40e6920507aedcdb14a
+    grep:
+      version: 3.8-5
+      sha256:
+        grep_3.8-5_amd64.deb: 3264acea728df3c48a54f20e9291b965130e306b9d00adac76647049da7196df
+    gzip:
+      version: 1.12-1
+      sha256:
+        gzip_1.12-1_amd64.deb: eabec1dde2834f72540d7b93fc5df2625f52611c06d93d61f5cdb12480e0e6a3
+    hostname:
+      version: 3.23+nmu1
+      sha256:
+        hostname_3.23+nmu1_amd64.deb: 17d9a2f3c05004499d80e180d2440fd716f84c32b65f09d96c9a024af4d1d0e7
+    init-system-helpers:
+      version: 1.65.2+deb12u1
+      sha256:
+        init-system-helpers_1.65.2+deb12u1_all.deb: afab482524c64e4e256eb5cab43c1a96dc493ec476d94f19f1a5ec3de5fa0fef
+    libacl1:
+      version: 2.3.1-3
+      sha256:
+        libacl1_2.3.1-3_amd64.deb: 8be9df5795114bfe90e2be3d208ef47a5edd3fc7b3e20d387a597486d444e5e2
+    libapt-pkg6.0:
+      version: 2.6.2
+      sha256:
+        libapt-pkg6.0_2.6.2_amd64.deb: 023a7017b75295fc7037c7a4352847f9516a36a82cc5e1650d6832d238860913
+    libattr1:
+      version: 1:2.5.1-4
+      sha256:
+        libattr1_1%3a2.5.1-4_amd64.deb: c4945123d66d0503ba42e2fc0585abc76d0838978c6d277b9cc37a4da25d1a34
+    libaudit-common:
+      version: 1:3.0.9-1
+      sha256:
+        libaudit-common_1%3a3.0.9-1_all.deb: 17d0341ca6ce604ce59c296780ac2c2a24141a769823c50669af942c025e6591
+    libaudit1:
+      version: 1:3.0.9-1
+      sha256:
+        libaudit1_1%3a3.0.9-1_amd64.deb: 30954df4b5a7c505661ba8ae5e6ea94f5805e408899fb400783bb166eb5ff306
+    libblkid1:
+      version: 2.38.1-5+deb12u4
+      sha256:
+        libblkid1_2.38.1-5+deb12u4_amd64.deb: 20d0e4391f05a7223e446cc119ef32d5c94c8de0428ce670f46596bf21f7cc32
+    libbz2-1.0:
+      version: 1.0.8-5+b1
+      sha256:
+        libbz2-1.0_1.0.8-5+b1_amd64.deb: 54149da3f44b22d523b26b692033b84503d822cc5122fed606ea69cc83ca5aeb
+    libc-bin:
+      version: 2.36-9+deb12u15
+      sha256:
+        libc-bin_2.36-9+deb12u15_amd64.deb: 3459e7cff90df2252857d38839cd19260b770e92dacca5696a8be4833a726a5f
+    libc6:
+      version: 2.36-9+deb12u15
+      sha256:
+        libc6_2.36-9+deb12u15_amd64.deb: 292f3899f35d62b04d97a519d099ed474bcf8208b4c2a367a80ed577810c2064
+    libcap-ng0:
+      version: 0.8.3-1+b3
+      sha256:
+        libcap-ng0_0.8.3-1+b3_amd64.deb: b4b54769c77e4a71c8b33aee4d600ba28a9994a1c6f60d55d4ebe7fc44882e07
+    libcap2:
+      version: 1:2.66-4+deb12u3+b1
+      sha256:
+        libcap2_1%3a2.66-4+deb12u3+b1_amd64.deb: 8d684c673e7483802a5c447834b0df6fce006eb3a7109e1be412f5ad425bb24f
+    libcom-err2:
+      version: 1.47.0-2+b2
+      sha256:
+        libcom-err2_1.47.0-2+b2_amd64.deb: a2bac7015e78fbc0c504df3e441f3a22292f1d2d77f9ccda760057f3690e22f2
+    libcrypt1:
+      version: 1:4.4.33-2
+      sha256:
+        libcrypt1_1%3a4.4.33-2_amd64.deb: f5f60a5cdfd4e4eaa9438ade5078a57741a7a78d659fcb0c701204f523e8bd29
+    libdb5.3:
+      version: 5.3.28+dfsg2-1
+      sha256:
+        libdb5.3_5.3.28+dfsg2-1_amd64.deb: 7dc5127b8dd0da80e992ba594954c005ae4359d839a24eb65d0d8129b5235c84
+    libdebconfclient0:
+      version: "0.270"
+      sha256:
+        libdebconfclient0_0.270_amd64.deb: 7d2b2b700bae0ba67a13655fabba6a98da3f6ce7dee43d1ee0ac433b7ca1d947
+    libext2fs2:
+      version: 1.47.0-2+b2
+      sha256:
+        libext2fs2_1.47.0-2+b2_amd64.deb: dff731f2318df99da4b8bf5f330f415f95b94c609bac29e7b2edba0a38f22a98
+    libffi8:
+      version: 3.4.4-1
+      sha256:
+        libffi8_3.4.4-1_amd64.deb: 6d9f6c25c30efccce6d4bceaa48ea86c329a3432abb360a141f76ac223a4c34a
+    libgcc-s1:
+      version: 12.2.0-14+deb12u1
+      sha256:
+        libgcc-s1_12.2.0-14+deb12u1_amd64.deb: 3016e62cb4b7cd8038822870601f5ed131befe942774d0f745622cc77d8a88f7
+    libgcrypt20:
+      version: 1.10.1-3+deb12u1
+      sha256:
+        libgcrypt20_1.10.1-3+deb12u1_amd64.deb: e7a56552139c693904a6f9712234c05fe918353273a7cbdb5e62f423ad71bb97
+    libgmp10:
+      version: 2:6.2.1+dfsg1-1.1
+      sha256:
+        libgmp10_2%3a6.2.1+dfsg1-1.1_amd64.deb: 187aedef2ed763f425c1e523753b9719677633c7eede660401739e9c893482bd
+    libgnutls30:
+      version: 3.7.9-2+deb12u7
+      sha256:
+        libgnutls30_3.7.9-2+deb12u7_amd64.deb: 30abec8c824feb1d2d7e9000a34083cccd19d139625e1b21547e3ac53b922f8e
+    libgpg-error0:
+      version: 1.46-1
+      sha256:
+        libgpg-error0_1.46-1_amd64.deb: 89944ee11d7370ce6ef46fc52f094c4a6512eff8943ec4c6ebefeae6360ceada
+    libhogweed6:
+      version: 3.8.1-2
+      sha256:
+        libhogweed6_3.8.1-2_amd64.deb: ed8185c28b2cb519744a5a462dcd720d3b332c9b88a1d0002eac06dc8550cb94
+    libidn2-0:
+      version: 2.3.3-1+b1
+      sha256:
+        libidn2-0_2.3.3-1+b1_amd64.deb: d50716d5824083d667427817d506b45d3f59dc77e1ca52de000f3f62d4918afa
+    liblz4-1:
+      version: 1.9.4-1
+      sha256:
+        liblz4-1_1.9.4-1_amd64.deb: 64cde86cef1deaf828bd60297839b59710b5cd8dc50efd4f12643caaee9389d3
+    liblzma5:
+      version: 5.4.1-1+deb12u2
+      sha256:
+        liblzma5_5.4.1-1+deb12u2_amd64.deb: 3d8c29c8c21ec6007635e1b2591edf98b771c9572a085968f47452b33040f384
+    libmd0:
+      version: 1.0.4-2
+      sha256:
+        libmd0_1.0.4-2_amd64.deb: 03539fd30c509e27101d13a56e52eda9062bdf1aefe337c07ab56def25a13eab
+    libmount1:
+      version: 2.38.1-5+deb12u4
+      sha256:
+        libmount1_2.38.1-5+deb12u4_amd64.deb: 95d66e64efcc91e3fb727d566e6e2c5d4eff03384bf9d18ccd64b21488e4d0cb
+    libnettle8:
+      version: 3.8.1-2
+      sha256:
+        libnettle8_3.8.1-2_amd64.deb: 45922e6e289ffd92f0f92d2bb9159e84236ff202d552a461bf10e5335b3f0261
+    libp11-kit0:
+      version: 0.24.1-2
+      sha256:
+        libp11-kit0_0.24.1-2_amd64.deb: 251330faddbf013f060fcdb41f4b0c037c8a6e89ba7c09b04bfcc4e3f0807b22
+    libpam-modules:
+      version: 1.5.2-6+deb12u3
+      sha256:
+        libpam-modules_1.5.2-6+deb12u3_amd64.deb: 70df6c0f65623896680c3b1199b980fdac9f2274bdfcb24685eca1100644db1d
+    libpam-modules-bin:
+      version: 1.5.2-6+deb12u3
+      sha256:
+        libpam-modules-bin_1.5.2-6+deb12u3_amd64.deb: 085074025fc11242d320d0aea861f614e075cf80a273024666b950ffe0411f51
+    libpam-runtime:
+      version: 1.5.2-6+deb12u3
+      sha256:
+        libpam-runtime_1.5.2-6+deb12u3_all.deb: 7781327aaebee1fc215eeb280385385122a424b964169ca48763f26390aba509
+    libpam0g:
+      version: 1.5.2-6+deb12u3
+      sha256:
+        libpam0g_1.5.2-6+deb12u3_amd64.deb: 2cc3411d70739d7f09ee8f1dd145903320294e36bf6bda3cb56dd25eb9a8505f
+    libpcre2-8-0:
+      version: 10.42-1+deb12u2
+      sha256:
+        libpcre2-8-0_10.42-1+deb12u2_amd64.deb: d2f7edfcc7689b9e0761c2742cc824ac86a20768bc5e8057818dc6875291fe76
+    libseccomp2:
+      version: 2.5.4-1+deb12u1
+      sha256:
+        libseccomp2_2.5.4-1+deb12u1_amd64.deb: 108fe67957ca7cf9ba51d801118a1b37d404bea7b6e365025cd00779e9eca38d
+    libselinux1:
+      version: 3.4-1+b6
+      sha256:
+        libselinux1_3.4-1+b6_amd64.deb: 2b07f5287b9105f40158b56e4d70cc1652dac56a408f3507b4ab3d061eed425f
+    libsemanage-common:
+      version: 3.4-1
+      sha256:
+        libsemanage-common_3.4-1_all.deb: 835f806c21ae25e39053bd3057051640341b0cf08e1db9746fd82e370d82fa30
+    libsemanage2:
+      version: 3.4-1+b5
+      sha256:
+        libsemanage2_3.4-1+b5_amd64.deb: fd36d0972866adde5a52269a309fcecd76a8e45e557dd0ecd33aa221cabc2a8c
+    libsepol2:
+      version: 3.4-2.1
+      sha256:
+        libsepol2_3.4-2.1_amd64.deb: b998946bb9818a97b387a962826caae33bc7fdcb6d706b2782c0470510be6b48
+    libsmartcols1:
+      version: 2.38.1-5+deb12u4
+      sha256:
+        libsmartcols1_2.38.1-5+deb12u4_amd64.deb: ddfca769625cfe74ff5f5ee7382caba0c9818e5a207b8cf36f6a242b537a806e
+    libss2:
+      version: 1.47.0-2+b2
+      sha256:
+        libss2_1.47.0-2+b2_amd64.deb: 24115749c09b4e259acff1f799faccd1748ff322bd638b09d820729cb3b24579
+    libstdc++6:
+      version: 12.2.0-14+deb12u1
+      sha256:
+        libstdc++6_12.2.0-14+deb12u1_amd64.deb: 5cd3171216d4ab0fc911cfe9c35509bf2dd8f47761c43b7f6a4296701551a24d
+    libsystemd0:
+      version: 252.39-1~deb12u2
+      sha256:
+        libsystemd0_252.39-1~deb12u2_amd64.deb: 013c07514a9e4933b2d5c098018695a6aa42d085dbc483ce2c094a954c8a1b0a
+    libtasn1-6:
+      version: 4.19.0-2+deb12u1
+      sha256:
+        libtasn1-6_4.19.0-2+deb12u1_amd64.deb: 2c27c613b69be248d09432839ea3d3382f6ee27fabaa65987aa2d884cd00afda
+    libtinfo6:
+      version: 6.4-4
+      sha256:
+        libtinfo6_6.4-4_amd64.deb: 072d908f38f51090ca28ca5afa3b46b2957dc61fe35094c0b851426859a49a51
+    libudev1:
+      version: 252.39-1~deb12u2
+      sha256:
+        libudev1_252.39-1~deb12u2_amd64.deb: 6f7e08f11c4809d2e5998c775f7b423ab5ec2ce0309494b4a2615037052245e2
+    libunistring2:
+      version: 1.0-2
+      sha256:
+        libunistring2_1.0-2_amd64.deb: d466bbfe011d764d793c1d9d777cad9c7cf65b938e11598f27408171ad95a951
+    libuuid1:
+      version: 2.38.1-5+deb12u4
+      sha256:
+        libuuid1_2.38.1-5+deb12u4_amd64.deb: 315500f13c5e74bffd953a7aa4ee5a524dfc3e01f385556953f68eac2f5d13eb
+    libxxhash0:
+      version: 0.8.1-1
+      sha256:
+        libxxhash0_0.8.1-1_amd64.deb: 6c19a5d18c8350744581fbd25d5d29e2b7101053e25aafa4e1ffcc2b505b2f1c
+    libzstd1:
+      version: 1.5.4+dfsg2-5+deb12u1
+      sha256:
+        libzstd1_1.5.4+dfsg2-5+deb12u1_amd64.deb: 67dc1ee693e5c22b1a2be2bb70d8244b040836ce3f5dd79e006f7806bc3d9f1c
+    login:
+      version: 1:4.13.1+dfsg1-0+deb12u1
+      sha256:
+        login_1%3a4.13.1+dfsg1-0+deb12u1_amd64.deb: ac9301a38a247104e733d1237de1bf335f7a3c17d390dac7205552e6e5deca58
+    logsave:
+      version: 1.47.0-2+b2
+      sha256:
+        logsave_1.47.0-2+b2_amd64.deb: 12e051fb0d931c510d464ba93e87b937aa41a08f286735e0538d9f9e73efa3d0
+    mawk:
+      version: 1.3.4.20200120-3.1
+      sha256:
+        mawk_1.3.4.20200120-3.1_amd64.deb: bcbc83f391854ea9d50ce2a4101aacf330de3b8b71d81a798faadba14a157f78
+    mount:
+      version: 2.38.1-5+deb12u4
+      sha256:
+        mount_2.38.1-5+deb12u4_amd64.deb: ffb73d361b2761e273051eac749c924740f5c8023d2fefa18382ebc3be05f823
+    ncurses-base:
+      version: 6.4-4
+      sha256:
+        ncurses-base_6.4-4_all.deb: bfd1d89f833c09a28b062ee916495cf69649ca2bf529532476c7b69d75d24909
+    ncurses-bin:
+      version: 6.4-4
+      sha256:
+        ncurses-bin_6.4-4_amd64.deb: 396d6e453aee6d71b7141f0bfb333a6c08a44c64f77632bdf52894ccd123db46
+    passwd:
+      version: 1:4.13.1+dfsg1-0+deb12u1
+      sha256:
+        passwd_1%3a4.13.1+dfsg1-0+deb12u1_amd64.deb: f20781e7c046a253514c16d0d3ef2acf7961151952cf3d1e3b44f6d05a6f27f9
+    perl-base:
+      version: 5.36.0-7+deb12u4
+      sha256:
+        perl-base_5.36.0-7+deb12u4_amd64.deb: d7d1943aec9597629bf73075efcc5ef6dc9bda96d78e80d843156ecd448478b8
+    sed:
+      version: 4.9-1+deb12u1
+      sha256:
+        sed_4.9-1+deb12u1_amd64.deb: fd557efeee8aae4619c2cb7f68aadccb804322ad4a99ab048aaae5901d253885
+    sysvinit-utils:
+      version: 3.06-4
+      sha256:
+        sysvinit-utils_3.06-4_amd64.deb: 11790842108768ec52432ea22e7b4f057232813b7c27ef6dfe1aba776a5cb90e
+    tar:
+      version: 1.34+dfsg-1.2+deb12u1
+      sha256:
+        tar_1.34+dfsg-1.2+deb12u1_amd64.deb: 24fb92e98c2969171f81a8b589263d705f6b1670f95d121cd74c810d4605acc3
+    tzdata:
+      version: 2026f-0+deb12u1
+      sha256:
+        tzdata_2026f-0+deb12u1_all.deb: 3254eb870c8a949518214805aee5e4276af7699988ea8b9a3a583cd0f1eab31c
+    usr-is-merged:
+      version: 37~deb12u1
+      sha256:
+        usr-is-merged_37~deb12u1_all.deb: 908b80730d99afe6f59ed7f449827b7047ceeeaa7637c368c03e4912e0a6de99
+    util-linux:
+      version: 2.38.1-5+deb12u4
+      sha256:
+        util-linux_2.38.1-5+deb12u4_amd64.deb: 8ebae6da0fee123e5204defcf0726459b8b7780eebe51a2d9c0c7d7389674485
+    util-linux-extra:
+      version: 2.38.1-5+deb12u4
+      sha256:
+        util-linux-extra_2.38.1-5+deb12u4_amd64.deb: 21b3b3e3cab69fa0eb0a0d7ff77845b66e0fc3aa7a685c289ad003e8077b0178
+    zlib1g:
+      version: 1:1.2.13.dfsg-1+deb12u1
+      sha256:
+        zlib1g_1%3a1.2.13.dfsg-1+deb12u1_amd64.deb: ad9f1ea0537a32c9eaecc619563a9db596a5dee33afce8393b1083f22d301e1d
+system.runtime:
+  requested: [python3.11-venv, python3.11-dev, gcc-12, libc6-dev]
+  date: 2026-12-25
+  pins:
+    binutils:
+      version: 2.40-2
+      sha256:
+        binutils_2.40-2_amd64.deb: 83c3e20b53e1fbd84d764c3ba27d26a0376e361ae5d7fb37120196934dd87424
+    binutils-common:
+      version: 2.40-2
+      sha256:
+        binutils-common_2.40-2_amd64.deb: ab314134f43a0891a48f69a9bc33d825da748fa5e0ba2bebb7a5c491b026f1a0
+    binutils-x86-64-linux-gnu:
+      version: 2.40-2
+      sha256:
+        binutils-x86-64-linux-gnu_2.40-2_amd64.deb: 2d7ea8a570d768224d7f2424abbe6f373d2154865a1fa7f56c80d43ecf492521
+    ca-certificates:
+      version: 20250419~deb12u2
+      sha256:
+        ca-certificates_20250419~deb12u2_all.deb: b9f76b5271a7ac373fd5e7e1b5b826a71ddd702b42a0d104955ecb1acfffc94b
+    cpp-12:
+      version: 12.2.0-14+deb12u1
+      sha256:
+        cpp-12_12.2.0-14+deb12u1_amd64.deb: fedbb98e877adde83c983c6071537ea25ac52b277ac6e4637d85025949ca1454
+    gcc-12:
+      version: 12.2.0-14+deb12u1
+      sha256:
+        gcc-12_12.2.0-14+deb12u1_amd64.deb: b46f33cc2ec245e435e043807038cecf4b201ef004800e9dfc1455240360e49d
+    libasan8:
+      version: 12.2.0-14+deb12u1
+      sha256:
+        libasan8_12.2.0-14+deb12u1_amd64.deb: e7ac5d797d7d438a130674a8e463530f06aa02ecf919ca054d75eaa2f7849ec7
+    libatomic1:
+      version: 12.2.0-14+deb12u1
+      sha256:
+        libatomic1_12.2.0-14+deb12u1_amd64.deb: fbd4e154a6b444229ea002cc209df099209c0adc09102e5fd21239a3d2b55e2d
+    libbinutils:
+      version: 2.40-2
+      sha256:
+        libbinutils_2.40-2_amd64.deb: fcf55b99e5f8a78f3c8ce9b6957f1024f394cf20c196b100d308a57e43547710
+    libc-dev-bin:
+      version: 2.36-9+deb12u15
+      sha256:
+        libc-dev-bin_2.36-9+deb12u15_amd64.deb: 53ffb0ceb1c5fd3c3337c7226a416ae8e7ac27482e822df5e17a7f00834fe405
+    libc6-dev:
+      version: 2.36-9+deb12u15
+      sha256:
+        libc6-dev_2.36-9+deb12u15_amd64.deb: 0101ea7f485cbdb2e3ef5053052489746be5982212258113a0fbf5aff3732c61
+    libcc1-0:
+      version: 12.2.0-14+deb12u1
+      sha256:
+        libcc1-0_12.2.0-14+deb12u1_amd64.deb: 4ee6009633003f47de98333ea7f7d8835ec563ae2ac4f30251dbfee04d75d46b
+    libcrypt-dev:
+      version: 1:4.4.33-2
+      sha256:
+        libcrypt-dev_1%3a4.4.33-2_amd64.deb: 81ccd29130f75a9e3adabc80e61921abff42f76761e1f792fa2d1bb69af7f52f
+    libctf-nobfd0:
+      version: 2.40-2
+      sha256:
+        libctf-nobfd0_2.40-2_amd64.deb: ef1dfcf22de41ea90ebd3d505447ccccd999e96b85aa777a1d7d981dc3b347aa
+    libctf0:
+      version: 2.40-2
+      sha256:
+        libctf0_2.40-2_amd64.deb: 3fb7b6f326be3fae4a87a3d33b9269bd06c1e4346a24bd737f265067e3b7427f
+    libexpat1:
+      version: 2.5.0-1+deb12u6
+      sha256:
+        libexpat1_2.5.0-1+deb12u6_amd64.deb: ab185e13e7c2d81f727424f3d9df1437ddf514ecff897783f02d736d98979ee6
+    libexpat1-dev:
+      version: 2.5.0-1+deb12u6
+      sha256:
+        libexpat1-dev_2.5.0-1+deb12u6_amd64.deb: 554f3c260e8735dd558aeb8ad95c0f8e7c3825004fcb6cc58d7ae6cf4215e879
+    libgcc-12-dev:
+      version: 12.2.0-14+deb12u1
+      sha256:
+        libgcc-12-dev_12.2.0-14+deb12u1_amd64.deb: d720259380a84f2ffc6fe516eff5cbe9c8a005138e8d6a5748747ba4b3404a82
+    libgomp1:
+      version: 12.2.0-14+deb12u1
+      sha256:
+        libgomp1_12.2.0-14+deb12u1_amd64.deb: 48fec46bda7f5b1638b9e959889bfbc20491247d402d120bb152687eb48143d7
+    libgprofng0:
+      version: 2.40-2
+      sha256:
+        libgprofng0_2.40-2_amd64.deb: a3c4092d84f19d13caf90f3c96eec53db8819f0e3a5247434944d71ed75fa53d
+    libgssapi-krb5-2:
+      version: 1.20.1-2+deb12u5
+      sha256:
+        libgssapi-krb5-2_1.20.1-2+deb12u5_amd64.deb: d8b87aea91b956b416c01a28c44ff6228315ae3b73de40acddac3dc5043607d2
+    libisl23:
+      version: 0.25-1.1
+      sha256:
+        libisl23_0.25-1.1_amd64.deb: ebff0b2f8b220c74224197523019366e97ee4770d464bebc48e4865114e4da0e
+    libitm1:
+      version: 12.2.0-14+deb12u1
+      sha256:
+        libitm1_12.2.0-14+deb12u1_amd64.deb: 0ed5b35dfd1346cccbf065408ec789db6c44c1d0a16ae84533411dea09632979
+    libjansson4:
+      version: 2.14-2
+      sha256:
+        libjansson4_2.14-2_amd64.deb: 3fc9742f9f1a37bcb9931df6074b4d1483419ef832ad5349f47323e75fc27864
+    libk5crypto3:
+      version: 1.20.1-2+deb12u5
+      sha256:
+        libk5crypto3_1.20.1-2+deb12u5_amd64.deb: 7b6e47d15c5c9cdcd456137533d8308aeba608a54cec73b28bd59bfc4b54cf06
+    libkeyutils1:
+      version: 1.6.3-2
+      sha256:
+        libkeyutils1_1.6.3-2_amd64.deb: cfac89e6a7a54ff3c6a4f843310e25efeddaa771baeae470bd98bd588c373563
+    libkrb5-3:
+      version: 1.20.1-2+deb12u5
+      sha256:
+        libkrb5-3_1.20.1-2+deb12u5_amd64.deb: c90801be09701af221b54dd502a59cb378b7284ff31e480738baca317d2f7653
+    libkrb5support0:
+      version: 1.20.1-2+deb12u5
+      sha256:
+        libkrb5support0_1.20.1-2+deb12u5_amd64.deb: 8b9c05f2d8d461a10d657b118f572af5bf8fd6c8f93dcef81e852c5ab0f428ab
+    liblsan0:
+      version: 12.2.0-14+deb12u1
+      sha256:
+        liblsan0_12.2.0-14+deb12u1_amd64.deb: d234ab339c0ba31a4fb44e2334cf5a8d15b87f2c2f9e74fadfaa877f92dcf22a
+    libmpc3:
+      version: 1.3.1-1
+      sha256:
+        libmpc3_1.3.1-1_amd64.deb: d7f79544790e44f9b0c8cb9034a18c58d37f8702a15f32539050718679e52f80
+    libmpfr6:
+      version: 4.2.0-1
+      sha256:
+        libmpfr6_4.2.0-1_amd64.deb: 37b7a2b4e78890b6a074777f27b96c84f58e81558ba08410c2b6c0ca4a4ad77b
+    libncursesw6:
+      version: 6.4-4
+      sha256:
+        libncursesw6_6.4-4_amd64.deb: 98fa7a53dc565a38b65fb70422ad08001bf5361d8fbc74255280c329996a6bec
+    libnsl-dev:
+      version: 1.3.0-2
+      sha256:
+        libnsl-dev_1.3.0-2_amd64.deb: bb81a188c119cd7fdebae723cbc95887b6c549b2fe4fb7e268a9c8846444da99
+    libnsl2:
+      version: 1.3.0-2
+      sha256:
+        libnsl2_1.3.0-2_amd64.deb: c0d83437fdb016cb289436f49f28a36be44b3e8f1f2498c7e3a095f709c0d6f8
+    libpython3-stdlib:
+      version: 3.11.2-1+b1
+      sha256:
+        libpython3-stdlib_3.11.2-1+b1_amd64.deb: 4e58891d5c951a1e360ed9eaa814413cb5e84deadce3f08e801ac680434c786e
+    libpython3.11:
+      version: 3.11.2-6+deb12u9
+      sha256:
+        libpython3.11_3.11.2-6+deb12u9_amd64.deb: 5737023cb469c012203bc6f4e6f522459d7561be499a69139df278785ec62129
+    libpython3.11-dev:
+      version: 3.11.2-6+deb12u9
+      sha256:
+        libpython3.11-dev_3.11.2-6+deb12u9_amd64.deb: e9b4cc9172df9536f6bd637a69886ccccd18e7c648a89bed565a748affeef6d6
+    libpython3.11-minimal:
+      version: 3.11.2-6+deb12u9
+      sha256:
+        libpython3.11-minimal_3.11.2-6+deb12u9_amd64.deb: 69f41cfa3f4ba17284e538f843069d7529c53c207d2ae17a5b02785944870e33
+    libpython3.11-stdlib:
+      version: 3.11.2-6+deb12u9
+      sha256:
+        libpython3.11-stdlib_3.11.2-6+deb12u9_amd64.deb: 10f13e000ee757f5f2d2d3569f9e30546214a0c850acd78695feae373bfa3e53
+    libquadmath0:
+      version: 12.2.0-14+deb12u1
+      sha256:
+        libquadmath0_12.2.0-14+deb12u1_amd64.deb: 3f0c9a4c730da2fdab001cae596625438598fd2996d29d888feeb4c1cdc9011f
+    libreadline8:
+      version: 8.2-1.3
+      sha256:
+        libreadline8_8.2-1.3_amd64.deb: e02ebbd3701cf468dbf98d6d917fbe0325e881f07fe8b316150c8d2a64486e66
+    libsqlite3-0:
+      version: 3.40.1-2+deb12u2
+      sha256:
+        libsqlite3-0_3.40.1-2+deb12u2_amd64.deb: a8d78b40e9b4e422224aeebfe0e4dfc243f6acf3532490b0c05480d4283d41e2
+    libssl3:
+      version: 3.0.22-1~deb12u2
+      sha256:
+        libssl3_3.0.22-1~deb12u2_amd64.deb: cb4784740daa9b3b0eaea2b444bbefa686794afbbf3d678d238c1fd9875f2efd
+    libtirpc-common:
+      version: 1.3.3+ds-1
+      sha256:
+        libtirpc-common_1.3.3+ds-1_all.deb: 3e3ef129b4bf61513144236e15e1b4ec57fa5ae3dc8a72137abdbefb7a63af85
+    libtirpc-dev:
+      version: 1.3.3+ds-1
+      sha256:
+        libtirpc-dev_1.3.3+ds-1_amd64.deb: 03326473eed54ffa27efae19aa5d6aeb402930968f869f318445513093691d55
+    libtirpc3:
+      version: 1.3.3+ds-1
+      sha256:
+        libtirpc3_1.3.3+ds-1_amd64.deb: 2a46d5a5e9486da11ffeff5740931740d6deae4f92cd6098df060dc5dff1e1c7
+    libtsan2:
+      version: 12.2.0-14+deb12u1
+      sha256:
+        libtsan2_12.2.0-14+deb12u1_amd64.deb: 06906663d644a75a1a836382ecd80b61461129c06f02935ce408b25809f6c958
+    libubsan1:
+      version: 12.2.0-14+deb12u1
+      sha256:
+        libubsan1_12.2.0-14+deb12u1_amd64.deb: 744f52adf00ffd45d44806b1c7e802a36bd27e479c9bc8457128fde357faa530
+    linux-libc-dev:
+      version: 6.1.195-1
+      sha256:
+        linux-libc-dev_6.1.195-1_amd64.deb: e2dd66e58a10e9596a62698c6ada0b7b8ed37f81ea251448524b1c0c091651cb
+    media-types:
+      version: 10.0.0
+      sha256:
+        media-types_10.0.0_all.deb: aaa46dcb3b39948ae2e0fdb72cfcb2f48c0b59f19785a3da8045c05eb19955dd
+    openssl:
+      version: 3.0.22-1~deb12u2
+      sha256:
+        openssl_3.0.22-1~deb12u2_amd64.deb: 5cdf0b735b1c8a96ae0bf83ed328c83c2170f8320dedb035e98705b60b2d0cfe
+    python3:
+      version: 3.11.2-1+b1
+      sha256:
+        python3_3.11.2-1+b1_amd64.deb: 33f6dafbd1a6902d9063172ec7dbd4b2225e12009e0d7ec5c933a72c2f5f3b74
+    python3-distutils:
+      version: 3.11.2-3
+      sha256:
+        python3-distutils_3.11.2-3_all.deb: a620b555f301860a08e30534c7e6f7d79818e5e1977bfec39a612e7003074318
+    python3-lib2to3:
+      version: 3.11.2-3
+      sha256:
+        python3-lib2to3_3.11.2-3_all.deb: 4e7f5e01e49a0622d10db3d0995666a6ead6a369cd127a996e9a4f9e91696a51
+    python3-minimal:
+      version: 3.11.2-1+b1
+      sha256:
+        python3-minimal_3.11.2-1+b1_amd64.deb: 30f9618670e686d781afbfc713eb0830c29d2819e9cb2a0488800dad6bb99faa
+    python3-pip-whl:
+      version: 23.0.1+dfsg-1
+      sha256:
+        python3-pip-whl_23.0.1+dfsg-1_all.deb: cc373690a1cb469fb301b9fe0125048e3102f2e365d1b2d27cab091ec89fccdc
+    python3-setuptools-whl:
+      version: 66.1.1-1+deb12u2
+      sha256:
+        python3-setuptools-whl_66.1.1-1+deb12u2_all.deb: 0eb54da9f3d47e42a1be5dd8285def8bbc6e2556131b9c4ce3bd781dfc4b425a
+    python3.11:
+      version: 3.11.2-6+deb12u9
+      sha256:
+        python3.11_3.11.2-6+deb12u9_amd64.deb: 4facf334e0e0830a87013852f8c3a1cfee11ad702f72f240adf9ad5b9a334e7c
+    python3.11-dev:
+      version: 3.11.2-6+deb12u9
+      sha256:
+        python3.11-dev_3.11.2-6+deb12u9_amd64.deb: f222beb47ebc306c00c5ed1cb1e6db246b4bfb908770299eba46a0309c186944
+    python3.11-minimal:
+      version: 3.11.2-6+deb12u9
+      sha256:
+        python3.11-minimal_3.11.2-6+deb12u9_amd64.deb: b5f855ab922dfcd5d1a3223b2118c3dae13ffc7751b0cd5dc24740386323a33a
+    python3.11-venv:
+      version: 3.11.2-6+deb12u9
+      sha256:
+        python3.11-venv_3.11.2-6+deb12u9_amd64.deb: b4d34b92e980d27480f05d91d9571f5d4bd920baeb22d2e64630fe99156b2b68
+    readline-common:
+      version: 8.2-1.3
+      sha256:
+        readline-common_8.2-1.3_all.deb: 69317523fe56429aa361545416ad339d138c1500e5a604856a80dd9074b4e35c
+    rpcsvc-proto:
+      version: 1.4.3-1
+      sha256:
+        rpcsvc-proto_1.4.3-1_amd64.deb: 32ac0692694f8a34cc90c895f4fc739680fb2ef0e2d4870a68833682bf1c81a3
+    zlib1g-dev:
+      version: 1:1.2.13.dfsg-1+deb12u1
+      sha256:
+        zlib1g-dev_1%3a1.2.13.dfsg-1+deb12u1_amd64.deb: 99de052172986373ee8489feb360fc94aaccf800758884546236a90e70e8c12c
+system.compiler:
+  requested: [g++-12]
+  date: 2026-12-25
+  pins:
+    g++-12:
+      version: 12.2.0-14+deb12u1
+      sha256:
+        g++-12_12.2.0-14+deb12u1_amd64.deb: 68b182badae4ace7d472f1393c559d3532a95a2d70817498b10bb481d2627251
+    libstdc++-12-dev:
+      version: 12.2.0-14+deb12u1
+      sha256:
+        libstdc++-12-dev_12.2.0-14+deb12u1_amd64.deb: d28def6c23630432b57cb38a4c2fd67a79d4e0484027386ca6e8d6005c3d7a73
+python.installer:
+  pins:
+    uv:
+      version: 0.13.15
+      sha256:
+        uv-0.13.15-py3-none-manylinux2014_x86_64.manylinux_2_17_x86_64.whl: 58264a947daa2a6da71cd7d63542c0cb3369e70aec905fa13d936d7c67c93b28
+python.stack:
+  pins:
+    annotated-types:
+      version: 0.8.0
+      sha256:
+        annotated_types-0.8.0-py3-none-any.whl: f072f4d804ea359e4eaf198b1af7a8b0943881a87f31bb764f8bf219bb9419e0
+    cuda-bindings:
+      version: 13.5.1
+      sha256:
+        cuda_bindings-13.5.1-cp311-cp311-manylinux_2_24_x86_64.manylinux_2_28_x86_64.whl: 004b615a69fd07eca12f3dcf8a934bbbbd77bb76c5c3b2c3b938b87e13c88676
+    cuda-pathfinder:
+      version: 1.10.2
+      sha256:
+        cuda_pathfinder-1.10.2-py3-none-any.whl: 8852df4715c81592b3eda8aa51dc5c1303116507eda5f4e0250305628ae8c8af
+    cuda-toolkit:
+      version: 13.2.2
+      sha256:
+        cuda_toolkit-13.2.2-py2.py3-none-any.whl: d12edc1aad1356236a2ee10c0d794b1aff5d3e79bfeca54867c3bb8e5afd87b0
+    einops:
+      version: 0.8.2
+      sha256:
+        einops-0.8.2-py3-none-any.whl: 54058201ac7087911181bfec4af6091bb59380360f069276601256a76af08193
+    filelock:
+      version: 4.7.0
+      sha256:
+        filelock-4.7.0-py3-none-any.whl: 4683ff145006a0a568ae9ebcacedab5b7c36974ff1852beb8d24eb543b68769b
+    fsspec:
+      version: 2026.9.0
+      sha256:
+        fsspec-2026.9.0-py3-none-any.whl: 8dd6e646e99ea382bd85f97a45e6b526a442d79423a7dc673f1e2756d05fcb5f
+    hjson:
+      version: 3.1.0
+      sha256:
+        hjson-3.1.0-py3-none-any.whl: 65713cdcf13214fb554eb8b4ef803419733f4f5e551047c9b711098ab7186b89
+    jinja2:
+      version: 3.1.6
+      sha256:
+        jinja2-3.1.6-py3-none-any.whl: 85ece4451f492d0c13c5dd7c13a64681a86afae63a5f347908daf103ce6d2f67
+    markupsafe:
+      version: 3.0.4
+      sha256:
+        markupsafe-3.0.4-cp311-cp311-manylinux2014_x86_64.manylinux_2_17_x86_64.manylinux_2_28_x86_64.whl: 6da83a088f8ef93b2d483a8232a4dbf4d69d3d8496b568a03c56becac43e1808
+    mpmath:
+      version: 1.3.0
+      sha256:
+        mpmath-1.3.0-py3-none-any.whl: a0b2b9fe80bbcd81a6647ff13108738cfb482d481d826cc0e02f5b35e5c88d2c
+    msgpack:
+      version: 1.2.4
+      sha256:
+        msgpack-1.2.4-cp311-cp311-manylinux2014_x86_64.manylinux_2_17_x86_64.manylinux_2_28_x86_64.whl: a45ceb5f199d5e388f28b550ba881096a3740d4bda10e661d77f59d9a2e8187a
+    networkx:
+      version: 3.6.1
+      sha256:
+        networkx-3.6.1-py3-none-any.whl: d47fbf302e7d9cbbb9e2555a0d267983d2aa476bac30e90dfbe5669bd57f3762
+    ninja:
+      version: 1.13.2
+      sha256:
+        ninja-1.13.2-py3-none-manylinux2014_x86_64.manylinux_2_17_x86_64.whl: 65a24341b5ac09fcadcc37082660be40a94174e51a937fabf6e2cae26225fa2c
+    numpy:
+      version: 2.4.6
+      sha256:
+        numpy-2.4.6-cp311-cp311-manylinux_2_27_x86_64.manylinux_2_28_x86_64.whl: 89cd468399cfd2504718f0ba50e410dca55a170b61a02ad92bb18c8a65186e93
+    nvidia-cublas:
+      version: 13.4.3.11
+      sha256:
+        nvidia_cublas-13.4.3.11-py3-none-manylinux_2_27_x86_64.whl: 56682374ec2a1c386b20308a834ebb346c438db29db143e6e75b70b1b0009eea
+    nvidia-cuda-cccl:
+      version: 13.3.5.0.6
+      sha256:
+        nvidia_cuda_cccl-13.3.5.0.6-py3-none-manylinux2014_x86_64.manylinux_2_17_x86_64.whl: d5230098fa2df5021e1a00c0c4eee41797671a91119d31e892463e5ccf3ee326
+    nvidia-cuda-cupti:
+      version: 13.2.86
+      sha256:
+        nvidia_cuda_cupti-13.2.86-py3-none-manylinux_2_25_x86_64.whl: 8fa29f15dd8336181f961764d9d95236fc6b931dd0c8fcf8cd70aab0c310b586
+    nvidia-cuda-nvrtc:
+      version: 13.2.86
+      sha256:
+        nvidia_cuda_nvrtc-13.2.86-py3-none-manylinux2010_x86_64.manylinux_2_12_x86_64.whl: 8111c5130e967b78222ea2124145f8efe9ce201b752b2579a2513100a53be1c5
+    nvidia-cuda-runtime:
+      version: 13.2.86
+      sha256:
+        nvidia_cuda_runtime-13.2.86-py3-none-manylinux2014_x86_64.manylinux_2_17_x86_64.whl: 3498247680dfddce31bad102af7e3e26fc795342a3cac64722bb0fa95e7f60f0
+    nvidia-cudnn-cu13:
+      version: 9.28.1.4
+      sha256:
+        nvidia_cudnn_cu13-9.28.1.4-py3-none-manylinux_2_27_x86_64.whl: a54f205b1db1f2895d99f398754db1369816f0569dd459731f925635cf7b65ec
+    nvidia-cufft:
+      version: 12.2.0.57
+      sha256:
+        nvidia_cufft-12.2.0.57-py3-none-manylinux2014_x86_64.manylinux_2_17_x86_64.whl: 34da27fadf3979b0b042c43823f0530be8408b86df31ee0108e1ca0b621d4ef6
+    nvidia-cufile:
+      version: 1.17.1.22
+      sha256:
+        nvidia_cufile-1.17.1.22-py3-none-manylinux_2_27_x86_64.whl: 87feaf8c3ad20d3d03a01933181801ff6892bace5c8f0b1e4b48f319d3e62d36
+    nvidia-curand:
+      version: 10.4.2.66
+      sha256:
+        nvidia_curand-10.4.2.66-py3-none-manylinux_2_27_x86_64.whl: 9bb3796a2f6223454b2e326e3d7572c1500cfa4d629de827676b4eeecd30ab0c
+    nvidia-cusolver:
+      version: 12.2.0.11
+      sha256:
+        nvidia_cusolver-12.2.0.11-py3-none-manylinux_2_27_x86_64.whl: fab5778f6769947389a1a6abc07e635576825a08c0ffc68c3ae7f1392c794b42
+    nvidia-cusparse:
+      version: 12.7.10.12
+      sha256:
+        nvidia_cusparse-12.7.10.12-py3-none-manylinux2014_x86_64.manylinux_2_17_x86_64.whl: 25907c75e4db1581685f06f61cc6cdecc04611765516a52373e0a18ebd69fa00
+    nvidia-cusparselt-cu13:
+      version: 0.8.1.post1
+      sha256:
+        nvidia_cusparselt_cu13-0.8.1.post1-py3-none-manylinux2014_x86_64.whl: 0dd8522d704f8181f5fa60b14e350495096bc53990749b7685e82262ac53b48c
+    nvidia-ml-py:
+      version: 13.620.70
+      sha256:
+        nvidia_ml_py-13.620.70-py3-none-any.whl: fc0f62c93a180e6b19ab3f95942aca08d6139ed4208968c95863af499605d201
+    nvidia-nccl-cu13:
+      version: 2.32.3
+      sha256:
+        nvidia_nccl_cu13-2.32.3-py3-none-manylinux_2_27_x86_64.whl: 1459723080ac889d73a26edfa3e04383a7928ab31ac8f0ec43b3ea9548b04ff3
+    nvidia-nvjitlink:
+      version: 13.5.79
+      sha256:
+        nvidia_nvjitlink-13.5.79-py3-none-manylinux2010_x86_64.manylinux_2_12_x86_64.whl: a5921ccc7a3b110952e60bfac6b4886d296f526d51c07beeef7e51113651dcf0
+    nvidia-nvshmem-cu13:
+      version: 3.8.0
+      sha256:
+        nvidia_nvshmem_cu13-3.8.0-py3-none-manylinux2014_x86_64.manylinux_2_17_x86_64.whl: 81a4d1f666543e6d34df6d2ff940c7da1435e34e186aab6f3c2b48861b64ef38
+    nvidia-nvtx:
+      version: 13.2.86
+      sha256:
+        nvidia_nvtx-13.2.86-py3-none-manylinux1_x86_64.manylinux_2_5_x86_64.whl: 968ce72baee2a01791c7d3254000eac81f24677b0b91c62d21b449a1f309c245
+    packaging:
+      version: "26.4"
+      sha256:
+        packaging-26.4-py3-none-any.whl: 81383611a09c1bc0b08b76e0fd5829d7c6824c65b27a6aee339da133f4233ea2
+    psutil:
+      version: 7.2.2
+      sha256:
+        psutil-7.2.2-cp36-abi3-manylinux2010_x86_64.manylinux_2_12_x86_64.manylinux_2_28_x86_64.whl: 076a2d2f923fd4821644f5ba89f059523da90dc9014e85f8e45a5774ca5bc6f9
+    py-cpuinfo:
+      version: 9.0.0
+      sha256:
+        py_cpuinfo-9.0.0-py3-none-any.whl: 859625bc251f64e21f077d099d4162689c762b5d6a4c3c97553d56241c9674d5
+    pydantic:
+      version: 2.14.4
+      sha256:
+        pydantic-2.14.4-py3-none-any.whl: 653a2ad9f6d8858529c77c72717d0ea991d6c6837fe683246b2f4b2bbfc3fadc
+    pydantic-core:
+      version: 2.50.5
+      sha256:
+        pydantic_core-2.50.5-cp311-cp311-manylinux2014_x86_64.manylinux_2_17_x86_64.whl: 488319076ec92908b91fc6265ce761f1d78748f69f85518564fd16bf333e1b70
+    setuptools:
+      version: 84.2.1
+      sha256:
+        setuptools-84.2.1-py3-none-any.whl: ca140b45d5325a9478f880e351484f62fef15f336462e449ca0c03c873d589c2
+    sympy:
+      version: 1.14.0
+      sha256:
+        sympy-1.14.0-py3-none-any.whl: e091cc3e99d2141a0ba2847328f5479b05d94a6635cb96148ccb3f34671bd8f5
+    torch:
+      version: 2.16.0
+      sha256:
+        torch-2.16.0-cp311-cp311-manylinux_2_28_x86_64.whl: 0e50a896653ab77ee572147f240692a7917c12ee4834c94c83592ef5767cce55
+    tqdm:
+      version: 4.70.2
+      sha256:
+        tqdm-4.70.2-py3-none-any.whl: 5420da0446299e28e4ffacbf567e78f76c304202c830ce2d8333284137ec592e
+    triton:
+      version: 3.9.0
+      sha256:
+        triton-3.9.0-cp311-cp311-manylinux_2_27_x86_64.manylinux_2_28_x86_64.whl: 1622118a038b0c6e16fa4a0305da62c8b3c15904ee1cc4d4e65846a25969e41e
+    typing-extensions:
+      version: 4.16.0
+      sha256:
+        typing_extensions-4.16.0-py3-none-any.whl: 481caa481374e813c1b176ada14e97f1f67a4539ce9cfeb3f350d78d6370c2e8
+    typing-inspection:
+      version: 0.4.5
+      sha256:
+        typing_inspection-0.4.5-py3-none-any.whl: bc210535442b39e1bf2805e0c7a17dfd6a4ace760c84c7f7d16245d23a6b1c39
+python.toolkit:
+  pins:
+    cuda-toolkit:
+      version: 13.2.2
+      sha256:
+        cuda_toolkit-13.2.2-py2.py3-none-any.whl: d12edc1aad1356236a2ee10c0d794b1aff5d3e79bfeca54867c3bb8e5afd87b0
+    nvidia-cuda-cccl:
+      version: 13.2.86
+      sha256:
+        nvidia_cuda_cccl-13.2.86-py3-none-manylinux2014_x86_64.manylinux_2_17_x86_64.whl: 35da671cf0cecd3539da214a11bb8e7634366c9e950da9c5feecf6c490a65b20
+    nvidia-cuda-crt:
+      version: 13.2.86
+      sha256:
+        nvidia_cuda_crt-13.2.86-py3-none-manylinux2014_x86_64.manylinux_2_17_x86_64.whl: e3ab08801bf9b1e6dc979275d25e816bb5000521b648e19c324d5eef0c79f1da
+    nvidia-cuda-nvcc:
+      version: 13.2.86
+      sha256:
+        nvidia_cuda_nvcc-13.2.86-py3-none-manylinux2014_x86_64.manylinux_2_17_x86_64.whl: 7d3f56c8d705bad35bbba69eb0470d90856fd5d4dc48c6a6173aaf1e9f887cf5
+    nvidia-cuda-profiler-api:
+      version: 13.2.86
+      sha256:
+        nvidia_cuda_profiler_api-13.2.86-py3-none-manylinux2014_x86_64.manylinux_2_17_x86_64.whl: 8a99fd469c743e47997062f9c8d3cea691769abee07f83f5e57fbcaf03439317
+    nvidia-cuda-runtime:
+      version: 13.2.86
+      sha256:
+        nvidia_cuda_runtime-13.2.86-py3-none-manylinux2014_x86_64.manylinux_2_17_x86_64.whl: 3498247680dfddce31bad102af7e3e26fc795342a3cac64722bb0fa95e7f60f0
+    nvidia-nvvm:
+      version: 13.2.86
+      sha256:
+        nvidia_nvvm-13.2.86-py3-none-manylinux2010_x86_64.manylinux_2_12_x86_64.whl: a9244f3209922d655612c11ebb4117ea1f80983cb2b215c9cccded127282cebc
+python.build:
+  pins:
+    wheel:
+      version: 0.48.0
+      sha256:
+        wheel-0.48.0-py3-none-any.whl: 3217dcc807155e45db462d7ef2431f5ddda0d7273b700d05a67b271ceb1287ab
+python.deepspeed:
+  pins:
+    deepspeed:
+      version: 0.20.3
+      sha256:
+        deepspeed-0.20.3.tar.gz: b6a69c34d728f1dca755a55607147f3a27704bc1016d6fdb377c6ee4dcfb6130
+end: true
+END_OF_FILE
+
+cat >"$folder"/runtime/host/findings.sh <<'END_OF_FILE'
+# shellcheck shell=bash
+# words_for OBSERVATION: its cause, its fix and its id, with {holes} for the details.
+words_for() {
+    case $1 in
+    lock-for-other-arch) echo 'the lock is for {arch}, and this machine is {found}. Set arch in the recipe. (ops-built-for-other-machine)' ;;
+    lock-for-other-distro) echo 'the lock is for {distro}, and this machine runs {found}. Set distro in the recipe, or toolkit.source: conda, which serves any Linux. (wrong-distro)' ;;
+    lock-needs-glibc) echo 'the lock needs glibc {glibc}, and this machine has {found}. Take another machine, or set distro in the recipe. (library-too-old)' ;;
+    lock-needs-cpu-flags) echo 'the ops need a CPU with {flags}, which this one lacks. Take a newer machine, or set cpu in the recipe. (cpu-illegal-instruction)' ;;
+    lock-needs-driver) echo 'the lock needs driver {floor} or later, and this machine has {driver}. Take another machine, or set `driver: {driver}` in the recipe, or on a VM `install_driver: true`. (driver-too-old)' ;;
+    locked-torch-lacks-gpu) echo '{gpu} is {capability}, and the lock'\''s torch or TensorFlow has no code for it. Add it to gpus in the recipe. (torch-lacks-gpu-arch)' ;;
+    locked-ops-lack-gpu) echo '{gpu} is {capability}, and the lock has code for {archs} only. Add it to gpus in the recipe. (ops-lack-gpu-arch)' ;;
+    too-little-disk) echo 'this needs about {needed} MB of disk, and {folder} has {free} MB free. Give a --prefix on a larger one. (disk-full)' ;;
+    too-little-memory) echo 'compiling the ops needs {needed} MB of memory, and there are {found} MB. Compile them on a larger machine, and bring them with --wheels. (compiler-out-of-memory)' ;;
+    no-module-command) echo 'the recipe names modules, and this machine has no `module` command. Set modules in the recipe. (module-missing)' ;;
+    module-load-fails) echo '`module load {modules}` failed. Set modules in the recipe. (module-missing)' ;;
+    driver-for-other-distro) echo 'the driver'\''s packages are for {distro}, and this machine runs {found}. Set distro in the recipe. (wrong-distro)' ;;
+    no-pci-device) echo 'there is no NVIDIA device on the PCI bus to install a driver for. Take a machine that has a GPU. (no-gpu)' ;;
+    secure-boot) echo 'the module that dkms builds would be refused by Secure Boot. Turn Secure Boot off, or enrol dkms'\''s key. (secure-boot-on)' ;;
+    driver-from-run-file) echo '{why}, and it came from NVIDIA'\''s .run file. Remove it first, with nvidia-uninstall. (driver-not-packaged)' ;;
+    gpu-required) echo 'a GPU is required, and none is in sight{why}. Run on a GPU machine; a container needs --gpus all, and a Slurm job --gres=gpu:1. (no-gpu)' ;;
+    driver-halves-differ) echo 'the driver'\''s library and its kernel module differ{why}. A restart of the machine mends that. (driver-library-mismatch)' ;;
+    esac
+}
+END_OF_FILE
+
+cat >"$folder"/runtime/optest/findings.json <<'END_OF_FILE'
+{
+  "lock-needs-cpu-flags": {
+    "id": "cpu-illegal-instruction",
+    "cause": "The ops need a CPU with {flags}, which this one lacks.",
+    "fix": "Take a newer machine, or set cpu in the recipe."
+  },
+  "lock-needs-driver": {
+    "id": "driver-too-old",
+    "cause": "The lock needs driver {floor} or later, and this machine has {driver}.",
+    "fix": "Take another machine, or set `driver: {driver}` in the recipe, or on a VM `install_driver: true`."
+  },
+  "locked-torch-lacks-gpu": {
+    "id": "torch-lacks-gpu-arch",
+    "cause": "{gpu} is {capability}, and the lock's torch or TensorFlow has no code for it.",
+    "fix": "Add it to gpus in the recipe."
+  },
+  "locked-ops-lack-gpu": {
+    "id": "ops-lack-gpu-arch",
+    "cause": "{gpu} is {capability}, and the lock has code for {archs} only.",
+    "fix": "Add it to gpus in the recipe."
+  },
+  "gpu-required": {
+    "id": "no-gpu",
+    "cause": "A GPU is required, and none is in sight{why}.",
+    "fix": "Run on a GPU machine; a container needs --gpus all, and a Slurm job --gres=gpu:1."
+  },
+  "cuda-driver-unusable": {
+    "id": "gpu-unusable",
+    "cause": "This machine has an NVIDIA driver, but {framework} can't use a GPU through it.",
+    "fix": "Hold nvidia-smi against `dsrecipe solve`."
+  },
+  "rocm-driver-unusable": {
+    "id": "gpu-unusable",
+    "cause": "This machine has an AMD driver, but {framework} can't use a GPU through it.",
+    "fix": "See that amdgpu is loaded, and that this user may open /dev/kfd and /dev/dri."
+  },
+  "xpu-driver-unusable": {
+    "id": "gpu-unusable",
+    "cause": "This machine has an Intel driver, but {framework} can't use a GPU through it.",
+    "fix": "Install Intel's GPU driver with its compute runtime (Level Zero)."
+  },
+  "cannot-compute": {
+    "id": "gpu-unusable",
+    "cause": "torch can't compute on {device}: {error}",
+    "fix": "See that nvidia-smi, or the maker's own tool, works and shows one of the recipe's `gpus`."
+  },
+  "torch-kernel-missing": {
+    "id": "torch-lacks-gpu-arch",
+    "cause": "torch can't compute on {device}: {error}",
+    "fix": "Add it to gpus in the recipe."
+  },
+  "gpu-query-died": {
+    "id": "gpu-unusable",
+    "cause": "{what} {how}",
+    "fix": "See that nvidia-smi, or the maker's own tool, works and shows one of the recipe's `gpus`."
+  },
+  "torch-import-fails": {
+    "id": "torch-unusable",
+    "cause": "torch can't be imported: {error}",
+    "fix": "Install it, or build again."
+  },
+  "deepspeed-import-fails": {
+    "id": "deepspeed-unusable",
+    "cause": "deepspeed can't be imported: {error}",
+    "fix": "Install it, or build again."
+  },
+  "tensorflow-import-fails": {
+    "id": "tensorflow-unusable",
+    "cause": "tensorflow can't be imported: {error}",
+    "fix": "Install it, or build again."
+  },
+  "version-differs": {
+    "id": "version-drift",
+    "cause": "{package} {found} is installed, but the lock has {locked}.",
+    "fix": "Build the environment again from its lock."
+  },
+  "torch-for-other-device": {
+    "id": "torch-cpu-build",
+    "cause": "torch {torch} is not built for {maker} GPUs, and would quietly use the CPU.",
+    "fix": "Build the environment again from its lock."
+  },
+  "any-error": {
+    "id": "run-failed",
+    "cause": "{error}",
+    "fix": "Build the environment again from its lock."
+  },
+  "error-no-kernel": {
+    "id": "ops-lack-gpu-arch",
+    "cause": "{error}",
+    "fix": "Add this GPU to `gpus`, and build again.",
+    "errors": "no kernel image|invalid device function"
+  },
+  "error-ptx": {
+    "id": "ptx-too-new",
+    "cause": "{error}",
+    "fix": "Add this GPU to `gpus` and set `driver`, and build again.",
+    "errors": "unsupported toolchain"
+  },
+  "error-driver": {
+    "id": "driver-too-old",
+    "cause": "{error}",
+    "fix": "Set `driver`, and build again.",
+    "errors": "driver version is insufficient"
+  },
+  "error-instruction": {
+    "id": "cpu-illegal-instruction",
+    "cause": "{error}",
+    "fix": "Use a newer CPU, or build with another `cpu`.",
+    "errors": "Illegal instruction|this CPU lacks"
+  },
+  "error-libstdcxx": {
+    "id": "libstdcxx-too-old",
+    "cause": "{error}",
+    "fix": "Take the old libstdc++ off the library path.",
+    "errors": "GLIBCXX_|CXXABI_"
+  },
+  "error-glibc": {
+    "id": "library-too-old",
+    "cause": "{error}",
+    "fix": "Compile it on this distro, or run it in a container of the one that built it.",
+    "errors": "GLIBC_[0-9.]+' not found"
+  },
+  "error-symbol": {
+    "id": "ops-built-for-other-torch",
+    "cause": "{error}",
+    "fix": "Compile the ops for this environment: `dsrecipe build`, or bootstrap.sh.",
+    "errors": "undefined symbol|(PyTorch|CUDA) version mismatch"
+  },
+  "error-no-cuda": {
+    "id": "tf-gpu-libraries-missing",
+    "cause": "{error}",
+    "fix": "Build the environment again from its lock.",
+    "errors": "built without CUDA"
+  },
+  "error-library": {
+    "id": "library-missing",
+    "cause": "{error}",
+    "fix": "Install the package that has that library.",
+    "errors": "cannot open shared object"
+  },
+  "error-not-prebuilt": {
+    "id": "ops-not-prebuilt",
+    "cause": "{error}",
+    "fix": "Compile the ops for this environment: `dsrecipe build`, or bootstrap.sh.",
+    "errors": "not prebuilt|No module named 'deepspeed"
+  },
+  "error-damage": {
+    "id": "file-damaged",
+    "cause": "{error}",
+    "fix": "Build the environment again from its lock.",
+    "errors": "file too short|invalid ELF header"
+  },
+  "error-gpu-memory": {
+    "id": "gpu-out-of-memory",
+    "cause": "{error}",
+    "fix": "End what else is using the GPU, and run the test again.",
+    "errors": "out of memory"
+  },
+  "error-shm": {
+    "id": "shm-too-small",
+    "cause": "{error}",
+    "fix": "Start the container with --shm-size=1g or more.",
+    "errors": "/dev/shm|shared memory segment|Bus error"
+  },
+  "error-numbers": {
+    "id": "wrong-numbers",
+    "cause": "{error}",
+    "fix": "Build it again. If that changes nothing, try another machine or DeepSpeed.",
+    "errors": "WrongNumbers"
+  },
+  "error-time": {
+    "id": "timed-out",
+    "cause": "{error}",
+    "fix": "Run it again on an idle machine; --time-limit gives it longer.",
+    "errors": "^did not finish"
+  },
+  "error-crash": {
+    "id": "crashed",
+    "cause": "{error}",
+    "fix": "Build it again. If that changes nothing, try another machine or DeepSpeed.",
+    "errors": "^crashed"
+  }
+}
+END_OF_FILE
+
+cat >"$folder"/runtime/builder/__init__.py <<'END_OF_FILE'
+"""Compiles the ops and extensions into wheels."""
+END_OF_FILE
+
+cat >"$folder"/runtime/builder/__main__.py <<'END_OF_FILE'
+"""python builder COMMAND: run from any folder, whose path never reaches a wheel."""
+
+import importlib
+import sys
+from pathlib import Path
+
+# Python put this folder first, where ninja.py or ops.py would hide a package that torch or a setup.py imports.
+sys.path[0] = str(Path(__file__).absolute().parents[1])
+cli = importlib.import_module("builder.cli")
+del sys.path[0]
+cli.main()
+END_OF_FILE
+
+cat >"$folder"/runtime/builder/cli.py <<'END_OF_FILE'
+"""Compile DeepSpeed's ops or an extension into a wheel, or make the CUDA_HOME that they need."""
+
+from __future__ import annotations
+
+import argparse
+from pathlib import Path
+
+from . import cuda_home, extension, ops
+from .commands import Cpu
+
+
+def absolute(text: str) -> Path:
+    return Path(text).absolute()
+
+
+def add_ops(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--source", required=True, type=absolute, help="the unpacked DeepSpeed sdist")
+    add("--output", required=True, type=absolute, help="an empty folder for the wheel")
+    add("--key", help="a hash of all that affects the wheel, to be recorded in it")
+    add("--gpu-archs", default="", help="such as '8.0;9.0'; none is for the CPU accelerator")
+    add("--cpus", required=True, nargs="+", type=Cpu.parse, help="each as MARCH:SIMD_MACRO:FLAG,..., oldest first")
+    add("--skip-cuda-check", action="store_true", help="let nvcc's version differ from torch's CUDA")
+    add("--stock", action="store_true", help="compile with DeepSpeed's own commands")
+    add("--ops", nargs="*", default=[])
+    parser.set_defaults(run=ops.run)
+
+
+def add_extension(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--source", required=True, type=absolute, help="a folder or an archive")
+    add("--work", required=True, type=absolute, help="a folder to build in")
+    add("--wheel", required=True, type=absolute, help="the file to make")
+    add("--key", required=True, help="a hash of all that affects the wheel, to be recorded in it")
+    add("--subdirectory", default="", help="where in the source the project is")
+    add("--megabytes", required=True, type=int, help="of memory, for one compiler")
+    add("--gpu-archs", default="", help="such as '8.0;9.0'; none for CPUs alone")
+    add("--set", nargs="*", action="extend", default=[], metavar="NAME=VALUE", help="variables for its setup.py")
+    parser.set_defaults(run=extension.run)
+
+
+def add_cuda_home(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--nvcc", required=True, type=absolute)
+    parser.add_argument("--home", required=True, type=absolute, help="the CUDA_HOME to make")
+    parser.set_defaults(run=cuda_home.run)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="builder", description=__doc__)
+    commands = parser.add_subparsers(dest="command", required=True)
+    add_ops(commands.add_parser("ops", help="DeepSpeed's wheel", description=ops.__doc__))
+    add_extension(commands.add_parser("extension", help="an extension's wheel", description=extension.__doc__))
+    add_cuda_home(commands.add_parser("cuda-home", help="a CUDA_HOME", description=cuda_home.__doc__))
+    options = parser.parse_args()
+    options.run(options)
+END_OF_FILE
+
+cat >"$folder"/runtime/builder/commands.py <<'END_OF_FILE'
+"""The commands that DeepSpeed's setup.py would run, as data."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+
+@dataclass(frozen=True)
+class Cpu:
+    march: str
+    simd: str  # DeepSpeed's macro, which must agree with march
+    flags: tuple[str, ...]  # what a CPU needs to run the result
+
+    @staticmethod
+    def parse(text: str) -> Cpu:
+        march, simd, flags = [*text.split(":"), "", ""][:3]
+        return Cpu(march, simd, tuple(filter(None, flags.split(","))))
+
+
+@dataclass(frozen=True)
+class Unit:
+    compiler: str
+    flags: tuple[str, ...]
+    source: str
+
+    @property
+    def is_cuda(self) -> bool:
+        return self.source.endswith(".cu")
+
+    @property
+    def arch_count(self) -> int:
+        return sum("code=sm_" in flag for flag in set(self.flags))
+
+    @property
+    def include_folders(self) -> list[Path]:
+        return [Path(flag[2:]) for flag in self.flags if flag.startswith("-I")]
+
+    @property
+    def is_optimized(self) -> bool:
+        levels = [flag for flag in self.flags if re.fullmatch(r"-O\w?", flag)]
+        return levels[-1:] not in ([], ["-O0"])
+
+    def with_flags(self, *first: str) -> Unit:
+        return replace(self, flags=(*first, *self.flags))
+
+    def argv(self, output: str) -> list[str]:
+        return [self.compiler, *self.flags, "-c", self.source, "-o", output]
+
+
+@dataclass(frozen=True)
+class Module:
+    """One shared library of one op."""
+
+    op: str
+    path: str
+    units: tuple[Unit, ...]
+    linker: str
+    link_flags: tuple[str, ...]
+    cpu: Cpu | None = None  # where the op's loader must choose or refuse it
+
+    def link_argv(self, objects: list[str]) -> list[str]:
+        return [self.linker, *objects, *self.link_flags, "-o", self.path]
+
+
+def module_from(op: str, commands: list[list[str]]) -> Module:
+    """From an extension's compiles and its link. Debug information goes, and so do the hundreds of warnings."""
+
+    def flags_of(argv: list[str], *dropped: int) -> tuple[str, ...]:
+        return tuple(arg for at, arg in enumerate(argv) if at not in (0, *dropped) and arg not in ("-c", "-g"))
+
+    *compiles, link = commands
+    units = []
+    for argv in compiles:
+        at = argv.index("-o")
+        units.append(Unit(argv[0], (*flags_of(argv, at - 1, at, at + 1), "-w"), argv[at - 1]))
+    at = link.index("-o")
+    link_flags = [flag for flag in flags_of(link, at, at + 1) if not flag.endswith(".o")]
+    return Module(op, link[at + 1], tuple(units), link[0], (*link_flags, "-s"))
+END_OF_FILE
+
+cat >"$folder"/runtime/builder/compile.py <<'END_OF_FILE'
+"""Make the modules the fast way, and those for which that fails the stock way."""
+
+from __future__ import annotations
+
+import ctypes
+import os
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+from . import ninja
+from .commands import Module
+from .machine import job_count
+from .ninja import Task
+from .plan import fast_tasks, stock_tasks
+
+# The largest unit of each kind of build, rounded up.
+FAST_JOB_MEMORY = 1500 << 20
+STOCK_JOB_MEMORY = 3200 << 20
+TORCH_SYMBOL = re.compile(r"\bU (_ZNK?(?:2at|3c10|5torch|8pybind11)\w+)")
+
+
+def complaint(task: Task) -> str:
+    lines = task.log.read_text(errors="replace").splitlines()
+    return next((line for line in lines if re.search(r"\berror\b|undefined|Killed", line)), " ".join(lines[:1]))
+
+
+def failed_task(output: str, tasks: list[Task]) -> Task | None:
+    """The failure that kept this output from being made."""
+    for task in tasks:
+        if task.output == output:
+            causes = (failed_task(needed, tasks) for needed in task.inputs)
+            return task if task.has_failed else next(filter(None, causes), None)
+    return None
+
+
+def missing_symbol(module: Module, torch: Path) -> str | None:
+    """A narrow header may declare what only a dropped one defines, and a shared library links all the same."""
+    library = ctypes.CDLL(str(torch / "lib/libtorch_python.so"))
+    symbols = subprocess.check_output(["nm", "--dynamic", "--undefined-only", module.path], text=True)
+    return next((name for name in TORCH_SYMBOL.findall(symbols) if not hasattr(library, name)), None)
+
+
+def fault_of(module: Module, tasks: list[Task], torch: Path) -> str | None:
+    if not os.path.exists(module.path):
+        task = failed_task(module.path, tasks)
+        return complaint(task) if task else "ninja did not get to it"
+    symbol = missing_symbol(module, torch)
+    return symbol and f"it would lack the symbol {symbol}"
+
+
+def announce(modules: list[Module], tasks: list[Task], jobs: int, how: str) -> None:
+    count = len({module.op for module in modules})
+    print(f"compiling {count} op{'s' * (count != 1)} {how}: {len(tasks)} tasks, {jobs} at a time", flush=True)
+
+
+def compile_fast(modules: list[Module], torch: Path) -> list[Module]:
+    """Gives those that are left to do."""
+    jobs = job_count(FAST_JOB_MEMORY)
+    tasks = fast_tasks(modules, jobs, torch / "include")
+    announce(modules, tasks, jobs, "the fast way")
+    ninja.run(tasks, jobs, keep_going=True)
+    faults = {module.op: fault for module in modules if (fault := fault_of(module, tasks, torch))}
+    for op, fault in faults.items():
+        print(f"note: the fast build of {op} failed, so it falls back to the stock commands: {fault}", flush=True)
+    return [module for module in modules if module.op in faults]
+
+
+def compile_stock(modules: list[Module]) -> None:
+    jobs = job_count(STOCK_JOB_MEMORY)
+    tasks = stock_tasks(modules, jobs)
+    for task in tasks:
+        task.log.unlink(missing_ok=True)
+        Path(task.output).unlink(missing_ok=True)
+    announce(modules, tasks, jobs, "with the stock commands")
+    ninja.run(tasks, jobs, keep_going=False)
+    for task in tasks:
+        if task.has_failed:
+            print(task.log.read_text(errors="replace"), flush=True)
+            sys.exit(f"error: {task.label} did not compile; the cause is above")
+
+
+def compile_modules(modules: list[Module], torch: Path, is_stock: bool) -> None:
+    left = modules if is_stock or not modules else compile_fast(modules, torch)
+    if left:
+        compile_stock(left)
+END_OF_FILE
+
+cat >"$folder"/runtime/builder/cpus.py <<'END_OF_FILE'
+"""Turn the ops from this machine's CPU to the wanted ones, and let each choose among its builds as it loads."""
+
+from __future__ import annotations
+
+import json
+import os
+import re
+import subprocess
+from dataclasses import replace
+from pathlib import Path
+
+from .commands import Cpu, Module, Unit
+from .sources import sources_of
+
+NATIVE = ("-march=native", "-mcpu=native")
+SIMD_MACRO = re.compile(r"-D__(AVX512|AVX256|SVE|NEON|SCALAR)__")
+LOADER = Path(__file__).absolute().with_name("loader.py")
+
+
+def retarget(unit: Unit, cpu: Cpu) -> Unit:
+    def swap(flag: str) -> str:
+        if flag in NATIVE:
+            return f"-march={cpu.march}"
+        return f"-D{cpu.simd}" if SIMD_MACRO.fullmatch(flag) else flag
+
+    return replace(unit, flags=tuple(map(swap, unit.flags)))
+
+
+def for_cpus(module: Module, cpus: list[Cpu]) -> list[Module]:
+    """The module for each of these CPUs, oldest first, in place of the builder's own."""
+    tuned = [unit for unit in module.units if set(unit.flags) & set(NATIVE)]
+    if not tuned or cpus[0].march == "native":
+        return [module]
+    # A newer CPU gives nothing to an op with no loops of its own for it, or to the I/O ops, which have -O0.
+    gains = any(unit.is_optimized and cpus[-1].simd in sources_of(unit).words for unit in tuned)
+    worthwhile = cpus if gains else cpus[:1]
+    variants = []
+    for cpu in worthwhile:
+        variant = replace(module, units=tuple(retarget(unit, cpu) for unit in module.units))
+        if cpu.flags:
+            path = Path(module.path)
+            variant = replace(variant, cpu=cpu, path=f"{path.parent}/{path.name.partition('.')[0]}.{cpu.march}.so")
+        variants.append(variant)
+    return variants
+
+
+def loader_text() -> str:
+    """A rendered file's heading may name dsrecipe's version, which must not reach the wheel."""
+    code = re.sub(r"\A(#.*\n)*", "", LOADER.read_text())
+    return f"# Rendered by dsrecipe. Edit the recipe, not this file.\n{code}"
+
+
+def add_loaders(modules: list[Module], package: Path) -> None:
+    """For each op that is built for certain CPUs: the loader, the list of its builds, and the probe that it asks."""
+    builds: dict[Path, dict[str, list[str]]] = {}
+    for module in modules:
+        if module.cpu:
+            op = Path(module.path.replace(f".{module.cpu.march}.so", ".py"))
+            # gcc before 11 has no name for it, and no CPU has AVX2 without it.
+            builds.setdefault(op, {})[module.cpu.march] = [flag for flag in module.cpu.flags if flag != "f16c"]
+    levels = sorted({level for cpus in builds.values() for level in cpus})
+    for op, cpus in builds.items():
+        op.write_text(loader_text())
+        op.with_suffix(".cpus.json").write_text(json.dumps({"builds": cpus, "levels": levels}))
+    if flags := sorted({flag for cpus in builds.values() for flags in cpus.values() for flag in flags}):
+        source = "".join(f'int has_{flag}(void) {{ return __builtin_cpu_supports("{flag}"); }}\n' for flag in flags)
+        command = [
+            os.environ.get("CC", "cc"),
+            "-shared",
+            "-fPIC",
+            "-s",
+            "-xc",
+            "-",
+            "-o",
+            f"{package}/ops/cpu_features.so",
+        ]
+        subprocess.run(command, input=source, text=True, check=True)
+END_OF_FILE
+
+cat >"$folder"/runtime/builder/cuda_home.py <<'END_OF_FILE'
+"""Make a CUDA_HOME that torch and DeepSpeed accept, around an nvcc from anywhere.
+
+Wheels, NVIDIA's packages and conda-forge each lay the toolkit out in their own
+way. This is one tree of links to it. The math libraries are torch's own
+copies, so that none is on disk twice.
+"""
+
+from __future__ import annotations
+
+import argparse
+import importlib.util
+import os
+import platform
+import re
+import shlex
+import subprocess
+from pathlib import Path
+
+
+def link_missing(source: Path, into: Path) -> None:
+    for entry in sorted(source.iterdir()) if source.is_dir() else []:
+        if entry.name != "stubs" and not os.path.lexists(into / entry.name):
+            (into / entry.name).symlink_to(entry)
+
+
+def add_linker_names(lib: Path) -> None:
+    """The wheels ship libcudart.so.13, and -lcudart looks for libcudart.so."""
+    for library in sorted(lib.glob("*.so.*")):
+        name = lib / (library.name.partition(".so.")[0] + ".so")
+        if not os.path.lexists(name):
+            name.symlink_to(library.name)
+
+
+def write_driver_stub(home: Path) -> None:
+    """Something for -lcuda to link against. It must never be on the loader's path."""
+    compiler = os.environ.get("CC", "cc")
+    preprocess = [compiler, "-E", "-P", f"-I{home / 'include'}", "-"]
+    header = subprocess.check_output(preprocess, input="#include <cuda.h>\n", text=True)
+    functions = sorted(set(re.findall(r"CUresult\s+(cu[A-Z]\w*)\s*\(", header)))
+    stub_library_error = 34
+    source = "".join(f"int {name}(void) {{ return {stub_library_error}; }}\n" for name in functions)
+    stub = home / "lib/stubs/libcuda.so"
+    stub.parent.mkdir(exist_ok=True)
+    command = [compiler, "-shared", "-fPIC", "-Wl,-soname,libcuda.so.1", "-x", "c", "-", "-o", str(stub)]
+    subprocess.run(command, input=source, text=True, check=True)
+
+
+def target_folder(root: Path) -> Path | None:
+    """Where the headers and libraries are. A distro's own toolkit has them where compilers look anyway."""
+    targets = root / "targets" / ("sbsa-linux" if platform.machine() == "aarch64" else "x86_64-linux")
+    return targets if targets.is_dir() else None if root == Path("/usr") else root
+
+
+def torchs_libraries() -> list[Path]:
+    torch = importlib.util.find_spec("torch")
+    return sorted(Path(torch.origin).parent.parent.glob("nvidia/*")) if torch and torch.origin else []
+
+
+def write_nvcc(path: Path, real: Path) -> None:
+    """Not a link, as nvcc looks for its parts beside the name that it was called by."""
+    path.write_text(f'#!/bin/sh\nexec {shlex.quote(str(real))} "$@"\n')
+    path.chmod(0o755)
+
+
+def run(options: argparse.Namespace) -> None:
+    home: Path = options.home
+    nvcc: Path = options.nvcc.resolve()
+
+    for folder in ("bin", "include", "lib"):
+        (home / folder).mkdir(parents=True)
+    write_nvcc(home / "bin/nvcc", nvcc)
+    for tool in ("ptxas", "cuobjdump", "nvdisasm"):
+        if nvcc.with_name(tool).exists():
+            (home / "bin" / tool).symlink_to(nvcc.with_name(tool))
+    # The compiler's own headers must win, and so must the libraries that torch will have loaded.
+    target = target_folder(nvcc.parent.parent)
+    toolkit = [target] if target else []
+    for package in toolkit + torchs_libraries():
+        link_missing(package / "include", home / "include")
+    for package in torchs_libraries() + toolkit:
+        link_missing(package / "lib", home / "lib")
+        link_missing(package / "lib64", home / "lib")
+    (home / "lib64").symlink_to("lib")
+    add_linker_names(home / "lib")
+    write_driver_stub(home)
+END_OF_FILE
+
+cat >"$folder"/runtime/builder/device_query.cu <<'END_OF_FILE'
+// Lists this machine's GPUs and runs one kernel on each, with nothing but the CUDA runtime.
+#include <cuda_runtime.h>
+#include <stdio.h>
+
+enum { THREADS = 256 };
+
+__global__ void square(int *values)
+{
+    values[threadIdx.x] = threadIdx.x * threadIdx.x;
+}
+
+static bool ok(cudaError_t status, const char *what)
+{
+    if (status != cudaSuccess)
+        printf("%s: %s\n", what, cudaGetErrorString(status));
+    return status == cudaSuccess;
+}
+
+static bool try_device(int device)
+{
+    cudaDeviceProp card;
+    if (!ok(cudaGetDeviceProperties(&card, device), "asking for its properties"))
+        return false;
+    printf("GPU %d: %s, compute capability %d.%d, %d multiprocessors, %zu MiB\n", device, card.name, card.major,
+           card.minor, card.multiProcessorCount, card.totalGlobalMem >> 20);
+
+    int *on_device, squares[THREADS];
+    if (!ok(cudaSetDevice(device), "choosing it") || !ok(cudaMalloc(&on_device, sizeof squares), "allocating"))
+        return false;
+    square<<<1, THREADS>>>(on_device);
+    bool ran = ok(cudaGetLastError(), "starting a kernel") &&
+               ok(cudaMemcpy(squares, on_device, sizeof squares, cudaMemcpyDeviceToHost), "running a kernel");
+    cudaFree(on_device);
+    for (int i = 0; ran && i < THREADS; i++) {
+        if (squares[i] != i * i) {
+            printf("the kernel's numbers are wrong\n");
+            return false;
+        }
+    }
+    return ran;
+}
+
+int main()
+{
+    int driver = 0, count = 0;
+    cudaDriverGetVersion(&driver);
+    printf("CUDA runtime %d.%d, driver for CUDA %d.%d\n", CUDART_VERSION / 1000, CUDART_VERSION % 1000 / 10,
+           driver / 1000, driver % 1000 / 10);
+    bool passed = ok(cudaGetDeviceCount(&count), "counting the GPUs") && count > 0;
+    for (int device = 0; device < count; device++)
+        passed = try_device(device) && passed;
+    printf("Result = %s\n", passed ? "PASS" : "FAIL");
+    return !passed;
+}
+END_OF_FILE
+
+cat >"$folder"/runtime/builder/extension.py <<'END_OF_FILE'
+"""Build the wheel of a package that compiles against torch, for the given GPUs and within this machine's memory."""
+
+from __future__ import annotations
+
+import argparse
+import base64
+import hashlib
+import importlib.util
+import os
+import re
+import shlex
+import shutil
+import subprocess
+import sys
+import zipfile
+from pathlib import Path
+
+from .machine import job_count
+
+LINES_OF_FAILURE = 60
+
+
+def torchs_standard() -> int:
+    torch = importlib.util.find_spec("torch")
+    builder = Path(str(torch and torch.origin)).parent / "utils/cpp_extension.py"
+    return max(map(int, re.findall(r"-std=c\+\+(\d\d)", builder.read_text())), default=17)
+
+
+def write_stand_between(path: Path, compiler: str, gpu_archs: str) -> None:
+    program = Path(__file__).with_name("extension_compiler.py")
+    command = shlex.join([sys.executable, "-S", str(program), compiler, str(torchs_standard()), gpu_archs])
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(f'#!/bin/sh\nexec {command} "$@"\n')
+    path.chmod(0o755)
+
+
+def take_over_compilers(work: Path, gpu_archs: str) -> None:
+    """torch finds nvcc by CUDA_HOME alone, so it gets one that differs in nothing else."""
+    home = work / "cuda"
+    for name in ("g++", "c++"):
+        write_stand_between(home / "bin" / name, str(shutil.which("g++")), "")
+    if gpu_archs:
+        real = Path(os.environ["CUDA_HOME"])
+        write_stand_between(home / "bin/nvcc", str(real / "bin/nvcc"), gpu_archs)
+        for folder in ("include", "lib", "lib64"):
+            (home / folder).symlink_to(real / folder)
+        os.environ.update(CUDA_HOME=str(home), TORCH_CUDA_ARCH_LIST=gpu_archs, FORCE_CUDA="1")
+    os.environ["PATH"] = f"{home / 'bin'}:{os.environ['PATH']}"
+
+
+def unpacked(source: Path, work: Path) -> Path:
+    if source.is_dir():
+        return source
+    shutil.unpack_archive(source, work / "source")
+    top = list((work / "source").iterdir())
+    return top[0] if len(top) == 1 and top[0].is_dir() else work / "source"
+
+
+def build(project: Path, into: Path) -> Path:
+    """Of all that it prints, only the files that it compiles are shown, unless it fails."""
+    command = [sys.executable, "-m", "pip", "wheel", "--verbose", "--no-deps", "--no-index", "--no-build-isolation"]
+    command += ["--wheel-dir", str(into), str(project)]
+    said = []
+    with subprocess.Popen(
+        command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, errors="replace"
+    ) as pip:
+        for line in pip.stdout or []:
+            said.append(line.rstrip()[:400])
+            if found := re.match(r"\s*(\[\d+/\d+\] )?.* -c (\S+\.c\w*)", line):
+                print(f"{found[1] or ''}{Path(found[2]).name}")
+    if pip.returncode:
+        first = next((number for number, line in enumerate(said) if "FAILED:" in line), len(said) - LINES_OF_FAILURE)
+        print(*said[max(first, 0) :][:LINES_OF_FAILURE], sep="\n")
+        killed = any(re.search(r"\bKilled\b|signal 9", line) for line in said)
+        hint = ": a compiler ran out of memory, so set MAX_JOBS lower" if killed else ""
+        raise SystemExit(f"error: {project.name} did not build{hint}")
+    return next(into.glob("*.whl"))
+
+
+def copy_with_key(built: Path, path: Path, key: str) -> None:
+    """The installer knows the wheel by that file."""
+    empty = base64.urlsafe_b64encode(hashlib.sha256().digest()).decode().rstrip("=")
+    with zipfile.ZipFile(built) as source, zipfile.ZipFile(path, "w") as copy:
+        for member in source.infolist():
+            content = source.read(member)
+            if re.fullmatch(r"[^/]+\.dist-info/RECORD", member.filename):
+                mark = member.filename.replace("/RECORD", f"/key-{key}.txt")
+                copy.writestr(zipfile.ZipInfo(mark), "")
+                content = f"{mark},sha256={empty},0\n".encode() + content
+            copy.writestr(member, content)
+
+
+def run(options: argparse.Namespace) -> None:
+    jobs = job_count(options.megabytes << 20)
+    print(f"compiling for {options.gpu_archs or 'CPUs'}, {jobs} at a time")
+    os.environ.update((setting.split("=", 1) for setting in options.set), MAX_JOBS=str(jobs))
+    take_over_compilers(options.work, options.gpu_archs)
+    built = build(unpacked(options.source, options.work) / options.subdirectory, options.work / "wheel")
+    # It gets its name only when it is whole.
+    part = options.wheel.with_suffix(".part")
+    copy_with_key(built, part, options.key)
+    part.rename(options.wheel)
+END_OF_FILE
+
+cat >"$folder"/runtime/builder/extension_compiler.py <<'END_OF_FILE'
+"""extension_compiler.py COMPILER STANDARD GPU_ARCHS ARGUMENT...: stands before nvcc and g++ as an extension is built.
+
+Many a setup.py fixes its own list of GPUs, and a C++ standard that today's torch has left behind.
+"""
+
+from __future__ import annotations
+
+import os
+import re
+import sys
+
+ARCH_OPTIONS = ("-gencode", "--generate-code", "-arch", "--gpu-architecture", "-code", "--gpu-code")
+# Each thread would take as much memory as a job.
+THREAD_OPTIONS = ("--threads", "-t")
+
+
+def take(arguments: list[str], options: tuple[str, ...]) -> tuple[list[str], list[str]]:
+    """The values of those options, and the other arguments."""
+    values, rest = [], []
+    words = iter(arguments)
+    for word in words:
+        option, equals, value = word.partition("=")
+        if option in options:
+            values.append(value if equals else next(words, ""))
+        else:
+            rest.append(word)
+    return values, rest
+
+
+def targets_for(wanted: list[str], own: set[str]) -> list[str]:
+    """A source that asks for 90a uses instructions that 90 lacks. If it asks only for such, it is for no other GPU."""
+    special = sorted(target for target in own if not target.isdigit())
+    if special and len(special) == len(own):
+        return special
+    return [next((target for target in special if target[:-1] == number), number) for number in wanted]
+
+
+def adjusted(arguments: list[str], standard: int, gpu_archs: list[str]) -> list[str]:
+    """`gpu_archs` is empty for g++."""
+
+    def raised(word: str) -> str:
+        found = re.fullmatch(r"(--?std=(?:c|gnu)\+\+)(\d\d)", word)
+        return f"{found[1]}{max(int(found[2]), standard)}" if found else word
+
+    arguments = [raised(word) for word in arguments if word not in ("-g", "-lineinfo")]
+    if not gpu_archs or not any(word.endswith(".cu") or word == "-dlink" for word in arguments):
+        return arguments
+    codes, arguments = take(take(arguments, THREAD_OPTIONS)[1], ARCH_OPTIONS)
+    own = set(re.findall(r"(?:sm|compute)_(\d+[af]?)", " ".join(codes)))
+    targets = targets_for([arch.replace(".", "") for arch in gpu_archs], own)
+    return arguments + [f"-gencode=arch=compute_{target},code=sm_{target}" for target in targets]
+
+
+if __name__ == "__main__":
+    compiler, standard, archs, *given = sys.argv[1:]
+    os.execv(compiler, [compiler, *adjusted(given, int(standard), archs.split(";") if archs else [])])
+END_OF_FILE
+
+cat >"$folder"/runtime/builder/headers.py <<'END_OF_FILE'
+"""Narrow stand-ins for torch's umbrella headers.
+
+<torch/extension.h> brings in every operator and the whole C++ front end, which
+is most of what a stock build spends its time on. These take its place on the
+include path, and bring in torch's real headers for what a unit names.
+"""
+
+from __future__ import annotations
+
+import enum
+import re
+from collections.abc import Iterable
+from pathlib import Path
+
+from .commands import Unit
+from .sources import Sources, sources_of
+
+FOLDER = Path("build/headers")
+TORCH_NAME = r"\b(?:at|c10|torch)::(?:cuda::)?(\w+)"
+STREAM_NAMES = {"CUDAStream", "getCurrentCUDAStream", "getStreamFromPool"}
+PYTHON_WORDS = {"PYBIND11_MODULE", "pybind11", "py"}
+TORCH_FOLDERS = ("ATen/", "c10/", "pybind11/", "torch/")
+
+
+class Need(enum.IntEnum):
+    """How much of torch a unit takes. Each level has all of those before it."""
+
+    NOTHING = 0
+    STREAMS = 1
+    TENSORS = 2
+    FACTORIES = 3
+    PYTHON = 4
+    EVERYTHING = 5
+
+
+def need_of(sources: Sources) -> Need:
+    headers = [name for name in sources.foreign if name.startswith(TORCH_FOLDERS) and name != "torch/version.h"]
+    if not headers:
+        return Need.NOTHING
+    # Those of torch's own innards count on the umbrellas being whole.
+    if any(name.startswith("torch/") and name != "torch/extension.h" for name in headers):
+        return Need.EVERYTHING
+    if sources.words & PYTHON_WORDS:
+        return Need.PYTHON
+    if sources.find(r"\btorch::(?!Tensor\b)(\w+)"):
+        return Need.FACTORIES
+    return Need.TENSORS if sources.find(TORCH_NAME) - STREAM_NAMES else Need.STREAMS
+
+
+def narrowed(unit: Unit, need: Need) -> Unit:
+    if need in (Need.NOTHING, Need.EVERYTHING):
+        return unit
+    return unit.with_flags(f"-I{FOLDER}", "-DAT_PER_OPERATOR_HEADERS", f"-DDSRECIPE_NEED={int(need)}")
+
+
+def includes(*names: str) -> str:
+    return "".join(f"#include <{name}>\n" for name in names)
+
+
+def from_level(need: Need, text: str) -> str:
+    return f"#if DSRECIPE_NEED >= {int(need)}\n{text}#endif\n"
+
+
+def stand_ins(torch_include: Path, names: set[str]) -> dict[str, str]:
+    def real(header: str) -> str:
+        return (torch_include / header).read_text() if existing(header) else ""
+
+    def existing(*headers: str) -> str:
+        return includes(*(header for header in headers if (torch_include / header).exists()))
+
+    # After its thousand includes, Functions.h has a few functions of its own, such as numel.
+    functions = "".join(re.findall(r"(?ms)^namespace at \{$.*^\}[^\n]*\n", real("ATen/Functions.h")))
+    names = names | set(re.findall(TORCH_NAME, functions))
+    operators = existing(*(f"ATen/ops/{name}.h" for name in sorted(names))) + functions
+    tensors = includes("ATen/core/Tensor.h", "ATen/DeviceGuard.h", "ATen/Dispatch.h", "ATen/TensorOperators.h")
+    # Without <math.h>, which comes with Python's header, sqrt of a float would silently be that of a double.
+    standard = includes("torch/csrc/python_headers.h", "cassert", "iostream", "torch/version.h")
+    containers = includes("atomic", "condition_variable", "map", "mutex", "queue", "set", "thread", "unordered_map")
+    # Older torches have no light header, and keep the real one.
+    context = existing("ATen/cuda/CUDAContextLight.h") or "#include_next <ATen/cuda/CUDAContext.h>\n"
+    return {
+        "ATen/ATen.h": from_level(Need.TENSORS, tensors + operators)
+        + from_level(Need.FACTORIES, includes("ATen/TensorIndexing.h")),
+        "ATen/cuda/CUDAContext.h": includes("cassert", "cublas_v2.h", "c10/cuda/CUDAStream.h", "ATen/cuda/Exceptions.h")
+        + from_level(Need.TENSORS, context),
+        "ATen/cuda/Exceptions.h": includes("c10/cuda/CUDAException.h")
+        + "#define AT_CUDA_CHECK(EXPR) C10_CUDA_CHECK(EXPR)\n",
+        "torch/types.h": real("torch/csrc/api/include/torch/types.h").replace("#include <torch/library.h>", ""),
+        "torch/extension.h": standard
+        + from_level(Need.TENSORS, containers + includes("ATen/ATen.h") + "namespace torch { using at::Tensor; }\n")
+        + from_level(Need.FACTORIES, includes("torch/types.h"))
+        + from_level(Need.PYTHON, includes("torch/csrc/utils/pybind.h")),
+    }
+
+
+def write_headers(torch_include: Path, units: Iterable[Unit]) -> None:
+    names = {name for unit in units for name in sources_of(unit).find(TORCH_NAME)}
+    for name, text in stand_ins(torch_include, names).items():
+        (FOLDER / name).parent.mkdir(parents=True, exist_ok=True)
+        (FOLDER / name).write_text("#pragma once\n" + text)
+END_OF_FILE
+
+cat >"$folder"/runtime/builder/loader.py <<'END_OF_FILE'
+"""Stands where a compiled op would, and loads the build of it that suits this CPU.
+
+DSRECIPE_CPU=x86-64-v3 in the environment asks for that one instead of the best.
+"""
+
+from __future__ import annotations
+
+import ctypes
+import importlib.util
+import json
+import os
+import sys
+from pathlib import Path
+
+
+def choose(op: Path, probe: ctypes.CDLL) -> str:
+    """The probe asks the processor itself. /proc/cpuinfo can speak of another, under an emulator."""
+    listing = json.loads(op.with_suffix(".cpus.json").read_text())
+    builds: dict[str, list[str]] = listing["builds"]
+    lacking = {cpu: [flag for flag in flags if not probe[f"has_{flag}"]()] for cpu, flags in builds.items()}
+    asked = os.environ.get("DSRECIPE_CPU", "")
+    if asked and asked not in listing["levels"]:
+        raise ImportError(f"DSRECIPE_CPU is '{asked}', and the ops were built for {' and '.join(listing['levels'])}.")
+    # Not every op is built for every level.
+    candidates = [asked] if asked in builds else list(builds)
+    usable = [cpu for cpu in candidates if not lacking[cpu]]
+    if not usable:
+        raise ImportError(
+            f"DeepSpeed's {op.stem} was built for {candidates[0]}, and this CPU lacks "
+            f"{', '.join(lacking[candidates[0]])}. Use a newer machine, or build on this one with `cpu: native`."
+        )
+    return usable[-1]
+
+
+def load() -> None:
+    op = Path(__file__)
+    probe = ctypes.CDLL(str(op.parents[__name__.count(".") - 1] / "ops/cpu_features.so"))
+    spec = importlib.util.spec_from_file_location(__name__, op.with_suffix(f".{choose(op, probe)}.so"))
+    assert spec and spec.loader
+    sys.modules[__name__] = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(sys.modules[__name__])
+
+
+load()
+END_OF_FILE
+
+cat >"$folder"/runtime/builder/machine.py <<'END_OF_FILE'
+"""How many compilers this machine can run at once. A container or a Slurm job sees all of its host, and has less."""
+
+from __future__ import annotations
+
+import os
+from pathlib import Path
+
+CGROUPS = Path("/sys/fs/cgroup")
+MEMBERSHIP = Path("/proc/self/cgroup")
+# This process has torch loaded.
+OWN_MEMORY = 700 << 20
+
+
+def cgroup_folders(controller: str) -> list[Path]:
+    """Ours and all above it, under version 1 or 2. A container may have only the top one."""
+    folders = []
+    for line in MEMBERSHIP.read_text().splitlines() if MEMBERSHIP.exists() else []:
+        _, controllers, path = line.split(":", 2)
+        if not controllers or controller in controllers.split(","):
+            own = Path(path.lstrip("/"))
+            folders += [CGROUPS / (controllers and controller) / part for part in (own, *own.parents)]
+    return folders
+
+
+def numbers_in(folder: Path, *names: str) -> list[int]:
+    """ "No limit" reads as none."""
+    words = [word for name in names if (folder / name).is_file() for word in (folder / name).read_text().split()]
+    return [int(word) for word in words] if all(word.isdigit() for word in words) else []
+
+
+def cores() -> int:
+    quotas = [
+        numbers_in(folder, "cpu.max", "cpu.cfs_quota_us", "cpu.cfs_period_us") for folder in cgroup_folders("cpu")
+    ]
+    return min([len(os.sched_getaffinity(0)), *(-(-quota[0] // quota[1]) for quota in quotas if len(quota) == 2)])
+
+
+def memory() -> int:
+    names = ("memory.max", "memory.limit_in_bytes")
+    limits = [limit for folder in cgroup_folders("memory") for limit in numbers_in(folder, *names)]
+    return min([os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE"), *limits])
+
+
+def job_count(memory_per_job: int) -> int:
+    if asked := os.environ.get("MAX_JOBS"):
+        if not asked.isdigit() or int(asked) == 0:
+            raise SystemExit(f"error: MAX_JOBS is '{asked}', which is not a number of jobs")
+        return int(asked)
+    return max(1, min(cores(), (memory() - OWN_MEMORY) // memory_per_job))
+END_OF_FILE
+
+cat >"$folder"/runtime/builder/merge.py <<'END_OF_FILE'
+"""Several C++ files as one unit, so that the headers are read and instantiated once."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from pathlib import Path
+
+from .sources import INCLUDE, Sources, code_of, words_of
+
+# DeepSpeed's files are clang-formatted: what is at file or namespace scope starts in the first column.
+DEFINITION = re.compile(r"^(?!#|using\b|namespace\b|template\b)(?=\w)[^(=;{}\n]*?(?<![:\w])(\w+)\s*[(=;{\[]", re.M)
+MACRO = re.compile(r"^[ \t]*#[ \t]*(?:define|undef)[ \t]+(\w+)", re.M)
+
+
+def private_names(source: Path) -> set[str]:
+    """What the file keeps to itself, and another may define as well."""
+    text = source.read_text(errors="replace")
+    hidden = re.findall(r"^namespace \{$(.*?)^\}  // namespace$", text, re.M | re.S)
+    hidden += re.findall(r"^(?:static|constexpr) .*\n.*|^const [^(\n]*=", code_of(source), re.M)
+    return {name for part in hidden for name in DEFINITION.findall(part)}
+
+
+def steers_its_headers(part: Sources) -> bool:
+    """Whether it sets a macro ahead of an include. In a merged unit, that header may have been read already."""
+    code = code_of(part.files[-1])
+    # To repeat a line that its own headers have outside any #if changes nothing.
+    unconditional = (re.split(r"(?m)^\s*#\s*if", code_of(header))[0] for header in part.files[:-1])
+    repeated = {line.strip() for text in unconditional for line in text.splitlines()}
+    return any(
+        macro[0].strip() not in repeated and INCLUDE.search(code, macro.end())
+        for macro in re.finditer(MACRO.pattern + ".*", code, re.M)
+    )
+
+
+def is_guarded(header: Path) -> bool:
+    return bool(re.search(r"^#\s*pragma\s+once|\A\s*#\s*ifndef", code_of(header), re.M))
+
+
+def merged_text(parts: list[Sources]) -> str | None:
+    """None where merging could change what any of the files means."""
+    sources = [part.files[-1] for part in parts]
+    readers = Counter(header for part in parts for header in part.files[:-1])
+    private = {source: private_names(source) for source in sources}
+    # A private name that another file uses too gets a number, which a header must not see.
+    clashing = {
+        source: {name for name in names if any(name in words_of(other) for other in sources if other != source)}
+        for source, names in private.items()
+    }
+    in_headers = frozenset().union(*map(words_of, readers))
+    if any(map(steers_its_headers, parts)) or any(names & in_headers for names in clashing.values()):
+        return None
+
+    # #import reads a header once, guarded or not.
+    lines = [f'#import "{header}"' for header, count in readers.items() if count > 1 and not is_guarded(header)]
+    for number, source in enumerate(sources):
+        macros = sorted(clashing[source] | set(MACRO.findall(code_of(source))))
+        lines += [f'#pragma push_macro("{name}")' for name in macros]
+        lines += [f"#define {name} {name}_{number}" for name in sorted(clashing[source])]
+        lines.append(f'#include "{source}"')
+        lines += [f'#pragma pop_macro("{name}")' for name in macros]
+    return "\n".join(lines) + "\n"
+END_OF_FILE
+
+cat >"$folder"/runtime/builder/ninja.py <<'END_OF_FILE'
+"""Run tasks as one ninja graph, the longest first, and tell how long it will yet take."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import re
+import shlex
+import subprocess
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+LOG = Path(".ninja_log")
+LONGEST_SILENCE = 60
+# So many seconds of work are taken to have gone as estimated, which steadies the first forecasts.
+PRIOR_SECONDS = 60
+
+
+@dataclass(frozen=True)
+class Task:
+    label: str
+    output: str
+    argv: tuple[str, ...]
+    seconds: float  # an estimate; only the proportions matter
+    inputs: tuple[str, ...] = ()
+
+    @property
+    def log(self) -> Path:
+        return Path("build/logs", self.output.replace("/", "-"))
+
+    @property
+    def has_failed(self) -> bool:
+        return self.log.exists() and not os.path.exists(self.output)
+
+
+def graph_text(tasks: list[Task]) -> str:
+    def path(text: str) -> str:
+        return re.sub(r"([$ :])", r"$\1", text)
+
+    lines = ["rule run", "  command = $line"]
+    # Among tasks that are ready, ninja goes by the order of the file.
+    for task in sorted(tasks, key=lambda task: -task.seconds):
+        line = f"{shlex.join(task.argv)} >{shlex.quote(str(task.log))} 2>&1"
+        lines += [f"build {path(task.output)}: run {' '.join(map(path, task.inputs))}"]
+        lines += [f"  line = {line.replace('$', '$$')}"]
+    return "\n".join(lines) + "\n"
+
+
+def finished() -> dict[str, float]:
+    """The seconds that each output took, in the order that they were done."""
+    rows = [line.split("\t") for line in LOG.read_text().splitlines()] if LOG.exists() else []
+    return {row[3]: (int(row[1]) - int(row[0])) / 1000 for row in rows if len(row) == 5}
+
+
+def seconds_left(tasks: list[Task], taken: dict[str, float], elapsed: float, jobs: int) -> float:
+    """The estimates of what is not done, at the pace of what is, less the work that has gone into it so far."""
+    spent = sum(taken.values())
+    pace = (spent + PRIOR_SECONDS) / (sum(task.seconds for task in tasks if task.output in taken) + PRIOR_SECONDS)
+    undone = [task.seconds * pace for task in tasks if task.output not in taken]
+    if not undone:
+        return 0
+    under_way = max(0, elapsed * min(jobs, len(undone)) - spent)
+    return max((sum(undone) - under_way) / jobs, max(undone) - elapsed, max(undone) / 5)
+
+
+def in_words(seconds: float) -> str:
+    return f"about {round(seconds / 60)} min" if seconds >= 90 else f"about {max(1, round(seconds / 5)) * 5} s"
+
+
+def run(tasks: list[Task], jobs: int, keep_going: bool) -> None:
+    """What failed shows in the tasks' files."""
+    Path("build/logs").mkdir(parents=True, exist_ok=True)
+    Path("build.ninja").write_text(graph_text(tasks))
+    LOG.unlink(missing_ok=True)
+    labels = {task.output: task.label for task in tasks}
+    start = last_word = time.monotonic()
+    reported = 0
+    # Huge pages spare the compilers most of their page faults.
+    environment = {"GLIBC_TUNABLES": "glibc.malloc.hugetlb=1", **os.environ}
+    # A make above us must not hand ninja its own count of jobs.
+    environment.pop("MAKEFLAGS", None)
+    command = ["ninja", f"-j{jobs}", f"-k{int(not keep_going)}"]
+    with subprocess.Popen(command, stdout=subprocess.DEVNULL, env=environment) as ninja:
+        while ninja.returncode is None:
+            with contextlib.suppress(subprocess.TimeoutExpired):
+                ninja.wait(timeout=1)
+            taken, now = finished(), time.monotonic()
+            news = [labels[output] for output in taken][reported:]
+            if not news and now - last_word < LONGEST_SILENCE:
+                continue
+            reported, last_word = len(taken), now
+            left = seconds_left(tasks, taken, now - start, jobs)
+            forecast = f"; {in_words(left)} left" if left and ninja.returncode is None else ""
+            print(f"[{reported}/{len(tasks)}] {news[-1] if news else 'still compiling'}{forecast}", flush=True)
+END_OF_FILE
+
+cat >"$folder"/runtime/builder/ops.py <<'END_OF_FILE'
+"""Build a DeepSpeed wheel that holds exactly the given ops, with no GPU at hand.
+
+DeepSpeed's setup.py, under DS_BUILD_OPS=1, says what to compile and with which
+flags. Its commands are written down instead of run, turned from this machine's
+CPU to the wanted ones, and then run together as one ninja graph.
+"""
+
+from __future__ import annotations
+
+import argparse
+import importlib.util
+import logging
+import os
+import runpy
+import shlex
+import shutil
+import subprocess
+import sys
+import sysconfig
+import tempfile
+import warnings
+import zipfile
+from pathlib import Path
+from typing import Any, Callable
+from unittest import mock
+
+from .commands import Module, module_from
+from .compile import compile_modules
+from .cpus import add_loaders, for_cpus
+
+DEVICE_QUERY = Path(__file__).absolute().with_name("device_query.cu")
+
+
+def run_path_flags(module: str, site_packages: Path, is_adopted: bool = False) -> list[str]:
+    """Let a module find torch's and NVIDIA's libraries without LD_LIBRARY_PATH."""
+    up = "/".join([".."] * module.count("."))
+    ours = Path(sysconfig.get_path("platlib"))
+    torchs = [site_packages / "torch/lib", *sorted(site_packages.glob("nvidia/*/lib"))]
+    others = [folder for folder in (ours / "dskernels", Path(sys.prefix).parent / "conda/lib") if folder.is_dir()]
+    # Relative, so that the wheel serves under any prefix.
+    paths = [f"$ORIGIN/{up}/{os.path.relpath(folder, ours)}" for folder in others]
+    if is_adopted:
+        # An adopted torch is in another environment, and may leave some libraries to the toolkit.
+        paths += [*map(str, torchs), f"{os.environ['CUDA_HOME']}/lib"]
+    else:
+        paths += [f"$ORIGIN/{up}/{folder.relative_to(site_packages)}" for folder in torchs]
+    return [f"-Wl,-rpath,{path}" for path in paths]
+
+
+def build_device_query(package: Path, gpu_archs: str, link_flags: list[str]) -> None:
+    """It rides in the wheel, since a machine that is given the wheel has no toolkit."""
+    # nvcc hashes a source's path into its output, and the builder may be anywhere.
+    source = shutil.copyfile(DEVICE_QUERY, Path("build", DEVICE_QUERY.name))
+    archs = [arch.replace(".", "") for arch in gpu_archs.split(";")]
+    command = [f"{os.environ['CUDA_HOME']}/bin/nvcc", "-ccbin", os.environ.get("CXX", "c++"), "-cudart", "shared"]
+    command += [f"-gencode=arch=compute_{arch},code=sm_{arch}" for arch in archs]
+    command += ["-Wno-deprecated-gpu-targets", f"-L{os.environ['CUDA_HOME']}/lib"]
+    # nvcc would let a shell expand $ORIGIN.
+    with tempfile.NamedTemporaryFile("w") as flags:
+        flags.write(shlex.join([*link_flags, "-s"]))
+        flags.flush()
+        command += ["-Xcompiler", f"@{flags.name}", str(source), "-o", str(package / "ops/device-query")]
+        subprocess.run(command, check=True)
+
+
+def as_one_graph(stock: Any, ops: dict[str, str], options: argparse.Namespace) -> type:
+    """DeepSpeed's build_ext command, changed to compile all ops side by side."""
+    torch = Path(importlib.import_module("torch").__path__[0])
+    is_adopted = torch.parent.resolve() != Path(sysconfig.get_path("platlib")).resolve()
+    modules: list[Module] = []
+
+    class OneGraph(stock):  # type: ignore[misc]
+        def build_extension(self, extension: Any) -> None:
+            commands: list[list[str]] = []
+
+            def record(argv: list[str], **_: object) -> None:
+                commands.append(list(map(str, argv)))
+
+            extension.extra_link_args[:0] = run_path_flags(extension.name, torch.parent, is_adopted)
+            self.compiler.spawn = self.compiler.call = record
+            super().build_extension(extension)
+            modules.extend(for_cpus(module_from(ops[extension.name], commands), options.cpus))
+
+        def build_extensions(self) -> None:
+            super().build_extensions()
+            compile_modules(modules, torch, options.stock)
+            package = Path(self.build_lib, "deepspeed")
+            add_loaders(modules, package)
+            if modules and options.gpu_archs:
+                link_flags = run_path_flags("deepspeed.ops.query", torch.parent, is_adopted)
+                build_device_query(package, options.gpu_archs, link_flags)
+            if options.key:
+                (package / f"ops/key-{options.key}.txt").write_text(" ".join(options.ops) + "\n")
+            if options.key and options.gpu_archs:
+                # For the op test where there is no driver. Under this name no loader will ever find it.
+                shutil.copyfile(Path(os.environ["CUDA_HOME"], "lib/stubs/libcuda.so"), package / "ops/driver-stub")
+
+    return OneGraph
+
+
+def keeping_arch_list(make_extension: Callable[[], Any]) -> Callable[[], Any]:
+    """In 0.19 a builder overwrites the list with the GPUs that it supports, which the next op would inherit."""
+
+    def wrapped() -> Any:
+        with mock.patch.dict(os.environ):
+            return make_extension()
+
+    return wrapped
+
+
+def select_ops(wanted: list[str]) -> dict[str, str]:
+    """Switch off every op but the wanted ones, and map their modules to their names."""
+    builders = importlib.import_module("op_builder.all_ops").ALL_OPS
+    if unknown := sorted(set(wanted) - set(builders)):
+        sys.exit(f"error: this DeepSpeed has no op called {', '.join(unknown)}")
+    for name, builder in builders.items():
+        if hasattr(builder, "BUILD_VAR"):
+            os.environ[builder.BUILD_VAR] = "1" if name in wanted else "0"
+    # setup.py would skip these in silence, and that would show only after the others had compiled.
+    if unfit := [name for name in wanted if not builders[name].is_compatible(True)]:
+        sys.exit(f"error: DeepSpeed refuses to build {', '.join(unfit)} here; its reasons are above")
+    for name in wanted:
+        builders[name].builder = keeping_arch_list(builders[name].builder)
+    return {builders[name].absolute_name(): name for name in wanted}
+
+
+def run_setup(ops: dict[str, str], options: argparse.Namespace) -> None:
+    setuptools: Any = importlib.import_module("setuptools")
+    stock_setup = setuptools.setup
+
+    def setup(**arguments: Any) -> None:
+        if extra := sorted({extension.name for extension in arguments["ext_modules"]} - set(ops)):
+            sys.exit(f"error: setup.py wants to build more than was asked for: {', '.join(extra)}")
+        arguments["cmdclass"]["build_ext"] = as_one_graph(arguments["cmdclass"]["build_ext"], ops, options)
+        stock_setup(**arguments)
+
+    def print_briefly(*words: object, **how: Any) -> None:
+        # Its lists of extensions and requirements run to several screens each.
+        if sum(len(str(word)) for word in words) < 500:
+            print(*words, **how)
+
+    setuptools.setup = setup
+    sys.argv = ["setup.py", "--quiet", "bdist_wheel", "--dist-dir", str(options.output)]
+    runpy.run_path("setup.py", init_globals={"print": print_briefly}, run_name="__main__")
+
+
+def missing_from_wheel(wheel: Path, ops: dict[str, str]) -> list[str]:
+    suffixes = (sysconfig.get_config_var("EXT_SUFFIX"), ".cpus.json")
+    with zipfile.ZipFile(wheel) as archive:
+        files = set(archive.namelist())
+    return [name for module, name in ops.items() if not files & {module.replace(".", "/") + end for end in suffixes}]
+
+
+def run(options: argparse.Namespace) -> None:
+    # Left to itself, DeepSpeed finds no GPU and builds for its CPU accelerator.
+    accelerator = "cuda" if options.gpu_archs else "cpu"
+    os.environ.update(DS_BUILD_OPS="1", DS_ACCELERATOR=accelerator, DS_NVCC_THREADS="1", DS_ENABLE_NINJA="")
+    os.environ["TORCH_CUDA_ARCH_LIST"] = options.gpu_archs
+    os.environ["DS_SKIP_CUDA_CHECK"] = str(int(options.skip_cuda_check))
+    if cutlass := importlib.util.find_spec("cutlass_library"):
+        os.environ["CUTLASS_PATH"] = str(Path(str(cutlass.origin)).with_name("source"))
+    os.chdir(options.source)
+    sys.path.insert(0, os.getcwd())
+    # The builders try to import the package that they are to build, which in older releases needs a GPU.
+    sys.modules["deepspeed"] = None  # type: ignore[assignment]
+
+    # setuptools has some 1,700 lines to say on DeepSpeed's packaging, which would bury a real error.
+    warnings.simplefilter("ignore")
+    logging.disable(logging.WARNING)
+
+    ops = select_ops(options.ops)
+    run_setup(ops, options)
+    (wheel,) = options.output.glob("deepspeed-*.whl")
+    if missing := missing_from_wheel(wheel, ops):
+        wheel.unlink()
+        sys.exit(f"error: the wheel lacks these ops: {', '.join(missing)}")
+END_OF_FILE
+
+cat >"$folder"/runtime/builder/plan.py <<'END_OF_FILE'
+"""From modules to the tasks that make them: DeepSpeed's own commands, or the fast way to the same result."""
+
+from __future__ import annotations
+
+import functools
+import hashlib
+import re
+import subprocess
+from collections import defaultdict
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from .commands import Module, Unit
+from .headers import Need, narrowed, need_of, write_headers
+from .merge import merged_text
+from .ninja import Task
+from .sources import sources_of
+
+# Estimates in seconds, which order the work and feed the forecast. nvcc's are for each GPU architecture.
+HOST_SECONDS = dict(zip(Need, (1, 2, 4, 10, 20, 60)))
+CUDA_SECONDS = dict(zip(Need, (6, 11, 28, 35, 55, 115)))
+KERNEL_SECONDS = {"attention_back.cu": 500, "attention_cu.cu": 100, "quant_reduce.cu": 55, "fp_quantize_impl.cu": 60}
+PRECOMPILE_SECONDS, PRECOMPILED_SAVING, LINK_SECONDS = 20, 7, 0.5
+
+
+@dataclass
+class Job:
+    """A unit, and the modules that link it."""
+
+    unit: Unit
+    need: Need
+    modules: list[Module]
+    title: str
+    precompiled: str | None = None
+
+    @property
+    def seconds(self) -> float:
+        if self.unit.is_cuda:
+            return (CUDA_SECONDS[self.need] + KERNEL_SECONDS.get(Path(self.unit.source).name, 0)) * self.unit.arch_count
+        return HOST_SECONDS[self.need] - (PRECOMPILED_SAVING if self.precompiled else 0)
+
+    @property
+    def output(self) -> str:
+        # It is nvcc's seed too. Spelled out, since under repr() a rename would change the ops.
+        unit = f"Unit(compiler={self.unit.compiler!r}, flags={self.unit.flags!r}, source={self.unit.source!r})"
+        return f"build/objects/{Path(self.unit.source).stem}-{digest(unit)}.o"
+
+
+def digest(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()[:10]
+
+
+def label_of(module: Module) -> str:
+    return f"{module.op} for {module.cpu.march}" if module.cpu else module.op
+
+
+def own_flags(modules: list[Module]) -> set[str]:
+    """Those that only DeepSpeed's files heed: its include folders, and the macros that some ops do without."""
+    units = [unit for module in modules for unit in module.units]
+    folders = {f"-I{folder}" for unit in units for folder in unit.include_folders if Path.cwd() in folder.parents}
+    macros = set()
+    for is_cuda in (False, True):
+        defined = [{flag for flag in unit.flags if flag[:2] == "-D"} for unit in units if unit.is_cuda == is_cuda]
+        macros |= {flag for flags in defined for flag in flags if not all(flag in others for others in defined)}
+    return folders | macros
+
+
+def shared_flags(unit: Unit, own: set[str]) -> tuple[str, ...]:
+    """What bears on torch's headers. gcc ignores a library on a compile's command line."""
+    return tuple(flag for flag in unit.flags if flag not in own and not re.match("-I|-l(?!ineinfo)|-L", flag))
+
+
+def distinct_jobs(modules: list[Module], own: set[str]) -> list[Job]:
+    """Ops share sources. Where their commands differ in nothing that those files read, one compile serves all."""
+    jobs: dict[object, Job] = {}
+    for module in modules:
+        for unit in module.units:
+            sources = sources_of(unit)
+            words = sources.words
+            heeded = tuple(flag for flag in unit.flags if flag in own and flag[2:].partition("=")[0] in words)
+            job = Job(unit, need_of(sources), [], Path(unit.source).name)
+            jobs.setdefault((sources, shared_flags(unit, own), heeded), job).modules.append(module)
+    return list(jobs.values())
+
+
+def merge(jobs: list[Job]) -> list[Job]:
+    """One job for these, if that is safe."""
+    text = merged_text([sources_of(job.unit) for job in jobs]) if len(jobs) > 1 else None
+    if text is None:
+        return jobs
+    path = Path(f"build/merged/{jobs[0].modules[0].op}-{digest(repr(text))}.cpp")
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(text)
+    unit = replace(jobs[0].unit, source=str(path))
+    return [Job(unit, max(job.need for job in jobs), jobs[0].modules, f"{len(jobs)} C++ files")]
+
+
+def merge_host_jobs(jobs: list[Job]) -> list[Job]:
+    """Never nvcc's: what it inlines into a kernel depends on what else is in the unit."""
+    groups = defaultdict(list)
+    for job in jobs:
+        groups[id(job) if job.unit.is_cuda else (job.unit.flags, *job.modules)].append(job)
+    return [job for group in groups.values() for job in merge(group)]
+
+
+def precompile(jobs: list[Job], own: set[str]) -> list[Task]:
+    """A precompiled header for each set of flags that has enough users to pay for it."""
+    groups = defaultdict(list)
+    for job in jobs:
+        if job.need == Need.PYTHON and not job.unit.is_cuda:
+            groups[shared_flags(job.unit, own)].append(job)
+    tasks = []
+    for flags, users in groups.items():
+        if len(users) * PRECOMPILED_SAVING <= PRECOMPILE_SECONDS:
+            continue
+        header = Path(f"build/precompiled/torch-{digest(repr(flags))}.h")
+        header.parent.mkdir(parents=True, exist_ok=True)
+        header.write_text("#include <torch/extension.h>\n")
+        model = users[0].unit
+        unit = Unit(model.compiler, (*(flag for flag in model.flags if flag not in own), "-xc++-header"), str(header))
+        tasks.append(Task("torch's headers", f"{header}.gch", tuple(unit.argv(f"{header}.gch")), PRECOMPILE_SECONDS))
+        for job in users:
+            job.unit, job.precompiled = job.unit.with_flags("-include", str(header)), f"{header}.gch"
+    return tasks
+
+
+def with_threads(job: Job, fair_share: float) -> Unit:
+    """A unit that would outlast the rest of the build compiles its GPU architectures side by side."""
+    threads = min(job.unit.arch_count, int(job.seconds // fair_share) + 1)
+    if threads < 2:
+        return job.unit
+    return replace(job.unit, flags=(*(flag for flag in job.unit.flags if "--threads" not in flag), f"-t{threads}"))
+
+
+@functools.lru_cache
+def takes_seed(nvcc: str) -> bool:
+    return "--frandom-seed" in subprocess.run([nvcc, "--help"], capture_output=True, text=True, check=False).stdout
+
+
+def seeded(unit: Unit, seed: str) -> Unit:
+    """In a unit that defines only templates, nvcc would name private symbols after its own process id."""
+    return unit.with_flags(f"--frandom-seed={seed}") if unit.is_cuda and takes_seed(unit.compiler) else unit
+
+
+def tasks_of(jobs: list[Job], modules: list[Module], job_count: int) -> list[Task]:
+    fair_share = sum(job.seconds for job in jobs) / job_count
+    tasks = {}
+    for job in jobs:
+        argv = seeded(with_threads(job, fair_share), job.output).argv(job.output)
+        inputs = (job.precompiled,) if job.precompiled else ()
+        label = f"{label_of(job.modules[0])}: {job.title}"
+        tasks[job.output] = Task(label, job.output, tuple(argv), job.seconds, inputs)
+    for module in modules:
+        objects = [job.output for job in jobs if module in job.modules]
+        argv = module.link_argv(objects)
+        tasks[module.path] = Task(f"{label_of(module)}: linked", module.path, tuple(argv), LINK_SECONDS, tuple(objects))
+    return list(tasks.values())
+
+
+def stock_tasks(modules: list[Module], job_count: int) -> list[Task]:
+    jobs = [
+        Job(unit, need_of(sources_of(unit)) and Need.EVERYTHING, [module], Path(unit.source).name)
+        for module in modules
+        for unit in module.units
+    ]
+    return tasks_of(jobs, modules, job_count)
+
+
+def fast_tasks(modules: list[Module], job_count: int, torch_include: Path) -> list[Task]:
+    write_headers(torch_include, (unit for module in modules for unit in module.units))
+    own = own_flags(modules)
+    jobs = merge_host_jobs(distinct_jobs(modules, own))
+    for job in jobs:
+        job.unit = narrowed(job.unit, job.need)
+    return precompile(jobs, own) + tasks_of(jobs, modules, job_count)
+END_OF_FILE
+
+cat >"$folder"/runtime/builder/sources.py <<'END_OF_FILE'
+"""What a unit's own files say. This reads text and obeys no #if, so it errs toward finding too much."""
+
+from __future__ import annotations
+
+import functools
+import os
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+from .commands import Unit
+
+COMMENT_OR_STRING = re.compile(r'//[^\n]*|/\*.*?\*/|("(?:\\.|[^"\\\n])*")', re.DOTALL)
+INCLUDE = re.compile(r'^[ \t]*#[ \t]*include[ \t]*([<"])([^>"]+)', re.MULTILINE)
+
+
+@functools.lru_cache(maxsize=None)
+def code_of(path: Path) -> str:
+    """The file without its comments."""
+    return COMMENT_OR_STRING.sub(lambda match: match[1] or " ", path.read_text(errors="replace"))
+
+
+@functools.lru_cache(maxsize=None)
+def words_of(path: Path) -> frozenset[str]:
+    return frozenset(re.findall(r"\w+", INCLUDE.sub("", code_of(path))))
+
+
+@dataclass(frozen=True)
+class Sources:
+    files: tuple[Path, ...]  # DeepSpeed's own, each after those that it includes, so the unit's source is last
+    foreign: frozenset[str]  # the other headers, as they are named
+
+    @property
+    def words(self) -> frozenset[str]:
+        return frozenset().union(*map(words_of, self.files))
+
+    def find(self, pattern: str) -> set[str]:
+        return {found for file in self.files for found in re.findall(pattern, code_of(file))}
+
+
+@functools.lru_cache(maxsize=None)
+def sources_of(unit: Unit) -> Sources:
+    """The working directory is DeepSpeed's tree."""
+    root = Path.cwd()
+    folders = [folder for folder in unit.include_folders if root in folder.resolve().parents]
+    files: list[Path] = []
+    seen: set[Path] = set()
+    foreign: set[str] = set()
+
+    def visit(path: Path) -> None:
+        seen.add(path)
+        for bracket, name in INCLUDE.findall(code_of(path)):
+            places = [path.parent, *folders] if bracket == '"' else folders
+            found = next((place / name for place in places if (place / name).is_file()), None)
+            if found is None:
+                foreign.add(name)
+            elif (header := Path(os.path.abspath(found))) not in seen:
+                visit(header)
+        files.append(path)
+
+    visit(Path(os.path.abspath(unit.source)))
+    return Sources(tuple(files), frozenset(foreign))
+END_OF_FILE
+
+cat >"$folder"/runtime/host/claim.sh <<'END_OF_FILE'
+# shellcheck shell=bash disable=SC2154
+# One copy of bootstrap.sh at a time works in a prefix, and the others wait.
+#
+# The copies may be on several machines, and on a shared volume flock often binds only one of them. mkdir is atomic
+# everywhere. So a claim is a numbered folder, and whoever makes the next number, once the last claim is over, has it.
+
+HEARTBEAT_SECONDS=2
+# A holder on another machine that has been silent for this long is taken for dead.
+SILENCE_SECONDS=30
+
+last_claim() {
+    local folder last=0
+    for folder in "$prefix"/claims/[0-9]*; do
+        [[ ! -d $folder ]] || ((${folder##*/} < last)) || last=${folder##*/}
+    done
+    echo "$last"
+}
+
+# Two processes that agree on this mean the same by a process id.
+process_space() {
+    echo "$(cat /proc/sys/kernel/random/boot_id),$(readlink /proc/self/ns/pid)"
+}
+
+# has_died HOST GROUP SPACE: zombies don't count, as a container's first process often reaps none.
+has_died() {
+    [[ ${3:-} == "$(process_space)" ]] && ! grep -qsE "\) [^Z] [0-9]+ $2 " /proc/[0-9]*/stat
+}
+
+# beat GROUP: runs within that group, and ends it when its leader is gone or its claim has been taken.
+beat() {
+    local count=0 space
+    space=$(process_space)
+    while kill -0 "$1" 2>/dev/null && [[ $(last_claim) == "${claim##*/}" ]]; do
+        echo "$HOSTNAME $1 $space $((++count))" >"$claim/holder" || true
+        sleep "$HEARTBEAT_SECONDS"
+    done
+    kill -TERM 0
+}
+
+wait_for_claim() {
+    local last holder seen='' since=$SECONDS has_said=''
+    while true; do
+        last=$(last_claim)
+        holder=$(cat "$prefix/claims/$last/holder" 2>/dev/null) || true
+        [[ "$last $holder" == "$seen" ]] || seen="$last $holder" since=$SECONDS
+        # shellcheck disable=SC2086 # its words are the arguments
+        if [[ $last == 0 || -e $prefix/claims/$last/released ]] || has_died $holder || ((SECONDS - since > SILENCE_SECONDS)); then
+            claim=$prefix/claims/$((last + 1))
+            # Old claims are removed, so a copy that was slow may have made one of those again.
+            ! mkdir "$claim" 2>/dev/null || [[ $(last_claim) != $((last + 1)) ]] || return 0
+            [[ -w $prefix/claims ]] || die "can't write to $prefix/claims"
+        elif [[ $holder && ! $has_said ]]; then
+            echo "==> Waiting for the copy that is at work in $prefix, on ${holder%% *}. Follow it with:  tail -f $log"
+            has_said=1
+        fi
+        sleep 0.2
+    done
+}
+
+# The caller leads a process group of its own.
+claim_prefix() {
+    local folder leader=$BASHPID
+    wait_for_claim
+    beat "$leader" >/dev/null 2>&1 &
+    heartbeat=$!
+    for folder in "$prefix"/claims/[0-9]*; do
+        ((${folder##*/} >= ${claim##*/})) || rm -rf "$folder" 2>/dev/null || true
+    done
+}
+
+release_prefix() {
+    [[ ${heartbeat:-} ]] || return 0
+    kill "$heartbeat" 2>/dev/null || true
+    wait "$heartbeat" 2>/dev/null || true
+    heartbeat=
+    touch "$claim/released"
+}
+END_OF_FILE
+
+cat >"$folder"/runtime/host/hooks.sh <<'END_OF_FILE'
+# shellcheck shell=bash disable=SC2154
+# What bootstrap.sh writes outside its prefix, when asked.
+
+hook_bashrc() {
+    local line="[ ! -f $prefix/activate ] || . $prefix/activate"
+    grep -qsxF "$line" ~/.bashrc || printf '\n%s\n' "$line" >>~/.bashrc
+    echo "==> ~/.bashrc activates the environment"
+}
+
+# Through the activation file, as Jupyter itself runs in another environment.
+register_kernel() {
+    local folder=${JUPYTER_DATA_DIR:-${XDG_DATA_HOME:-$HOME/.local/share}/jupyter}/kernels/dsrecipe-${name,,}
+    mkdir -p "$folder"
+    # One that starts this prefix stays, as the user may have added to it.
+    grep -qsF ". $prefix/activate" "$folder/kernel.json" || cat >"$folder/kernel.json" <<KERNEL
+{
+  "display_name": "$name (dsrecipe)",
+  "language": "python",
+  "argv": ["bash", "-c", ". $prefix/activate && exec python -m ipykernel_launcher -f \"\$0\"", "{connection_file}"]
+}
+KERNEL
+    echo "==> Jupyter has the kernel '$name (dsrecipe)'"
+}
+END_OF_FILE
+
+cat >"$folder"/runtime/host/machine.sh <<'END_OF_FILE'
+# shellcheck shell=bash disable=SC2154
+# Compares this machine with the lock's demands, which dsrecipe has worked out. It downloads and changes nothing.
+
+# shellcheck source=/dev/null
+source "$runtime/host/findings.sh"
+
+# seen OBSERVATION [DETAIL VALUE]...: a problem, in the catalog's words.
+seen() {
+    local text
+    text=$(words_for "$1")
+    while (($# > 2)); do
+        text=${text//"{$2}"/"$3"}
+        shift 2
+    done
+    problem "$text"
+}
+
+is_older() {
+    [[ $1 != "$2" && $(printf '%s\n' "$1" "$2" | sort --version-sort | sed 1q) == "$1" ]]
+}
+
+# is_within VERSION SPANS: each span is FIRST-LAST.
+is_within() {
+    local span
+    for span in $2; do
+        is_older "$1" "${span%-*}" || is_older "${span#*-}" "$1" || return 0
+    done
+    return 1
+}
+
+this_distro() {
+    # shellcheck source=/dev/null
+    (source "${DSRECIPE_OS_RELEASE:-/etc/os-release}" && echo "$ID-${VERSION_ID:-}") || echo unknown
+}
+
+# Whether this machine runs the lock's distro, or a relative that has the same packages, at any point release.
+is_distro() {
+    local found name
+    found=$(this_distro)
+    for name in "$1" $distro_relatives; do
+        [[ $found. != "$name".* ]] || return 0
+    done
+    return 1
+}
+
+check_cpu() {
+    local flag lacking=
+    for flag in $cpu_flags; do
+        grep -qw "$flag" "${DSRECIPE_CPUINFO:-/proc/cpuinfo}" || lacking+=${lacking:+, }$flag
+    done
+    [[ ! $lacking ]] || seen lock-needs-cpu-flags flags "$lacking"
+}
+
+check_platform() {
+    local found_glibc
+    found_glibc=$(getconf GNU_LIBC_VERSION 2>/dev/null) || found_glibc='no glibc'
+    if [[ $(uname -m) != "$arch" ]]; then
+        seen lock-for-other-arch arch "$arch" found "$(uname -m)"
+        return
+    fi
+    if [[ $distro ]] && ! is_distro "$distro"; then
+        seen lock-for-other-distro distro "$distro" found "$(this_distro)"
+    elif [[ $found_glibc != glibc* ]] || is_older "${found_glibc#glibc }" "$glibc"; then
+        seen lock-needs-glibc glibc "$glibc" found "$found_glibc"
+    fi
+    check_cpu
+}
+
+check_driver() {
+    if is_older "$1" "$driver_floor" && [[ $driver_branch ]]; then
+        check_driver_install "driver $1 is older than $driver_floor"
+    elif is_older "$1" "$driver_floor"; then
+        seen lock-needs-driver floor "$driver_floor" driver "$1"
+    elif is_older "$1" "$driver"; then
+        note "driver $1 is older than $driver. The lock's CUDA runs on it by minor-version compatibility," \
+            "but its PTX can't be compiled there"
+    fi
+}
+
+# check_gpu NAME CAPABILITY DRIVER
+check_gpu() {
+    local spans=$torch_gpus
+    is_older "$3" "$ptx_driver" || spans+=" $ptx_gpus"
+    if ! is_within "$2" "$spans"; then
+        seen locked-torch-lacks-gpu gpu "$1" capability "$2"
+    elif [[ $ops_gpus ]] && ! is_within "$2" "$ops_gpus"; then
+        seen locked-ops-lack-gpu gpu "$1" capability "$2" archs "$gpu_archs"
+    fi
+}
+
+check_gpus() {
+    local listing gpu version capability has_gpu=
+    # Drivers before 510 don't know compute_cap.
+    listing=$(timeout 60 nvidia-smi --query-gpu=name,driver_version,compute_cap --format=csv,noheader 2>&1) ||
+        listing=$(timeout 60 nvidia-smi --query-gpu=name,driver_version --format=csv,noheader 2>&1) || true
+    while IFS=, read -r gpu version capability; do
+        version=${version// /} capability=${capability// /}
+        [[ $version =~ ^[0-9]+(\.[0-9]+)+$ ]] || continue
+        [[ $has_gpu ]] || check_driver "$version"
+        has_gpu=1
+        [[ ! $capability =~ ^[0-9]+\.[0-9]+$ ]] || check_gpu "$gpu" "$capability" "$version"
+    done < <(sort --unique <<<"$listing")
+    [[ ! $has_gpu ]] || return 0
+    local why=
+    ! command -v nvidia-smi >/dev/null || why=" (nvidia-smi says: ${listing%%$'\n'*})"
+    if [[ $driver_branch ]]; then
+        check_driver_install "no driver answers$why"
+    elif [[ $listing == *"version mismatch"* ]]; then
+        seen driver-halves-differ why "$why"
+    elif [[ $require_gpu ]]; then
+        seen gpu-required why "$why"
+    else
+        note "no GPU is in sight$why. Going on, for GPUs $gpu_archs and driver $driver or later"
+    fi
+}
+
+check_machine() {
+    check_platform
+    [[ ! $driver ]] || check_gpus
+}
+END_OF_FILE
+
+cat >"$folder"/runtime/host/modules.sh <<'END_OF_FILE'
+# shellcheck shell=bash disable=SC1090
+# `module` is a function, which a batch job or a remote command may not have inherited.
+for init in "${MODULESHOME:-/usr/share/lmod/lmod}/init/bash" /etc/profile.d/lmod.sh /etc/profile.d/modules.sh; do
+    command -v module >/dev/null || [ ! -f "$init" ] || . "$init"
+done
+unset init
+END_OF_FILE
+
+cat >"$folder"/runtime/host/options.sh <<'END_OF_FILE'
+# shellcheck shell=bash disable=SC2034,SC2154
+# bootstrap.sh's options.
+
+usage() {
+    cat <<USAGE
+usage: bash bootstrap.sh [OPTION...]
+  --prefix DIR    where to install (default: $(default_prefix))
+  --wheels PLACE  take the compiled ops and extensions from this folder or URL; a folder also keeps what is built. May be repeated
+  --bytecode      compile all Python files at the end, for a prefix that its users can't write to
+  --bashrc        activate the environment from ~/.bashrc
+  --jupyter       register it as a Jupyter kernel
+  --strict        insist on the lock's versions of the distro's packages, even by downgrading;
+                  where it pins a wheel, compile rather than take another
+  --require-gpu   fail where there is no GPU
+  --no-reboot     after installing the driver, leave the reboot to you; it goes on by itself after that
+  --skip-checks   go on where this machine does not fit the lock
+  --unpack DIR    only write the files that this script holds into DIR, for reading
+USAGE
+}
+
+default_prefix() {
+    if ((EUID == 0)); then
+        echo "/opt/dsrecipe/$name"
+    else
+        echo "${XDG_DATA_HOME:-${HOME:-}/.local/share}/dsrecipe/$name"
+    fi
+}
+
+# One to a line.
+add_wheels_place() {
+    [[ $1 && $1 != -* && $1 != *$'\n'* ]] || die "--wheels needs a folder or a URL" 2
+    local place=$1
+    [[ $place == *://* ]] || place=$(realpath --canonicalize-missing -- "${place/#\~\//${HOME:-}/}")
+    [[ ! -f $place ]] || die "--wheels needs the folder, and $place is a file" 2
+    DSRECIPE_WHEELS+=$place$'\n'
+}
+
+read_options() {
+    prefix=$(default_prefix) bashrc='' jupyter='' require_gpu='' skip_checks='' bytecode='' no_reboot=''
+    export DSRECIPE_STRICT=
+    local place inherited=${DSRECIPE_WHEELS:-}
+    export DSRECIPE_WHEELS=
+    while (($#)); do
+        case $1 in
+        --prefix=*) prefix=${1#*=} ;;
+        --prefix) prefix=${2:-} && shift ;;
+        --wheels=*) add_wheels_place "${1#*=}" ;;
+        --wheels) add_wheels_place "${2:-}" && shift ;;
+        --bytecode) bytecode=1 ;;
+        --bashrc) bashrc=1 ;;
+        --jupyter) jupyter=1 ;;
+        --strict) DSRECIPE_STRICT=1 ;;
+        --require-gpu) require_gpu=1 ;;
+        --no-reboot) no_reboot=1 ;;
+        --skip-checks) skip_checks=1 ;;
+        --unpack=*) copy_for_reading "$DSRECIPE_INPUTS" "${1#*=}"; exit ;;
+        --unpack) copy_for_reading "$DSRECIPE_INPUTS" "${2:-}"; exit ;;
+        -h | --help) usage && exit ;;
+        *) die "unknown option '$1'"$'\n'"$(usage)" 2 ;;
+        esac
+        shift || true
+    done
+    while read -r place; do
+        [[ ! $place ]] || add_wheels_place "$place"
+    done <<<"$inherited"
+    [[ $prefix && $prefix != -* ]] || die "--prefix needs a folder" 2
+    prefix=$(realpath --canonicalize-missing -- "${prefix/#\~\//${HOME:-}/}")
+    [[ -d $prefix || ! -e $prefix ]] || die "$prefix is not a folder" 2
+    [[ ${prefix//[[:alnum:]]/} =~ ^[-/._+@]*$ ]] ||
+        die "nvcc and the linker can't work under '$prefix'; give a --prefix of letters, digits and -/._+@" 2
+    [[ $'\n'${DSRECIPE_WHEELS//$'\n'/$'/\n'} != *$'\n'"$prefix"/* ]] ||
+        die "the steps replace the folders in $prefix, so give --wheels one outside it" 2
+    [[ ${MAX_JOBS:-1} =~ ^[1-9][0-9]*$ ]] || die "MAX_JOBS is '$MAX_JOBS', which is not a number of jobs" 2
+    # The steps replace folders in there. The mark is the first file that any copy of this script makes.
+    mark=$prefix/.dsrecipe-bootstrap
+    [[ ! $(ls -A "$prefix" 2>/dev/null) || -e $mark ]] ||
+        die "$prefix holds files that are not this script's; give a --prefix that is new, such as $prefix/$name" 2
+    log=$prefix/bootstrap.log
+    export DSRECIPE_PREFIX=$prefix DSRECIPE_LIVE=1
+}
+
+# find_bundle SCRIPT: in a bundle, the script lies beside all that it would download.
+find_bundle() {
+    local folder
+    folder=$(dirname "$(realpath -- "$1")")
+    [[ -f $folder/artifacts/format ]] || return 0
+    echo "taking every package from $folder/artifacts"
+    export DSRECIPE_ARTIFACTS=$folder/artifacts
+    ! compgen -G "$folder/wheels/*.whl" >/dev/null || add_wheels_place "$folder/wheels"
+}
+END_OF_FILE
+
+cat >"$folder"/runtime/host/preflight.sh <<'END_OF_FILE'
+# shellcheck shell=bash disable=SC2154
+# Checks this machine against the lock. It downloads nothing and changes nothing.
+
+# For one compiler job beside the builder.
+MEMORY_TO_COMPILE=$((3 * 1024))
+notes='' problems='' needs_driver=''
+
+note() {
+    echo "note: $*"
+    notes+="note: $*"$'\n'
+}
+
+problem() {
+    problems+="  - $*"$'\n'
+}
+
+# Whether a wheel that is offered fits shows only later.
+may_find_wheel() {
+    [[ $DSRECIPE_WHEELS ]] || compgen -G "$prefix/wheels/*.whl" >/dev/null
+}
+
+# The C++ compiler comes with the distro's other packages, unless it may never be needed.
+system_set() {
+    if [[ $toolchain == on-demand ]] && may_find_wheel; then echo runtime; else echo compiler; fi
+}
+
+check_disk() {
+    local folder=$prefix free used
+    # An environment that was finished once has its room.
+    [[ ! -e $prefix/activate ]] || return 0
+    until [[ -d $folder ]]; do folder=$(dirname "$folder"); done
+    free=$(df -Pk "$folder" | awk 'NR == 2 { print int($4 / 1024) }')
+    ((megabytes > free)) || return 0
+    used=$(du -sm "$prefix" 2>/dev/null | cut -f1) || true
+    ((megabytes <= free + ${used:-0})) ||
+        seen too-little-disk needed "$megabytes" folder "$folder" free "$free"
+}
+
+check_memory() {
+    local limit most
+    most=$(awk '/^MemTotal:/ { print int($2 / 1024) }' /proc/meminfo)
+    # A container sees all of its host's.
+    while read -r limit; do
+        [[ ! $limit =~ ^[0-9]+$ ]] || ((limit >> 20 >= most)) || most=$((limit >> 20))
+    done < <(cat /sys/fs/cgroup/memory.max /sys/fs/cgroup/memory/memory.limit_in_bytes 2>/dev/null)
+    ((most >= MEMORY_TO_COMPILE)) || seen too-little-memory needed "$MEMORY_TO_COMPILE" found "$most"
+}
+
+load_modules() {
+    # Their scripts are not written for these settings.
+    set +eu
+    # shellcheck source=modules.sh
+    source "$runtime/host/modules.sh"
+    # shellcheck disable=SC2086 # a list of words
+    if ! command -v module >/dev/null; then
+        seen no-module-command
+    elif ! module load $modules; then
+        seen module-load-fails modules "$modules"
+    fi
+    set -eu
+}
+
+check_system_toolkit() {
+    local found
+    found=$(bash "$runtime/system/nvcc.sh" "$system_toolkit") || problem "$found"
+}
+
+# The worker has no terminal to ask for a password on, so sudo asks now.
+can_be_root() {
+    command -v sudo >/dev/null && { sudo --non-interactive true 2>/dev/null || sudo --validate; }
+}
+
+check_root() {
+    local missing
+    ((EUID != 0)) || return 0
+    [[ ! $needs_driver ]] || can_be_root || die "only root can install the driver."
+    [[ $(dsr system --set compiler --only list) ]] || return 0
+    ! can_be_root || return 0
+    missing=$(dsr system --set "$(system_set)" --only list)
+    [[ ! $missing ]] ||
+        die "root must install these first: $missing"$'\n'"With toolkit.source: conda, a recipe needs no root."
+}
+
+preflight() {
+    [[ ! $jupyter || $(section python.packages) =~ (^|$'\n')ipykernel[=\ ] ]] ||
+        die "--jupyter needs ipykernel; add it to the recipe's packages" 2
+    check_machine
+    check_disk
+    ! grep -qs '^KEY=' "$DSRECIPE_INPUTS/ops.env" || may_find_wheel || check_memory
+    [[ ! $modules ]] || load_modules
+    [[ ! $system_toolkit ]] || check_system_toolkit
+    if [[ $problems && $skip_checks ]]; then
+        note "going on, as told, although"$'\n'"${problems%$'\n'}"
+    elif [[ $problems ]]; then
+        die "this machine does not fit the lock, so nothing was changed:"$'\n'"$problems--skip-checks goes on regardless."
+    fi
+    check_root
+}
+END_OF_FILE
+
+cat >"$folder"/runtime/host/reboot.sh <<'END_OF_FILE'
+# shellcheck shell=bash disable=SC2154
+# `install_driver: true`: whether the driver must be installed and can be, and the one reboot that follows.
+
+RESUME_UNIT=dsrecipe-resume-$name.service
+# What the run after the reboot inherits.
+INHERITED='^(DSRECIPE_|PIP_|UV_|CONDA|MAMBA|XDG_|MODULE|JUPYTER_)|^(PATH|HOME|LANG|MAX_JOBS|SSL_CERT_FILE|CUDA_HOME)$|_(proxy|PROXY)$'
+
+is_container() {
+    [[ -e /.dockerenv || -e /run/.containerenv || -d /.singularity.d || ${container:-} ]] ||
+        systemd-detect-virt --quiet --container 2>/dev/null
+}
+
+has_nvidia_device() {
+    grep -qsx 0x10de /sys/bus/pci/devices/*/vendor
+}
+
+has_secure_boot() {
+    [[ $(od -An -j4 -tu1 /sys/firmware/efi/efivars/SecureBoot-* 2>/dev/null) == *1 ]]
+}
+
+boot_id() {
+    cat /proc/sys/kernel/random/boot_id
+}
+
+# `rebooting` names the boot that asked for the reboot, and stays until a driver works.
+refuse_second_reboot() {
+    [[ -s $prefix/rebooting && $(<"$prefix/rebooting") != "$(boot_id)" ]] || return 0
+    die "the machine has been rebooted for the driver, and none that fits is running: $1.
+It is not rebooted again. \`dkms status\` and \`dmesg | grep -i nvrm\` tell more. To start over:  rm $prefix/rebooting"
+}
+
+# check_driver_install WHY_NEEDED
+check_driver_install() {
+    # shellcheck disable=SC2034 # the runner reads it
+    needs_driver=1
+    if is_container || [[ $(uname -r) == *icrosoft* ]]; then
+        die "$1, and the driver can't be installed inside a container or WSL: it is the host's. Nothing was changed.
+Start this with the host's GPUs (docker run --gpus all), or leave install_driver out of the recipe."
+    fi
+    refuse_second_reboot "$1"
+    [[ -d /run/systemd/system ]] ||
+        die "$1, and the driver is not installed where systemd isn't running, as inside a container. Nothing was changed."
+    is_distro "$driver_distro" || seen driver-for-other-distro distro "$driver_distro" found "$(this_distro)"
+    has_nvidia_device || seen no-pci-device
+    ! has_secure_boot || seen secure-boot
+    [[ ! -e /usr/bin/nvidia-uninstall ]] || seen driver-from-run-file why "$1"
+    note "$1, so driver $driver_branch will be installed, and the machine rebooted once"
+}
+
+# As after an upgrade: a driver that fits is installed, and is not the one that runs.
+only_lacks_reboot() {
+    local version
+    version=$(PATH=$PATH:/usr/sbin modinfo --field version nvidia 2>/dev/null) || return
+    [[ ! -e $prefix/installing-driver ]] && command -v nvidia-smi >/dev/null && ! is_older "$version" "$driver_floor"
+}
+
+# From a copy of its own files, as the script may have come through a pipe. It may hold a proxy's password.
+write_resume_script() (
+    umask 077
+    local options=(--prefix "$prefix" ${bytecode:+--bytecode} ${bashrc:+--bashrc} ${jupyter:+--jupyter})
+    options+=(${DSRECIPE_STRICT:+--strict} ${require_gpu:+--require-gpu} ${skip_checks:+--skip-checks})
+    local variable copy=$prefix/resume
+    rm -rf "$copy"
+    cp -r "$DSRECIPE_INPUTS" "$copy"
+    {
+        echo 'set -euo pipefail'
+        printf 'exec >/dev/null 2>>%q\n' "$log"
+        for variable in $(compgen -e | grep -E "$INHERITED"); do
+            printf 'export %s=%q\n' "$variable" "${!variable}"
+        done
+        # shellcheck disable=SC2016
+        echo 'rm "$0"'
+        printf '%q ' exec env "DSRECIPE_UNPACKED=$copy" bash "$copy/runtime/main.sh" bootstrap "$prefix/resume.sh" "${options[@]}"
+    } >"$prefix/resume.sh"
+)
+
+# The unit removes itself before it does anything else, so it runs on one boot alone.
+arrange_resume() {
+    local unit=/etc/systemd/system/$RESUME_UNIT
+    write_resume_script
+    as_root tee "$unit" >/dev/null <<UNIT
+[Unit]
+Description=The rest of bootstrap.sh in $prefix
+Wants=network-online.target
+After=network-online.target nvidia-persistenced.service nvidia-fabricmanager.service
+RequiresMountsFor=$prefix
+
+[Service]
+Type=simple
+User=$EUID
+ExecStartPre=+/bin/rm -f $unit /etc/systemd/system/multi-user.target.wants/$RESUME_UNIT
+ExecStart=/bin/bash $prefix/resume.sh
+
+[Install]
+WantedBy=multi-user.target
+UNIT
+    as_root systemctl --quiet enable "$RESUME_UNIT"
+    boot_id >"$prefix/rebooting"
+    sync
+}
+
+# It does not return.
+install_driver_and_reboot() {
+    echo "==> NVIDIA's driver, branch $driver_branch"
+    if only_lacks_reboot; then
+        echo "one that fits is installed, and not yet running"
+    else
+        touch "$prefix/installing-driver"
+        install_driver
+        rm "$prefix/installing-driver"
+    fi
+    arrange_resume
+    if [[ $no_reboot ]]; then
+        echo "==> Reboot this machine. It then goes on by itself; follow it with:  tail -f $log"
+    else
+        echo "==> Rebooting in 10 seconds. It then goes on by itself; follow it with:  tail -f $log"
+        as_root systemd-run --quiet --on-active=10 --timer-property=AccuracySec=1 systemctl reboot
+    fi
+    exit "$STATUS_REBOOTING"
+}
+END_OF_FILE
+
+cat >"$folder"/runtime/host/runner.sh <<'END_OF_FILE'
+# shellcheck shell=bash disable=SC2154
+# dsr bootstrap SCRIPT [OPTION...]: options, checks, then the steps of plan.sh in a worker that outlives the terminal.
+# SCRIPT has unpacked itself into the temporary folder DSRECIPE_UNPACKED, which is removed at the end.
+
+STATUS_REBOOTING=75
+
+export DSRECIPE_INPUTS=${DSRECIPE_UNPACKED:?only bootstrap.sh runs this command}
+unset DSRECIPE_UNPACKED
+trap 'rm -rf "$DSRECIPE_INPUTS"' EXIT
+# What plan.sh may leave out.
+# shellcheck disable=SC2034
+modules='' system_toolkit='' toolchain='' report_as=''
+for file in plan.sh runtime/host/{options,machine,preflight,claim,hooks,reboot}.sh; do
+    # shellcheck source=/dev/null
+    source "$DSRECIPE_INPUTS/$file"
+done
+
+dsr() {
+    bash "$runtime/main.sh" "$@"
+}
+
+# step TITLE COMMAND FLAG...: every step runs every time. It looks at what is there, and does what is missing.
+step() {
+    local start=$SECONDS
+    echo "==> [$((++number))/$total] $1"
+    # A cluster's /tmp is often small, or may not run programs.
+    TMPDIR=$prefix/tmp dsr "${@:2}"
+    ((SECONDS - start < 2)) || echo "    $((SECONDS - start)) s"
+}
+
+install_environment() {
+    local number=0 total
+    total=$(declare -f steps | grep -c "^ *step ")
+    # A compiler that outlived a kill may still be writing there.
+    rm -rf "$prefix/tmp" 2>/dev/null || true
+    mkdir -p "$prefix/tmp"
+    if [[ $(section settings) == *.requested=* ]]; then
+        echo "==> The distro's packages"
+        dsr system --set "$(system_set)"
+    fi
+    [[ ! $needs_driver ]] || install_driver_and_reboot
+    rm -f "$prefix/rebooting"
+    steps
+    if [[ $bytecode ]]; then
+        echo "==> Compiling the Python files"
+        # Some packages ship files that are not for this Python.
+        "$prefix/env/bin/python" -m compileall -qq -j 0 "$prefix"/env/lib/python*/site-packages || true
+    fi
+    rm -rf "$prefix/cache" "$prefix/tmp"
+    [[ ! $bashrc ]] || hook_bashrc
+    [[ ! $jupyter ]] || register_kernel
+}
+
+test_environment() {
+    local errors
+    if [[ $report_as ]]; then
+        echo "==> ds_report"
+        # With no GPU, DeepSpeed would report on its CPU accelerator and miss the prebuilt ops.
+        # Its probes for what could be compiled later print linker errors that mean nothing.
+        { errors=$(DS_ACCELERATOR=$report_as bash -c 'source "$1" && ds_report' - "$prefix/activate" 2>&1 >&4); } 4>&1 ||
+            echo "ds_report failed: ${errors##*$'\n'}"
+    fi
+    echo "==> The op test"
+    "$prefix/env/bin/dsrecipe-optest" ${require_gpu:+--require-gpu} ${skip_checks:+--skip-checks}
+}
+
+work() {
+    trap '' HUP
+    trap 'echo "==> Interrupted"; exit 143' TERM
+    trap 'echo "==> Ended with status $?"; release_prefix; rm -rf "$DSRECIPE_INPUTS"' EXIT
+    cd "$prefix" || exit
+    claim_prefix
+    install_environment
+    # Each machine tests itself, and none need wait for another's test.
+    release_prefix
+    test_environment
+    printf '\nReady. Start each shell with:  source %q\n' "$prefix/activate"
+}
+
+# follow PROCESS: copies standard input, a file that is growing, until that process ends.
+follow() {
+    exec tail --bytes +1 --follow --sleep-interval 0.1 --pid "$1"
+}
+
+# The worker has a process group of its own and writes only to a file, so a dropped session does not reach it.
+# From that file its words go to the terminal, and to the log that all copies share.
+run_in_worker() {
+    local output=$DSRECIPE_INPUTS/output worker status=0
+    { mkdir -p "$prefix" && touch "$mark" && mkdir -p "$prefix/claims"; } || die "can't write to $prefix; give another --prefix"
+    printf '\n==> %s on %s\n%s' "$(date)" "$HOSTNAME" "$notes" >>"$log"
+    : >"$output"
+    exec 7<"$output" 8<"$output"
+    set -m
+    work </dev/null >>"$output" 2>&1 7<&- 8<&- &
+    worker=$!
+    (trap '' HUP && follow "$worker") <&7 >>"$log" 2>&1 &
+    set +m
+    trap - EXIT
+    trap 'kill -TERM -- "-$worker" 2>/dev/null' INT TERM
+    follow "$worker" <&8 &
+    wait "$worker" || status=$?
+    wait || true
+    [[ ! $needs_driver || $status != "$STATUS_REBOOTING" ]] || exit "$status"
+    ((status == 0)) || die "that did not finish. The log is $log; run this script again to go on from there." "$status"
+}
+
+read_options "${@:2}"
+find_bundle "$1"
+preflight
+run_in_worker
+END_OF_FILE
+
+cat >"$folder"/runtime/install/__init__.py <<'END_OF_FILE'
+"""Installs a lock, from the point where the machine has a Python."""
+END_OF_FILE
+
+cat >"$folder"/runtime/install/__main__.py <<'END_OF_FILE'
+"""Lets this folder be run as a program, with its modules still those of a package."""
+
+import os
+import sys
+
+if __name__ == "__main__":
+    sys.path[0] = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))
+    from install.main import main
+
+    main()
+END_OF_FILE
+
+cat >"$folder"/runtime/install/activation.py <<'END_OF_FILE'
+"""The activation file, and the op test as a command."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+import shlex
+from typing import Any
+
+from . import inputs
+from .context import CUDA_HOME, ENV, INPUTS, IS_LIVE, PREFIX, PYTHON, RUNTIME, SHARE, SITE_PACKAGES, provide
+from .files import File, Ledger
+
+FOR_COMPILING_ON_FIRST_USE = """\
+# A module or a conda environment may have chosen a compiler that this nvcc refuses.
+export CC="$VIRTUAL_ENV/bin/gcc" CXX="$VIRTUAL_ENV/bin/g++"
+unset NVCC_PREPEND_FLAGS
+# Only the linker reads these two. They let an op that is compiled on first use link and load.
+export LD_RUN_PATH="$CUDA_HOME/lib"
+case :${LIBRARY_PATH:-}: in
+*:"$CUDA_HOME/lib/stubs":*) ;;
+*) export LIBRARY_PATH="$CUDA_HOME/lib/stubs${LIBRARY_PATH:+:$LIBRARY_PATH}" ;;
+esac"""
+
+
+def export(name: str, value: object) -> str:
+    return f"export {name}={shlex.quote(str(value))}"
+
+
+def exports(variables: list[str]) -> list[str]:
+    return [export(*variable.split("=", 1)) for variable in variables]
+
+
+def activation_text(environment: Any) -> str:
+    lines = []
+    if IS_LIVE and environment.get("modules"):
+        lines += [line for line in (RUNTIME / "host/modules.sh").read_text().splitlines() if not line.startswith("#")]
+        lines += [f"module load {shlex.quote(module)}" for module in environment["modules"]]
+    identity = json.dumps(environment["manifest"]) + (ENV / "pyvenv.cfg").read_text()
+    key = hashlib.sha256(identity.encode()).hexdigest()[:16]
+    lines += [
+        export("VIRTUAL_ENV", ENV),
+        *exports(environment.get("hardware", [])),
+        "# What is compiled on first use fits this environment alone.",
+        export("TORCH_EXTENSIONS_DIR", PREFIX / "extensions" / key),
+        f"[ -w {shlex.quote(str(PREFIX))} ] || TORCH_EXTENSIONS_DIR=${{XDG_CACHE_HOME:-$HOME/.cache}}/dsrecipe/{key}",
+    ]
+    first = "$VIRTUAL_ENV/bin"
+    if CUDA_HOME.exists():
+        first += ":$CUDA_HOME/bin"
+        lines += [export("CUDA_HOME", CUDA_HOME), FOR_COMPILING_ON_FIRST_USE]
+    elif (ENV / "bin/gcc").exists():
+        lines.append('export CC="$VIRTUAL_ENV/bin/gcc"')
+    lines.append(f'case $PATH in\n"{first}":*) ;;\n*) export PATH="{first}:$PATH" ;;\nesac')
+    return "\n".join([*lines, *exports(environment.get("env", [])), ""])
+
+
+def install_optest(environment: Any) -> None:
+    provide(SHARE / "manifest.json", json.dumps(environment["manifest"], indent=2) + "\n")
+    provide(SHARE / "recipe.lock", (INPUTS / "environment.lock").read_text("utf-8"))
+    for module in (RUNTIME / "optest").glob("*.*"):
+        provide(SHARE / "optest" / module.name, module.read_text("utf-8"))
+    activate, test = shlex.quote(f"{PREFIX}/activate"), shlex.join([str(PYTHON), f"{SHARE}/optest"])
+    provide(ENV / "bin/dsrecipe-optest", f'#!/bin/bash\nsource {activate}\nexec {test} "$@"\n', is_program=True)
+
+
+def write() -> None:
+    environment = inputs.environment()
+    install_optest(environment)
+    if not IS_LIVE:
+        provide(SHARE / "is-image", "")
+        provide(SITE_PACKAGES / "dsrecipe_any_user.py", (RUNTIME / "install/any_user.py").read_text())
+        provide(SITE_PACKAGES / "dsrecipe_any_user.pth", "import dsrecipe_any_user\n")
+    Ledger(PREFIX).provide([File(PREFIX / "activate", activation_text(environment).encode())])
+END_OF_FILE
+
+cat >"$folder"/runtime/install/any_user.py <<'END_OF_FILE'
+"""Runs as an image's Python starts. A UID that the image doesn't know has no name, and no home for caches."""
+
+import os
+import pwd
+
+
+def lend_caches(home: str) -> None:
+    folder = os.path.join(os.environ.get("TMPDIR", "/tmp"), f"dsrecipe-{os.getuid()}")
+    try:
+        os.makedirs(folder, 0o700, exist_ok=True)
+    except OSError:
+        return
+    # Compiled code is loaded from there.
+    if os.lstat(folder).st_uid != os.getuid():
+        return
+    for name in ("TRITON_HOME", "TRITON_CACHE_DIR", "TORCH_EXTENSIONS_DIR"):
+        os.environ.setdefault(name, os.path.join(folder, name.lower()))
+    # One that is there may hold models, and is worth reading.
+    if not os.path.isdir(os.path.join(home, ".cache")):
+        os.environ.setdefault("XDG_CACHE_HOME", folder)
+
+
+try:
+    pwd.getpwuid(os.getuid())
+except KeyError:
+    os.environ.setdefault("USER", str(os.getuid()))
+if not os.access(os.path.expanduser("~"), os.W_OK):
+    lend_caches(os.path.expanduser("~"))
+END_OF_FILE
+
+cat >"$folder"/runtime/install/bytecode.py <<'END_OF_FILE'
+"""Compile the environment's Python files, to the same bytes in every build.
+
+What a Python process writes for a file depends on what it has compiled before, so each
+folder gets a fresh one. The files are tied to their sources by hash: an image has no true times.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import importlib.util
+import os
+import py_compile
+import sys
+import sysconfig
+import warnings
+from pathlib import Path
+
+
+def is_compiled(source: Path) -> bool:
+    try:
+        with open(importlib.util.cache_from_source(str(source)), "rb") as compiled:
+            return compiled.read(5)[4:] not in (b"", b"\0")
+    except OSError:
+        return False
+
+
+def compile_folder(folder: str) -> None:
+    warnings.simplefilter("ignore")
+    for source in sorted(Path(folder).glob("*.py")):
+        # Some packages ship files that are not for this Python.
+        with contextlib.suppress(py_compile.PyCompileError, OSError):
+            if not is_compiled(source):
+                mode = py_compile.PycInvalidationMode.CHECKED_HASH
+                py_compile.compile(str(source), doraise=True, invalidation_mode=mode)
+
+
+def folders_to_compile(prefix: Path) -> list[str]:
+    roots = [root for root in map(sysconfig.get_path, ("stdlib", "purelib")) if prefix in Path(root).parents]
+    return [
+        folder
+        for root in roots
+        for folder, _, names in os.walk(root)
+        if any(name.endswith(".py") and not is_compiled(Path(folder, name)) for name in names)
+    ]
+
+
+def compile_environment() -> None:
+    folders = folders_to_compile(Path(sys.prefix).parent)
+    running = failures = 0
+    while folders or running:
+        if folders and running < len(os.sched_getaffinity(0)):
+            folder = folders.pop()
+            if os.fork() == 0:
+                compile_folder(folder)
+                os._exit(0)
+            running += 1
+        else:
+            failures += os.wait()[1] != 0
+            running -= 1
+    if failures:
+        sys.exit("error: compiling the Python files was cut short")
+
+
+if __name__ == "__main__":
+    compile_environment()
+END_OF_FILE
+
+cat >"$folder"/runtime/install/compiling.py <<'END_OF_FILE'
+"""dsr ops and extension: finds the wheel, or installs the toolchain and has the builder compile it."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import shlex
+from pathlib import Path
+
+from . import git, inputs, toolchain, uv
+from .context import CACHE, CUDA_HOME, IS_LIVE, PREFIX, PYTHON, RUNTIME, adopted_python, remove, run
+from .download import unpack
+from .inputs import Pin
+from .receipts import Receipt
+from .wheels import Wheel, home_of
+
+# The date of every file that we make, as in system/lib.sh.
+EPOCH = 315532800
+FLAG_VARIABLES = ["CFLAGS", "CXXFLAGS", "CPPFLAGS", "LDFLAGS", "CPATH", "C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH"]
+
+
+def backdate(folder: Path, within: str = "/") -> None:
+    """Under -lineinfo, nvcc writes the date of each source and header into the GPU code."""
+    for parent, _, names in os.walk(folder):
+        for name in names if within in f"{parent}/" else []:
+            # A file that is a link into another user's cache can't be changed, which is no reason to stop.
+            with contextlib.suppress(OSError):
+                if os.lstat(f"{parent}/{name}").st_mtime > EPOCH:
+                    os.utime(f"{parent}/{name}", (EPOCH, EPOCH), follow_symlinks=False)
+
+
+def isolate_from_machine(tools: Path) -> None:
+    """This machine's own choice of ops and flags must not reach the wheel, nor the hour or the user."""
+    unwanted = [*FLAG_VARIABLES, "CUDA_HOME", "LIBRARY_PATH", "LD_RUN_PATH"]
+    # An adopted torch may find its libraries that way.
+    unwanted += [] if adopted_python() else ["LD_LIBRARY_PATH"]
+    for name in list(os.environ):
+        if name in unwanted or name.startswith(("DS_", "NVCC_")):
+            del os.environ[name]
+    os.environ.update(SOURCE_DATE_EPOCH=str(EPOCH), PYTHONHASHSEED="0", CC="gcc", CXX="g++", PYTHONPATH=str(tools))
+    os.environ["PATH"] = f"{tools}/bin:{os.environ['PATH']}"
+    if CUDA_HOME.exists():
+        os.environ.update(CUDA_HOME=str(CUDA_HOME), LIBRARY_PATH=f"{CUDA_HOME}/lib/stubs")
+        os.environ["PATH"] = f"{CUDA_HOME}/bin:{os.environ['PATH']}"
+    os.umask(0o022)
+
+
+def prepare_build(work: Path, tools: list[Pin], places: list[str]) -> None:
+    """`work` is a fixed path, as nvcc puts a hash of each source's path into its symbols, past any prefix map."""
+    # An image of `flavor: devel` has it from an earlier layer.
+    if IS_LIVE or not toolchain.was_installed():
+        toolchain.install()
+    remove(work)
+    (work / "tools/bin").mkdir(parents=True)
+    uv.install_wheels(tools, "--target", work / "tools", places=places)
+    isolate_from_machine(work / "tools")
+    backdate(PREFIX, within="/include/")
+
+
+def compile_ops(config: dict[str, str], key: str | None) -> Path:
+    work = CACHE / "ops"
+    prepare_build(work, inputs.pins("python.build"), [])
+    # setup.py would record the commit of any repository that the prefix lies in.
+    (work / "tools/bin/git").symlink_to("/bin/false")
+    with uv.download_source(inputs.parse_pin(config["SOURCE"]), work / "download", []).open("rb") as sdist:
+        unpack(sdist, work / "source")
+    (source,) = (work / "source").glob("deepspeed-*")
+    options = ["--source", str(source), "--output", str(work / "wheel"), *(["--key", key] if key else [])]
+    options += ["--gpu-archs", config["GPU_ARCHS"], "--cpus", *config["CPUS"].split(), "--ops", *config["OPS"].split()]
+    run(PYTHON, RUNTIME / "builder", "ops", *options, *config.get("OPTIONS", "").split())
+    return next((work / "wheel").glob("*.whl"))
+
+
+def provide_wheel_without_ops(config: dict[str, str]) -> None:
+    """It has no key, and is not worth keeping elsewhere."""
+    receipt, home = Receipt("deepspeed", [config, inputs.section("python.build")]), home_of("deepspeed")
+    if receipt.holds():
+        return
+    receipt.withdraw()
+    built = compile_ops(config, None)
+    remove(home)
+    home.mkdir()
+    built.replace(home / built.name)
+    receipt.issue([home / built.name])
+
+
+def provide_ops() -> None:
+    config = inputs.ops_config()
+    if "KEY" not in config:
+        return provide_wheel_without_ops(config)
+    wheel = Wheel("deepspeed", config)
+    if not wheel.find():
+        compile_ops(config, wheel.key).replace(wheel.path)
+    elif IS_LIVE and toolchain.was_installed():
+        # It stays, for the ops that compile on first use.
+        toolchain.install()
+    wheel.keep()
+    remove(CACHE / "ops")
+
+
+def compile_extension(config: dict[str, str], wheel: Wheel) -> None:
+    work, source, places = (
+        CACHE / "extension",
+        inputs.parse_pin(config["SOURCE"]),
+        inputs.section("python.extension_places"),
+    )
+    prepare_build(work, inputs.pins("python.extension_tools"), places)
+    if source.is_from_git:
+        folder, subdirectory = git.check_out(source, work / "source"), ""
+        backdate(work / "source")
+    else:
+        folder = uv.download_source(source, work / "download", places)
+        subdirectory = source.requirement.partition("#subdirectory=")[2]
+    options = ["--source", str(folder), "--subdirectory", subdirectory, "--work", str(work), "--wheel", str(wheel.path)]
+    run(PYTHON, RUNTIME / "builder", "extension", *options, "--key", wheel.key, *shlex.split(config["OPTIONS"]))
+    remove(work)
+
+
+def provide_extension(name: str) -> None:
+    config = inputs.assignments(inputs.section(f"extension.{name}"))
+    wheel = Wheel(name, config)
+    if not wheel.find():
+        compile_extension(config, wheel)
+    wheel.keep()
+END_OF_FILE
+
+cat >"$folder"/runtime/install/context.py <<'END_OF_FILE'
+"""Where things go, and how programs are run. system/context.sh has set the variables that are read here."""
+
+from __future__ import annotations
+
+import hashlib
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+from typing import Any
+
+RUNTIME = Path(__file__).absolute().parent.parent
+ENV = Path(os.environ["VIRTUAL_ENV"])
+PREFIX = ENV.parent
+PYTHON = ENV / "bin/python"
+SITE_PACKAGES = ENV / "lib/python{}.{}/site-packages".format(*sys.version_info)
+SHARE = ENV / "share/dsrecipe"
+CACHE = PREFIX / "cache"
+CONDA = PREFIX / "conda"
+CUDA_HOME = PREFIX / "cuda"
+INPUTS = Path(os.environ["DSRECIPE_INPUTS"])
+# A live host is somebody's machine. An image is ours alone.
+IS_LIVE = bool(os.environ.get("DSRECIPE_LIVE"))
+# The files of `dsrecipe bundle`. With them, nothing is downloaded.
+BUNDLE = Path(os.environ["DSRECIPE_ARTIFACTS"]) if os.environ.get("DSRECIPE_ARTIFACTS") else None
+
+
+class Failure(Exception):
+    """Ends the step, with a message for the user."""
+
+
+def run(*command: str | Path, **options: Any) -> None:
+    subprocess.run(command, check=True, **options)
+
+
+def output_of(*command: str | Path, **options: Any) -> str:
+    return str(subprocess.check_output(command, text=True, **options)).strip()
+
+
+def run_quietly(*command: str | Path, otherwise: str, **options: Any) -> None:
+    """Its output is shown only if it fails."""
+    result = subprocess.run(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, **options)
+    if result.returncode:
+        sys.stdout.buffer.write(result.stdout)
+        raise Failure(otherwise)
+
+
+def run_shell_step(*arguments: str) -> None:
+    run("bash", RUNTIME / "main.sh", *arguments)
+
+
+def adopted_python() -> str | None:
+    """The interpreter whose torch stands in for the lock's."""
+    record = PREFIX / "adopted"
+    return record.read_text().strip() if record.exists() else None
+
+
+def sha256_of(path: Path) -> str:
+    digest = hashlib.sha256()
+    with path.open("rb") as file:
+        for chunk in iter(lambda: file.read(1 << 20), b""):
+            digest.update(chunk)
+    return digest.hexdigest()
+
+
+def remove(*paths: Path) -> None:
+    for path in paths:
+        if path.is_dir() and not path.is_symlink():
+            shutil.rmtree(path)
+        else:
+            path.unlink(missing_ok=True)
+
+
+def provide(path: Path, text: str, is_program: bool = False) -> None:
+    """A file that is right already is left alone, as another machine may be reading it."""
+    if path.is_file() and path.read_bytes() == text.encode():
+        return
+    path.parent.mkdir(parents=True, exist_ok=True)
+    part = path.with_name(f"{path.name}.part")
+    with open(os.open(part, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o777 if is_program else 0o666), "wb") as file:
+        file.write(text.encode())
+    part.replace(path)
+
+
+def link(path: Path, target: str | Path) -> None:
+    if not path.is_symlink() or os.readlink(path) != str(target):
+        remove(path)
+        path.symlink_to(target)
+
+
+def compile_bytecode() -> None:
+    """Without it, each new container would spend seconds on torch's. A live host keeps what it compiles as it goes."""
+    if not IS_LIVE:
+        # Not under -I, which would ignore PYTHONHASHSEED.
+        run(PYTHON, "-c", (RUNTIME / "install/bytecode.py").read_text(), cwd="/")
+END_OF_FILE
+
+cat >"$folder"/runtime/install/distributions.py <<'END_OF_FILE'
+"""Which of the pinned packages the environment has, whole."""
+
+from __future__ import annotations
+
+import contextlib
+import csv
+import os
+from collections.abc import Iterator
+from pathlib import Path
+
+from .context import SITE_PACKAGES, remove
+from .inputs import Pin, normal_name
+from .receipts import Receipt
+
+ESSENTIAL = ("RECORD", "METADATA")
+
+
+def receipt_of(pin: Pin) -> Receipt:
+    """It lists the package's RECORD, whose path has the version and which lists all the rest."""
+    return Receipt(f"python/{pin.name}", str(pin))
+
+
+def metadata_folders() -> dict[str, Path]:
+    return {normal_name(folder.name.partition("-")[0]): folder for folder in SITE_PACKAGES.glob("*.dist-info")}
+
+
+def has_all_files(record: Path) -> bool:
+    with record.open(encoding="utf-8", newline="") as file:
+        names = [row[0] for row in csv.reader(file) if row and not row[0].endswith(".pyc")]
+    return all(os.path.lexists(os.path.join(SITE_PACKAGES, name)) for name in names)
+
+
+def is_installed(pin: Pin) -> bool:
+    records = receipt_of(pin).files()
+    return bool(records) and all(record.exists() and has_all_files(record) for record in records or [])
+
+
+@contextlib.contextmanager
+def installing(pins: list[Pin]) -> Iterator[list[str]]:
+    """Gives the options that make uv replace what is left of those packages, and then issues their receipts."""
+    present = metadata_folders()
+    for pin in pins:
+        receipt_of(pin).withdraw()
+        # uv can't remove a package whose metadata was cut short by a kill.
+        folder = present.get(pin.name)
+        if folder and not all((folder / name).exists() and (folder / name).stat().st_size for name in ESSENTIAL):
+            remove(folder)
+    yield [f"--reinstall-package={pin.name}" for pin in pins if pin.name in present]
+    present = metadata_folders()
+    for pin in pins:
+        receipt_of(pin).issue([present[pin.name] / "RECORD"])
+END_OF_FILE
+
+cat >"$folder"/runtime/install/download.py <<'END_OF_FILE'
+"""Downloads and archives."""
+
+from __future__ import annotations
+
+import base64
+import http.client
+import ipaddress
+import os
+import re
+import shutil
+import tarfile
+import time
+import urllib.error
+import urllib.parse
+import urllib.request
+from pathlib import Path
+from typing import IO, Any
+
+from .context import BUNDLE, Failure, sha256_of
+
+SILENCE_SECONDS = 60
+PAUSES_BEFORE_TRIES = (0, 1, 2, 4)
+# What a transfer may end with.
+ERRORS = (OSError, ValueError, http.client.HTTPException)
+
+
+def without_secrets(text: object) -> str:
+    """A URL may have a password before its path and a signature after it."""
+    return re.sub(r"://[^/]*@", "://****@", str(text)).partition("?")[0]
+
+
+def is_loopback(url: str) -> bool:
+    host = urllib.parse.urlsplit(url).hostname or ""
+    try:
+        return ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return host == "localhost"
+
+
+def is_secure(url: str) -> bool:
+    """Whether nobody on the network can change what it gives."""
+    return url.lower().startswith(("https://", "file://")) or is_loopback(url)
+
+
+class SecureRedirects(urllib.request.HTTPRedirectHandler):
+    def redirect_request(self, *arguments: Any) -> urllib.request.Request | None:
+        if not is_secure(arguments[-1]):
+            raise urllib.error.URLError("it redirects to plain HTTP on another host")
+        return super().redirect_request(*arguments)
+
+
+def proxies_for(url: str) -> dict[str, str]:
+    """A proxy is another host, so loopback never goes through one."""
+    proxies = {} if is_loopback(url) else urllib.request.getproxies()
+    return {**dict.fromkeys(("http", "https"), proxies["all"]), **proxies} if "all" in proxies else proxies
+
+
+def fetch(url: str, path: Path, securely: bool = False) -> None:
+    """It goes on from where the file ends, if the server can."""
+    parts = urllib.parse.urlsplit(url)
+    login, _, host = parts.netloc.rpartition("@")
+    request = urllib.request.Request(parts._replace(netloc=host).geturl(), headers={"User-Agent": "dsrecipe"})
+    if login:
+        token = base64.b64encode(urllib.parse.unquote_to_bytes(login if ":" in login else f"{login}:"))
+        request.add_unredirected_header("Authorization", f"Basic {token.decode()}")
+    if path.exists():
+        request.add_header("Range", f"bytes={path.stat().st_size}-")
+    handlers = [urllib.request.ProxyHandler(proxies_for(url)), *([SecureRedirects()] if securely else [])]
+    with urllib.request.build_opener(*handlers).open(request, timeout=SILENCE_SECONDS) as response:
+        with path.open("ab" if response.getcode() == http.client.PARTIAL_CONTENT else "wb") as file:
+            shutil.copyfileobj(response, file)
+        if getattr(response, "length", None):
+            raise ConnectionError("the transfer broke off")
+
+
+def fetch_patiently(url: str, path: Path, securely: bool = False) -> None:
+    for pause in PAUSES_BEFORE_TRIES:
+        time.sleep(pause)
+        try:
+            return fetch(url, path, securely)
+        except ERRORS as error:
+            status = getattr(error, "code", None)
+            if status == http.client.REQUESTED_RANGE_NOT_SATISFIABLE:
+                path.unlink()
+            elif pause == PAUSES_BEFORE_TRIES[-1] or (status and status < 500 and status not in (408, 429)):
+                raise
+
+
+def download(url: str, sha256: str, path: Path) -> None:
+    """The file gets its name only with that hash."""
+    part = path.with_name(f"{path.name}.part")
+    if path.exists() and sha256_of(path) == sha256:
+        return
+    path.parent.mkdir(parents=True, exist_ok=True)
+    try:
+        if BUNDLE:
+            shutil.copyfile(BUNDLE / "files" / path.name, part)
+        else:
+            fetch_patiently(url, part)
+    except ERRORS as error:
+        lack = "the bundle lacks" if BUNDLE else "can't download"
+        raise Failure(f"{lack} {path.name}: {without_secrets(error)}") from None
+    if sha256_of(part) != sha256:
+        part.unlink()
+        raise Failure(f"{path.name} does not match its SHA-256 in the lock")
+    part.replace(path)
+
+
+class TrustedTar(tarfile.TarFile):
+    """One that has been held to its hash. Its files become those of whoever unpacks it."""
+
+    extraction_filter = staticmethod(lambda member, _: member)
+
+    def chown(self, *_: Any, **__: Any) -> None:
+        pass
+
+
+def unpack(stream: IO[bytes], folder: Path) -> None:
+    with TrustedTar.open(fileobj=stream, mode="r|*") as archive:
+        archive.extractall(os.fspath(folder))
+    # Its writer would fail on a closed pipe.
+    stream.read()
+END_OF_FILE
+
+cat >"$folder"/runtime/install/environment.py <<'END_OF_FILE'
+"""dsr venv: an empty environment, with the locked uv and C compiler. The Python that it is made from runs this."""
+
+from __future__ import annotations
+
+import contextlib
+import importlib.util
+import os
+import shutil
+import subprocess
+import sys
+import sysconfig
+from pathlib import Path
+
+from . import inputs, uv
+from .context import CONDA, ENV, PYTHON, SITE_PACKAGES, Failure, adopted_python, link, output_of, provide, remove, run
+from .distributions import has_all_files, installing, is_installed, metadata_folders
+from .receipts import Receipt
+
+
+def provide_compiler(name: str, alias: str, compiler: str) -> None:
+    """On the environment's PATH, under the names that Triton and nvcc look for. One with no path is conda-forge's."""
+    flags = ""
+    if not os.path.isabs(compiler):
+        compiler, flags = f"{CONDA}/bin/{compiler}", f" -specs={ENV}/conda.specs -idirafter {CONDA}/include"
+        # As specs, since flags for the linker would turn `gcc -v` into a link.
+        provide(ENV / "conda.specs", f"*link:\n+ -L{CONDA}/lib -rpath {CONDA}/lib -rpath-link {CONDA}/lib\n")
+    if not os.access(compiler, os.X_OK):
+        raise Failure(f"there is no compiler at {compiler}")
+    provide(ENV / "bin" / name, f'#!/bin/sh\nexec {compiler}{flags} "$@"\n', is_program=True)
+    link(ENV / "bin" / alias, name)
+
+
+def pips_wheel() -> Path | None:
+    """The one that Python comes with. ensurepip would take three seconds more than uv to install it."""
+    ensurepip = importlib.util.find_spec("ensurepip")
+    bundled = Path(str(ensurepip and ensurepip.origin)).with_name("_bundled")
+    folders = [Path(sysconfig.get_config_var("WHEEL_PKG_DIR") or bundled), bundled]
+    return next((wheel for folder in folders for wheel in sorted(folder.glob("pip-*.whl"))[-1:]), None)
+
+
+def install_uv(pip: Path | None) -> None:
+    pins = [pin for pin in inputs.pins("python.installer") if not is_installed(pin)]
+    if not pins:
+        return
+    uv.choose_index(pip)
+    remove(ENV / "bin/uv")
+    with installing(pins) as again, uv.requirements_file(pins, []) as file:
+        options = ["--quiet", "--require-hashes", "--only-binary", ":all:"]
+        # A uv that the machine has already is quicker at fetching the lock's. It may be too old for that.
+        if shutil.which("uv"):
+            with contextlib.suppress(subprocess.CalledProcessError):
+                return uv.uv_install(*options, *again, "--requirements", file, stderr=subprocess.DEVNULL)
+        options += ["--no-deps", "--no-compile", "--force-reinstall", "--requirement", file]
+        run(PYTHON, "-m", "pip", "install", *options, env={**os.environ, "PYTHONPATH": str(pip or "")})
+
+
+def install_installers() -> None:
+    folder = metadata_folders().get("pip")
+    has_pip = folder and (folder / "RECORD").exists() and has_all_files(folder / "RECORD")
+    if folder and not has_pip:
+        remove(folder, SITE_PACKAGES / "pip")
+    wheel = None if has_pip else pips_wheel()
+    if not has_pip and not wheel:
+        run(PYTHON, "-m", "ensurepip", "--default-pip")
+    install_uv(wheel)
+    if wheel:
+        uv.uv_install("--quiet", "--offline", wheel)
+
+
+def create(python: str, cc: str | None) -> None:
+    adopted = adopted_python()
+    # Another build of torch must not find this one's CUDA libraries lying about.
+    receipt = Receipt("environment", [adopted or python, inputs.setting("framework")])
+    if receipt.files() is None:
+        remove(ENV)
+    if not receipt.holds():
+        remove(*(program for program in ENV.glob("bin/python*") if not program.exists()))
+        run(sys.executable, "-m", "venv", "--without-pip", ENV)
+        receipt.issue([PYTHON, ENV / "pyvenv.cfg", SITE_PACKAGES])
+    install_installers()
+    if cc:
+        provide_compiler("gcc", "cc", cc)
+    if adopted:
+        # Behind the environment's own packages. Nothing there is ever changed.
+        where = (
+            "import importlib.util, pathlib; print(pathlib.Path(importlib.util.find_spec('torch').origin).parents[1])"
+        )
+        provide(SITE_PACKAGES / "adopted.pth", output_of(adopted, "-c", where, cwd="/") + "\n")
+    elif cc and not os.path.isabs(cc):
+        # Or torch would load the host's, which may be older than the compiler of the ops.
+        provide(SITE_PACKAGES / "conda-libstdcxx.pth", f"import ctypes; ctypes.CDLL('{CONDA}/lib/libstdc++.so.6')\n")
+    else:
+        remove(SITE_PACKAGES / "conda-libstdcxx.pth")
+END_OF_FILE
+
+cat >"$folder"/runtime/install/files.py <<'END_OF_FILE'
+"""Writes files that the user may edit afterwards, and never overwrites such an edit.
+
+It stands alone, as `python files.py ENVIRONMENT_JSON FOLDER` copies a recipe's files on macOS and Windows.
+"""
+
+from __future__ import annotations
+
+import base64
+import hashlib
+import json
+import os
+import shutil
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+
+@dataclass
+class File:
+    path: Path
+    content: bytes
+    is_program: bool = False
+
+
+def digest(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()
+
+
+def digest_on_disk(path: Path) -> str | None:
+    return digest(path.read_bytes()) if path.exists() else None
+
+
+def copied_files(environment: Any, work: Path) -> list[File]:
+    """Those of the recipe's `copy`. A relative path is under `work`."""
+    return [
+        File(
+            work / file["path"],
+            base64.b64decode(file["base64"]) if "base64" in file else "".join(file["lines"]).encode(),
+            file["executable"],
+        )
+        for file in environment.get("copy", [])
+    ]
+
+
+class Ledger:
+    """For each path it has hashes: of what we `wrote` last, of what that `settled` to after the recipe's commands,
+    and of every content that is `known` not to be the user's."""
+
+    def __init__(self, prefix: Path) -> None:
+        self.prefix, self.path = prefix, prefix / "receipts/files.json"
+        self.entries: dict[str, Any] = json.loads(self.path.read_text()) if self.path.exists() else {}
+
+    def save(self) -> None:
+        self.path.parent.mkdir(exist_ok=True)
+        self.path.with_suffix(".part").write_text(json.dumps(self.entries))
+        self.path.with_suffix(".part").replace(self.path)
+
+    def is_edited(self, file: File) -> bool:
+        entry = self.entries.get(str(file.path), {})
+        return bool(entry) and digest_on_disk(file.path) not in (None, digest(file.content), *entry["known"])
+
+    def is_new(self, file: File) -> bool:
+        return bool(self.entries.get(str(file.path), {}).get("wrote") != digest(file.content))
+
+    def accept(self, file: File) -> bool:
+        """Takes the file as it is now for our own, after one of the recipe's commands. Returns whether it changed."""
+        entry = self.entries[str(file.path)]
+        before, entry["settled"] = entry["settled"], digest_on_disk(file.path)
+        entry["known"] = sorted(filter(None, {*entry["known"], entry["settled"]}))
+        return bool(before != entry["settled"])
+
+    def set_aside(self, file: File) -> None:
+        """What was there before we first came, such as the distro's own file."""
+        backup = self.prefix / "replaced" / file.path.relative_to(file.path.anchor)
+        backup.parent.mkdir(parents=True, exist_ok=True)
+        (self.prefix / "replaced").chmod(0o700)
+        shutil.copy2(file.path, backup)
+        print(f"note: {file.path} was there already, and is kept as {backup}")
+
+    def write(self, file: File) -> None:
+        """A file that is there keeps its owner and its mode, but for becoming a program to its owner."""
+        entry = self.entries.setdefault(str(file.path), {"known": []})
+        entry["known"] = sorted(filter(None, {*entry["known"], digest_on_disk(file.path), digest(file.content)}))
+        file.path.parent.mkdir(parents=True, exist_ok=True)
+        flags = os.O_WRONLY | os.O_CREAT | os.O_TRUNC | getattr(os, "O_BINARY", 0)
+        with open(os.open(file.path, flags, 0o755 if file.is_program else 0o644), "wb") as written:
+            written.write(file.content)
+        if file.is_program and not entry.get("is_program"):
+            file.path.chmod(file.path.stat().st_mode | 0o100)
+        entry.update(wrote=digest(file.content), settled=digest(file.content), is_program=file.is_program)
+
+    def provide(self, files: list[File], keeps_originals: bool = True) -> set[Path]:
+        """Returns those that were written. Where both the recipe and the user have changed one, none is."""
+        if clashes := [str(file.path) for file in files if self.is_edited(file) and self.is_new(file)]:
+            raise SystemExit(
+                "error: these files were edited on this machine, and the recipe now has other versions of them. "
+                "None was overwritten. Move them away, and run this again:\n  " + "\n  ".join(clashes)
+            )
+        written = set()
+        for file in files:
+            entry, found = self.entries.get(str(file.path)), digest_on_disk(file.path)
+            if self.is_edited(file):
+                print(f"note: {file.path} was edited on this machine, and stays as it is")
+            elif not entry or self.is_new(file) or found != entry["settled"]:
+                if keeps_originals and not entry and found not in (None, digest(file.content)):
+                    self.set_aside(file)
+                self.write(file)
+                written.add(file.path)
+        self.save()
+        return written
+
+
+if __name__ == "__main__":
+    folder = Path(sys.argv[2]).absolute()
+    Ledger(folder.parent).provide(copied_files(json.loads(Path(sys.argv[1]).read_text("utf-8")), folder))
+END_OF_FILE
+
+cat >"$folder"/runtime/install/git.py <<'END_OF_FILE'
+"""Sources in git repositories."""
+
+from __future__ import annotations
+
+import os
+import shutil
+import subprocess
+from pathlib import Path
+
+from .context import BUNDLE, IS_LIVE, Failure, remove, run_quietly
+from .inputs import Pin
+
+
+def check_out(pin: Pin, folder: Path) -> Path:
+    """The pin is NAME @ git+URL@COMMIT[#subdirectory=FOLDER]. Returns the package's folder."""
+    address, _, subdirectory = pin.requirement.partition(" @ git+")[2].partition("#subdirectory=")
+    url, _, commit = address.rpartition("@")
+    if not shutil.which("git"):
+        raise Failure(f"{pin.name} comes from git, and this machine has no git")
+    variables = dict(os.environ, GIT_TERMINAL_PROMPT="0")
+    if "SSL_CERT_FILE" in variables:
+        variables["GIT_SSL_CAINFO"] = variables["SSL_CERT_FILE"]
+    if "NETRC" in variables and not IS_LIVE:
+        variables["HOME"] = os.path.dirname(variables["NETRC"])
+
+    def git(*arguments: str | Path) -> None:
+        run_quietly("git", *arguments, env=variables, otherwise=f"can't get the commit {commit} of {pin.name}")
+
+    remove(folder)
+    # With its history, as many packages take their version from a tag.
+    source = ["--", f"{BUNDLE}/git/{commit}.bundle"] if BUNDLE else ["--filter=blob:none", "--", url]
+    git("clone", "--no-checkout", *source, folder)
+    # A pull request's commits are on no branch.
+    if subprocess.run(["git", "cat-file", "-e", commit], cwd=folder, env=variables, capture_output=True).returncode:
+        git("-C", folder, "fetch", "origin", commit)
+    git("-C", folder, "checkout", "--detach", commit)
+    git("-C", folder, "submodule", "update", "--init", "--recursive")
+    return folder / subdirectory
+END_OF_FILE
+
+cat >"$folder"/runtime/install/inputs.py <<'END_OF_FILE'
+"""Reads what `dsrecipe render` wrote down: pins/*.txt, ops.env and environment.json."""
+
+from __future__ import annotations
+
+import functools
+import json
+import re
+import shlex
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from .context import INPUTS
+
+
+@dataclass(frozen=True)
+class Pin:
+    requirement: str
+    hashes: tuple[str, ...] = ()
+    pytorch_folder: str = ""  # of PyTorch's index, for a package that comes from there
+    is_source: bool = False
+
+    @property
+    def name(self) -> str:
+        return normal_name(re.split(r"==| @ ", self.requirement)[0])
+
+    @property
+    def is_from_git(self) -> bool:
+        return " @ git+" in self.requirement
+
+    def __str__(self) -> str:
+        """As a line of a requirements file."""
+        return " ".join([self.requirement, *(f"--hash=sha256:{each}" for each in self.hashes)])
+
+
+def normal_name(name: str) -> str:
+    return re.sub(r"[-_.]+", "-", name).lower()
+
+
+def folder(name: str) -> Path:
+    """An image has the files of pins/ and wheels/ in one flat folder."""
+    return INPUTS / name if (INPUTS / name).is_dir() else INPUTS
+
+
+@functools.lru_cache(maxsize=None)
+def sections() -> dict[str, list[str]]:
+    found: dict[str, list[str]] = {}
+    for path in sorted(folder("pins").glob("*.txt")):
+        lines: list[str] = []
+        for line in path.read_text("utf-8").split("\n"):
+            if line.startswith("["):
+                lines = found.setdefault(line[1:-1], [])
+            elif line and not line.startswith("#"):
+                lines.append(line)
+    return found
+
+
+def section(name: str) -> list[str]:
+    return sections().get(name, [])
+
+
+def assignments(lines: list[str]) -> dict[str, str]:
+    """NAME=VALUE words, as a shell would read them."""
+    return dict(word.split("=", 1) for word in shlex.split("\n".join(lines), comments=True))
+
+
+def setting(name: str) -> str:
+    return dict(line.split("=", 1) for line in section("settings")).get(name, "")
+
+
+def parse_pin(line: str) -> Pin:
+    """REQUIREMENT, then any of sha256:HASH, from:FOLDER and kind:sdist. With as:SECTION, it is that section's pin."""
+    requirement, *words = re.split(r" (?=(?:sha256|from|kind|as):)", line)
+    tags = dict(word.split(":", 1) for word in words)
+    if "as" in tags:
+        return next(pin for pin in pins(tags["as"]) if pin.requirement == requirement)
+    hashes = tuple(word.partition(":")[2] for word in words if word.startswith("sha256:"))
+    return Pin(requirement, hashes, tags.get("from", ""), tags.get("kind") == "sdist")
+
+
+def pins(name: str) -> list[Pin]:
+    return [parse_pin(line) for line in section(name)]
+
+
+def stack_pins() -> list[Pin]:
+    """Those of every layer."""
+    return [pin for name in sections() if name.startswith("python.stack") for pin in pins(name)]
+
+
+def ops_config() -> dict[str, str]:
+    return assignments((INPUTS / "ops.env").read_text("utf-8").split("\n"))
+
+
+def environment() -> Any:
+    return json.loads((INPUTS / "environment.json").read_text("utf-8"))
+END_OF_FILE
+
+cat >"$folder"/runtime/install/main.py <<'END_OF_FILE'
+"""The commands of dsr that are written in Python. main.sh lists them all."""
+
+from __future__ import annotations
+
+import argparse
+import subprocess
+from typing import Any, Callable
+
+from . import activation, compiling, environment, own_steps, packages, toolchain
+from .context import Failure, compile_bytecode
+
+
+def finish() -> None:
+    activation.write()
+    own_steps.perform()
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="dsr")
+    commands = parser.add_subparsers(required=True)
+
+    def command(name: str, run: Callable[..., None], leaves_python: bool = True) -> Callable[..., Any]:
+        subparser = commands.add_parser(name)
+        subparser.set_defaults(run=run, leaves_python=leaves_python)
+        return subparser.add_argument
+
+    venv_flag = command("venv", environment.create)
+    venv_flag("--python", required=True)
+    venv_flag("--cc")
+    command("stack", packages.install_stack)("--layer")
+    command("toolchain", toolchain.install, leaves_python=False)
+    command("ops", compiling.provide_ops, leaves_python=False)
+    command("extension", compiling.provide_extension, leaves_python=False)("--name", required=True)
+    command("wheels", packages.install_compiled)("--names", nargs="+", required=True)
+    command("packages", packages.install_own)
+    command("finish", finish)
+
+    flags = vars(parser.parse_args())
+    run, leaves_python = flags.pop("run"), flags.pop("leaves_python")
+    try:
+        run(**flags)
+        if leaves_python:
+            compile_bytecode()
+    except (Failure, OSError) as error:
+        raise SystemExit(f"error: {error}") from None
+    except subprocess.CalledProcessError as error:
+        # It has said why. Its arguments are not shown, as they may hold a password.
+        raise SystemExit(error.returncode if error.returncode > 0 else 128 - error.returncode) from None
+END_OF_FILE
+
+cat >"$folder"/runtime/install/own_steps.py <<'END_OF_FILE'
+"""Copies the recipe's files, and runs its commands in the finished environment."""
+
+from __future__ import annotations
+
+import itertools
+import os
+import subprocess
+import tempfile
+from pathlib import Path
+from typing import Any
+
+from . import inputs, uv
+from .context import IS_LIVE, PREFIX, Failure
+from .files import Ledger, copied_files
+from .receipts import Receipt
+
+WORK = PREFIX / "work"
+# What appears there is the kernel's, or someone else's, or is not meant to last.
+NOT_SEARCHED = ("/dev", "/home", "/proc", "/run", "/sys", "/tmp", "/var")
+
+
+def files_outside_prefix(newer_than: str) -> list[Path]:
+    """Those on the machine's own file system, which the next container won't have. A volume keeps its files."""
+    home = os.path.expanduser("~")
+    is_local = os.path.isdir(home) and os.stat(home).st_dev == os.stat("/").st_dev
+    roots = ["/", home] if is_local and home.startswith(NOT_SEARCHED) else ["/"]
+    command = ["find", *roots, "-xdev", "(", "-name", ".cache", "-o", "-name", "__pycache__"]
+    command += [word for folder in (*NOT_SEARCHED, str(PREFIX)) for word in ("-o", "-path", folder)]
+    command += [")", "-prune", "-o", "-cnewer", newer_than, "-uid", str(os.geteuid()), "!", "-type", "d", "-print0"]
+    # It can't read every folder, and need not.
+    found = subprocess.run(command, capture_output=True).stdout
+    return [Path(os.fsdecode(name)) for name in set(found.split(b"\0")) if name]
+
+
+def run_command(command: str) -> list[Path]:
+    """Returns what it left outside the prefix."""
+    uv.choose_index()
+    with tempfile.NamedTemporaryFile("w", suffix=".sh", encoding="utf-8") as script:
+        print(command, file=script, flush=True)
+        shell = ["bash", "-c", 'source "$1" && exec bash -e -o pipefail "$2"', "-", f"{PREFIX}/activate", script.name]
+        if status := subprocess.call(shell, cwd=WORK, stdin=subprocess.DEVNULL):
+            raise Failure(f"the recipe's command ended with status {status}")
+        return files_outside_prefix(script.name) if IS_LIVE else []
+
+
+def receipts_for(environment: Any) -> list[Receipt]:
+    """A command's inputs are itself and everything before it."""
+    before = [environment.get(key) for key in ("manifest", "env", "copy")]
+    before += [inputs.pins("python.packages"), inputs.stack_pins(), inputs.setting("system.extra.requested")]
+    commands = environment.get("run", [])
+    receipts = [Receipt(f"run/{index}", [before, commands[: index + 1]]) for index in range(len(commands))]
+    for receipt in itertools.dropwhile(lambda receipt: receipt.files() is not None, receipts):
+        receipt.withdraw()
+    return receipts
+
+
+def perform() -> None:
+    environment, ledger = inputs.environment(), Ledger(PREFIX)
+    files = copied_files(environment, WORK)
+    if not files and "run" not in environment:
+        return
+    WORK.mkdir(exist_ok=True)
+    written = ledger.provide(files, keeps_originals=IS_LIVE)
+    receipts = receipts_for(environment)
+    # Where only the machine is new, just those commands run whose work it lacks: a `git clone` can't run twice.
+    due = [not receipt.holds() or not written.isdisjoint(receipt.files() or []) for receipt in receipts]
+    ours = [file for file in files if not ledger.is_edited(file)]
+    for command, receipt in itertools.compress(zip(environment.get("run", []), receipts), due):
+        print(f"$ {command.strip()}")
+        receipt.suspend()
+        try:
+            outside = run_command(command)
+        finally:
+            changed = [file.path for file in ours if ledger.accept(file)]
+            ledger.save()
+        receipt.issue([*outside, *changed], with_times=IS_LIVE)
+END_OF_FILE
+
+cat >"$folder"/runtime/install/packages.py <<'END_OF_FILE'
+"""dsr stack, wheels and packages: the environment's Python packages. Each installs only what is missing or damaged."""
+
+from __future__ import annotations
+
+import os
+import re
+import subprocess
+import tempfile
+from pathlib import Path
+
+from . import git, inputs, tensorflow, uv
+from .context import CACHE, ENV, SHARE, SITE_PACKAGES, Failure, adopted_python, link, remove, sha256_of
+from .distributions import installing, is_installed
+from .inputs import Pin
+from .wheels import home_of, mark_of_trust
+
+# An adopted torch comes with its own Triton and CUDA libraries.
+PART_OF_TORCH = re.compile(r"torch|triton|cuda-.*|nvidia-(?!ml-py$).*")
+
+
+def lacking(pins: list[Pin]) -> list[Pin]:
+    is_adopted = adopted_python()
+    return [pin for pin in pins if not (is_adopted and PART_OF_TORCH.fullmatch(pin.name)) and not is_installed(pin)]
+
+
+def install_wheels(pins: list[Pin], places: list[str]) -> None:
+    with installing(pins) as again:
+        uv.install_wheels(pins, *again, places=places)
+
+
+def install_stack(layer: str | None) -> None:
+    pins = lacking(inputs.pins(f"python.stack.{layer}") if layer else inputs.stack_pins())
+    # The recipe's own packages may have replaced some, on an earlier run.
+    own = {pin.name: pin for pin in inputs.pins("python.packages")}
+    install_wheels([pin for pin in pins if not (pin.name in own and is_installed(own[pin.name]))], [])
+    if not layer and inputs.setting("framework").startswith("TensorFlow"):
+        tensorflow.show_cuda()
+
+
+def install_sources(pins: list[Pin], places: list[str]) -> None:
+    """They are built with the locked tools and no others, which stay out of the environment."""
+    with tempfile.TemporaryDirectory() as tools, installing(pins) as again:
+        uv.install_wheels(inputs.pins("python.package_tools"), "--target", tools, places=places)
+        os.environ.update(PYTHONPATH=tools, PATH=f"{tools}/bin:{os.environ['PATH']}")
+        uv.install_pins([pin for pin in pins if not pin.is_from_git], "--no-build-isolation", *again, places=places)
+        for pin in pins:
+            if pin.is_from_git:
+                folder = git.check_out(pin, CACHE / "git")
+                uv.uv_install("--no-build-isolation", "--no-cache", "--reinstall", f"{pin.name} @ {folder}")
+
+
+def install_own() -> None:
+    pins, places = lacking(inputs.pins("python.packages")), inputs.section("python.places")
+    install_wheels([pin for pin in pins if not pin.is_source], places)
+    if sources := [pin for pin in pins if pin.is_source]:
+        install_sources(sources, places)
+
+
+def install_compiled_wheel(name: str, wheel: Path) -> None:
+    pin = Pin(f"{name} @ {wheel.name}", (sha256_of(wheel),))
+    if is_installed(pin):
+        return
+    try:
+        with installing([pin]) as again:
+            # The file's name has the lock's version, which for a git repository may be unknown.
+            uv.uv_install("--offline", *again, wheel, env={**os.environ, "UV_SKIP_WHEEL_FILENAME_CHECK": "1"})
+    except subprocess.CalledProcessError:
+        if not mark_of_trust(name).exists():
+            raise
+        remove(wheel)
+        advice = "If it is damaged, remove it from where it was found"
+        raise Failure(f"the wheel that was taken can't be installed. {advice}") from None
+
+
+def install_compiled(names: list[str]) -> None:
+    """The wheels stay, to be installed again should pip ever replace them."""
+    for name in names:
+        (wheel,) = home_of(name).glob("*.whl")
+        install_compiled_wheel(name, wheel)
+    ops = SITE_PACKAGES / "deepspeed/ops"
+    if (ops / "driver-stub").exists():
+        link(SHARE / "driver-stub", os.path.relpath(ops / "driver-stub", SHARE))
+        link(ENV / "bin/dsrecipe-device-query", os.path.relpath(ops / "device-query", ENV / "bin"))
+END_OF_FILE
+
+cat >"$folder"/runtime/install/receipts.py <<'END_OF_FILE'
+"""What a step made, and from what. A receipt is believed only while the files that it lists are still there."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+from .context import PREFIX, SHARE, provide
+
+
+class Receipt:
+    def __init__(self, name: str, inputs: Any) -> None:
+        """`inputs` are JSON values or pins. Receipts lie in the environment, and so go with it."""
+        self.path = SHARE / "receipts" / f"{name}.json"
+        self.inputs = hashlib.sha256(json.dumps(inputs, default=str).encode()).hexdigest()
+
+    def files(self) -> dict[Path, int] | None:
+        """Each with the oldest time that it may have. None where the step was not finished, or had other inputs."""
+        try:
+            kept = json.loads(self.path.read_text("utf-8"))
+        except (OSError, ValueError):
+            return None
+        return {PREFIX / name: time for name, time in kept["files"].items()} if kept["inputs"] == self.inputs else None
+
+    def holds(self) -> bool:
+        files = self.files()
+        return files is not None and all(file.exists() and file.stat().st_mtime >= files[file] for file in files)
+
+    def withdraw(self) -> None:
+        """Before the work starts, so that a kill leaves none."""
+        self.path.unlink(missing_ok=True)
+
+    def suspend(self) -> None:
+        """Like `withdraw`, but it goes on saying that the inputs have not changed."""
+        provide(self.path, json.dumps({"inputs": self.inputs, "files": {"the end of this step": 0}}))
+
+    def issue(self, files: Iterable[Path], with_times: bool = False) -> None:
+        """The times tell a file that was changed from the older one that a new container has in its place."""
+        times = {
+            str(file.relative_to(PREFIX) if PREFIX in file.parents else file): int(with_times and file.stat().st_mtime)
+            for file in files
+            if file.exists()
+        }
+        provide(self.path, json.dumps({"inputs": self.inputs, "files": times}, sort_keys=True))
+END_OF_FILE
+
+cat >"$folder"/runtime/install/tensorflow.py <<'END_OF_FILE'
+"""Puts CUDA where TensorFlow looks for it, so that no LD_LIBRARY_PATH is needed. It would go on without the GPU."""
+
+from __future__ import annotations
+
+import os
+
+from .context import CONDA, ENV, SITE_PACKAGES, Failure, link, provide
+
+CUDA_LIBRARIES = ("cuda", "cudnn", "cublas", "cufft", "cupti", "curand", "cusolver", "cusparse", "nvrtc")
+
+
+def show_cuda() -> None:
+    # Older releases search their own folder, and newer ones only some of NVIDIA's.
+    cudnn = SITE_PACKAGES / "nvidia/cudnn/lib"
+    folder = cudnn if cudnn.is_dir() else SITE_PACKAGES / "tensorflow"
+    libraries = sorted(SITE_PACKAGES.glob("nvidia/*/lib/lib*.so.*"))
+    libraries += [library for name in CUDA_LIBRARIES for library in sorted(CONDA.glob(f"lib/lib{name}*.so.*"))]
+    for library in libraries:
+        if not (folder / library.name).exists():
+            link(folder / library.name, library)
+
+    # XLA runs ptxas, and reads libdevice.
+    nvcc = SITE_PACKAGES / "nvidia/cuda_nvcc"
+    if not os.access(nvcc / "bin/ptxas", os.X_OK):
+        raise Failure(f"there is no {nvcc}/bin/ptxas")
+    link(ENV / "bin/ptxas", os.path.relpath(nvcc / "bin/ptxas", ENV / "bin"))
+    flags = f"--xla_gpu_cuda_data_dir={nvcc}"
+    provide(SITE_PACKAGES / "xla-cuda.pth", f"import os; os.environ.setdefault('XLA_FLAGS', '{flags}')\n")
+END_OF_FILE
+
+cat >"$folder"/runtime/install/toolchain.py <<'END_OF_FILE'
+"""dsr toolchain: the C++ compiler, and a CUDA_HOME around the locked nvcc."""
+
+from __future__ import annotations
+
+import os
+import subprocess
+from pathlib import Path
+
+from . import inputs, uv
+from .context import (
+    CACHE,
+    CONDA,
+    CUDA_HOME,
+    PREFIX,
+    PYTHON,
+    RUNTIME,
+    Failure,
+    output_of,
+    remove,
+    run,
+    run_shell_step,
+)
+from .download import download, unpack
+from .environment import provide_compiler
+from .receipts import Receipt
+
+PARTS = PREFIX / "cuda-parts"
+
+
+def unpack_nvidias_packages() -> None:
+    """Unpacked and not installed. That takes no root, adds no source to apt or dnf, and can't bring a driver."""
+    home = os.environ.get("DSRECIPE_NVIDIA_MIRROR") or inputs.setting("nvidia.url")
+    for pin in inputs.pins("system.toolkit"):
+        package = CACHE / pin.requirement
+        print(package.name)
+        download(f"{home}/{pin.requirement}", pin.hashes[0], package)
+        command = ["dpkg-deb", "--fsys-tarfile", str(package)] if package.suffix == ".deb" else ["rpm2archive", "-"]
+        with package.open("rb") as file, subprocess.Popen(command, stdin=file, stdout=subprocess.PIPE) as reader:
+            assert reader.stdout
+            unpack(reader.stdout, PARTS)
+        if reader.returncode:
+            raise Failure(f"can't unpack {package.name}")
+
+
+def machines_nvcc(version: str) -> Path:
+    found = subprocess.run(["bash", RUNTIME / "system/nvcc.sh", version], stdout=subprocess.PIPE, text=True)
+    if found.returncode:
+        raise Failure(found.stdout.strip())
+    return Path(found.stdout.strip())
+
+
+def obtain_nvcc(source: str, version: str) -> Path:
+    if source == "wheels":
+        uv.install_wheels(inputs.pins("python.toolkit"), "--target", PARTS)
+        return next(PARTS.glob("nvidia/*/bin/nvcc"), PARTS / "nvcc")
+    if source == "nvidia-repo":
+        unpack_nvidias_packages()
+        return PARTS / f"usr/local/cuda-{version}/bin/nvcc"
+    if source == "conda":
+        return CONDA / "bin/nvcc"
+    nvcc = machines_nvcc(version)
+    print(f"adopting {nvcc}")
+    return nvcc
+
+
+def install_toolkit(source: str, version: str) -> list[Path]:
+    """Returns its files."""
+    nvcc = obtain_nvcc(source, version)
+    if not os.access(nvcc, os.X_OK):
+        raise Failure(f"the toolkit has no {nvcc}")
+    run(PYTHON, RUNTIME / "builder", "cuda-home", "--nvcc", nvcc, "--home", CUDA_HOME, env={**os.environ, "CC": "gcc"})
+    print(*(line for line in output_of(CUDA_HOME / "bin/nvcc", "--version").splitlines() if "release" in line))
+    return [nvcc, *CUDA_HOME.rglob("*"), *PARTS.rglob("*")]
+
+
+def receipt() -> Receipt:
+    settings = [inputs.setting(name) for name in ("cxx", "toolkit.source", "toolkit.version")]
+    pins = [inputs.section(name) for name in ("python.toolkit", "system.toolkit", "conda.toolkit")]
+    # The CUDA_HOME has links to torch's own libraries.
+    libraries = [pin.requirement for pin in inputs.stack_pins() if pin.name.startswith("nvidia-")]
+    return Receipt("toolchain", [settings, pins, libraries])
+
+
+def was_installed() -> bool:
+    return receipt().path.exists() or CUDA_HOME.exists()
+
+
+def install() -> None:
+    if inputs.setting("system.compiler.requested"):
+        run_shell_step("system", "--set", "compiler")
+    if inputs.section("conda.toolkit"):
+        run_shell_step("conda", "--set", "toolkit")
+    provide_compiler("g++", "c++", inputs.setting("cxx"))
+    if receipt().holds():
+        return
+    receipt().withdraw()
+    remove(CUDA_HOME, PARTS)
+    version = inputs.setting("toolkit.version")
+    receipt().issue(install_toolkit(inputs.setting("toolkit.source"), version) if version else [])
+END_OF_FILE
+
+cat >"$folder"/runtime/install/uv.py <<'END_OF_FILE'
+"""Runs uv and pip, against the index that this machine is set to use."""
+
+from __future__ import annotations
+
+import contextlib
+import functools
+import os
+import re
+import shutil
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from . import inputs
+from .context import BUNDLE, PYTHON, RUNTIME, output_of, run, run_quietly
+from .inputs import Pin
+
+
+@functools.lru_cache(maxsize=None)
+def choose_index(own_pip: Path | None = None) -> None:
+    """uv and pip don't read each other's settings, so both get the choice as variables. `own_pip` is pip's wheel."""
+    if BUNDLE:
+        return
+    # The machine's own pip is the one that `dsrecipe lock` asks.
+    machines_pip = shutil.which("pip3", path=os.environ["PATH"].replace(f"{PYTHON.parent}:", ""))
+    pip = [machines_pip] if machines_pip else ["env", f"PYTHONPATH={own_pip or ''}", str(PYTHON), "-m", "pip"]
+    with tempfile.TemporaryDirectory() as empty:
+        answer = output_of("bash", RUNTIME / "system/index.sh", shutil.which("uv") or "", *pip, cwd=empty)
+    index = {name: value.strip() for name, _, value in (line.partition("=") for line in answer.splitlines())}
+    variables = {
+        "PIP_INDEX_URL": index["url"],
+        "PIP_EXTRA_INDEX_URL": index["extra_urls"],
+        "UV_INSECURE_HOST": index["insecure_hosts"],
+        "PIP_TRUSTED_HOST": index["insecure_hosts"],
+        "SSL_CERT_FILE": index["certificates"],
+        "PIP_CERT": os.environ.get("PIP_CERT") or index["certificates"],
+        "ALL_PROXY": index["proxy"],
+    }
+    # Repeating uv's own settings to it would part a named index from its credentials.
+    if index["source"] != "uv":
+        variables.update(UV_DEFAULT_INDEX=index["url"], UV_INDEX=index["extra_urls"])
+    os.environ.update((name, value) for name, value in variables.items() if value)
+
+
+def within_bundle(pin: Pin) -> str:
+    """The pin, with the bundle's copy in place of its address."""
+    if not pin.hashes:
+        return str(pin)
+    folder = f"file://{os.environ['PIP_FIND_LINKS']}/{pin.hashes[0]}"
+    return re.sub(r"@ [^?#]*/([^/ ?#]*)[^ #]*", lambda address: f"@ {folder}/{address[1]}", str(pin))
+
+
+@contextlib.contextmanager
+def requirements_file(pins: list[Pin], places: list[str]) -> Iterator[str]:
+    """`places` are lines that name more indexes."""
+    with tempfile.NamedTemporaryFile("w", suffix=".txt", encoding="utf-8") as file:
+        print(*(map(within_bundle, pins) if BUNDLE else [*places, *pins]), sep="\n", file=file, flush=True)
+        yield file.name
+
+
+def uv_install(*options: str | Path, **how: Any) -> None:
+    bundled = ["--no-index", "--find-links", os.environ["PIP_FIND_LINKS"]] if BUNDLE else []
+    run("uv", "pip", "install", "--python", PYTHON, "--no-deps", *bundled, *options, **how)
+
+
+def for_pytorchs_index(folder: str) -> dict[str, str]:
+    others = ("UV_INDEX", "UV_INDEX_URL", "UV_EXTRA_INDEX_URL")
+    home = os.environ.get("DSRECIPE_PYTORCH_MIRROR") or inputs.setting("pytorch.url")
+    variables = {name: value for name, value in os.environ.items() if name not in others}
+    return {**variables, "UV_DEFAULT_INDEX": f"{home}/{folder}", "UV_NO_CONFIG": "1"}
+
+
+def install_pins(pins: list[Pin], *options: str | Path, places: list[str] | None = None) -> None:
+    """Those files, by hash, and nothing that they might ask for."""
+    for folder in sorted({pin.pytorch_folder for pin in pins}):
+        choose_index()
+        group = [pin for pin in pins if pin.pytorch_folder == folder]
+        with requirements_file(group, [] if folder else places or []) as file:
+            # The hash tells the right file, whichever index has it.
+            strategy = ("--index-strategy", "unsafe-first-match")
+            env = for_pytorchs_index(folder) if folder else None
+            uv_install("--require-hashes", "--requirements", file, *strategy, *options, env=env)
+
+
+def install_wheels(pins: list[Pin], *options: str | Path, places: list[str] | None = None) -> None:
+    install_pins(pins, "--only-binary", ":all:", *options, places=places)
+
+
+def download_source(pin: Pin, folder: Path, places: list[str]) -> Path:
+    """With pip, as uv has no way to download without building."""
+    choose_index()
+    with requirements_file([pin], places) as file:
+        options = ["--require-hashes", "--no-deps", "--no-binary", ":all:", "--no-build-isolation"]
+        command = [str(PYTHON), "-m", "pip", "download", *options, "--requirement", file, "--dest", str(folder)]
+        run_quietly(*command, otherwise=f"can't get {pin.name}", env={**os.environ, "DS_ACCELERATOR": "cpu"})
+    return next(folder.iterdir())
+END_OF_FILE
+
+cat >"$folder"/runtime/install/wheels.py <<'END_OF_FILE'
+"""The wheel of the ops, or of an extension: taken from elsewhere if it can be, and kept if it was compiled here."""
+
+from __future__ import annotations
+
+import hashlib
+import os
+import re
+import shutil
+import tempfile
+import uuid
+import zipfile
+import zlib
+from pathlib import Path
+
+from . import download, inputs
+from .context import IS_LIVE, PREFIX, adopted_python, output_of, remove, sha256_of
+from .download import without_secrets
+
+
+def home_of(package: str) -> Path:
+    """It never has more than the one wheel."""
+    return PREFIX / "wheels" if package == "deepspeed" else PREFIX / "built" / package.replace("-", "_")
+
+
+def mark_of_trust(package: str) -> Path:
+    """There while our wheel is one that the lock does not vouch for, and that was not compiled here."""
+    return Path(f"{home_of(package)}-on-trust")
+
+
+def machines_suffix(glibc: str, cpus: str) -> str:
+    """More for the key, where this machine would leave its mark. `glibc` is "any" with conda-forge's compiler."""
+    own_glibc = os.confstr("CS_GNU_LIBC_VERSION") or ""
+    marks = "" if glibc == "any" or own_glibc == f"glibc {glibc}" else own_glibc
+    if cpus.partition(":")[0] == "native":
+        lines = re.findall(r"^(?:flags|Features|model|CPU part).*", Path("/proc/cpuinfo").read_text(), re.MULTILINE)
+        marks += "\n".join(sorted(set(lines)))
+    if adopted := adopted_python():
+        # The ops find an adopted torch, and the toolkit's libraries, by their full paths.
+        describe = "import torch; print(torch.__file__, torch.__version__, torch.version.git_version)"
+        marks += str(PREFIX) + output_of(adopted, "-c", describe, cwd="/")
+    return marks and "_" + hashlib.sha256(f"{marks}\n".encode()).hexdigest()[:8]
+
+
+def is_url(place: str) -> bool:
+    return "://" in place
+
+
+def hash_beside(wheel: Path) -> str | None:
+    record = Path(f"{wheel}.sha256")
+    return record.read_bytes()[:64].decode(errors="replace").lower() if record.is_file() else None
+
+
+class Refusal(Exception):
+    """Why a wheel that was found is not taken."""
+
+
+class Wheel:
+    def __init__(self, package: str, config: dict[str, str]) -> None:
+        self.package = package
+        self.key = config["KEY"] + machines_suffix(config["GLIBC"], config.get("CPUS", ""))
+        self.name = config["WHEEL"].replace("@", self.key)
+        self.path = home_of(package) / self.name
+        self.pinned_hash = config["PINNED_SHA256"] if config.get("PINNED_WHEEL") == self.name else None
+        is_exact = not IS_LIVE or os.environ.get("DSRECIPE_STRICT")
+        self.may_trust = not (is_exact and "PINNED_WHEEL" in config)
+        self.places = [] if IS_LIVE else [str(inputs.folder("wheels"))]
+        self.places += filter(None, os.environ.get("DSRECIPE_WHEELS", "").split("\n"))
+
+    def fault_of(self, file: Path) -> str | None:
+        try:
+            with zipfile.ZipFile(file) as archive:
+                if archive.testzip():
+                    return "it is damaged"
+                has_key = any(name.endswith(f"/key-{self.key}.txt") for name in archive.namelist())
+        except (zipfile.BadZipFile, zlib.error, EOFError, OSError):
+            return "it is cut short, or damaged"
+        return None if has_key else "it was built for another stack"
+
+    def get(self, place: str, file: Path, securely: bool) -> bool:
+        """The file of that name, if the place has one."""
+        if not is_url(place):
+            return Path(place, file.name).is_file() and bool(shutil.copyfile(Path(place, file.name), file))
+        folder, mark, query = place.partition("?")
+        try:
+            download.fetch_patiently(f"{folder.rstrip('/')}/{file.name}{mark}{query}", file, securely)
+        except download.ERRORS as error:
+            print(f"{without_secrets(place)} did not give {file.name}: {without_secrets(error)}")
+            return False
+        return True
+
+    def verify(self, place: str, file: Path, sha256: str | None) -> None:
+        """Without the lock's hash, the one beside the wheel must do."""
+        if not sha256 and not self.get(place, Path(f"{file}.sha256"), securely=True):
+            raise Refusal("neither the lock nor a file beside it gives its SHA-256")
+        if sha256_of(file) != (sha256 or hash_beside(file)):
+            raise Refusal(f"it does not match the SHA-256 {'in the lock' if sha256 else 'beside it'}")
+        if fault := self.fault_of(file):
+            raise Refusal(fault)
+
+    def take(self, place: str, sha256: str | None) -> bool:
+        shown = without_secrets(place) if is_url(place) else place
+        try:
+            if is_url(place) and not sha256 and not download.is_secure(place):
+                raise Refusal("the lock does not pin it, and plain HTTP can be tampered with. Use https://, or pin it")
+            with tempfile.TemporaryDirectory() as scratch:
+                file = Path(scratch, self.name)
+                if not self.get(place, file, securely=not sha256):
+                    return False
+                self.verify(place, file, sha256)
+                remove(mark_of_trust(self.package))
+                if not sha256:
+                    mark_of_trust(self.package).touch()
+                shutil.move(str(file), self.path)
+        except (Refusal, PermissionError) as reason:
+            print(f"note: the wheel in {shown} is refused: {reason}")
+            return False
+        print(f"taking {self.name} from {shown}; it matches the SHA-256 {'in the lock' if sha256 else 'beside it'}")
+        return True
+
+    def take_unpinned(self) -> bool:
+        places = (
+            [f"{place}/unpinned" for place in self.places if not is_url(place)] if self.pinned_hash else self.places
+        )
+        return self.may_trust and any(self.take(place, None) for place in places)
+
+    def find(self) -> bool:
+        """Whether the wheel is in its place afterwards."""
+        if self.fault_of(self.path) or (mark_of_trust(self.package).exists() and not self.may_trust):
+            remove(self.path.parent, mark_of_trust(self.package))
+        self.path.parent.mkdir(parents=True, exist_ok=True)
+        lacks_pinned = self.pinned_hash and not (self.path.exists() and sha256_of(self.path) == self.pinned_hash)
+        if lacks_pinned and any(self.take(place, self.pinned_hash) for place in self.places):
+            return True
+        if self.path.exists() or self.take_unpinned():
+            return True
+        for place in self.places:
+            if IS_LIVE and not is_url(place) and not os.path.exists(f"{place}/{self.name}"):
+                print(f"{place} has no {self.name}")
+        print(f"no prebuilt wheel found; compiling {'the ops' if self.package == 'deepspeed' else self.package}")
+        return False
+
+    def is_kept_in(self, folder: Path, sha256: str) -> bool:
+        """A sound wheel stays, unless ours is the pinned one and that is not."""
+        kept = folder / self.name
+        if not kept.is_file() or sha256_of(kept) != hash_beside(kept) or self.fault_of(kept):
+            return False
+        return sha256 != self.pinned_hash or hash_beside(kept) == sha256
+
+    def put(self, folder: Path, sha256: str) -> None:
+        """Several machines may share the folder, so each writes under a name of its own first."""
+        folder.mkdir(parents=True, exist_ok=True)
+        part = folder / f".{uuid.uuid4()}.part"
+        try:
+            shutil.copyfile(self.path, part)
+            part.replace(folder / self.name)
+            part.write_text(f"{sha256}  {self.name}\n")
+            part.replace(folder / f"{self.name}.sha256")
+        finally:
+            part.unlink(missing_ok=True)
+
+    def keep(self) -> None:
+        """In the first folder among the places that can be written."""
+        for place in self.places:
+            if is_url(place) or not IS_LIVE:
+                continue
+            sha256 = sha256_of(self.path)
+            # A compilation under another prefix differs in some bytes, and can't stand under the pinned one's name.
+            folder = Path(place, "unpinned") if self.pinned_hash not in (None, sha256) else Path(place)
+            try:
+                if not self.is_kept_in(folder, sha256):
+                    self.put(folder, sha256)
+                    print(f"kept {self.name} in {folder}")
+                return
+            except OSError:
+                print(f"note: can't write to {folder}, so the wheel is not kept there")
+END_OF_FILE
+
+cat >"$folder"/runtime/main.sh <<'END_OF_FILE'
+#!/bin/bash
+# dsr: the program that installs a lock, in an image or on a live host. Shell gets the machine as far as a Python
+# (system/), and Python does the rest (install/, builder/, optest/). host/ is the course of bootstrap.sh.
+set -euo pipefail
+runtime=$(cd "$(dirname "${BASH_SOURCE[0]}")" && pwd)
+# shellcheck source=system/lib.sh
+source "$runtime/system/lib.sh"
+
+usage() {
+    cat <<'USAGE'
+usage: dsr COMMAND [--FLAG VALUE...]
+  base --release NAME --arch ARCH                  make base.tar from the locked packages
+  system --set runtime|compiler|extra              install the distro's packages
+  driver --packager apt|dnf --packages NAME...     install NVIDIA's driver
+  adopt --python X.Y --torch VERSION --cuda X.Y    look for that torch on this machine
+  conda --set runtime|toolkit                      install conda-forge's packages
+  venv --python PROGRAM [--cc PROGRAM]             make the virtual environment
+  stack [--layer NAME]                             install torch or TensorFlow, and its libraries
+  toolchain                                        install the C++ compiler and the CUDA toolkit
+  ops                                              find or compile the wheel that ops.env describes
+  extension --name NAME                            find or compile an extension's wheel
+  wheels --names NAME...                           install those wheels
+  packages                                         install the recipe's Python packages
+  finish                                           write the activation file, copy the recipe's files, run its commands
+  unpack --into DIR                                write this program's files there, for reading
+USAGE
+}
+
+command=${1:-}
+shift || true
+# shellcheck source=/dev/null
+case $command in
+bootstrap) source "$runtime/host/runner.sh" ;;
+base) source "$runtime/system/base.sh" ;;
+unpack)
+    read_flags into "$@"
+    copy_for_reading "$runtime" "${into:-}"
+    ;;
+system | driver | adopt | conda)
+    source "$runtime/system/context.sh"
+    source "$runtime/system/${command/system/packages}.sh"
+    ;;
+venv)
+    source "$runtime/system/context.sh"
+    read_flags 'python cc' "$@"
+    [[ ${python:?} == /* ]] || python=${prefix:?}/conda/bin/$python
+    [[ ! -s $prefix/adopted ]] || python=$(<"$prefix/adopted")
+    "$python" -I -B -u "$runtime/install" venv "$@"
+    ;;
+stack | toolchain | ops | extension | wheels | packages | finish)
+    source "$runtime/system/context.sh"
+    "$VIRTUAL_ENV/bin/python" -I -B -u "$runtime/install" "$command" "$@"
+    ;;
+-h | --help) usage ;;
+*) die "unknown command '$command'"$'\n'"$(usage)" 2 ;;
+esac
+END_OF_FILE
+
+cat >"$folder"/runtime/optest/__init__.py <<'END_OF_FILE'
+"""The op test."""
+END_OF_FILE
+
+cat >"$folder"/runtime/optest/__main__.py <<'END_OF_FILE'
+"""Lets the folder be run as a program: python share/dsrecipe/optest."""
+
+import os
+import sys
+
+if __name__ == "__main__":
+    if not __package__:  # Python has put this folder on the path, where its triton.py would hide Triton
+        sys.path[0] = os.path.dirname(os.path.abspath(sys.path[0]))
+
+    from optest.main import main
+
+    sys.exit(main())
+END_OF_FILE
+
+cat >"$folder"/runtime/optest/demands.py <<'END_OF_FILE'
+"""Compares this machine with the lock's demands, which dsrecipe has worked out. A manifest may lack any of them."""
+
+from __future__ import annotations
+
+import os
+import re
+import subprocess
+from pathlib import Path
+from typing import Any
+
+from .findings import Finding, seen
+
+SECONDS_FOR_SMI = 60
+
+
+def numbers(version: str) -> list[int]:
+    return [int(number) for number in version.split(".")]
+
+
+def is_within(version: str, spans: list[str]) -> bool:
+    """Each span is FIRST-LAST."""
+    ends = (span.split("-") for span in spans)
+    return any(numbers(first) <= numbers(version) <= numbers(last) for first, last in ends)
+
+
+def check_cpu(manifest: dict[str, Any]) -> list[Finding]:
+    present = Path(os.environ.get("DSRECIPE_CPUINFO") or "/proc/cpuinfo").read_text().split()
+    lacking = [flag for flag in manifest.get("cpu_flags", []) if flag not in present]
+    return [seen("lock-needs-cpu-flags", flags=", ".join(lacking))] if lacking and manifest.get("ops") else []
+
+
+def driver_version() -> str | None:
+    command = ["nvidia-smi", "--query-gpu=driver_version", "--format=csv,noheader"]
+    try:
+        listing = subprocess.run(command, capture_output=True, text=True, timeout=SECONDS_FOR_SMI).stdout
+    except (OSError, subprocess.TimeoutExpired):
+        return None
+    found = re.search(r"^\d+(\.\d+)+$", listing, re.MULTILINE)
+    return found[0] if found else None
+
+
+def check_gpus(manifest: dict[str, Any], capabilities: dict[str, str]) -> list[Finding]:
+    """The driver, and the GPUs of those names. Without a floor, the manifest demands nothing of either."""
+    if "driver_floor" not in manifest:
+        return []
+    findings, driver, spans = [], driver_version(), manifest["torch_gpus"]
+    if driver and numbers(driver) < numbers(manifest["driver_floor"]):
+        findings.append(seen("lock-needs-driver", floor=manifest["driver_floor"], driver=driver))
+    if manifest["ptx_driver"] and (not driver or numbers(driver) >= numbers(manifest["ptx_driver"])):
+        spans = spans + manifest["ptx_gpus"]
+    for gpu, capability in capabilities.items():
+        if not is_within(capability, spans):
+            findings.append(seen("locked-torch-lacks-gpu", gpu=gpu, capability=capability))
+        elif manifest["ops_gpus"] and not is_within(capability, manifest["ops_gpus"]):
+            archs = " ".join(manifest["gpu_archs"])
+            findings.append(seen("locked-ops-lack-gpu", gpu=gpu, capability=capability, archs=archs))
+    return findings
+END_OF_FILE
+
+cat >"$folder"/runtime/optest/device.py <<'END_OF_FILE'
+"""Fails unless torch computes on the device that it was locked for. The wrong build would quietly take the CPU.
+
+It stands alone, and runs on Linux, macOS and Windows. It reads the manifest.json beside it.
+"""
+
+from __future__ import annotations
+
+import importlib
+import json
+import sys
+from pathlib import Path
+from typing import Any
+
+MAKERS = {"cuda": "NVIDIA", "rocm": "AMD", "xpu": "Intel", "mps": "Apple"}
+
+
+def device_type(accelerator: str) -> str:
+    """ROCm answers to CUDA's name."""
+    return "cuda" if accelerator == "rocm" else accelerator
+
+
+def is_built_for(torch: Any, accelerator: str) -> bool:
+    if accelerator == "mps":
+        return bool(torch.backends.mps.is_built())
+    return accelerator == "cpu" or bool(getattr(torch.version, {"rocm": "hip"}.get(accelerator, accelerator), None))
+
+
+def is_available(torch: Any, accelerator: str) -> bool:
+    backend = torch.backends.mps if accelerator == "mps" else getattr(torch, device_type(accelerator))
+    return accelerator == "cpu" or bool(backend.is_available())
+
+
+def device_name(torch: Any, accelerator: str) -> str:
+    if accelerator in ("mps", "cpu"):
+        return "Apple's GPU" if accelerator == "mps" else "the CPU"
+    return str(getattr(torch, device_type(accelerator)).get_device_name())
+
+
+def compute_on(torch: Any, device: str) -> None:
+    """A product and its gradient, against the closed form."""
+    left = torch.arange(64.0, device=device).reshape(8, 8).requires_grad_()
+    (left @ torch.full((8, 8), 0.5, device=device)).sum().backward()
+    if left.grad.device.type != device:
+        raise ArithmeticError(f"the result is on the {left.grad.device.type}, not on the {device}")
+    if left.grad.tolist() != [[4.0] * 8] * 8:
+        raise ArithmeticError("the gradient of a matrix product came out wrong")
+
+
+def trouble(torch: Any, accelerator: str) -> tuple[str, dict[str, str]] | None:
+    """What was seen, by its name in the catalog, and the details."""
+    if not is_built_for(torch, accelerator):
+        return "desktop-torch-for-other-device", {"torch": torch.__version__, "maker": MAKERS[accelerator]}
+    if not is_available(torch, accelerator):
+        return f"no-{accelerator}-device", {"torch": torch.__version__}
+    try:
+        compute_on(torch, device_type(accelerator))
+    except Exception as error:
+        return "desktop-cannot-compute", {"device": device_name(torch, accelerator), "error": str(error)}
+    return None
+
+
+def fail(manifest: dict[str, Any], observation: str, details: dict[str, str]) -> int:
+    words = manifest["findings"][observation]
+    print(f"FAILED: {words['cause'].format(**details)}\n  fix: {words['fix']}")
+    return 1
+
+
+def main() -> int:
+    manifest = json.loads(Path(__file__).with_name("manifest.json").read_text())
+    try:
+        torch = importlib.import_module("torch")
+    except (ImportError, OSError) as error:
+        return fail(manifest, "desktop-torch-import-fails", {"error": str(error)})
+    if found := trouble(torch, manifest["accelerator"]):
+        return fail(manifest, *found)
+    print(f"OK: torch {torch.__version__} computes on {device_name(torch, manifest['accelerator'])}")
+    return 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())
+END_OF_FILE
+
+cat >"$folder"/runtime/optest/extensions.py <<'END_OF_FILE'
+"""The packages that are compiled against torch."""
+
+from __future__ import annotations
+
+import ctypes
+import importlib
+import importlib.metadata
+import os
+from functools import partial
+from pathlib import Path
+from typing import Callable
+
+import torch
+
+from .isolate import Death, run_isolated
+from .machine import Machine
+from .report import NotLoaded, NotRun, WrongNumbers
+
+SECONDS_TO_LOAD = 60
+
+
+def require_close(found: torch.Tensor, expected: torch.Tensor, tolerance: float) -> None:
+    error = (found.float() - expected.float()).abs().max().item()
+    if not error <= tolerance:
+        raise WrongNumbers(f"it is {error:.2g} away from torch's result, where {tolerance:g} is allowed")
+
+
+def flash_attention(machine: Machine) -> str:
+    machine.require_gpus(1)
+    if machine.capability < (8, 0):
+        raise NotRun("it has no kernels for GPUs before Ampere")
+    inputs = [torch.randn(2, 128, 4, 64, device="cuda", dtype=torch.float16) for _ in range(3)]
+    found = importlib.import_module("flash_attn").flash_attn_func(*inputs, causal=True)
+    by_head = [tensor.transpose(1, 2).float() for tensor in inputs]
+    expected = torch.nn.functional.scaled_dot_product_attention(*by_head, is_causal=True)
+    require_close(found, expected.transpose(1, 2), 5e-3)
+    return "causal attention agrees with torch's"
+
+
+def scatter(machine: Machine) -> str:
+    values, groups = torch.randn(64, device=machine.device), torch.arange(64, device=machine.device) // 8
+    found, _ = importlib.import_module("torch_scatter").scatter_max(values, groups)
+    require_close(found, values.view(8, 8).amax(1), 0)
+    return f"scatter_max agrees with torch's on the {'GPU' if machine.gpus else 'cpu'}"
+
+
+CASES: dict[str, Callable[[Machine], str]] = {"flash-attn": flash_attention, "torch-scatter": scatter}
+
+
+def compiled_files(name: str) -> list[Path]:
+    return [Path(file.locate()) for file in importlib.metadata.files(name) or [] if file.suffix == ".so"]
+
+
+def why_it_wont_load(path: Path) -> str:
+    try:
+        ctypes.CDLL(str(path), os.RTLD_NOW)  # not as a Python module: many only register operators with torch
+    except OSError as error:
+        return str(error)
+    return ""
+
+
+def require_loading(files: list[Path], machine: Machine) -> None:
+    """Each in a process of its own: a file for CPUs and one for CUDA may register the same operator."""
+    for outcome in run_isolated([partial(why_it_wont_load, path) for path in files], SECONDS_TO_LOAD):
+        trouble = outcome.last_words() if isinstance(outcome, Death) else outcome
+        if "libcuda.so.1" in trouble and not machine.gpus:
+            raise NotLoaded("it can't be loaded without a driver")
+        if trouble:
+            raise OSError(trouble)
+
+
+def try_extension(name: str, machine: Machine) -> str:
+    files = compiled_files(name)
+    if name in CASES and machine.gpus:
+        return CASES[name](machine)
+    require_loading(files, machine)
+    if name not in CASES:
+        raise NotRun("its compiled files load, and the test has no case for it")
+    return CASES[name](machine)
+END_OF_FILE
+
+cat >"$folder"/runtime/optest/findings.py <<'END_OF_FILE'
+"""Causes and their fixes. dsrecipe writes their words from its catalog into findings.json, beside this file."""
+
+from __future__ import annotations
+
+import json
+import re
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+
+
+@dataclass
+class Finding:
+    id: str
+    cause: str
+    fix: str
+    within: str | None = None
+
+
+class Unusable(Exception):
+    """The environment is too broken to try any op. Its argument is the Finding."""
+
+
+@lru_cache
+def observations() -> dict[str, dict[str, str]]:
+    return dict(json.loads(Path(__file__).with_name("findings.json").read_text()))
+
+
+def seen(observation: str, **details: str) -> Finding:
+    words = observations()[observation]
+    return Finding(words["id"], words["cause"].format(**details), words["fix"].format(**details))
+
+
+def finding_in(error: str) -> Finding | None:
+    """The cause that an error's text shows, if it is a known one."""
+    for name, words in observations().items():
+        if "errors" in words and re.search(words["errors"], error):
+            return seen(name, error=error)
+    return None
+END_OF_FILE
+
+cat >"$folder"/runtime/optest/isolate.py <<'END_OF_FILE'
+"""Runs each task in a process of its own, so that a crash or a hang fails that task alone."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import pickle
+import resource
+import signal
+import tempfile
+import time
+import traceback
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, NoReturn
+
+SECONDS_TO_STOP = 5
+
+
+@dataclass
+class Death:
+    how: str
+    output: str
+
+    def last_words(self) -> str:
+        """An uncaught C++ exception is followed by its stack, which says less."""
+        lines = self.output.strip().splitlines()
+        telling = [line.partition("what():")[2].strip() for line in lines if "what():" in line] or lines
+        return ": ".join([self.how, *(line[:300] for line in telling[-1:])])
+
+
+class Child:
+    """A fork, which saves importing torch again. So the parent must never start CUDA."""
+
+    def __init__(self, task: Callable[[], Any]) -> None:
+        self.result, self.output = tempfile.TemporaryFile(), tempfile.TemporaryFile()  # noqa: SIM115
+        self.start = time.monotonic()
+        self.pid = os.fork()
+        if self.pid == 0:
+            self.perform(task)
+
+    def perform(self, task: Callable[[], Any]) -> NoReturn:
+        try:
+            os.setpgid(0, 0)
+            signal.signal(signal.SIGTERM, signal.SIG_DFL)
+            resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+            os.chdir(tempfile.gettempdir())  # gds leaves files where it runs
+            os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+            os.dup2(self.output.fileno(), 1)
+            os.dup2(self.output.fileno(), 2)
+            self.result.write(pickle.dumps(task()))
+            self.result.flush()
+        except Exception:
+            os.write(2, traceback.format_exc().encode())
+            os._exit(1)
+        finally:
+            os._exit(0)
+
+    def stop(self) -> None:
+        """A launcher gets a moment to end its ranks."""
+        deadline = time.monotonic() + SECONDS_TO_STOP
+        with contextlib.suppress(ProcessLookupError):
+            os.killpg(self.pid, signal.SIGTERM)
+            while time.monotonic() < deadline:
+                with contextlib.suppress(ChildProcessError):
+                    os.waitpid(self.pid, os.WNOHANG)
+                os.killpg(self.pid, 0)
+                time.sleep(0.02)
+            os.killpg(self.pid, signal.SIGKILL)
+
+    def death(self, how: str) -> Death:
+        self.output.seek(0)
+        return Death(how, self.output.read().decode(errors="replace"))
+
+    def outcome(self, time_limit: float) -> Any:
+        """None while it is still at work."""
+        ended, status = os.waitpid(self.pid, os.WNOHANG)
+        if not ended:
+            if time.monotonic() - self.start < time_limit:
+                return None
+            self.stop()
+            return self.death(f"did not finish in {time_limit:g} s")
+        if os.WIFSIGNALED(status):
+            return self.death(f"crashed ({signal.strsignal(os.WTERMSIG(status))})")
+        self.result.seek(0)
+        result = self.result.read()
+        return pickle.loads(result) if result else self.death(f"crashed (status {os.WEXITSTATUS(status)})")
+
+
+def run_isolated(tasks: list[Callable[[], Any]], time_limit: float, at_once: int = 1) -> list[Any]:
+    """What each task returned, or its Death."""
+    outcomes: list[Any] = [None] * len(tasks)
+    waiting = list(enumerate(tasks))
+    running: dict[int, Child] = {}
+    try:
+        while waiting or running:
+            while waiting and len(running) < at_once:
+                index, task = waiting.pop(0)
+                running[index] = Child(task)
+            time.sleep(0.005)
+            for index, child in list(running.items()):
+                outcomes[index] = child.outcome(time_limit)
+                if outcomes[index] is not None:
+                    del running[index]
+    finally:
+        for child in running.values():
+            child.stop()
+    return outcomes
+END_OF_FILE
+
+cat >"$folder"/runtime/optest/jobs.py <<'END_OF_FILE'
+"""The checks that take whole programs: launchers with their ranks, and the device query."""
+
+from __future__ import annotations
+
+import importlib.util
+import json
+import os
+import re
+import socket
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+from .machine import Machine
+from .ops import import_deepspeed, load_op
+from .report import NotRun
+from .trial import deepspeed_is_before
+
+PACKAGE_PARENT = str(Path(__file__).parents[1])
+# Those of a job that this test may be part of.
+INHERITED = ("RANK", "LOCAL_", "WORLD_SIZE", "MASTER_", "TORCHELASTIC_", "OMPI_", "PMI", "SLURM_")
+
+
+class JobFailed(Exception):
+    pass
+
+
+def free_port() -> str:
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return str(probe.getsockname()[1])
+
+
+def launch(launcher: list[str], job: str, *import_first: str, **settings: str) -> str:
+    environment = {name: value for name, value in os.environ.items() if not name.startswith(INHERITED)}
+    search_path = [*import_first, PACKAGE_PARENT, os.environ.get("PYTHONPATH")]
+    environment["PYTHONPATH"] = os.pathsep.join(filter(None, search_path))
+    # With no network, the host's name may have no address.
+    environment.update(GLOO_SOCKET_IFNAME="lo", NCCL_SOCKET_IFNAME="lo", OMP_NUM_THREADS="1", **settings)
+    with tempfile.TemporaryDirectory() as folder:
+        verdict = Path(folder, "verdict")
+        command = [sys.executable, "-m", *launcher, "--master_addr=127.0.0.1", f"--master_port={free_port()}"]
+        ran = subprocess.run(
+            [*command, "--module", "optest.rank", job, str(verdict)],
+            cwd=folder,
+            env=environment,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+        )
+        if ran.returncode == 0 and verdict.exists():
+            was_run, text = json.loads(verdict.read_text())
+            if not was_run:
+                raise NotRun(text)
+            return str(text)
+    output = ran.stdout.decode(errors="replace")
+    errors = re.findall(r"\b\w*(?:Error|Exception|WrongNumbers): .*", output) or output.strip().splitlines()[-1:]
+    raise JobFailed(errors[0] if errors else f"status {ran.returncode}")
+
+
+def launch_on_gpus(machine: Machine, ranks: int, job: str) -> str:
+    """By torchrun, as DeepSpeed's launcher would take other GPUs than those that are visible."""
+    machine.require_gpus(ranks)
+    return launch(["torch.distributed.run", f"--nproc_per_node={ranks}"], job)
+
+
+def launch_on_cpus(job: str) -> str:
+    if deepspeed_is_before(0, 14, 1):
+        raise NotRun("this release of DeepSpeed can't train on CPUs without Intel's extensions")
+    with tempfile.TemporaryDirectory() as hiding:
+        # Where it finds Triton, an older DeepSpeed asks for the GPU as it is imported.
+        if deepspeed_is_before(0, 16, 4):
+            Path(hiding, "triton.py").write_text("raise ImportError")
+        launcher = ["deepspeed.launcher.runner", f"--hostfile={os.devnull}", "--num_gpus=2"]
+        return launch(launcher, job, hiding, DS_ACCELERATOR="cpu")
+
+
+def training_over_gloo(has_fused_adam: bool) -> str:
+    return launch_on_cpus("gloo_fused_adam" if has_fused_adam else "gloo")
+
+
+def shared_memory(machine: Machine) -> str:
+    load_op("deepspeed_shm_comm", machine)
+    return launch_on_cpus("shared_memory")
+
+
+def zero(op: str, ops: list[str], machine: Machine) -> str:
+    if op not in ops:
+        raise NotRun(f"{op} is not prebuilt")
+    return launch_on_gpus(machine, min(machine.gpus, 2), op)
+
+
+def nccl(machine: Machine) -> str:
+    return launch_on_gpus(machine, max(machine.gpus, 2), "nccl")
+
+
+def custom_collective(machine: Machine) -> str:
+    load_op("custom_collective", machine)
+    return launch_on_gpus(machine, 2, "custom_collective")
+
+
+def triton(machine: Machine) -> str:
+    if not importlib.util.find_spec("triton") or machine.capability < (7, 5):
+        raise NotRun("there is no Triton for this GPU")
+    from .triton import try_kernel
+
+    return try_kernel("cuda")
+
+
+def device_query() -> str:
+    program = Path(import_deepspeed().__file__).with_name("ops") / "device-query"
+    if not program.exists():
+        raise NotRun("it comes with the ops that dsrecipe compiles")
+    ran = subprocess.run([program], stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
+    said = "; ".join(ran.stdout.splitlines())
+    if ran.returncode != 0 or not said.endswith("Result = PASS"):
+        raise JobFailed(said)
+    return said
+END_OF_FILE
+
+cat >"$folder"/runtime/optest/kernels.py <<'END_OF_FILE'
+"""Cases for the CUDA ops of models. Calls and shapes follow DeepSpeed's own wrappers and unit tests."""
+
+from __future__ import annotations
+
+import importlib
+import inspect
+from functools import partial
+from types import SimpleNamespace
+from typing import Any
+
+import torch
+from torch.nn import functional
+
+from .trial import BF16, DTYPE_NAMES, FP16, FP32, Case, Trial
+
+
+def transformer(is_stochastic: bool, trial: Trial) -> tuple[Any, Any]:
+    batch, tokens, width, heads = 8, 128, 128, 2
+    gelu = partial(functional.gelu, approximate="tanh")
+    reference = torch.nn.TransformerEncoderLayer(
+        width, heads, 4 * width, 0.0, gelu, 1e-12, batch_first=True, norm_first=True
+    )
+    ops = importlib.import_module("deepspeed.ops.transformer.transformer")
+    config = ops.DeepSpeedTransformerConfig(
+        batch, width, 4 * width, heads, 0.0, 0.0, 1, 0.02, fp16=trial.dtype == FP16, stochastic_mode=is_stochastic
+    )
+    layer = ops.DeepSpeedTransformerLayer(config)
+    counterparts = {
+        "attn_qkv": "self_attn.in_proj_",
+        "attn_o": "self_attn.out_proj.",
+        "norm_": "norm1.",
+        "attn_n": "norm2.",
+        "inter_": "linear1.",
+        "output_": "linear2.",
+    }
+    for ours, theirs in counterparts.items():
+        for kind in ("weight", "bias"):
+            parameter = reference.get_parameter(theirs + kind).data
+            parameter.copy_((parameter + torch.randn_like(parameter) / 16).to(trial.dtype))
+            getattr(layer, ours + kind[0]).data = trial.put(parameter)
+    hidden = trial.random(batch, tokens, width)
+    return layer(trial.put(hidden), trial.put(torch.zeros(batch, 1, 1, tokens))), reference(hidden)
+
+
+def transformer_inference(trial: Trial) -> tuple[Any, Any]:
+    hidden, bias = trial.random(2, 128, 512), trial.random(512)
+    kernel = getattr(trial.op, f"bias_gelu_{DTYPE_NAMES[trial.dtype]}")
+    return kernel(trial.put(hidden), trial.put(bias)), functional.gelu(hidden + bias, approximate="tanh")
+
+
+def spatial_inference(trial: Trial) -> tuple[Any, Any]:
+    image, bias = trial.random(2, 192, 16, 16), trial.random(192)
+    channels_last = trial.put(image).to(memory_format=torch.channels_last)
+    return trial.op.nhwc_bias_add(channels_last, trial.put(bias)), image + bias.reshape(1, -1, 1, 1)
+
+
+def evoformer_attn(trial: Trial) -> tuple[Any, Any]:
+    rows, tokens, heads, width = 4, 256, 4, 32
+    inputs = [trial.random(1, rows, tokens, heads, width) for _ in range(3)]
+    biases = [trial.random(1, rows, 1, 1, tokens), trial.random(1, 1, heads, tokens, tokens)]
+    query, key, value = (tensor.transpose(-2, -3) for tensor in inputs)
+    scores = query @ key.transpose(-1, -2) / width**0.5 + biases[0] + biases[1]
+    attend = importlib.import_module("deepspeed.ops.deepspeed4science").DS4Sci_EvoformerAttention
+    return attend(*map(trial.put, inputs), [*map(trial.put, biases)]), (scores.softmax(-1) @ value).transpose(-2, -3)
+
+
+def fused_glu(trial: Trial) -> tuple[Any, Any]:
+    both = trial.random(8, 1024)
+    gate, up = both.chunk(2, dim=1)
+    return trial.op.silu_mul(trial.put(both), 512), functional.silu(gate) * up
+
+
+def random_ltd(trial: Trial) -> tuple[Any, Any]:
+    hidden = trial.random(2, 64, 128)
+    kept = torch.stack([torch.randperm(64)[:16].sort().values for _ in range(2)])
+    expected = torch.stack([tokens[indices] for tokens, indices in zip(hidden, kept)])
+    return trial.op.token_gather(trial.put(hidden), trial.put(kept.int()), True), expected
+
+
+def quantizer(trial: Trial) -> tuple[Any, Any]:
+    """It takes fp16, and gives back either dtype."""
+    groups, bits, op = 13, 8, trial.op
+    values = torch.randn(groups, 256).half()
+    scale = 2 ** (bits - 1) / values.float().abs().amax(1, keepdim=True)
+    expected = (values * scale).round().clamp(-128, 127) / scale
+    packed, scales = op.quantize(values.to(trial.device), groups, bits, op.Symmetric)
+    dequantize = op.dequantize if trial.dtype == FP16 else op.dequantize_fp32
+    return dequantize(packed, scales, groups, bits, op.Symmetric), expected
+
+
+def fp_quantizer(trial: Trial) -> tuple[Any, Any]:
+    values, group = trial.random(4, 1024), 128
+    scale = 480 / values.reshape(-1, group).abs().amax(1, keepdim=True)
+    fraction, exponent = torch.frexp(values.reshape(-1, group) * scale)
+    expected = (torch.ldexp((fraction * 16).round() / 16, exponent) / scale).reshape(values.shape)
+    kind = importlib.import_module("deepspeed.ops.fp_quantizer").FP_Quantize
+    takes_config = "quantization_config" in inspect.signature(kind).parameters
+    quantizer = kind(SimpleNamespace(group_size=group, q_dtype=torch.uint8) if takes_config else group)
+    return quantizer.dequantize(quantizer.quantize(trial.put(values), q_bits=8), q_bits=8), expected
+
+
+def inference_core_ops(trial: Trial) -> tuple[Any, Any]:
+    hidden, gain, epsilon = trial.random(37, 1024), trial.random(1024), 1e-5
+    output = trial.put(torch.zeros_like(hidden))
+    trial.op.rms_norm(output, trial.put(hidden), trial.put(gain), epsilon)
+    return output, gain * hidden * (hidden.square().mean(-1, keepdim=True) + epsilon).rsqrt()
+
+
+def ragged_device_ops(trial: Trial) -> tuple[Any, Any]:
+    hidden = trial.random(96, 1024)
+    # As in ragged_dtypes.h: the counts of tokens and sequences; then each sequence's start, length and two unused.
+    batch, sequences = torch.tensor([96, 2]).int(), torch.tensor([[0, 64, 0, 0], [64, 32, 0, 0]]).int()
+    output = trial.put(torch.zeros(2, 1024))
+    trial.op.gather_for_logits(output, trial.put(hidden), trial.put(batch), trial.put(sequences))
+    return output, hidden[[63, 95]]
+
+
+def cutlass_ops(trial: Trial) -> tuple[Any, Any]:
+    tokens, width, no_activation = 13, 2048, 6
+    hidden, weights, bias = trial.random(tokens, width) / 32, trial.random(1, width, width), trial.random(1, width)
+    output, rows = trial.put(torch.zeros(tokens, width)), trial.put(torch.tensor([tokens]))
+    trial.op.moe_gemm(output, trial.put(hidden), trial.put(weights), trial.put(bias), rows, no_activation)
+    return output, hidden @ weights[0] + bias
+
+
+LAYER = "torch's TransformerEncoderLayer"
+# Where a tolerance is given, the kernel approximates, chains many roundings, or may round a tie the other way.
+CASES = {
+    "transformer": Case(partial(transformer, False), LAYER, (FP32, FP16), tolerance=1e-2),
+    "stochastic_transformer": Case(partial(transformer, True), LAYER, (FP32, FP16), tolerance=2e-2),
+    "transformer_inference": Case(transformer_inference, "torch's GELU"),
+    "spatial_inference": Case(spatial_inference, "torch's sum", (FP16,)),
+    "evoformer_attn": Case(evoformer_attn, "attention in torch", (FP16, BF16), tolerance=3e-2),
+    "fused_glu": Case(fused_glu, "SwiGLU in torch", (BF16,)),
+    "random_ltd": Case(random_ltd, "torch's indexing", (FP32, FP16), tolerance=0),
+    "quantizer": Case(quantizer, "int8 rounding in torch", (FP32, FP16), tolerance=1e-2),
+    "fp_quantizer": Case(fp_quantizer, "fp8 rounding in torch", (BF16,), tolerance=8e-2),
+    "inference_core_ops": Case(inference_core_ops, "RMS norm in torch"),
+    "ragged_device_ops": Case(ragged_device_ops, "torch's indexing", tolerance=0),
+    "cutlass_ops": Case(cutlass_ops, "torch's matrix product", (FP16, BF16)),
+}
+END_OF_FILE
+
+cat >"$folder"/runtime/optest/machine.py <<'END_OF_FILE'
+"""The GPUs that the test finds."""
+
+from __future__ import annotations
+
+import importlib
+import os
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from .demands import check_gpus
+from .device import compute_on, device_name, device_type, is_available
+from .findings import Finding, seen
+from .report import NotRun, describe
+
+
+@dataclass
+class Machine:
+    accelerator: str = "cuda"
+    gpus: int = 0
+    gpu: str | None = None
+    capability: tuple[int, int] = (0, 0)
+    has_bf16: bool = False
+    findings: list[Finding] = field(default_factory=list)
+
+    @property
+    def device(self) -> str:
+        return device_type(self.accelerator) if self.gpus else "cpu"
+
+    def require_gpus(self, count: int) -> None:
+        if self.gpus < count:
+            raise NotRun(f"it needs {count} GPUs" if self.gpus else "no GPU")
+
+
+def has_driver(accelerator: str) -> bool:
+    """Whether a GPU is there to be used, and has not been hidden on purpose."""
+    if any(os.environ.get(variable) in ("", "-1") for variable in ("CUDA_VISIBLE_DEVICES", "HIP_VISIBLE_DEVICES")):
+        return False
+    if accelerator == "xpu":
+        nodes = [node for node in Path("/sys/class/drm").glob("renderD*") if Path("/dev/dri", node.name).exists()]
+        return any((node / "device/driver").resolve().name in ("i915", "xe") for node in nodes)
+    return os.path.exists("/dev/kfd" if accelerator == "rocm" else "/dev/nvidiactl")
+
+
+def unusable_driver(manifest: dict[str, Any], accelerator: str, framework: str) -> list[Finding]:
+    """For a framework that finds no GPU. Without a driver, that is no fault."""
+    if not has_driver(accelerator):
+        return []
+    return check_gpus(manifest, {}) or [seen(f"{accelerator}-driver-unusable", framework=framework)]
+
+
+def find_gpus(accelerator: str, manifest: dict[str, Any]) -> Machine:
+    """This starts CUDA, after which the process is no good to fork."""
+    torch = importlib.import_module("torch")
+    machine = Machine(accelerator)
+    if not is_available(torch, accelerator):
+        machine.findings = unusable_driver(manifest, accelerator, f"torch {torch.__version__}")
+        return machine
+    machine.gpus, machine.gpu = getattr(torch, device_type(accelerator)).device_count(), "a GPU"
+    try:
+        machine.gpu = device_name(torch, accelerator)
+        if machine.device == "cuda":
+            machine.capability = torch.cuda.get_device_capability()
+        if accelerator == "cuda":
+            machine.gpu += " ({}.{})".format(*machine.capability)
+            # One older GPU among those that the ops were built for turns bf16 off for all.
+            machine.has_bf16 = min([machine.capability[0], *map(float, manifest.get("gpu_archs", []))]) >= 8
+            cards = [torch.cuda.get_device_properties(index) for index in range(machine.gpus)]
+            machine.findings = check_gpus(manifest, {card.name: f"{card.major}.{card.minor}" for card in cards})
+        compute_on(torch, machine.device)
+    except Exception as error:
+        failure = seen("cannot-compute", device=machine.gpu, error=describe(error))
+        if "no kernel image" in failure.cause:  # torch's own, as no op has been loaded
+            failure = seen("torch-kernel-missing", device=machine.gpu, error=describe(error))
+        machine.findings = machine.findings or [failure]
+    return machine
+END_OF_FILE
+
+cat >"$folder"/runtime/optest/main.py <<'END_OF_FILE'
+"""Prove that this environment's prebuilt DeepSpeed ops work. Run it on every new machine.
+
+No op can be compiled while it runs, so what passes is what was prebuilt.
+An op has "passed" only if it ran and its numbers agree with torch's.
+Exit status: 0 if all is well, 1 if not.
+"""
+
+from __future__ import annotations
+
+import argparse
+import importlib
+import json
+import logging
+import os
+import re
+import signal
+import sys
+import tempfile
+from functools import partial
+from pathlib import Path
+from typing import Any, Callable, Dict
+
+from . import tensorflow
+from .demands import check_cpu
+from .device import MAKERS, is_built_for
+from .findings import Unusable, seen
+from .isolate import Death, run_isolated
+from .machine import Machine, find_gpus
+from .report import Report, Result, attempt, require
+
+# The modules that import torch are imported where they are used, so that a broken torch is a finding.
+
+MANIFEST = Path(sys.prefix, "share/dsrecipe/manifest.json")
+MOST_AT_ONCE = 4
+
+# Each returns what it proved, or raises.
+Tasks = Dict[str, Callable[[], str]]
+
+
+def note_version(module: str, found: str, manifest: dict[str, Any], report: Report) -> None:
+    report.versions[module] = found
+    locked = manifest.get(module)
+    if locked and found.partition("+")[0] != locked.partition(".post")[0]:
+        report.findings.append(seen("version-differs", package=module, found=found, locked=locked))
+
+
+def in_a_child(question: Callable[[], Any], what: str, time_limit: float) -> Any:
+    def answer() -> Any:
+        try:
+            return question()
+        except Unusable as error:
+            return error
+
+    (outcome,) = run_isolated([answer], time_limit)
+    if isinstance(outcome, Death):
+        raise Unusable(seen("gpu-query-died", what=what, how=outcome.last_words()))
+    if isinstance(outcome, Unusable):
+        raise outcome
+    return outcome
+
+
+def ask_deepspeed() -> tuple[str, list[str]]:
+    """Its version, and the ops that it says are prebuilt."""
+    from .ops import import_deepspeed
+
+    deepspeed = require(import_deepspeed, "deepspeed-import-fails")
+    return str(deepspeed.__version__), [
+        name for name, built in deepspeed.git_version_info.installed_ops.items() if built
+    ]
+
+
+def meet_deepspeed(torch: Any, machine: Machine, time_limit: float) -> Any:
+    if machine.gpus:  # where importing it may start CUDA
+        return in_a_child(ask_deepspeed, "Importing DeepSpeed", time_limit)
+    # Or DeepSpeed would choose its CPU accelerator, and ignore the prebuilt ops.
+    os.environ["DS_ACCELERATOR"] = "cuda" if torch.version.cuda and machine.accelerator == "cuda" else "cpu"
+    # Where it finds Triton, an older DeepSpeed asks for the GPU as it is imported. No prebuilt op needs Triton.
+    sys.modules.setdefault("triton", None)  # type: ignore[arg-type]
+    return ask_deepspeed()
+
+
+def result_of(name: str, outcome: Result | Death, machine: Machine) -> Result:
+    if isinstance(outcome, Result):
+        return outcome
+    # An older DeepCompile opens CUDA streams as it is imported, and without a driver that aborts the process.
+    if not machine.gpus and name == "dc" and re.search(r"CUDA error: .*(driver|device)", outcome.output):
+        return Result(name, "loaded", "not run: its symbols resolve, and then it asks for a GPU")
+    return Result(name, "failed", outcome.last_words())
+
+
+def plan(ops: list[str], has_deepspeed: bool, machine: Machine) -> tuple[Tasks, Tasks]:
+    """The tasks of the ops, and those of the other checks."""
+    from . import jobs
+    from .ops import try_op, try_torch
+
+    of_ops: Tasks = {name: partial(try_op, name, machine) for name in ops}
+    if "custom_collective" in ops:
+        of_ops["custom_collective"] = partial(jobs.custom_collective, machine)
+    if "deepspeed_shm_comm" in ops:
+        of_ops["deepspeed_shm_comm"] = partial(jobs.shared_memory, machine)
+    checks: Tasks = {}
+    has_cuda_gpus = machine.gpus and machine.device == "cuda"
+    if has_deepspeed and has_cuda_gpus:
+        checks["device_query"] = jobs.device_query
+        checks["zero"] = partial(jobs.zero, "fused_adam", ops, machine)
+        checks["zero_offload"] = partial(jobs.zero, "cpu_adam", ops, machine)
+    elif has_deepspeed and not machine.gpus:
+        checks["training"] = partial(jobs.training_over_gloo, machine.accelerator == "cpu" and "fused_adam" in ops)
+    if has_cuda_gpus:
+        checks.update(triton=partial(jobs.triton, machine), nccl=partial(jobs.nccl, machine))
+    return of_ops or {"torch": partial(try_torch, machine)}, checks
+
+
+def extension_tasks(names: list[str], machine: Machine) -> Tasks:
+    from .extensions import try_extension
+
+    return {name: partial(try_extension, name, machine) for name in names}
+
+
+def accelerator_of(torch: Any, manifest: dict[str, Any]) -> str:
+    """An older manifest names none."""
+    if manifest.get("torch_build") == "cpu":
+        return "cpu"
+    return str(
+        manifest.get("accelerator") or next((one for one in ("rocm", "xpu") if is_built_for(torch, one)), "cuda")
+    )
+
+
+def examine_tensorflow(manifest: dict[str, Any], time_limit: float) -> Report:
+    report: Report = in_a_child(partial(tensorflow.examine, manifest), "TensorFlow", time_limit)
+    note_version("tensorflow", report.versions["tensorflow"], manifest, report)
+    return report
+
+
+def examine(manifest: dict[str, Any], time_limit: float, report: Report) -> None:
+    """With no manifest, the environment is held to what its own DeepSpeed claims."""
+    torch = require(partial(importlib.import_module, "torch"), "torch-import-fails")
+    note_version("torch", str(torch.__version__), manifest, report)
+    machine = Machine(accelerator_of(torch, manifest))
+    if "accelerator" in manifest and not is_built_for(torch, machine.accelerator):
+        raise Unusable(seen("torch-for-other-device", torch=torch.__version__, maker=MAKERS[machine.accelerator]))
+    if machine.accelerator != "cpu":
+        machine = in_a_child(partial(find_gpus, machine.accelerator, manifest), "Looking for a GPU", time_limit)
+    report.gpu, report.accelerator = machine.gpu, machine.accelerator
+    old_cpu = check_cpu(manifest)
+    report.findings += machine.findings + old_cpu
+    if old_cpu or (machine.findings and machine.gpus):  # the ops would only die of it
+        return
+    has_deepspeed, claimed = manifest.get("deepspeed", True) is not None, []
+    if has_deepspeed:
+        version, claimed = meet_deepspeed(torch, machine, time_limit)
+        note_version("deepspeed", version, manifest, report)
+
+    ops, checks = plan(manifest.get("ops", claimed), has_deepspeed, machine)
+    # The checks take longest, so they start first.
+    tasks: list[Callable[[], Any]] = [partial(attempt, *task, "skipped") for task in checks.items()]
+    extensions = extension_tasks(manifest.get("extensions", []), machine)
+    tasks += [partial(attempt, *task, "loaded") for task in [*extensions.items(), *ops.items()]]
+    checks.update(extensions)
+    outcomes = run_isolated(tasks, time_limit, min(len(os.sched_getaffinity(0)), MOST_AT_ONCE))
+    results = [result_of(name, outcome, machine) for name, outcome in zip([*checks, *ops], outcomes)]
+    report.checks, report.ops = results[: len(checks)], results[len(checks) :]
+
+
+def scratch_folder() -> tempfile.TemporaryDirectory[str]:
+    try:
+        return tempfile.TemporaryDirectory()
+    except FileNotFoundError:  # under a read-only root, this may be all that can be written
+        return tempfile.TemporaryDirectory(dir="/dev/shm")
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(prog="dsrecipe-optest", description=__doc__)
+    parser.add_argument("--require-gpu", action="store_true", help="fail where there is no GPU")
+    parser.add_argument("--skip-checks", action="store_true", help="try GPUs and a driver that the lock is not for")
+    parser.add_argument("--json", action="store_true", help="print the report as JSON")
+    parser.add_argument("--time-limit", type=float, default=300, metavar="SECONDS", help="for each op (default: 300)")
+    parser.add_argument("--manifest", type=Path, default=MANIFEST, help="what the environment should hold")
+    options = parser.parse_args()
+    if options.manifest != MANIFEST and not options.manifest.exists():
+        parser.error(f"there is no {options.manifest}")
+
+    # DeepSpeed and its ops chatter on standard output, which is the report's alone.
+    output = os.fdopen(os.dup(1), "w")
+    os.dup2(2, 1)
+    # Such as "No CUDA runtime is found", which only misleads where none is needed.
+    logging.disable(logging.WARNING)
+    # So that the children are stopped, and the scratch folder goes.
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+
+    report = Report()
+    with scratch_folder() as scratch:
+        tempfile.tempdir = scratch
+        for name in ("TMPDIR", "TRITON_HOME", "TRITON_CACHE_DIR", "TORCH_EXTENSIONS_DIR", "TORCHINDUCTOR_CACHE_DIR"):
+            os.environ[name] = scratch
+        # A user that the image doesn't know has no name for torch to look up.
+        os.environ.setdefault("USER", str(os.getuid()))
+        try:
+            manifest = json.loads(options.manifest.read_text()) if options.manifest.exists() else {}
+            if options.skip_checks:
+                manifest.pop("driver_floor", None)
+            if "tensorflow" in manifest:
+                report = examine_tensorflow(manifest, options.time_limit)
+            else:
+                examine(manifest, options.time_limit, report)
+        except Unusable as error:
+            report.findings.append(error.args[0])
+    if options.require_gpu and report.gpu is None:
+        report.findings.append(seen("gpu-required", why=""))
+
+    with output:
+        print(report.as_json() if options.json else report.as_text(), file=output)
+    return 1 if report.all_findings() else 0
+END_OF_FILE
+
+cat >"$folder"/runtime/optest/memory.py <<'END_OF_FILE'
+"""Cases for the ops that move bytes and compute nothing."""
+
+from __future__ import annotations
+
+import ctypes
+import errno
+import os
+import platform
+import tempfile
+from pathlib import Path
+from typing import Any
+
+import torch
+
+from .report import NotRun
+from .trial import FP32, Case, Trial
+
+# Two such buffers fit in the 64 KiB that an old container may lock.
+ELEMENTS = 4096
+BLOCK_BYTES, QUEUE_DEPTH = 4096, 2
+IO_PGETEVENTS = {"x86_64": 333, "aarch64": 292}
+
+
+def folder_for_direct_io() -> str:
+    """The ops open files with O_DIRECT, which tmpfs has only from Linux 6.6."""
+    for folder in (tempfile.gettempdir(), "/var/tmp", "/dev/shm", os.getcwd()):
+        try:
+            with tempfile.NamedTemporaryFile(dir=folder) as probe:
+                os.close(os.open(probe.name, os.O_WRONLY | os.O_DIRECT))
+        except OSError:
+            continue
+        return folder
+    raise NotRun("no writable folder here has O_DIRECT; set TMPDIR to one on a disk")
+
+
+def round_trip(handle: Any, source: Any, target: Any) -> list[Any]:
+    """What the op read back, and what an ordinary read finds in the file."""
+    offset = [0] if "file_offset" in handle.sync_pwrite.__doc__ else []
+    with tempfile.NamedTemporaryFile(dir=folder_for_direct_io()) as file:
+        handle.sync_pwrite(source, file.name, *offset)
+        handle.sync_pread(target, file.name, *offset)
+        written = bytearray(Path(file.name).read_bytes().ljust(source.numel() * source.element_size(), b"\0"))
+    return [target, torch.frombuffer(written, dtype=source.dtype)]
+
+
+def may_wait_for_io() -> bool:
+    """With no context the call is invalid. Any other error means that it never reached the kernel."""
+    ctypes.CDLL(None, use_errno=True).syscall(IO_PGETEVENTS[platform.machine()], *[ctypes.c_long(0)] * 6)
+    return ctypes.get_errno() == errno.EINVAL
+
+
+def async_io(trial: Trial) -> tuple[Any, Any]:
+    if not may_wait_for_io():
+        raise NotRun("it would hang, as this sandbox refuses io_pgetevents; podman's default seccomp profile does")
+    values = trial.random(ELEMENTS)
+    handle = trial.op.aio_handle(BLOCK_BYTES, QUEUE_DEPTH, False, True, 1)
+    source, target = (handle.new_cpu_locked_tensor(ELEMENTS, values).zero_() for _ in range(2))
+    # The buffers go with the handle.
+    return [tensor.clone() for tensor in round_trip(handle, source.copy_(values), target)], [values, values]
+
+
+def has_gpudirect_storage() -> bool:
+    return os.path.exists("/proc/driver/nvidia-fs")
+
+
+def gds(trial: Trial) -> tuple[Any, Any]:
+    if not has_gpudirect_storage():
+        raise NotRun("this machine has no GPUDirect Storage driver")
+    values = trial.random(ELEMENTS)
+    handle = trial.op.gds_handle(BLOCK_BYTES, QUEUE_DEPTH, False, True, 1)
+    buffers = trial.put(values), trial.put(torch.zeros(ELEMENTS))
+    for buffer in buffers:
+        handle.pin_device_tensor(buffer)
+    found = round_trip(handle, *buffers)
+    for buffer in buffers:
+        handle.unpin_device_tensor(buffer)
+    return found, [values, values]
+
+
+def pin_memory(trial: Trial) -> tuple[Any, Any]:
+    values, handle = trial.random(ELEMENTS), trial.op.pin_handle()
+    locked = handle.new_cpu_locked_tensor(ELEMENTS, trial.put(values)).copy_(values)
+    found = [locked.clone(), torch.tensor([handle.is_pinned(locked), handle.is_pinned(values)]).float()]
+    handle.free_cpu_locked_tensor(locked)
+    return found, [values, torch.tensor([1.0, 0.0])]
+
+
+def utils(trial: Trial) -> tuple[Any, Any]:
+    values = trial.put(trial.random(ELEMENTS))
+    return trial.op.cast_to_byte_tensor(values).clone(), values.view(torch.uint8)
+
+
+def ragged_ops(trial: Trial) -> tuple[Any, Any]:
+    values, on_device = trial.random(ELEMENTS), trial.put(torch.zeros(ELEMENTS))
+    return on_device.copy_(trial.op.allocate_fast_host_buffer(on_device).copy_(values)), values
+
+
+CASES = {
+    "async_io": Case(async_io, "what it wrote to a file", (FP32,), needs_gpu=False, tolerance=0),
+    "gds": Case(gds, "what it wrote to a file", (FP32,), tolerance=0),
+    "pin_memory": Case(pin_memory, "what was put in locked memory", needs_gpu=False, tolerance=0),
+    "utils": Case(utils, "torch's view of the bytes", needs_gpu=False, tolerance=0),
+    "ragged_ops": Case(ragged_ops, "what was put in its host buffer", tolerance=0),
+}
+END_OF_FILE
+
+cat >"$folder"/runtime/optest/ops.py <<'END_OF_FILE'
+"""Loading one op with no way to compile it, and running its case."""
+
+from __future__ import annotations
+
+import ctypes
+import importlib
+import os
+import sys
+from pathlib import Path
+from typing import Any, NoReturn
+
+import torch
+
+from . import kernels, memory, optimizers
+from .device import compute_on
+from .machine import Machine
+from .report import NotLoaded, NotRun
+from .trial import run_case
+
+CASES = {**optimizers.CASES, **memory.CASES, **kernels.CASES}
+WITHOUT_CASE = {"dc": "it has no kernel of its own, and works only within a compiled ZeRO job"}
+DRIVER_STUB = Path(sys.prefix, "share/dsrecipe/driver-stub")
+
+
+def import_deepspeed() -> Any:
+    """With JIT compilation blocked."""
+
+    def refuse(*_: object, **__: object) -> NoReturn:
+        raise RuntimeError("the op is not prebuilt, and DeepSpeed tried to compile it")
+
+    extension: Any = importlib.import_module("torch.utils.cpp_extension")
+    extension.load = extension.load_inline = refuse
+    builders = importlib.import_module("deepspeed.ops.op_builder.builder")
+    builders.OpBuilder.jit_load = builders.CUDAOpBuilder.jit_load = refuse
+    return sys.modules["deepspeed"]
+
+
+def load_op(name: str, machine: Machine) -> Any:
+    """Through its builder, which first loads any op that it takes symbols from."""
+    import_deepspeed()
+    builder = importlib.import_module("deepspeed.ops.op_builder.all_ops").ALL_OPS[name]
+    try:
+        return builder.load(verbose=False)
+    except ImportError as error:
+        if machine.gpus or "libcuda.so.1" not in str(error):
+            raise
+        toolkit = Path(os.environ.get("CUDA_HOME", "/usr/local/cuda"))
+        stubs = [stub for stub in (DRIVER_STUB, *toolkit.glob("lib*/stubs/libcuda.so")) if stub.exists()]
+        if not stubs:
+            raise NotLoaded("it can't be imported without a driver") from error
+        # The stub serves this process alone.
+        ctypes.CDLL(str(stubs[0]))
+        return builder.load(verbose=False)
+
+
+def try_op(name: str, machine: Machine) -> str:
+    op, case = load_op(name, machine), CASES.get(name)
+    if case is None:
+        raise NotRun(WITHOUT_CASE.get(name, "the test has no case for it"))
+    if not case.needs_gpu or machine.accelerator == "cpu":
+        return run_case(case, op, "cpu", has_bf16=True)
+    machine.require_gpus(1)
+    return run_case(case, op, "cuda", machine.has_bf16)
+
+
+def try_torch(machine: Machine) -> str:
+    """For an environment without ops."""
+    compute_on(torch, machine.device)
+    return f"a matrix product's gradient is exact on the {'GPU' if machine.gpus else 'cpu'}"
+END_OF_FILE
+
+cat >"$folder"/runtime/optest/optimizers.py <<'END_OF_FILE'
+"""Cases for the optimizers: several steps each, through the classes that DeepSpeed's engine uses."""
+
+from __future__ import annotations
+
+import importlib
+from functools import partial
+from typing import Any
+
+import torch
+
+from .report import NotRun
+from .trial import BF16, FP16, FP32, Case, Trial, deepspeed_is_before
+
+STEPS = 5
+SIZE = 70_001  # odd, to reach both the vector loops and their scalar tail
+LR, BETAS, EPS, DECAY = 0.1, (0.9, 0.99), 1e-8, 0.1
+ADAM = {"lr": LR, "betas": BETAS, "eps": EPS, "weight_decay": DECAY}
+LION = {"lr": LR, "betas": BETAS, "weight_decay": DECAY}
+ADAGRAD = {"lr": LR, "eps": EPS}  # older releases decay weights in a way of their own
+
+
+class Reference:
+    """Stands in for the optimizers that torch lacks."""
+
+    def __init__(self, weights: list[Any], **_: object) -> None:
+        (self.weight,) = weights
+        self.mean, self.square = torch.zeros(SIZE), torch.zeros(SIZE)
+        self.state = {self.weight: {"exp_avg": self.mean}}
+        self.steps = 0
+
+
+class Lion(Reference):
+    def step(self) -> None:
+        weight, gradient = self.weight.data, self.weight.grad
+        weight.mul_(1 - LR * DECAY).sub_(LR * torch.lerp(gradient, self.mean, BETAS[0]).sign())
+        self.mean.lerp_(gradient, 1 - BETAS[1])
+
+
+class Lamb(Reference):
+    """DeepSpeed's corrects the bias in the step size, and keeps the trust ratio within 0.01 and 10."""
+
+    def step(self) -> None:
+        weight, gradient = self.weight.data, self.weight.grad
+        self.steps += 1
+        self.mean.lerp_(gradient, 1 - BETAS[0])
+        self.square.lerp_(gradient * gradient, 1 - BETAS[1])
+        update = self.mean / (self.square.sqrt() + EPS) + DECAY * weight
+        trust = (weight.double().norm() / update.double().norm()).clamp(0.01, 10)
+        weight.sub_(LR * (1 - BETAS[1] ** self.steps) ** 0.5 / (1 - BETAS[0] ** self.steps) * trust * update)
+
+
+def start_and_gradients(trial: Trial) -> tuple[Any, list[Any]]:
+    """No gradient is near zero, where a rounding would flip the sign that Lion takes."""
+    tensors = [torch.rand(SIZE) * 2 - 1, *((1 + torch.rand(SIZE) / 2) * torch.randn(SIZE).sign() for _ in range(STEPS))]
+    start, *gradients = (tensor.to(trial.dtype).float() for tensor in tensors)
+    return start, gradients
+
+
+def train(kind: Any, settings: dict[str, Any], start: Any, gradients: list[Any], kept_in: Any) -> list[Any]:
+    """The weights, and the first moment that the optimizer has of them."""
+    weight = torch.nn.Parameter(start.clone())
+    optimizer = kind([weight], **settings)
+    for gradient in gradients:
+        weight.grad = gradient.clone()
+        optimizer.step()
+        weight.data.copy_(weight.data.to(kept_in))
+    state = optimizer.state[weight]
+    return [weight.data, next(state[key] for key in ("exp_avg", "exp_avg_sq", "sum") if key in state)]
+
+
+def through_class(path: str, reference: Any, settings: dict[str, Any], trial: Trial) -> tuple[Any, Any]:
+    if "CPU" in path and trial.dtype != FP32 and deepspeed_is_before(0, 14, 3):
+        raise NotRun("this release has only fp32")
+    package, name = path.rsplit(".", 1)
+    kind = getattr(importlib.import_module(f"deepspeed.ops.{package}"), name)
+    start, gradients = start_and_gradients(trial)
+    expected = train(reference, settings, start, gradients, trial.dtype)
+    return train(kind, settings, trial.put(start), [*map(trial.put, gradients)], trial.dtype), expected
+
+
+def cpu_lion(trial: Trial) -> tuple[Any, Any]:
+    if deepspeed_is_before(0, 19, 8):
+        raise NotRun("don't use it: before DeepSpeed 0.19.8 its vector loop takes wrong steps, however it is built")
+    return through_class("lion.DeepSpeedCPULion", Lion, LION, trial)
+
+
+def reflow(kind: str, trial: Trial) -> tuple[Any, Any]:
+    """These take half gradients to fp32 weights, and have no step() of their own."""
+    is_adam = kind == "adam"
+    start, gradients = start_and_gradients(trial)
+    expected = train(torch.optim.AdamW if is_adam else Lion, ADAM if is_adam else LION, start, gradients, FP32)
+    settings = (LR, *BETAS, EPS, DECAY, True) if is_adam else (LR, *BETAS, DECAY)
+    state = [start, *(torch.zeros(SIZE) for _ in range(2 if is_adam else 1))]
+    getattr(trial.op, f"reflow_create_{kind}")(0, *settings, False, 1)
+    update = getattr(trial.op, f"reflow_{kind}_update_state_halfgrad")
+    for step, gradient in enumerate(gradients, 1):
+        update(0, step, *settings, state[0], trial.put(gradient), *state[1:], 1.0)
+    getattr(trial.op, f"reflow_destroy_{kind}")(0)
+    return state[:2], expected
+
+
+ADAMW = "torch.optim.AdamW"
+CASES = {
+    "cpu_adam": Case(partial(through_class, "adam.DeepSpeedCPUAdam", torch.optim.AdamW, ADAM), ADAMW, needs_gpu=False),
+    "cpu_adagrad": Case(
+        partial(through_class, "adagrad.DeepSpeedCPUAdagrad", torch.optim.Adagrad, ADAGRAD),
+        "torch.optim.Adagrad",
+        needs_gpu=False,
+    ),
+    "cpu_lion": Case(cpu_lion, "Lion in torch", needs_gpu=False),
+    "reflow_cpu_adam": Case(partial(reflow, "adam"), ADAMW, (FP16, BF16), needs_gpu=False, tolerance=1e-5),
+    "reflow_cpu_lion": Case(partial(reflow, "lion"), "Lion in torch", (FP16, BF16), needs_gpu=False, tolerance=1e-5),
+    "fused_adam": Case(partial(through_class, "adam.FusedAdam", torch.optim.AdamW, ADAM), ADAMW),
+    "fused_lion": Case(partial(through_class, "lion.FusedLion", Lion, LION), "Lion in torch"),
+    # Its trust ratio comes of a sum in fp32.
+    "fused_lamb": Case(partial(through_class, "lamb.FusedLamb", Lamb, ADAM), "LAMB in torch", (FP32,), tolerance=1e-4),
+}
+END_OF_FILE
+
+cat >"$folder"/runtime/optest/rank.py <<'END_OF_FILE'
+"""optest.rank JOB FILE: one rank of a job that the op test launches. Rank 0 writes the verdict to the file."""
+
+from __future__ import annotations
+
+import importlib
+import json
+import os
+import sys
+from pathlib import Path
+from typing import Any
+
+import torch
+from torch import distributed
+
+from .ops import import_deepspeed
+from .report import NotRun, WrongNumbers
+from .trial import BF16, DTYPE_NAMES, FP16, FP32
+
+STEPS, BATCH, WIDTH, LR = 20, 32, 16, 0.02
+
+
+def train(config: dict[str, Any], optimizer_name: str) -> str:
+    """Each rank has its own data, so they end with the same weights only if they exchanged gradients."""
+    torch.manual_seed(0)
+    model = torch.nn.Sequential(torch.nn.Linear(WIDTH, 64), torch.nn.Tanh(), torch.nn.Linear(64, 1))
+    truth = torch.randn(WIDTH, 1)
+    torch.manual_seed(1 + distributed.get_rank())
+    engine, *_ = import_deepspeed().initialize(
+        model=model,
+        model_parameters=model.parameters(),
+        optimizer=None if "optimizer" in config else torch.optim.AdamW(model.parameters(), lr=LR),
+        config={"train_micro_batch_size_per_gpu": BATCH, **config},
+    )
+    if type(engine.basic_optimizer).__name__ != optimizer_name:
+        raise RuntimeError(f"DeepSpeed took {type(engine.basic_optimizer).__name__}, not {optimizer_name}")
+    inputs = torch.randn(BATCH, WIDTH)
+    inputs, targets, losses = inputs.to(engine.device), (inputs @ truth).to(engine.device), []
+    for _ in range(STEPS):
+        loss = torch.nn.functional.mse_loss(engine(inputs), targets)
+        engine.backward(loss)
+        engine.step()
+        losses.append(loss.item())
+    if not losses[-1] < losses[0] / 2:
+        raise WrongNumbers(f"the loss went from {losses[0]:.3g} to {losses[-1]:.3g}")
+    mine = torch.nn.utils.parameters_to_vector(model.parameters()).detach()
+    first = mine.clone()
+    distributed.broadcast(first, 0)
+    if not torch.equal(mine, first):
+        raise WrongNumbers("the ranks ended with different weights")
+    ranks, stage = distributed.get_world_size(), config["zero_optimization"]["stage"]
+    return f"ZeRO-{stage}, {optimizer_name}, {ranks} rank(s): the loss fell from {losses[0]:.3g} to {losses[-1]:.3g}"
+
+
+def zero_config(**more: Any) -> dict[str, Any]:
+    buckets = {"reduce_bucket_size": 10_000, "allgather_bucket_size": 10_000}  # the defaults take gigabytes
+    return {"zero_optimization": {"stage": 2, **buckets, **more}}
+
+
+def check_sums(all_reduce: Any, device: str, dtypes: tuple[Any, ...] = (FP32, FP16, BF16)) -> str:
+    ranks = distributed.get_world_size()
+    for dtype in dtypes:
+        pattern = (torch.arange(4096) % 4).to(device, dtype)
+        values = pattern + distributed.get_rank() % 2
+        all_reduce(values)
+        if not torch.equal(values, pattern * ranks + ranks // 2):
+            raise WrongNumbers(f"a sum in {dtype} over {ranks} ranks came out wrong")
+    names = ", ".join(DTYPE_NAMES[dtype] for dtype in dtypes)
+    return f"exact sums over {ranks} {'GPUs' if device == 'cuda' else 'ranks'}, in {names}"
+
+
+def custom_collective() -> str:
+    backend = importlib.import_module("deepspeed.ops.op_builder.all_ops").ALL_OPS["custom_collective"].load()
+    if not backend.initialize(None):
+        raise NotRun("these GPUs can't reach each other's memory")
+    return check_sums(backend.all_reduce, "cuda")
+
+
+def shared_memory() -> str:
+    deepspeed = import_deepspeed()
+    deepspeed.init_distributed("gloo")
+    op = deepspeed.comm.comm.cdb.shm_comm_op
+    if op is None:
+        raise RuntimeError("DeepSpeed did not load the op")
+    # Its kernels for 16 bits need AVX-512.
+    has_avx512 = "avx512bw" in Path("/proc/cpuinfo").read_text().split()
+    return check_sums(deepspeed.comm.inference_all_reduce, "cpu", (FP32, BF16) if has_avx512 else (FP32,))
+
+
+def run(job: str) -> str:
+    adam = {"optimizer": {"type": "AdamW", "params": {"lr": LR}}}
+    if job == "shared_memory":
+        return shared_memory()
+    if job.startswith("gloo"):
+        # On CPUs, DeepSpeed would compile an op of its own for sharing memory.
+        communication: Any = importlib.import_module("deepspeed.comm.torch")
+        communication.build_shm_op = lambda: None
+        import_deepspeed().init_distributed("gloo")
+        return train(zero_config(), "AdamW") if job == "gloo" else train({**adam, **zero_config()}, "FusedAdam")
+    torch.cuda.set_device(int(os.environ["LOCAL_RANK"]))
+    if job == "nccl":  # there may be no DeepSpeed
+        distributed.init_process_group("nccl")
+        return check_sums(distributed.all_reduce, "cuda")
+    import_deepspeed().init_distributed("nccl")
+    if job == "fused_adam":
+        return train({**adam, **zero_config()}, "FusedAdam")
+    if job == "cpu_adam":
+        return train({**adam, **zero_config(offload_optimizer={"device": "cpu"})}, "DeepSpeedCPUAdam")
+    return custom_collective()
+
+
+def main() -> None:
+    job, verdict = sys.argv[-2:]  # DeepSpeed's launcher puts --local_rank first
+    try:
+        outcome = True, run(job)
+    except NotRun as reason:
+        outcome = False, str(reason)
+    distributed.barrier()
+    if distributed.get_rank() == 0:
+        Path(verdict).write_text(json.dumps(outcome))
+    distributed.destroy_process_group()
+
+
+if __name__ == "__main__":
+    main()
+END_OF_FILE
+
+cat >"$folder"/runtime/optest/report.py <<'END_OF_FILE'
+"""What the op test found, and how it is told."""
+
+from __future__ import annotations
+
+import json
+from dataclasses import asdict, dataclass, field, replace
+from typing import Any, Callable
+
+from .findings import Finding, Unusable, finding_in, seen
+
+
+@dataclass
+class Result:
+    name: str
+    status: str  # passed, failed, loaded (an op that was imported and not run) or skipped
+    reason: str
+
+
+class NotRun(Exception):
+    """This machine lacks what a case needs."""
+
+
+class NotLoaded(NotRun):
+    pass
+
+
+class WrongNumbers(Exception):
+    pass
+
+
+def describe(error: BaseException) -> str:
+    return f"{type(error).__name__}: {' '.join(str(error).split())[:600]}"
+
+
+def require(load: Callable[[], Any], if_it_fails: str) -> Any:
+    try:
+        return load()
+    except Exception as error:
+        raise Unusable(seen(if_it_fails, error=describe(error))) from error
+
+
+def attempt(name: str, task: Callable[[], str], if_not_run: str) -> Result:
+    try:
+        return Result(name, "passed", task())
+    except NotRun as reason:
+        return Result(name, "skipped" if isinstance(reason, NotLoaded) else if_not_run, f"not run: {reason}")
+    except Exception as error:
+        return Result(name, "failed", describe(error))
+
+
+def finding_for(failure: Result) -> Finding:
+    return replace(finding_in(failure.reason) or seen("any-error", error=failure.reason), within=failure.name)
+
+
+@dataclass
+class Report:
+    gpu: str | None = None
+    accelerator: str | None = None
+    versions: dict[str, str] = field(default_factory=dict)
+    ops: list[Result] = field(default_factory=list)
+    checks: list[Result] = field(default_factory=list)
+    findings: list[Finding] = field(default_factory=list)
+
+    def all_findings(self) -> list[Finding]:
+        return self.findings + [finding_for(row) for row in self.ops + self.checks if row.status == "failed"]
+
+    def as_text(self) -> str:
+        versions = [f"{name} {version}" for name, version in self.versions.items()]
+        lines = [", ".join([*versions, self.gpu or "no GPU"])]
+        width = max((len(row.name) for row in self.ops + self.checks), default=0)
+        for row in self.ops + self.checks:
+            mark = {"passed": "OK", "failed": "FAILED"}.get(row.status, row.status)
+            lines.append(f"{row.name + ' ' + mark:{width + 7}}  {row.reason}")
+            if row.status == "failed":
+                lines.append(f"  fix: {finding_for(row).fix}")
+        lines += [f"FAILED: {finding.cause}\n  fix: {finding.fix}" for finding in self.findings]
+        count = {status: sum(op.status == status for op in self.ops) for status in ("passed", "loaded", "failed")}
+        lines.append("ops: {passed} passed, {loaded} loaded and not run, {failed} failed".format(**count))
+        if self.gpu is None and self.accelerator != "cpu" and count["loaded"] and not self.all_findings():
+            lines.append("No CUDA op has been run. Run dsrecipe-optest on the GPU machine.")
+        return "\n".join(lines)
+
+    def as_json(self) -> str:
+        findings = [{"id": one.id, "cause": one.cause, "fix": one.fix, "in": one.within} for one in self.all_findings()]
+        return json.dumps({"ok": not findings, **asdict(self), "findings": findings, "text": self.as_text()})
+END_OF_FILE
+
+cat >"$folder"/runtime/optest/tensorflow.py <<'END_OF_FILE'
+"""The test of an environment that has TensorFlow in place of torch. Left alone, it would take the CPU in silence."""
+
+from __future__ import annotations
+
+import importlib
+import os
+from typing import Any
+
+from .demands import check_gpus
+from .machine import unusable_driver
+from .report import NotRun, Report, Result, WrongNumbers, attempt, require
+
+# By CUDA's major version. Without any one of them, TensorFlow lists no GPU.
+LIBRARIES = {
+    "11": ["cudart.so.11.0", "cublas.so.11", "cublasLt.so.11", "cufft.so.10", "curand.so.10", "cusolver.so.11",
+           "cusparse.so.11"],
+    "12": ["cudart.so.12", "cublas.so.12", "cublasLt.so.12", "cufft.so.11", "cusolver.so.11", "cusparse.so.12"],
+}  # fmt: skip
+
+
+def cuda_build(tf: Any) -> str:
+    if not tf.test.is_built_with_cuda():
+        raise RuntimeError("this TensorFlow is built without CUDA")
+    build = tf.sysconfig.get_build_info()
+    return f"built for CUDA {build.get('cuda_version', '')}".strip()
+
+
+def load_libraries(tf: Any, cuda: str, cudnn: str) -> str:
+    """Through TensorFlow's own loader, as only the folders that it searches count."""
+    cuda, cudnn = (version.partition(".")[0] for version in (cuda, cudnn))
+    if cuda not in LIBRARIES:
+        raise NotRun(f"the test does not know the libraries of CUDA {cuda}")
+    names = [f"lib{name}" for name in (*LIBRARIES[cuda], f"cudnn.so.{cudnn}")]
+    for name in names:
+        tf.load_op_library(name)
+    return f"TensorFlow loads {', '.join(name.partition('.')[0] for name in names)}"
+
+
+def multiply(tf: Any, device: str) -> str:
+    tf.config.set_soft_device_placement(False)
+    with tf.device(device):
+        product = tf.matmul(tf.ones((8, 8)), tf.fill((8, 8), 0.5))
+    if not product.device.endswith(device):
+        raise WrongNumbers(f"the product was computed on {product.device}, not on {device}")
+    if product.numpy().tolist() != [[4.0] * 8] * 8:
+        raise WrongNumbers("a matrix product came out wrong")
+    return f"a matrix product is exact on {device}"
+
+
+def multiply_on_gpu(tf: Any, has_gpu: bool) -> str:
+    if not has_gpu:
+        raise NotRun(f"no GPU; {multiply(tf, 'CPU:0')}")
+    return multiply(tf, "GPU:0")
+
+
+def capabilities_of(gpus: list[dict[str, Any]]) -> dict[str, str]:
+    known = [gpu for gpu in gpus if gpu.get("compute_capability")]
+    return {gpu.get("device_name", "GPU"): "{}.{}".format(*gpu["compute_capability"]) for gpu in known}
+
+
+def examine(manifest: dict[str, Any]) -> Report:
+    """For a process of its own, as it starts CUDA."""
+    os.environ.update(TF_FORCE_GPU_ALLOW_GROWTH="true")
+    tf = require(lambda: importlib.import_module("tensorflow"), "tensorflow-import-fails")
+    report = Report(versions={"tensorflow": str(tf.__version__)})
+    gpus = [tf.config.experimental.get_device_details(gpu) for gpu in tf.config.list_physical_devices("GPU")]
+    if gpus:
+        report.gpu = ", ".join(gpu.get("device_name", "GPU") for gpu in gpus)
+        report.findings = check_gpus(manifest, capabilities_of(gpus))
+    else:
+        report.findings = unusable_driver(manifest, "cuda", f"TensorFlow {tf.__version__}")
+    checks: list[Result] = [attempt("cuda_build", lambda: cuda_build(tf), "skipped")]
+    if checks[0].status == "passed":
+        checks.append(attempt("libraries", lambda: load_libraries(tf, manifest["cuda"], manifest["cudnn"]), "skipped"))
+    report.checks = checks
+    report.ops = [attempt("matmul", lambda: multiply_on_gpu(tf, bool(gpus)), "loaded")]
+    return report
+END_OF_FILE
+
+cat >"$folder"/runtime/optest/trial.py <<'END_OF_FILE'
+"""A case runs one op in one dtype, and gives what came out beside what plain torch gives on the CPU."""
+
+from __future__ import annotations
+
+import importlib
+import re
+from dataclasses import dataclass
+from typing import Any, Callable, Tuple
+
+import torch
+
+from .report import NotRun, WrongNumbers
+
+FP32, FP16, BF16 = torch.float32, torch.float16, torch.bfloat16
+DTYPE_NAMES = {FP32: "fp32", FP16: "fp16", BF16: "bf16"}
+# Of the reference's largest value. Each is a few roundings of its dtype, and well below what a wrong step would do.
+TOLERANCES = {FP32: 1e-5, FP16: 5e-3, BF16: 3e-2}
+
+
+@dataclass
+class Trial:
+    op: Any
+    device: str
+    dtype: Any
+
+    def random(self, *shape: int) -> Any:
+        """For the reference: fp32 on the CPU, but with values that the dtype holds exactly."""
+        return torch.randn(*shape).to(self.dtype).float()
+
+    def put(self, tensor: Any) -> Any:
+        """For the op: a copy on its device, and in its dtype unless it holds indices."""
+        return tensor.to(self.device, self.dtype if tensor.is_floating_point() else tensor.dtype, copy=True)
+
+
+# It returns what the op gave and what was expected, each a tensor or a list of them.
+Run = Callable[[Trial], Tuple[Any, Any]]
+
+
+@dataclass
+class Case:
+    run: Run
+    reference: str
+    dtypes: tuple[Any, ...] = (FP32, FP16, BF16)
+    needs_gpu: bool = True
+    tolerance: float | None = None
+
+    def tolerance_in(self, dtype: Any) -> float:
+        return TOLERANCES[dtype] if self.tolerance is None else self.tolerance
+
+
+def deepspeed_is_before(*release: int) -> bool:
+    version = importlib.import_module("deepspeed").__version__
+    return tuple(map(int, re.findall(r"\d+", version)[:3])) < release
+
+
+def relative_error(actual: Any, expected: Any) -> float:
+    if isinstance(expected, list):
+        return float(torch.tensor([relative_error(*pair) for pair in zip(actual, expected)]).max())
+    if actual.shape != expected.shape:
+        raise WrongNumbers(f"the result has the shape {tuple(actual.shape)}, not {tuple(expected.shape)}")
+    return float((actual.detach().cpu().double() - expected.detach().double()).abs().max() / expected.abs().max())
+
+
+def run_case(case: Case, op: Any, device: str, has_bf16: bool) -> str:
+    errors: dict[str, float] = {}
+    for dtype in case.dtypes:
+        if dtype == BF16 and not has_bf16:
+            continue
+        torch.manual_seed(0)
+        try:
+            outcome = case.run(Trial(op, device, dtype))
+        except NotRun:
+            if errors:
+                continue
+            raise
+        error, name = relative_error(*outcome), DTYPE_NAMES[dtype]
+        if not error <= case.tolerance_in(dtype):  # so that NaN fails too
+            limit = case.tolerance_in(dtype)
+            raise WrongNumbers(f"in {name} it differs from {case.reference} by {error:.1e}, over {limit:.0e}")
+        errors[name] = error
+    if not errors:
+        raise NotRun("it needs bf16")
+    if not any(errors.values()):
+        return f"equal to {case.reference}, in {', '.join(errors)}"
+    figures = (f"{error:.0e} ({name})" if error else f"0 ({name})" for name, error in errors.items())
+    return f"within {', '.join(figures)} of {case.reference}"
+END_OF_FILE
+
+cat >"$folder"/runtime/optest/triton.py <<'END_OF_FILE'
+"""A Triton kernel. To run at all, it needs the C compiler, Python's headers and the driver, as torch.compile does."""
+
+from typing import Any
+
+import triton
+import triton.language as tl
+
+from .trial import FP16, FP32, Case, Trial, run_case
+
+SIZE, BLOCK = 1000, 256
+
+
+# Triton reads annotations as types of its own.
+@triton.jit  # type: ignore[untyped-decorator]
+def multiply(left, right, product, size, block: tl.constexpr):  # type: ignore[no-untyped-def]
+    at = tl.program_id(0) * block + tl.arange(0, block)
+    tl.store(product + at, tl.load(left + at, mask=at < size) * tl.load(right + at, mask=at < size), mask=at < size)
+
+
+def product_of(trial: Trial) -> "tuple[Any, Any]":
+    left, right = trial.random(SIZE), trial.random(SIZE)
+    product = trial.put(left * 0)
+    multiply[(triton.cdiv(SIZE, BLOCK),)](trial.put(left), trial.put(right), product, SIZE, block=BLOCK)
+    return product, left * right
+
+
+def try_kernel(device: str) -> str:
+    return run_case(Case(product_of, "torch's product", (FP32, FP16)), None, device, has_bf16=False)
+END_OF_FILE
+
+cat >"$folder"/runtime/system/adopt.sh <<'END_OF_FILE'
+# shellcheck shell=bash disable=SC2154
+# dsr adopt --python X.Y --torch VERSION --cuda X.Y: looks for an interpreter that has the lock's torch already.
+
+read_flags 'python torch cuda' "$@"
+describe='import sys, torch; print("%d.%d" % sys.version_info[:2], torch.__version__.partition("+")[0], torch.version.cuda)'
+earlier=$(cat "$prefix/adopted" 2>/dev/null) || true
+mapfile -t others < <(type -aP "python$python" python3 python)
+for program in ${earlier:+"$earlier"} "${others[@]}" /opt/conda/bin/python /opt/venv/bin/python /venv/main/bin/python; do
+    if [[ $program == "$prefix"/* ]] || ! found=$(cd / && "$program" -c "$describe" 2>/dev/null); then
+        continue
+    fi
+    if [[ $found == "$python $torch $cuda" ]]; then
+        echo "adopting the torch of $program"
+        [[ $program == "$earlier" ]] || echo "$program" >"$prefix/adopted"
+        exit
+    fi
+    read -r its_python its_torch its_cuda <<<"$found"
+    echo "$program is Python $its_python with torch $its_torch for CUDA $its_cuda"
+done
+rm -f "$prefix/adopted"
+echo "none is Python $python with torch $torch for CUDA $cuda, so the lock's will be installed"
+END_OF_FILE
+
+cat >"$folder"/runtime/system/apt.sh <<'END_OF_FILE'
+# shellcheck shell=bash disable=SC2154
+# What packages.sh needs of apt. A package is a NAME, or NAME=VERSION.
+
+# shellcheck source=apt_sources.sh
+source "$runtime/system/apt_sources.sh"
+
+installed() {
+    dpkg-query --show --showformat='${db:Status-Status} ${Package}=${Version}\n' | sed -n 's/^installed //p'
+}
+
+missing() {
+    printf '%s\n' "$@" | grep -vxFf <(installed | cut -d= -f1)
+}
+
+identify() {
+    dpkg-deb --show "$1" | tr '\t' =
+}
+
+apt_get() {
+    local manners=(--no-upgrade)
+    [[ ! $exact ]] || manners=(--allow-downgrades)
+    [[ ! $live ]] || manners+=(--no-remove)
+    [[ $1 == install ]] || manners=()
+    as_root DEBIAN_FRONTEND=noninteractive apt-get --config-file "$scratch/apt.conf" -qq --no-install-recommends \
+        "${manners[@]}" "$@"
+}
+
+# Only after an install that was cut short.
+finish_pending_work() {
+    [[ $(as_root dpkg --audit 2>&1; ls /var/lib/dpkg/updates) ]] || return 0
+    echo "finishing an installation that was cut short"
+    as_root DEBIAN_FRONTEND=noninteractive dpkg --configure --pending >/dev/null 2>&1 || true
+    local torn
+    mapfile -t torn < <(dpkg-query --show --showformat='${db:Status-Eflag} ${Package}\n' | sed -n 's/^reinstreq //p')
+    quietly apt_get install --fix-broken
+    ((${#torn[@]} == 0)) || quietly apt_get install --reinstall --upgrade "${torn[@]}"
+    as_root rm -f "$scratch"/archives/*.deb
+}
+
+prepare() {
+    chmod 711 "$scratch"
+    mkdir -p "$scratch"/{lists,archives}/partial
+    (
+        umask 077
+        cat >"$scratch/apt.conf" <<CONF
+Dir::State::Lists "$scratch/lists";
+Dir::Cache::Archives "$scratch/archives";
+Dir::Cache::pkgcache "";
+Dir::Cache::srcpkgcache "";
+Acquire::Retries "3";
+Dpkg::Use-Pty "false";
+Dpkg::Options:: "--force-confold";
+// A new instance is often still busy with unattended upgrades.
+DPkg::Lock::Timeout "600";
+${SSL_CERT_FILE:+Acquire::https::CaInfo \"$SSL_CERT_FILE\";}
+${DSRECIPE_APT_CONF:-}
+CONF
+        # Where Apptainer maps one user alone, there is no other for apt to download as.
+        if grep -qsxE ' *0 +[0-9]+ +1' /proc/self/uid_map && (($(wc -l </proc/self/uid_map) == 1)); then
+            echo 'APT::Sandbox::User "root";' >>"$scratch/apt.conf"
+        fi
+        [[ ! $artifacts ]] || DSRECIPE_APT_SOURCES=$(bundle_source "$artifacts/system" "$scratch/bundle")
+        if [[ ${DSRECIPE_APT_SOURCES:-} ]]; then
+            echo "$DSRECIPE_APT_SOURCES" >"$scratch/sources.list"
+            echo "Dir::Etc::SourceList \"$scratch/sources.list\"; Dir::Etc::SourceParts \"-\";" >>"$scratch/apt.conf"
+        fi
+    )
+    # A live host may have a broken source that has nothing to do with us, and an old release may have left its archive.
+    apt_get update || [[ $live || ${stamps// /} ]]
+    finish_pending_work
+}
+
+# add_snapshot STAMP: beside the sources that are in use.
+add_snapshot() {
+    local sources=$scratch/sources.list
+    [[ -f $sources ]] || cat /etc/apt/sources.list >"$sources" 2>/dev/null || true
+    snapshot_sources "$1" >>"$sources"
+    ! grep -q '] https:' "$sources" || ensure_certificates --config-file "$scratch/apt.conf"
+    echo "Dir::Etc::SourceList \"$sources\"; ${SSL_CERT_FILE:+Acquire::https::CaInfo \"$SSL_CERT_FILE\";}" >>"$scratch/apt.conf"
+    apt_get update || true
+}
+
+fetch() {
+    local stamp
+    ! apt_get install --download-only "$@" || return 0
+    [[ $exact && ! $artifacts ]] || return
+    for stamp in $(tr " " "\n" <<<"$stamps" | awk '!seen[$0]++'); do
+        echo "note: the archive lacks a locked package; trying the distro's snapshot $stamp"
+        add_snapshot "$stamp"
+        ! apt_get install --download-only "$@" || return 0
+    done
+    false
+}
+
+fetched() {
+    compgen -G "$scratch/archives/*.deb"
+}
+
+install_fetched() {
+    apt_get install --no-download "$@"
+}
+END_OF_FILE
+
+cat >"$folder"/runtime/system/apt_sources.sh <<'END_OF_FILE'
+# shellcheck shell=bash
+# Where apt gets the locked packages, when it is not from the distro's archive.
+
+# snapshot_sources STAMP: lines of a sources.list, for the archive as it was at that moment.
+snapshot_sources() {
+    local variable url part
+    read -r variable url <<<"$(setting snapshot.service)"
+    url=${!variable:-$url}
+    while read -r part; do
+        part=${part//'{stamp}'/$1}
+        echo "deb [check-valid-until=no] ${part//'{url}'/"${url%/}"}"
+    done < <(section snapshot.sources)
+}
+
+# bundle_source DEBS FOLDER: makes FOLDER an archive, and prints its line. It is unsigned: the lock must vouch for all.
+bundle_source() {
+    local deb number=0
+    mkdir -p "$2"
+    for deb in "$1"/*.deb; do
+        number=$((number + 1))
+        cp "$deb" "$2/$number.deb"
+        dpkg-deb --field "$deb"
+        printf 'Filename: ./%s.deb\nSize: %s\nSHA256: %.64s\n\n' "$number" "$(stat --format %s "$deb")" "$(sha256sum <"$deb")"
+    done >"$2/Packages"
+    chmod -R a+rX "$2"
+    echo "deb [trusted=yes] copy:${2// /%20} ./"
+}
+
+# debian_sources RELEASE: Debian's sources.list, with the addresses that mmdebstrap has by default. Nothing is fetched.
+# It is asked about "stable", as an older mmdebstrap gives no security suite for a release that it doesn't know.
+debian_sources() {
+    # shellcheck disable=SC2016
+    { mmdebstrap --mode=chrootless --variant=extract --skip=check/chrootless --skip=check/signed-by \
+        --setup-hook='cat "$1/etc/apt/sources.list" >&2 && false' stable /dev/null 2>&1 || true; } |
+        sed -nE "/^deb / { s/\[.*\] //; s, stable/updates , stable-security ,; s/ stable/ $1/p }" | grep .
+}
+END_OF_FILE
+
+cat >"$folder"/runtime/system/base.sh <<'END_OF_FILE'
+# shellcheck shell=bash disable=SC2154
+# dsr base --release NAME --arch ARCH: makes base.tar in the working folder, from the locked packages.
+# It ends with status 2 where this machine can't run mmdebstrap.
+
+read_flags 'release arch' "$@"
+export DSRECIPE_INPUTS=$PWD
+# shellcheck source=apt_sources.sh
+source "$runtime/system/apt_sources.sh"
+
+# download_from SOURCES: the lock has each file's hash, so this machine needs none of Debian's keys.
+download_from() {
+    echo "$1" >"$state/sources.list"
+    cat >"$state/apt.conf" <<CONF
+#clear APT::Update;
+#clear APT::Architectures;
+#clear APT::Default-Release;
+APT::Architecture "$arch";
+APT::Get::AllowUnauthenticated "true";
+APT::Sandbox::User "root";
+Acquire::AllowInsecureRepositories "true";
+Acquire::Languages "none";
+Acquire::Retries "3";
+Dir::Cache "$state/lists";
+Dir::Etc::SourceList "$state/sources.list";
+Dir::Etc::SourceParts "-";
+Dir::State::Lists "$state/lists";
+Dir::State::status "/dev/null";
+${SSL_CERT_FILE:+Acquire::https::CaInfo \"$SSL_CERT_FILE\";}
+${DSRECIPE_APT_CONF:-}
+CONF
+    local apt=(apt-get --config-file "$state/apt.conf" -qq)
+    ("${apt[@]}" update; cd "$state/downloads" && "${apt[@]}" download "${packages[@]}") >"$state/log" 2>&1 ||
+        { grep -E '^E: |^W: Failed' "$state/log" >&2 && false; }
+}
+
+# Each snapshot has all the packages, so it takes the archive's place.
+download_from_snapshot() {
+    local stamp
+    for stamp in $(setting system.base.snapshots); do
+        echo "note: the archive lacks a locked package; trying the distro's snapshot $stamp"
+        ! download_from "$(snapshot_sources "$stamp")" || return 0
+    done
+    false
+}
+
+# take_locked FOLDER: only files with the lock's hashes are ever unpacked.
+take_locked() {
+    local -A files=()
+    local file hash package
+    for file in "$1"/*.deb; do
+        files[sha256:$(sha256sum <"$file" | cut -c-64)]=$file
+    done
+    while read -r package hash; do
+        [[ ${files[$hash]:-} ]] || die "$package does not match its SHA-256 in the lock"
+        cp "${files[$hash]}" "$scratch/locked"
+    done <<<"$pins"
+}
+
+# The hooks may run as another user, who can read variables but not our files.
+# shellcheck disable=SC2016
+make_base() {
+    local merged='bin sbin lib'
+    [[ $arch != amd64 ]] || merged+=' lib64'
+    local prepare='cd "$1"
+        for folder in $MERGED; do mkdir -p usr/$folder; ln -s usr/$folder $folder; done'
+    # Some of these files tell one release of mmdebstrap from another.
+    local tidy='cd "$1"
+        echo "$SOURCES" >etc/apt/sources.list
+        rm -f etc/dpkg/dpkg.cfg.d/99mmdebstrap var/lib/apt/lists/*_* var/cache/debconf/*-old var/lib/dpkg/*-old
+        rm -f var/lib/dpkg/arch var/lib/dpkg/cmethopt
+        : >var/lib/dpkg/available
+        : >etc/resolv.conf
+        : >etc/hostname'
+    SOURCE_DATE_EPOCH=$EPOCH MERGED=$merged SOURCES=$sources mmdebstrap "${mode[@]}" --variant=custom --format=tar \
+        --architectures="$arch" --dpkgopt=force-unsafe-io --skip=cleanup/apt/lists --include="${packages[*]}" \
+        --setup-hook="$prepare" --customize-hook="$tidy" "$release" - "$(bundle_source "$scratch/locked" "$scratch/archive")"
+}
+
+pins=$(section system.base)
+key=$(cat "$runtime/system/base.sh" - <<<"$release $arch $pins" | sha256sum)
+if [[ -s base.tar && -f base.tar.key && $(<base.tar.key) == "$key" ]]; then
+    echo "base.tar is up to date"
+    exit
+fi
+
+command -v mmdebstrap >/dev/null || die "mmdebstrap was not found" 2
+mode=(--mode=root)
+if ((EUID != 0)); then
+    mode=(--mode=unshare)
+    mmdebstrap --unshare-helper true || die "mmdebstrap needs root, or newuidmap and a user namespace" 2
+    # Its users are not this one, so a folder in a home is closed to them.
+    mmdebstrap --unshare-helper test -w "${TMPDIR:-/tmp}" 2>/dev/null || export TMPDIR=/tmp
+elif ! unshare --mount true 2>/dev/null; then
+    mode+=(--skip=check/canmount --skip=chroot/mount)
+fi
+
+mapfile -t packages < <(awk '{ print $1 }' <<<"$pins")
+sources=$(debian_sources "$release") || die "mmdebstrap did not name Debian's archive" 2
+umask 022
+scratch=$(mktemp -d)
+trap 'rm -rf base.tar.part "$scratch"' EXIT
+# mmdebstrap reads its archive as another user, while apt's files may hold a mirror's password.
+chmod 711 "$scratch"
+state=$scratch/apt
+mkdir -m 700 "$state" "$state"/{lists,lists/partial,downloads} "$scratch/locked"
+if [[ -f artifacts/format ]]; then
+    take_locked artifacts/system
+else
+    echo "downloading ${#packages[@]} packages"
+    download_from "${DSRECIPE_APT_SOURCES:-$sources}" || download_from_snapshot || die "can't download the base's packages"
+    take_locked "$state/downloads"
+fi
+make_base >base.tar.part
+mv base.tar.part base.tar
+echo "$key" >base.tar.key
+END_OF_FILE
+
+cat >"$folder"/runtime/system/conda.sh <<'END_OF_FILE'
+# shellcheck shell=bash disable=SC2154
+# dsr conda --set runtime|toolkit: conda-forge's packages, at their locked hashes.
+# It uses a recent client that is here, or else fetches the locked micromamba.
+
+read_flags set "$@"
+pins=$(section "conda.$set")
+# An adopted torch has its own Python.
+[[ $pins && ! -s $prefix/adopted ]] || exit 0
+
+# A live host keeps each set's pins and a list of all the files, to tell on the next run what is still there.
+receipts=$prefix/conda/conda-meta/dsrecipe
+# Not with find, which some distros' containers lack.
+list_files() (
+    shopt -s globstar dotglob
+    printf '%s\n' "$prefix"/conda/** | grep -vE '/__pycache__(/|$)|\.pyc$|/conda-meta/dsrecipe' | LC_ALL=C sort
+)
+if [[ -f $receipts/$set && $(<"$receipts/$set") == "$pins" ]] &&
+    [[ ! $(list_files | LC_ALL=C comm -13 - "$receipts/files") ]]; then
+    exit
+fi
+# The toolkit's packages go on top of the runtime's, and never on top of another toolkit's.
+if [[ $set == toolkit && -e $receipts/toolkit ]]; then
+    rm -f "$receipts/runtime"
+    bash "$runtime/main.sh" conda --set runtime
+fi
+[[ ! -d $receipts ]] || : >"$receipts/$set"
+
+# shellcheck disable=SC2119
+[[ $artifacts ]] || ensure_certificates
+[[ ! ${SSL_CERT_FILE:-} ]] || export CONDA_SSL_VERIFY=$SSL_CERT_FILE MAMBA_SSL_VERIFY=$SSL_CERT_FILE
+
+# consider PROGRAM OLDEST: the first that is recent enough becomes the client.
+consider() {
+    [[ ! $client && -x $1 && $("$1" --version 2>/dev/null) =~ ([0-9]+)\.([0-9]+) ]] || return 0
+    local major=${BASH_REMATCH[1]} minor=${BASH_REMATCH[2]}
+    ((major < ${2%.*} || (major == ${2%.*} && minor < ${2#*.}))) || client=$1
+}
+
+client=
+consider "$(type -P micromamba)" 1.5
+consider "$(type -P mamba)" 1.5
+consider "$(type -P conda)" 22.11
+consider "${MAMBA_EXE:-}" 1.5
+consider "${CONDA_EXE:-}" 22.11
+if [[ ! $client ]]; then
+    read -r file hash <<<"$(section conda.installer)"
+    client=$cache/micromamba
+    mkdir -p "$cache"
+    if [[ $artifacts ]]; then
+        cp "$artifacts/files/${file##*/}" "$client" || die "the bundle lacks ${file##*/}"
+    elif ! has_hash "$client" "$hash"; then
+        download "${DSRECIPE_MICROMAMBA_MIRROR:-$(setting micromamba.url)}/$file" "$client" || die "can't download ${file##*/}"
+    fi
+    has_hash "$client" "$hash" || die "${file##*/} does not match its SHA-256 in the lock"
+    chmod 755 "$client"
+fi
+
+# copy_settings FROM TO: less those that would add packages, or take them from another cache.
+copy_settings() {
+    [[ -r $1 ]] || return 0
+    mkdir -p "${2%/*}"
+    awk -F '[: ]' '/^[A-Za-z]/ { steers = $1 ~ /^(pkgs_dirs|pinned_packages|create_default_packages|use_only_tar_bz2)$/ }
+                   !steers' "$1" >"$2"
+}
+
+# The clients list each environment in the user's home. This one has the user's settings and logins, and nothing else.
+mkdir -p "$scratch/home/.conda"
+for name in .condarc .mambarc .conda/.condarc .conda/condarc; do
+    copy_settings ~/"$name" "$scratch/home/$name"
+done
+for name in .netrc .config .mamba .continuum .conda/condarc.d; do
+    [[ ! -e ~/$name ]] || ln -s ~/"$name" "$scratch/home/$name"
+done
+copy_settings "${CONDA_ROOT:-$(dirname "$(realpath "$client")")/..}/.condarc" "$scratch/base/.condarc"
+if [[ ${DSRECIPE_CONDARC:-} ]]; then
+    CONDARC=$scratch/given
+    echo "$DSRECIPE_CONDARC" >"$CONDARC"
+fi
+# Where that is set, micromamba reads no other file.
+if [[ ${CONDARC:-} ]]; then
+    copy_settings "$CONDARC" "$scratch/named/.condarc"
+    export CONDARC=$scratch/named/.condarc
+fi
+export CONDA_ROOT=$scratch/base CONDA_PKGS_DIRS=$cache/conda-unpacked MAMBA_ROOT_PREFIX=$scratch/mamba
+# A login node has no GPU. The lock has settled what fits the compute nodes.
+export CONDA_OVERRIDE_CUDA=
+[[ $set == runtime ]] || CONDA_OVERRIDE_CUDA=$(setting toolkit.version)
+unset CONDA_SUBDIR CONDA_PINNED_PACKAGES CONDA_CREATE_DEFAULT_PACKAGES CONDA_USE_ONLY_TAR_BZ2
+conda() {
+    HOME=$scratch/home quietly "$client" "$@" --yes --override-channels --channel conda-forge
+}
+
+# micromamba 1 looks for a file in its channel's folder for the platform, wherever it is told that it is.
+channel=$cache/conda/linux-${HOSTTYPE/x86_/}
+folder=$channel
+[[ ! $artifacts ]] || folder=$artifacts/conda
+specs=()
+while read -r spec file hash; do
+    has_hash "$folder/$file" "$hash" || specs+=("$spec")
+done <<<"$pins"
+# A package that a kill left half unpacked would be taken for whole.
+rm -rf "$CONDA_PKGS_DIRS"
+mkdir -p "$channel"
+if [[ ${#specs[@]} != 0 && ! $artifacts ]]; then
+    echo "downloading ${#specs[@]} packages with ${client##*/}"
+    conda create --prefix "$scratch/unused" --no-deps --download-only "${specs[@]}" ||
+        die "conda-forge did not give these packages"
+    # Newer clients keep a folder for each channel.
+    shopt -s globstar nullglob
+    mv "$CONDA_PKGS_DIRS"/**/*.{conda,tar.bz2} "$folder"
+    rm -rf "$CONDA_PKGS_DIRS"
+fi
+
+# From the files alone, or the client would record the mirror's address in the environment.
+echo @EXPLICIT >"$scratch/files.txt"
+while read -r _ file hash; do
+    [[ -f $folder/$file ]] || die "$file is missing from $folder"
+    has_hash "$folder/$file" "$hash" || die "$file does not match its SHA-256 in the lock"
+    [[ ! $artifacts ]] || cp "$folder/$file" "$channel"
+    echo "file://$channel/$file" >>"$scratch/files.txt"
+done <<<"$pins"
+
+verb=install
+if [[ $set == runtime ]]; then
+    verb=create
+    rm -rf "$prefix/conda"
+fi
+[[ $live ]] || export MAMBA_COMPILE_PYC=false
+conda "$verb" --prefix "$prefix/conda" --offline --file "$scratch/files.txt" ||
+    die "${client##*/} could not install the packages"
+[[ $live ]] || : >"$prefix/conda/conda-meta/history"
+# Python would link extensions with this old ld, and not with the compiler's own.
+rm -f "$prefix/conda/compiler_compat/ld"
+if [[ $live ]]; then
+    mkdir -p "$receipts"
+    list_files >"$receipts/files"
+    echo "$pins" >"$receipts/$set"
+fi
+END_OF_FILE
+
+cat >"$folder"/runtime/system/context.sh <<'END_OF_FILE'
+# shellcheck shell=bash
+# What every step starts with: where things go, and how the network is reached. install/context.py reads the exports.
+
+prefix=${DSRECIPE_PREFIX:-/opt/dsrecipe}
+# A live host is somebody's machine. An image is ours alone.
+live=${DSRECIPE_LIVE:-}
+export DSRECIPE_INPUTS=${DSRECIPE_INPUTS:-$prefix/inputs} VIRTUAL_ENV=$prefix/env PATH=$prefix/env/bin:$PATH
+export PYTHONDONTWRITEBYTECODE=1 PYTHONUNBUFFERED=1 PIP_DISABLE_PIP_VERSION_CHECK=1 PIP_NO_CACHE_DIR=1
+export UV_PYTHON_DOWNLOADS=never UV_SYSTEM_CERTS=1
+# A cluster's pip is often set to install into the user's home.
+export PIP_USER=0
+unset PYTHONPATH PYTHONHOME PIP_CONSTRAINT UV_CONSTRAINT
+
+scratch=$(mktemp -d)
+# On a live host, downloads outlast a kill. The path is fixed, as conda and nvcc record it.
+cache=$prefix/cache
+trap 'rm -rf "$scratch"; [[ $live ]] || rm -rf "$cache"' EXIT
+
+# With the files of `dsrecipe bundle`, nothing is downloaded.
+artifacts=${DSRECIPE_ARTIFACTS:-/run/artifacts}
+[[ -f $artifacts/format ]] || artifacts=
+export DSRECIPE_ARTIFACTS=$artifacts
+
+if [[ $live ]]; then
+    export UV_CACHE_DIR=${UV_CACHE_DIR:-$cache/uv}
+else
+    # Make the image reproducible.
+    export SOURCE_DATE_EPOCH=$EPOCH PYTHONHASHSEED=0 UV_NO_CACHE=1 UV_NO_INSTALLER_METADATA=1
+    umask 022
+    # Mirrors, proxies and a private CA come as build secrets, which reach no layer.
+    if [[ -s /run/secrets/network ]]; then
+        # shellcheck source=/dev/null
+        source /run/secrets/network
+    fi
+    if [[ ${DSRECIPE_NETRC:-} ]]; then
+        export NETRC=$scratch/.netrc
+        echo "$DSRECIPE_NETRC" >"$NETRC"
+    fi
+    if [[ -s /run/secrets/ca ]]; then
+        export SSL_CERT_FILE=$scratch/ca.pem
+        cat /run/secrets/ca <(echo) "$(known_certificates)" >"$SSL_CERT_FILE" 2>/dev/null || true
+    fi
+fi
+if [[ ! ${SSL_CERT_FILE:-} && $(known_certificates) == "$prefix"/* ]]; then
+    export SSL_CERT_FILE=$prefix/conda/ssl/cacert.pem
+fi
+if [[ $artifacts ]]; then
+    export UV_OFFLINE=1 PIP_NO_INDEX=1 PIP_FIND_LINKS=$scratch/python
+    # pip would split a path at its spaces.
+    ln -s "$artifacts/python" "$scratch/python"
+fi
+END_OF_FILE
+
+cat >"$folder"/runtime/system/dnf.sh <<'END_OF_FILE'
+# shellcheck shell=bash disable=SC2154
+# What packages.sh needs of dnf. A package is a NAME, or NAME=VERSION.
+
+RPM_PIN='%{NAME}=%{VERSION}-%{RELEASE}\n'
+
+installed() {
+    rpm --query --all --queryformat "$RPM_PIN"
+}
+
+# A distro's default Python is called python3, and only provides python3.9.
+missing() {
+    local name
+    for name; do
+        rpm --query --quiet --whatprovides "$name" || echo "$name"
+    done
+}
+
+identify() {
+    rpm --query --nosignature --queryformat "$RPM_PIN" --package "$1"
+}
+
+prepare() {
+    # dnf 5 takes some of these only after the command.
+    options=(--assumeyes --quiet --setopt=install_weak_deps=0 --setopt=keepcache=1 --setopt=cachedir="$scratch/cache")
+    if [[ $live ]]; then
+        # The host's newest may be out of reach, and a source of its own may be broken.
+        options+=(--setopt=best=0 --setopt=obsoletes=0 '--setopt=*.skip_if_unavailable=1')
+    else
+        options+=(--allowerasing --setopt=logdir="$scratch")
+    fi
+    [[ ! ${SSL_CERT_FILE:-} ]] || options+=(--setopt=sslcacert="$SSL_CERT_FILE")
+    if [[ ${DSRECIPE_DNF_REPOS:-} ]]; then
+        mkdir -m 700 "$scratch/repos"
+        echo "$DSRECIPE_DNF_REPOS" >"$scratch/repos/mirror.repo"
+        options+=(--setopt=reposdir="$scratch/repos")
+        options+=("--setopt=*.gpgkey=$(printf 'file://%s ' /etc/pki/rpm-gpg/RPM-GPG-KEY-*)")
+    fi
+}
+
+# There is no index to resolve from, so a live host gets each locked package that it lacks.
+choose_bundled() {
+    local file pin have
+    have=$'\n'$(installed)
+    bundled=()
+    for file in "$artifacts"/system/*.rpm; do
+        pin=$(identify "$file")
+        if [[ " $* " == *" $pin "* ]] || [[ ! $exact && $have != *$'\n'"${pin%%=*}="* && $'\n'$pins$'\n' != *$'\n'"$pin base"$'\n'* ]]; then
+            bundled+=("$file")
+        fi
+    done
+    ((${#bundled[@]}))
+}
+
+# dnf has no switch against downgrading, so rpm is asked whether this would be one.
+fetch() {
+    [[ ! $artifacts ]] || { choose_bundled "$@"; return; }
+    as_root dnf install "${options[@]}" --downloadonly "${@/=/-}" >/dev/null || return
+    local files verdict
+    mapfile -t files < <(fetched)
+    verdict=$(as_root LC_ALL=C rpm --upgrade --test --nodeps --nosignature "${files[@]}" 2>&1) || true
+    [[ $exact ]] || ! grep 'is newer than' <<<"$verdict" || die "that would downgrade a package of this host's"
+}
+
+fetched() {
+    if [[ $artifacts ]]; then
+        printf '%s\n' "${bundled[@]}"
+    else
+        compgen -G "$scratch/cache/*/packages/*.rpm"
+    fi
+}
+
+install_fetched() {
+    if [[ $artifacts ]]; then
+        as_root dnf install "${options[@]}" '--disablerepo=*' "${bundled[@]}"
+    else
+        as_root dnf install "${options[@]}" --cacheonly "${@/=/-}"
+    fi
+}
+END_OF_FILE
+
+cat >"$folder"/runtime/system/driver.sh <<'END_OF_FILE'
+# shellcheck shell=bash disable=SC2154
+# dsr driver --packager apt|dnf [--repository HOME FOLDER KEY FINGERPRINT...] [--stream STREAM] [--first PACKAGE...]
+#            --packages PACKAGE... [--fabric PACKAGE...] [--nvlink5 PACKAGE...]
+# NVIDIA's driver, from this host's own sources and at their versions, as the host must keep it up to date.
+
+packager=() repository=() stream=() first=() packages=() fabric=() nvlink5=()
+for word; do
+    if [[ $word == --* ]]; then
+        declare -n list=${word#--}
+    else
+        list+=("$word")
+    fi
+done
+# shellcheck source=driver_apt.sh
+source "$runtime/system/driver_${packager[0]}.sh"
+
+has_nvswitch() {
+    local device
+    for device in /sys/bus/pci/devices/*; do
+        [[ $(cat "$device"/{vendor,class} 2>/dev/null) != $'0x10de\n0x0680'* ]] || return 0
+    done
+    false
+}
+
+# From Blackwell on the switches are hidden behind Mellanox bridges, which say so in their product data.
+has_nvlink5_bridge() {
+    local device
+    for device in /sys/bus/pci/devices/*; do
+        ! { grep -qsx 0x15b3 "$device/vendor" && as_root grep -qs SW_MNG "$device/vpd"; } || return 0
+    done
+    false
+}
+
+# The one that the next start will run.
+newest_kernel() {
+    (uname -r; compgen -G '/boot/vmlinuz-[1-9]*' || true) | sed 's|.*/vmlinuz-||' | sort --version-sort | tail -1
+}
+
+# Every key in the file would be trusted, so every one must be known.
+fetch_signing_key() {
+    local found
+    download "$1" "$2" || die "can't download NVIDIA's key"
+    found=$(GNUPGHOME=$scratch gpg --batch --quiet --with-colons --show-keys "$2" |
+        awk -F: '$1 == "fpr" && kind == "pub" { print $10 } { kind = $1 }') || true
+    if [[ ! $found ]] || grep -qvxFf <(printf '%s\n' "${repository[@]:3}") <<<"$found"; then
+        die "the key of NVIDIA's repository is ${found:-unreadable}, and not the lock's ${repository[*]:3}"
+    fi
+}
+
+add_nvidias_repository() {
+    local url=${DSRECIPE_NVIDIA_MIRROR:-${repository[0]}}/${repository[1]}
+    echo "adding NVIDIA's repository to this host's sources"
+    command -v gpg >/dev/null || install_packages gnupg2
+    fetch_signing_key "$url/${repository[2]}" "$scratch/key"
+    add_source "$url" "$scratch/key"
+}
+
+refresh
+((${#repository[@]} == 0)) || has_nvidias_repository || add_nvidias_repository
+((${#first[@]} == 0)) || install_packages "${first[@]}"
+((${#stream[@]} == 0)) || enable_stream "${stream[0]}"
+install_kernel_headers
+install_packages dkms
+
+if ((${#nvlink5[@]})) && has_nvlink5_bridge; then
+    fabric+=("${nvlink5[@]}")
+    as_root tee /etc/modules-load.d/dsrecipe-nvlink.conf <<<ib_umad >/dev/null
+elif ! has_nvswitch; then
+    fabric=() # it would refuse to start
+fi
+# Together, as fabric manager must be of the driver's very version.
+install_packages "${packages[@]}" "${fabric[@]}"
+((${#fabric[@]} == 0)) || as_root systemctl --quiet enable nvidia-fabricmanager
+
+# Or the reboot would be for nothing.
+kernel=$(newest_kernel)
+as_root dkms autoinstall --kernelver "$kernel" >"$scratch/dkms.log" 2>&1 || true
+as_root dkms status -k "$kernel" | grep '^nvidia.*: installed' ||
+    die "dkms did not build the driver for kernel $kernel:"$'\n'"$(tail -20 "$scratch/dkms.log")"
+END_OF_FILE
+
+cat >"$folder"/runtime/system/driver_apt.sh <<'END_OF_FILE'
+# shellcheck shell=bash disable=SC2154
+# What driver.sh needs of apt.
+
+apt_get() {
+    as_root DEBIAN_FRONTEND=noninteractive NEEDRESTART_SUSPEND=1 apt-get -qq --no-install-recommends \
+        -o DPkg::Lock::Timeout=600 -o Dpkg::Use-Pty=false -o Dpkg::Options::=--force-confold -o Acquire::Retries=3 "$@"
+}
+
+# A new instance may be updating these lists itself, and apt waits for no lock but dpkg's.
+refresh() {
+    local tries=120
+    until apt_get update 2>"$scratch/update.log" || ! grep -q 'Could not get lock' "$scratch/update.log"; do
+        ((--tries)) || break
+        sleep 5
+    done
+    cat "$scratch/update.log"
+    as_root DEBIAN_FRONTEND=noninteractive dpkg --configure --pending >/dev/null 2>&1 || true
+}
+
+install_packages() {
+    echo "installing $*"
+    quietly apt_get install --allow-downgrades "$@" || die "apt could not install $*"
+}
+
+is_offered() {
+    [[ $(LC_ALL=C apt-cache policy "$1") == *"Candidate: "[0-9]* ]]
+}
+
+has_nvidias_repository() {
+    is_offered "${first[0]:-${packages[0]}}"
+}
+
+add_source() {
+    local key=/etc/apt/keyrings/dsrecipe-nvidia.asc
+    [[ $1 != https:* || $(known_certificates) ]] || install_packages ca-certificates
+    as_root install -D --mode 644 "$2" "$key"
+    as_root tee /etc/apt/sources.list.d/dsrecipe-nvidia.list <<<"deb [signed-by=$key] $1/ /" >/dev/null
+    refresh
+}
+
+# The flavour's own package brings the headers of each later kernel. Where the archive has dropped this
+# kernel's, the machine gets the archive's kernel, as it is about to restart anyway.
+install_kernel_headers() {
+    local kernel flavour wanted=()
+    kernel=$(newest_kernel)
+    flavour=$(sed -E 's/^[^-]+-([0-9]+-)?//' <<<"$kernel")
+    if is_offered "linux-headers-$kernel"; then
+        wanted=("linux-headers-$kernel")
+        ! is_offered "linux-headers-$flavour" || wanted+=("linux-headers-$flavour")
+    else
+        wanted=("linux-image-$flavour" "linux-headers-$flavour")
+    fi
+    install_packages "${wanted[@]}"
+}
+END_OF_FILE
+
+cat >"$folder"/runtime/system/driver_dnf.sh <<'END_OF_FILE'
+# shellcheck shell=bash disable=SC2154
+# What driver.sh needs of dnf.
+
+dnf_() {
+    as_root dnf --assumeyes --quiet --setopt=install_weak_deps=0 '--setopt=*.skip_if_unavailable=1' "$@"
+}
+
+refresh() {
+    quietly dnf_ makecache || true
+}
+
+install_packages() {
+    echo "installing $*"
+    quietly dnf_ install --allowerasing --best "$@" || die "dnf could not install $*"
+}
+
+# dnf 5 succeeds where it finds no such module.
+has_nvidias_repository() {
+    [[ $(dnf_ module list "${stream[0]}" 2>/dev/null) == *$'\n'"${stream[0]%%:*} "* ]]
+}
+
+add_source() {
+    local key=/etc/pki/rpm-gpg/dsrecipe-nvidia.asc
+    as_root install -D --mode 644 "$2" "$key"
+    printf '%s\n' '[dsrecipe-nvidia]' name=NVIDIA "baseurl=$1" gpgcheck=1 "gpgkey=file://$key" |
+        as_root tee /etc/yum.repos.d/dsrecipe-nvidia.repo >/dev/null
+}
+
+enable_stream() {
+    quietly dnf_ module reset "${1%%:*}"
+    quietly dnf_ module enable "$1" || die "NVIDIA's repository has no module $1"
+}
+
+# Where the archive has dropped this kernel's, the machine gets the archive's kernel, as it is about to restart anyway.
+install_kernel_headers() {
+    local kernel wanted=()
+    kernel=$(newest_kernel)
+    if [[ $(dnf_ repoquery --whatprovides "kernel-devel-uname-r = $kernel") ]]; then
+        wanted=("kernel-devel-uname-r = $kernel")
+        # The driver needs DRM, which Amazon's kernel keeps apart.
+        [[ $kernel != *.amzn* ]] || wanted+=("kernel-modules-extra-uname-r = $kernel")
+    else
+        wanted=(kernel kernel-devel)
+    fi
+    install_packages "${wanted[@]}"
+}
+END_OF_FILE
+
+cat >"$folder"/runtime/system/index.sh <<'END_OF_FILE'
+#!/bin/bash
+# index.sh UV [PIP...]: prints where this machine reaches Python packages, as NAME=VALUE. UV may be empty.
+# uv's settings count, or else pip's. `dsrecipe lock` and the installer both run this, so they choose alike.
+# It is run in an empty folder, away from any project's files.
+uv=$1
+shift
+pip_configuration=$( (($# == 0)) || "$@" config list 2>/dev/null)
+
+# pip_setting KEY VARIABLE: pip prints lines such as global.index-url='...', with \n between a list's items.
+pip_setting() {
+    local part pattern
+    [[ ! ${!2:-} ]] || { echo "${!2//$'\n'/ }" && return; }
+    for part in install global; do
+        pattern=$'\n'"$part\\.$1='([^']*)'"
+        [[ ! $'\n'$pip_configuration =~ $pattern ]] || { echo "${BASH_REMATCH[1]//\\n/ }" && return; }
+    done
+}
+
+# An image has no uv until pip has fetched one, so there uv's variables are read here. Each may be NAME=URL.
+uv_variables() {
+    local address extras
+    read -rd '' -a extras <<<"${UV_INDEX:-} ${UV_EXTRA_INDEX_URL:-}"
+    {
+        address=${UV_DEFAULT_INDEX:-${UV_INDEX_URL:-}}
+        [[ ! $address ]] || echo "--index-url $address"
+        for address in "${extras[@]}"; do echo "--extra-index-url $address"; done
+    } | sed -E 's/ [[:alnum:]._-]+=/ /'
+}
+
+uv_indexes() {
+    [[ $uv ]] || { uv_variables && return; }
+    "$uv" pip compile --quiet --offline --no-python-downloads --no-header --emit-index-url /dev/null 2>/dev/null
+}
+
+# What uv says with no settings at all is its default.
+defaults=$(
+    unset UV_CONFIG_FILE UV_DEFAULT_INDEX UV_INDEX UV_INDEX_URL UV_EXTRA_INDEX_URL
+    UV_NO_CONFIG=1 uv_indexes
+)
+url='' extra_urls=''
+while read -r option address; do
+    [[ $'\n'$defaults$'\n' != *$'\n'"$option $address"$'\n'* ]] || continue
+    [[ $option != --index-url ]] || url=$address
+    [[ $option != --extra-index-url ]] || extra_urls+=" $address"
+done <<<"$(uv_indexes)"
+
+if [[ $url$extra_urls ]]; then
+    echo source=uv
+else
+    echo source=pip
+    url=$(pip_setting index-url PIP_INDEX_URL) extra_urls=$(pip_setting extra-index-url PIP_EXTRA_INDEX_URL)
+fi
+echo "url=$url"
+echo "extra_urls=$extra_urls"
+echo "insecure_hosts=$(pip_setting trusted-host PIP_TRUSTED_HOST) ${UV_INSECURE_HOST:-}"
+echo "certificates=${SSL_CERT_FILE:-$(pip_setting cert PIP_CERT)}"
+echo "proxy=$(pip_setting proxy PIP_PROXY)"
+END_OF_FILE
+
+cat >"$folder"/runtime/system/lib.sh <<'END_OF_FILE'
+# shellcheck shell=bash
+# Functions that all of the shell shares.
+
+# The date of every file that we make: the first that a zip can hold.
+# shellcheck disable=SC2034
+EPOCH=315532800
+
+# die MESSAGE [STATUS]
+die() {
+    echo "error: $1" >&2
+    exit "${2:-1}"
+}
+
+# read_flags NAMES ARGUMENT...: each --NAME VALUE sets the variable NAME.
+read_flags() {
+    local known=" $1 "
+    shift
+    while (($#)); do
+        [[ $1 == --* && $known == *" ${1#--} "* && $# -gt 1 ]] || die "'$1' is not a flag with a value; see dsr --help" 2
+        printf -v "${1#--}" %s "$2"
+        shift 2
+    done
+}
+
+# quietly COMMAND...: shows its output only if it fails.
+quietly() {
+    "$@" >"${scratch:?}/quiet.log" 2>&1 || { cat "$scratch/quiet.log" && false; }
+}
+
+as_root() {
+    if ((EUID == 0)); then
+        env "$@"
+    else
+        sudo --non-interactive env ${http_proxy:+"http_proxy=$http_proxy"} ${https_proxy:+"https_proxy=$https_proxy"} \
+            ${no_proxy:+"no_proxy=$no_proxy"} "$@"
+    fi
+}
+
+has_hash() {
+    [[ -f $1 && $(sha256sum <"$1") == "${2#sha256:}  -" ]]
+}
+
+# section NAME: the lines under [NAME] in the files of pins. An image has those files in one flat folder.
+section() {
+    local folder=${DSRECIPE_INPUTS:?}
+    [[ ! -d $folder/pins ]] || folder+=/pins
+    awk -v heading="[$1]" '/^\[/ { inside = $0 == heading; next } inside && /^[^#]/' "$folder"/*.txt
+}
+
+# setting NAME: its value under [settings].
+setting() {
+    section settings | sed -n "s/^$1=//p"
+}
+
+# copy_for_reading FROM TO
+copy_for_reading() {
+    [[ $2 ]] || die "name a folder to unpack into" 2
+    [[ ! $(ls -A -- "$2" 2>/dev/null) ]] || die "$2 is not empty; name a new folder" 2
+    mkdir -p -- "$2"
+    cp -r -- "$1"/* "$2"
+    echo "unpacked into $2"
+}
+
+# The system's certificates, or in a bare image those that came with conda-forge's Python.
+known_certificates() {
+    local bundle
+    for bundle in /etc/ssl/certs/ca-certificates.crt /etc/pki/tls/certs/ca-bundle.crt /etc/ssl/ca-bundle.pem \
+        "${prefix:?}/conda/ssl/cacert.pem"; do
+        [[ ! -s $bundle ]] || { echo "$bundle" && return; }
+    done
+}
+
+# Debian's and Ubuntu's images come without any. These serve one step alone.
+ensure_certificates() {
+    [[ ! ${SSL_CERT_FILE:-} && ! $(known_certificates) ]] || return 0
+    local folder=$scratch/borrowed
+    local apt=(apt-get -qq -o Dir::State::Lists="$folder" -o Dir::Cache="$folder" -o APT::Sandbox::User=root "$@")
+    mkdir "$folder"
+    (cd "$folder" && "${apt[@]}" update && "${apt[@]}" download ca-certificates) || die "this machine has no CA certificates"
+    dpkg-deb --extract "$folder"/ca-certificates_*.deb "$folder/files"
+    export SSL_CERT_FILE=$scratch/ca.pem
+    cat "$folder"/files/usr/share/ca-certificates/*/*.crt >"$SSL_CERT_FILE"
+}
+
+# transfer URL FILE: Debian's and Ubuntu's images have no curl, so there apt does it.
+transfer() {
+    if command -v curl >/dev/null; then
+        curl --fail --silent --show-error --location --output "$2" --url "$1"
+    else
+        quietly /usr/lib/apt/apt-helper -o APT::Sandbox::User=root \
+            ${SSL_CERT_FILE:+-o "Acquire::https::CaInfo=$SSL_CERT_FILE"} download-file "$1" "$2"
+    fi
+}
+
+# download URL FILE: for the two files that come before any Python, micromamba and NVIDIA's key.
+# curl's own --retry gives up on a transfer that breaks off.
+download() {
+    local pause
+    for pause in 0 1 2 4; do
+        sleep "$pause"
+        rm -f "$2"
+        ! transfer "$@" || return 0
+    done
+    false
+}
+END_OF_FILE
+
+cat >"$folder"/runtime/system/nvcc.sh <<'END_OF_FILE'
+#!/bin/bash
+# nvcc.sh VERSION: prints this machine's own nvcc of that version, or fails and says what there is instead.
+others=
+for nvcc in "${CUDA_HOME:-/nowhere}/bin/nvcc" "${CUDA_PATH:-/nowhere}/bin/nvcc" $(type -aP nvcc) \
+    "/usr/local/cuda-$1/bin/nvcc" /usr/local/cuda*/bin/nvcc; do
+    [[ -x $nvcc && $nvcc != "${DSRECIPE_PREFIX:-/opt/dsrecipe}"/* ]] || continue
+    version=$("$nvcc" --version | sed -n 's/.*release \([0-9.]*\),.*/\1/p')
+    [[ $version != "$1" ]] || { echo "$nvcc" && exit; }
+    others=" It has $version, at $nvcc."
+done
+echo "the recipe takes this machine's own CUDA toolkit, and it has no nvcc $1.$others" \
+    "Set toolkit.version in the recipe, or drop toolkit.source to have one installed."
+exit 1
+END_OF_FILE
+
+cat >"$folder"/runtime/system/packages.sh <<'END_OF_FILE'
+# shellcheck shell=bash disable=SC2154
+# dsr system --set runtime|compiler|extra [--only list]
+# An image gets exactly the pins of that set. A live host gets the requested packages that it lacks, at whatever
+# version its archive has, and keeps everything that it had; with DSRECIPE_STRICT it gets the pins too.
+# `--only list` names what would be installed.
+
+set='' only=''
+read_flags 'set only' "$@"
+packager=$(setting packager) exact=${DSRECIPE_STRICT:-}
+[[ $packager ]] || exit 0
+[[ $live ]] || exact=1
+# Where two sets have one package, the later counts.
+if [[ $live ]]; then
+    sets=(base runtime extra)
+    [[ $set != compiler ]] || sets=(base compiler runtime extra)
+elif [[ $set == runtime || ! $(setting system.runtime.requested) ]]; then
+    # An official image has its own versions of the base packages, which give way in the first step.
+    sets=(base "$set")
+else
+    sets=("$set")
+fi
+names=() stamps=''
+for each in "${sets[@]}"; do
+    read -ra requested <<<"$(setting "system.$each.requested")"
+    [[ $each == base ]] || names+=("${requested[@]}") stamps="$(setting "system.$each.snapshots") $stamps"
+done
+# Each line is NAME=VERSION SET.
+pins=$(for each in "${sets[@]}"; do section "system.$each" | sed "s/ .*/ $each/"; done |
+    awk -F = '{ lines[$1] = $0 } END { for (name in lines) print lines[name] }' | sort)
+hashes=$(for each in base runtime compiler extra; do section "system.$each"; done)
+# shellcheck source=apt.sh
+source "$runtime/system/$packager.sh"
+
+# A live host has a base of its own, so of the lock's only what it has already is held to the pins.
+unmet_pins() {
+    local -A versions=()
+    local pin kind
+    while read -r pin; do
+        versions[${pin%%=*}]+=" $pin "
+    done < <(installed)
+    while read -r pin kind; do
+        local have=${versions[${pin%%=*}]:-}
+        [[ $have == *" $pin "* || ($live && $kind == base && ! $have) ]] || echo "$pin"
+    done <<<"$pins"
+}
+
+check_download() {
+    local package locked
+    package=$(identify "$1")
+    ! grep -qf <(section driver.packages | sed 's/^/^/') <<<"$package" ||
+        die "$packager wants to install $package, a part of NVIDIA's driver. The driver is the host's"
+    locked=$(awk -v package="$package" '$1 == package && $2 ~ /^sha256:/ { hash = $2 } END { print hash }' <<<"$hashes")
+    if [[ $locked ]] && has_hash "$1" "$locked"; then
+        return
+    fi
+    # A live host may be a relative of the lock's distro, with builds of its own.
+    if [[ $artifacts ]]; then
+        die "the bundle's $package does not match the lock"
+    elif [[ ! $exact ]]; then
+        echo "note: $package is this host's, not the lock's; $packager has checked its signature"
+    elif [[ $locked ]]; then
+        die "$package does not match its SHA-256 in the lock"
+    elif [[ $'\n'$(installed) == *$'\n'"${package%%=*}="* ]]; then
+        echo "note: $package is not in the lock, but was here and must move with it; $packager has checked its signature"
+    else
+        die "$packager wants $package, which is not in the lock"
+    fi
+}
+
+why_not_fetched() {
+    if [[ ! $artifacts ]]; then
+        echo "the archive did not give these packages.${exact:+ If it has dropped a locked version, run \`dsrecipe lock\` again}"
+    elif [[ $exact ]]; then
+        echo "the bundle does not have all that these packages need here"
+    else
+        echo "the bundle's packages don't fit this host's versions; with --strict, those give way to the lock's"
+    fi
+}
+
+if ((${#names[@]} == 0)); then
+    wanted=()
+elif [[ $exact ]]; then
+    mapfile -t wanted < <(unmet_pins)
+else
+    mapfile -t wanted < <(missing "${names[@]}")
+fi
+# The mark stays if we are killed, when the packages may all be there and not yet be set up.
+mark=$prefix/installing
+if [[ $only ]]; then
+    [[ ${#wanted[@]} == 0 && ! -e $mark ]] || echo "${wanted[*]:-${names[*]}}"
+    exit
+fi
+[[ ${#wanted[@]} != 0 || -e $mark ]] || exit 0
+
+# The packager works from a state of its own, so no list, cache or setting stays behind.
+trap 'as_root rm -rf "$scratch"' EXIT
+touch "$mark"
+prepare
+if ((${#wanted[@]})); then
+    fetch "${wanted[@]}" || die "$(why_not_fetched)"
+    mapfile -t files < <(fetched)
+    for file in "${files[@]}"; do
+        check_download "$file"
+    done
+    echo "installing ${#files[@]} packages"
+    quietly install_fetched "${wanted[@]}" || die "$packager could not install the packages"
+fi
+rm "$mark"
+# Only in an image, where they would tell one build from the next.
+[[ ${DSRECIPE_PREFIX:-} ]] || rm -f /var/log/{dpkg.log,alternatives.log,apt/*} /var/cache/ldconfig/aux-cache \
+    /var/{cache/debconf,lib/dpkg}/*-old
+END_OF_FILE
+
+DSRECIPE_UNPACKED=$folder exec bash "$folder/runtime/main.sh" bootstrap "$0" "$@"
+}
