@@ -3539,7 +3539,7 @@ follow() {
 # From that file its words go to the terminal, and to the log that all copies share.
 run_in_worker() {
     local output=$DSRECIPE_INPUTS/output worker status=0
-    { mkdir -p "$prefix" && touch "$mark" && mkdir -p "$prefix/claims"; } || die "can't write to $prefix; give another --prefix"
+    { mkdir -p "$prefix" && true >>"$mark" && mkdir -p "$prefix/claims"; } || die "can't write to $prefix; give another --prefix"
     printf '\n==> %s on %s\n%s' "$(date)" "$HOSTNAME" "$notes" >>"$log"
     : >"$output"
     exec 7<"$output" 8<"$output"
@@ -4312,8 +4312,11 @@ class Ledger:
         self.entries: dict[str, Any] = json.loads(self.path.read_text()) if self.path.exists() else {}
 
     def save(self) -> None:
+        text = json.dumps(self.entries)
+        if self.path.exists() and self.path.read_text() == text:
+            return
         self.path.parent.mkdir(exist_ok=True)
-        self.path.with_suffix(".part").write_text(json.dumps(self.entries))
+        self.path.with_suffix(".part").write_text(text)
         self.path.with_suffix(".part").replace(self.path)
 
     def is_edited(self, file: File) -> bool:
@@ -4571,10 +4574,14 @@ cat >"$folder"/runtime/install/own_steps.py <<'END_OF_FILE'
 
 from __future__ import annotations
 
+import contextlib
 import itertools
 import os
+import stat
 import subprocess
 import tempfile
+import time
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -4585,20 +4592,30 @@ from .receipts import Receipt
 
 WORK = PREFIX / "work"
 # What appears there is the kernel's, or someone else's, or is not meant to last.
-NOT_SEARCHED = ("/dev", "/home", "/proc", "/run", "/sys", "/tmp", "/var")
+NOT_SEARCHED = ("/dev", "/home", "/proc", "/run", "/sys", "/tmp", "/var", str(PREFIX))
 
 
-def files_outside_prefix(newer_than: str) -> list[Path]:
+def changed_since(folder: str, start: float, device: int) -> Iterator[Path]:
+    """This user's files. Not every folder can be read, and files come and go meanwhile."""
+    with contextlib.suppress(OSError), os.scandir(folder) as entries:
+        for entry in entries:
+            if entry.name in (".cache", "__pycache__") or entry.path in NOT_SEARCHED:
+                continue
+            with contextlib.suppress(OSError):
+                status = entry.stat(follow_symlinks=False)
+                if status.st_dev != device:
+                    continue
+                if stat.S_ISDIR(status.st_mode):
+                    yield from changed_since(entry.path, start, device)
+                elif status.st_uid == os.geteuid() and status.st_ctime > start:
+                    yield Path(entry.path)
+
+
+def files_outside_prefix(start: float) -> list[Path]:
     """Those on the machine's own file system, which the next container won't have. A volume keeps its files."""
     home = os.path.expanduser("~")
-    is_local = os.path.isdir(home) and os.stat(home).st_dev == os.stat("/").st_dev
-    roots = ["/", home] if is_local and home.startswith(NOT_SEARCHED) else ["/"]
-    command = ["find", *roots, "-xdev", "(", "-name", ".cache", "-o", "-name", "__pycache__"]
-    command += [word for folder in (*NOT_SEARCHED, str(PREFIX)) for word in ("-o", "-path", folder)]
-    command += [")", "-prune", "-o", "-cnewer", newer_than, "-uid", str(os.geteuid()), "!", "-type", "d", "-print0"]
-    # It can't read every folder, and need not.
-    found = subprocess.run(command, capture_output=True).stdout
-    return [Path(os.fsdecode(name)) for name in set(found.split(b"\0")) if name]
+    roots = ["/", home] if home.startswith(NOT_SEARCHED) else ["/"]
+    return [file for root in roots for file in changed_since(root, start, os.stat("/").st_dev)]
 
 
 def run_command(command: str) -> list[Path]:
@@ -4606,10 +4623,12 @@ def run_command(command: str) -> list[Path]:
     uv.choose_index()
     with tempfile.NamedTemporaryFile("w", suffix=".sh", encoding="utf-8") as script:
         print(command, file=script, flush=True)
+        # The clock that stamps files lags a little.
+        start = time.time() - 0.02
         shell = ["bash", "-c", 'source "$1" && exec bash -e -o pipefail "$2"', "-", f"{PREFIX}/activate", script.name]
         if status := subprocess.call(shell, cwd=WORK, stdin=subprocess.DEVNULL):
             raise Failure(f"the recipe's command ended with status {status}")
-        return files_outside_prefix(script.name) if IS_LIVE else []
+        return files_outside_prefix(start) if IS_LIVE else []
 
 
 def receipts_for(environment: Any) -> list[Receipt]:

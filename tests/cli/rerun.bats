@@ -26,8 +26,6 @@ setup() {
     echo 'echo "system-$2" >>"$RAN"' >toy/system/packages.sh
     : >toy/optest/__main__.py
     stand_in sudo ''
-    # It looks in the home alone for what a command has left, as this machine's disk may be large.
-    stand_in find 'shift; exec /usr/bin/find "$@"'
     cat >toy/builder/__main__.py <<'PYTHON'
 import os, sys, zipfile
 key, output = (sys.argv[sys.argv.index(flag) + 1] for flag in ("--key", "--output"))
