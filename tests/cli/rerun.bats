@@ -66,6 +66,11 @@ bootstrap() {
     rendered
     bootstrap
     says "fsspec==2.0"
+    [[ $output != *"made anew"* ]]
+    rm -r p/env/share/dsrecipe/receipts
+    bootstrap
+    says "made anew"
+    [[ $ran != *compile && ! -e $SITE/mine.py ]]
 }
 
 @test "the next machine takes the kept wheel, and gets the C++ compiler only once other ops are wanted" {

@@ -64,7 +64,8 @@ def install_installers() -> None:
         run(PYTHON, "-m", "ensurepip", "--default-pip")
     install_uv(wheel)
     if wheel:
-        uv.uv_install("--quiet", "--offline", wheel)
+        # Or uv would record when this machine got the wheel.
+        uv.uv_install("--quiet", "--offline", wheel, env={**os.environ, "UV_NO_INSTALLER_METADATA": "1"})
 
 
 def create(python: str, cc: str | None) -> None:
@@ -72,6 +73,9 @@ def create(python: str, cc: str | None) -> None:
     # Another build of torch must not find this one's CUDA libraries lying about.
     receipt = Receipt("environment", [adopted or python, inputs.setting("framework")])
     if receipt.files() is None:
+        if (ENV / "bin/dsrecipe-optest").exists():
+            print(f"note: {ENV} is of another Python, framework or dsrecipe, so it is made anew.")
+            print("Install again whatever was added to it by hand.")
         remove(ENV)
     if not receipt.holds():
         remove(*(program for program in ENV.glob("bin/python*") if not program.exists()))
