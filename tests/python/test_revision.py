@@ -140,7 +140,7 @@ class Revision(toy.InTree):
         self.write({self.root / "toolkit" / name: "" for name in TOOLKIT})
         compiler = f"#!{sys.executable} -ISB\n{(HERE / 'stand_ins/compiler.py').read_text()}"
         programs = {name: compiler for name in ("bin/gcc", "bin/g++", "toolkit/bin/nvcc")}
-        for name, text in {**programs, "bin/nm": "#!/bin/sh\n"}.items():
+        for name, text in {**programs, "off-the-path/nm": "#!/bin/sh\n"}.items():
             self.write({self.root / name: text})
             (self.root / name).chmod(0o755)
         (self.root / "bin/ninja").symlink_to(shutil.which("ninja"))

@@ -38,7 +38,9 @@ def failed_task(output: str, tasks: list[Task]) -> Task | None:
 def missing_symbol(module: Module, torch: Path) -> str | None:
     """A narrow header may declare what only a dropped one defines, and a shared library links all the same."""
     library = ctypes.CDLL(str(torch / "lib/libtorch_python.so"))
-    symbols = subprocess.check_output(["nm", "--dynamic", "--undefined-only", module.path], text=True)
+    # conda-forge's is not on the PATH, and the machine may have no other.
+    nm = subprocess.check_output([os.environ.get("CXX", "c++"), "-print-prog-name=nm"], text=True).strip()
+    symbols = subprocess.check_output([nm, "--dynamic", "--undefined-only", module.path], text=True)
     return next((name for name in TORCH_SYMBOL.findall(symbols) if not hasattr(library, name)), None)
 
 

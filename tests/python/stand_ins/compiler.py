@@ -9,6 +9,8 @@ from pathlib import Path
 name, arguments = Path(sys.argv[0]).name, sys.argv[1:]
 if arguments == ["--help"]:
     print("--frandom-seed")
+elif arguments == ["-print-prog-name=nm"]:
+    print(Path(sys.argv[0]).parents[1] / "off-the-path/nm")
 elif "-E" in arguments:
     print("CUresult cuInit(unsigned flags); CUresult cuCtxSynchronize(void);")
 else:
