@@ -51,8 +51,9 @@ def run_command(command: str) -> list[Path]:
     uv.choose_index()
     with tempfile.NamedTemporaryFile("w", suffix=".sh", encoding="utf-8") as script:
         print(command, file=script, flush=True)
-        # The clock that stamps files lags a little.
-        start = time.time() - 0.02
+        start = time.time()
+        # The clock that stamps files lags by up to a tick.
+        time.sleep(0.02)
         shell = ["bash", "-c", 'source "$1" && exec bash -e -o pipefail "$2"', "-", f"{PREFIX}/activate", script.name]
         if status := subprocess.call(shell, cwd=WORK, stdin=subprocess.DEVNULL):
             raise Failure(f"the recipe's command ended with status {status}")
