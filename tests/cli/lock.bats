@@ -233,5 +233,5 @@ unchanged() {
     dsrecipe lock
     run -1 grep -e cutlass -e kernels -e x86-64-v4 recipe.lock
     dsrecipe render -o out
-    grep -q -- '--stock --ops cpu_adam$' out/Dockerfile
+    [ "$(grep -cx -e OPTIONS=--stock -e OPS=cpu_adam out/ops.env)" = 2 ]
 }

@@ -57,3 +57,24 @@ settle_on() {
     [[ $output =~ libc6-dev=[^\ ]+\ does\ not\ match ]]
     [ "$(stat --format %u images/quickstart/base.tar)" = 1000 ]
 }
+
+@test "Docker builds a matrix's cells from their one runtime, by bake and by dsrecipe" {
+    settle_on "$(docker_root)" 24.04 noble
+    rm recipe.lock
+    echo '{name: m, distro: debian-12, base: bootstrap, deepspeed: {ops: [cpu_adam]}, matrix: {gpus: [a100, h100]}}' >recipe.yaml
+    as_user dsrecipe lock
+    # A wrong hash ends the build at its first step after the base.
+    sed -i -E 's/( libc6-dev_.*deb: "?).{8}/\100000000/' recipe.cells/m-a100.lock
+    as_user dsrecipe render --target bake
+    run -1 as_root dsrecipe build --cell m-a100
+    [[ $output =~ libc6-dev=[^\ ]+\ does\ not\ match ]]
+    [ "$(find images -name dsr)" = images/m/runtime/dsr ]
+    # This runtime installs nothing, and hands on what the stage of the ops was given.
+    printf '#!/bin/sh\n[ "$1" != ops ] || cp -r /opt/dsrecipe/inputs /opt/dsrecipe/wheels\n' >images/m/runtime/dsr
+    cp images/m/m-{a,h}100/base.tar
+    touch images/m/m-h100/wheels/offered.whl
+    as_root env --chdir images/m docker buildx bake --load --set '*.network=none'
+    run -0 as_root docker run --rm --network none dsrecipe-m-h100 sh -c 'cd /opt/dsrecipe/wheels && ls && cat ops.env'
+    says "offered.whl"
+    says "GPU_ARCHS=9.0"
+}
