@@ -1280,6 +1280,24 @@ words_for() {
     driver-from-run-file) echo '{why}, and it came from NVIDIA'\''s .run file. Remove it first, with nvidia-uninstall. (driver-not-packaged)' ;;
     gpu-required) echo 'a GPU is required, and none is in sight{why}. Run on a GPU machine; a container needs --gpus all, and a Slurm job --gres=gpu:1. (no-gpu)' ;;
     driver-halves-differ) echo 'the driver'\''s library and its kernel module differ{why}. A restart of the machine mends that. (driver-library-mismatch)' ;;
+    driver-unloaded) echo 'the driver'\''s kernel module is not loaded{why}. Build the module for the running kernel, and load it. Run: sudo dkms autoinstall && sudo modprobe nvidia (driver-not-loaded)' ;;
+    gpu-unanswering) echo 'a GPU has stopped answering{why}. Have the host rebooted, or rent another. (driver-hung)' ;;
+    gpus-lost) echo 'this container has lost its GPUs{why}. Start the container again. To prevent it, the host'\''s Docker can use the cgroupfs driver. (container-lost-gpus)' ;;
+    esac
+}
+
+# complaint_in TEXT: the observation that those words of nvidia-smi's stand for, if any.
+complaint_in() {
+    case $1 in
+    *'Driver/library version mismatch'*) echo driver-halves-differ ;;
+    *'system has unsupported display driver / cuda driver combination'*) echo driver-halves-differ ;;
+    *'RM has detected an NVML/RM version mismatch'*) echo driver-halves-differ ;;
+    *'because it couldn'\''t communicate with the NVIDIA driver'*) echo driver-unloaded ;;
+    *'nvml error: driver not loaded'*) echo driver-unloaded ;;
+    *'GPU has fallen off the bus'*) echo gpu-unanswering ;;
+    *'Unable to determine the device handle for GPU'*) echo gpu-unanswering ;;
+    *'uncorrectable ECC error encountered'*) echo gpu-unanswering ;;
+    *'Failed to initialize NVML: Unknown Error'*) echo gpus-lost ;;
     esac
 }
 END_OF_FILE
@@ -1670,7 +1688,9 @@ def failed_task(output: str, tasks: list[Task]) -> Task | None:
 def missing_symbol(module: Module, torch: Path) -> str | None:
     """A narrow header may declare what only a dropped one defines, and a shared library links all the same."""
     library = ctypes.CDLL(str(torch / "lib/libtorch_python.so"))
-    symbols = subprocess.check_output(["nm", "--dynamic", "--undefined-only", module.path], text=True)
+    # conda-forge's is not on the PATH, and the machine may have no other.
+    nm = subprocess.check_output([os.environ.get("CXX", "c++"), "-print-prog-name=nm"], text=True).strip()
+    symbols = subprocess.check_output([nm, "--dynamic", "--undefined-only", module.path], text=True)
     return next((name for name in TORCH_SYMBOL.findall(symbols) if not hasattr(library, name)), None)
 
 
@@ -3092,28 +3112,42 @@ check_gpu() {
     fi
 }
 
+has_nvidia_device() {
+    grep -qsx 0x10de /sys/bus/pci/devices/*/vendor
+}
+
+ask_driver() {
+    timeout 60 nvidia-smi --query-gpu="$1" --format=csv,noheader 2>&1 || true
+}
+
 check_gpus() {
-    local listing gpu version capability has_gpu=
+    local listing gpu version capability complaint has_gpu=
+    listing=$(ask_driver name,driver_version,compute_cap)
     # Drivers before 510 don't know compute_cap.
-    listing=$(timeout 60 nvidia-smi --query-gpu=name,driver_version,compute_cap --format=csv,noheader 2>&1) ||
-        listing=$(timeout 60 nvidia-smi --query-gpu=name,driver_version --format=csv,noheader 2>&1) || true
+    [[ $listing == *,*,* ]] || listing=$(ask_driver name,driver_version)
     while IFS=, read -r gpu version capability; do
         version=${version// /} capability=${capability// /}
         [[ $version =~ ^[0-9]+(\.[0-9]+)+$ ]] || continue
         [[ $has_gpu ]] || check_driver "$version"
         has_gpu=1
-        [[ ! $capability =~ ^[0-9]+\.[0-9]+$ ]] || check_gpu "$gpu" "$capability" "$version"
+        if [[ $capability =~ ^[0-9]+\.[0-9]+$ ]]; then
+            check_gpu "$gpu" "$capability" "$version"
+        else
+            note "nvidia-smi does not give the architecture of $gpu, so only the op test can tell whether it fits"
+        fi
     done < <(sort --unique <<<"$listing")
-    [[ ! $has_gpu ]] || return 0
     local why=
     ! command -v nvidia-smi >/dev/null || why=" (nvidia-smi says: ${listing%%$'\n'*})"
-    if [[ $driver_branch ]]; then
+    complaint=$(complaint_in "$listing")
+    # A GPU machine's image is also started where there is no GPU, to compile for less.
+    [[ $complaint != driver-unloaded ]] || has_nvidia_device || complaint=
+    if [[ ! $has_gpu && $driver_branch ]]; then
         check_driver_install "no driver answers$why"
-    elif [[ $listing == *"version mismatch"* ]]; then
-        seen driver-halves-differ why "$why"
-    elif [[ $require_gpu ]]; then
+    elif [[ $complaint ]]; then
+        seen "$complaint" why "$why"
+    elif [[ ! $has_gpu && $require_gpu ]]; then
         seen gpu-required why "$why"
-    else
+    elif [[ ! $has_gpu ]]; then
         note "no GPU is in sight$why. Going on, for GPUs $gpu_archs and driver $driver or later"
     fi
 }
@@ -3211,7 +3245,12 @@ read_options() {
     mark=$prefix/.dsrecipe-bootstrap
     [[ ! $(ls -A "$prefix" 2>/dev/null) || -e $mark ]] ||
         die "$prefix holds files that are not this script's; give a --prefix that is new, such as $prefix/$name" 2
-    log=$prefix/bootstrap.log
+    # Programs in there have its full path written into them.
+    local first
+    first=$(cat "$mark" 2>/dev/null) || true
+    [[ ! $first || $first -ef $prefix ]] ||
+        die "$prefix was installed as $first, and works only under that path. Mount or link it there, or give a new --prefix" 2
+    prefix=${first:-$prefix} log=$prefix/bootstrap.log
     export DSRECIPE_PREFIX=$prefix DSRECIPE_LIVE=1
 }
 
@@ -3338,10 +3377,6 @@ INHERITED='^(DSRECIPE_|PIP_|UV_|CONDA|MAMBA|XDG_|MODULE|JUPYTER_)|^(PATH|HOME|LA
 is_container() {
     [[ -e /.dockerenv || -e /run/.containerenv || -d /.singularity.d || ${container:-} ]] ||
         systemd-detect-virt --quiet --container 2>/dev/null
-}
-
-has_nvidia_device() {
-    grep -qsx 0x10de /sys/bus/pci/devices/*/vendor
 }
 
 has_secure_boot() {
@@ -3477,12 +3512,13 @@ step() {
     local start=$SECONDS
     echo "==> [$((++number))/$total] $1"
     # A cluster's /tmp is often small, or may not run programs.
-    TMPDIR=$prefix/tmp dsr "${@:2}"
+    DSRECIPE_USERS_TMPDIR=${TMPDIR:-/tmp} TMPDIR=$prefix/tmp dsr "${@:2}"
     ((SECONDS - start < 2)) || echo "    $((SECONDS - start)) s"
 }
 
 install_environment() {
     local number=0 total
+    [[ -s $mark ]] || echo "$prefix" >"$mark"
     total=$(declare -f steps | grep -c "^ *step ")
     # A compiler that outlived a kill may still be writing there.
     rm -rf "$prefix/tmp" 2>/dev/null || true
@@ -3654,7 +3690,7 @@ def write() -> None:
         provide(SHARE / "is-image", "")
         provide(SITE_PACKAGES / "dsrecipe_any_user.py", (RUNTIME / "install/any_user.py").read_text())
         provide(SITE_PACKAGES / "dsrecipe_any_user.pth", "import dsrecipe_any_user\n")
-    Ledger(PREFIX).provide([File(PREFIX / "activate", activation_text(environment).encode())])
+    Ledger(PREFIX, IS_LIVE).provide([File(PREFIX / "activate", activation_text(environment).encode())])
 END_OF_FILE
 
 cat >"$folder"/runtime/install/any_user.py <<'END_OF_FILE'
@@ -4065,7 +4101,10 @@ ERRORS = (OSError, ValueError, http.client.HTTPException)
 
 def without_secrets(text: object) -> str:
     """A URL may have a password before its path and a signature after it."""
-    return re.sub(r"://[^/]*@", "://****@", str(text)).partition("?")[0]
+    scheme, separator, rest = str(text).partition("://")
+    login, at, address = rest.rpartition("@")
+    # A ? before the last @ may be in a password, or start a signature.
+    return scheme + separator + ("****" if "?" in login else f"{at and '****@'}{address.partition('?')[0]}")
 
 
 def is_loopback(url: str) -> bool:
@@ -4098,6 +4137,8 @@ def fetch(url: str, path: Path, securely: bool = False) -> None:
     """It goes on from where the file ends, if the server can."""
     parts = urllib.parse.urlsplit(url)
     login, _, host = parts.netloc.rpartition("@")
+    if not re.fullmatch(r"(\[.*\]|[^:]*)(:\d*)?", host):
+        raise ValueError("it is no valid URL; in a password, write / ? and # as %2F %3F and %23")
     request = urllib.request.Request(parts._replace(netloc=host).geturl(), headers={"User-Agent": "dsrecipe"})
     if login:
         token = base64.b64encode(urllib.parse.unquote_to_bytes(login if ":" in login else f"{login}:"))
@@ -4121,7 +4162,11 @@ def fetch_patiently(url: str, path: Path, securely: bool = False) -> None:
             status = getattr(error, "code", None)
             if status == http.client.REQUESTED_RANGE_NOT_SATISFIABLE:
                 path.unlink()
-            elif pause == PAUSES_BEFORE_TRIES[-1] or (status and status < 500 and status not in (408, 429)):
+            elif (
+                pause == PAUSES_BEFORE_TRIES[-1]
+                or type(error) is ValueError
+                or (status and status < 500 and status not in (408, 429))
+            ):
                 raise
 
 
@@ -4228,7 +4273,8 @@ def install_installers() -> None:
         run(PYTHON, "-m", "ensurepip", "--default-pip")
     install_uv(wheel)
     if wheel:
-        uv.uv_install("--quiet", "--offline", wheel)
+        # Or uv would record when this machine got the wheel.
+        uv.uv_install("--quiet", "--offline", wheel, env={**os.environ, "UV_NO_INSTALLER_METADATA": "1"})
 
 
 def create(python: str, cc: str | None) -> None:
@@ -4236,6 +4282,9 @@ def create(python: str, cc: str | None) -> None:
     # Another build of torch must not find this one's CUDA libraries lying about.
     receipt = Receipt("environment", [adopted or python, inputs.setting("framework")])
     if receipt.files() is None:
+        if (ENV / "bin/dsrecipe-optest").exists():
+            print(f"note: {ENV} is of another Python, framework or dsrecipe, so it is made anew.")
+            print("Install again whatever was added to it by hand.")
         remove(ENV)
     if not receipt.holds():
         remove(*(program for program in ENV.glob("bin/python*") if not program.exists()))
@@ -4291,6 +4340,11 @@ def digest_on_disk(path: Path) -> str | None:
     return digest(path.read_bytes()) if path.exists() else None
 
 
+def stamp(path: Path) -> str:
+    """With the time, since a user who goes back to an earlier text has edited the file too."""
+    return f"{digest_on_disk(path)} {path.stat().st_mtime_ns}" if path.exists() else ""
+
+
 def copied_files(environment: Any, work: Path) -> list[File]:
     """Those of the recipe's `copy`. A relative path is under `work`."""
     return [
@@ -4304,10 +4358,11 @@ def copied_files(environment: Any, work: Path) -> list[File]:
 
 
 class Ledger:
-    """For each path it has hashes: of what we `wrote` last, of what that `settled` to after the recipe's commands,
-    and of every content that is `known` not to be the user's."""
+    """For each path it has the hashes of the `original` that was there, of what we `wrote` last, and of what that
+    `settled` to after the recipe's commands. Other machines that share the prefix may have `earlier` versions."""
 
-    def __init__(self, prefix: Path) -> None:
+    def __init__(self, prefix: Path, is_live: bool = True) -> None:
+        self.is_live = is_live
         self.prefix, self.path = prefix, prefix / "receipts/files.json"
         self.entries: dict[str, Any] = json.loads(self.path.read_text()) if self.path.exists() else {}
 
@@ -4321,7 +4376,8 @@ class Ledger:
 
     def is_edited(self, file: File) -> bool:
         entry = self.entries.get(str(file.path), {})
-        return bool(entry) and digest_on_disk(file.path) not in (None, digest(file.content), *entry["known"])
+        ours = (None, digest(file.content), *(entry.get(name) for name in ("original", "wrote", "settled")))
+        return bool(entry) and digest_on_disk(file.path) not in ours and stamp(file.path) not in entry["earlier"]
 
     def is_new(self, file: File) -> bool:
         return bool(self.entries.get(str(file.path), {}).get("wrote") != digest(file.content))
@@ -4330,21 +4386,29 @@ class Ledger:
         """Takes the file as it is now for our own, after one of the recipe's commands. Returns whether it changed."""
         entry = self.entries[str(file.path)]
         before, entry["settled"] = entry["settled"], digest_on_disk(file.path)
-        entry["known"] = sorted(filter(None, {*entry["known"], entry["settled"]}))
+        self.remember(file)
         return bool(before != entry["settled"])
 
+    def remember(self, file: File) -> None:
+        """An image has no later run, and no times."""
+        if self.is_live:
+            self.entries[str(file.path)]["earlier"].append(stamp(file.path))
+
     def set_aside(self, file: File) -> None:
-        """What was there before we first came, such as the distro's own file."""
         backup = self.prefix / "replaced" / file.path.relative_to(file.path.anchor)
+        if digest_on_disk(backup) not in (None, digest_on_disk(file.path)):
+            backup = backup.with_name(f"{backup.name}.{digest(file.path.read_bytes())[:8]}")
         backup.parent.mkdir(parents=True, exist_ok=True)
         (self.prefix / "replaced").chmod(0o700)
         shutil.copy2(file.path, backup)
-        print(f"note: {file.path} was there already, and is kept as {backup}")
+        print(f"note: {file.path} is replaced, and what it held is kept as {backup}")
 
     def write(self, file: File) -> None:
         """A file that is there keeps its owner and its mode, but for becoming a program to its owner."""
-        entry = self.entries.setdefault(str(file.path), {"known": []})
-        entry["known"] = sorted(filter(None, {*entry["known"], digest_on_disk(file.path), digest(file.content)}))
+        found = digest_on_disk(file.path)
+        entry = self.entries.setdefault(str(file.path), {"original": found, "earlier": []})
+        if self.is_live and found not in (None, digest(file.content), entry.get("wrote")):
+            self.set_aside(file)
         file.path.parent.mkdir(parents=True, exist_ok=True)
         flags = os.O_WRONLY | os.O_CREAT | os.O_TRUNC | getattr(os, "O_BINARY", 0)
         with open(os.open(file.path, flags, 0o755 if file.is_program else 0o644), "wb") as written:
@@ -4352,8 +4416,9 @@ class Ledger:
         if file.is_program and not entry.get("is_program"):
             file.path.chmod(file.path.stat().st_mode | 0o100)
         entry.update(wrote=digest(file.content), settled=digest(file.content), is_program=file.is_program)
+        self.remember(file)
 
-    def provide(self, files: list[File], keeps_originals: bool = True) -> set[Path]:
+    def provide(self, files: list[File]) -> set[Path]:
         """Returns those that were written. Where both the recipe and the user have changed one, none is."""
         if clashes := [str(file.path) for file in files if self.is_edited(file) and self.is_new(file)]:
             raise SystemExit(
@@ -4366,8 +4431,6 @@ class Ledger:
             if self.is_edited(file):
                 print(f"note: {file.path} was edited on this machine, and stays as it is")
             elif not entry or self.is_new(file) or found != entry["settled"]:
-                if keeps_originals and not entry and found not in (None, digest(file.content)):
-                    self.set_aside(file)
                 self.write(file)
                 written.add(file.path)
         self.save()
@@ -4569,66 +4632,125 @@ def main() -> None:
         raise SystemExit(error.returncode if error.returncode > 0 else 128 - error.returncode) from None
 END_OF_FILE
 
+cat >"$folder"/runtime/install/outputs.py <<'END_OF_FILE'
+"""What one of the recipe's commands leaves outside the prefix, and whether this machine still has it.
+
+Only what the command itself names is looked at. Anything else that changes meanwhile may be the user's doing, and a
+command that runs again for no reason can destroy their work.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import re
+from pathlib import Path
+from typing import Any
+
+from .context import PREFIX
+from .files import digest
+
+# Of a larger file, only its being there counts.
+MOST_BYTES_READ = 1 << 20
+NOT_FILES = ("/dev/", "/proc/", "/sys/")
+DPKG_LISTS = Path("/var/lib/dpkg/info")
+
+
+def is_named(path: Path, command: str) -> bool:
+    return bool(re.search(rf"(?<![\w.-]){re.escape(path.name)}(?![\w-])", command))
+
+
+def named_paths(command: str) -> list[Path]:
+    """Each absolute path in it, and in a folder each entry whose name it has too, as in `cp tool /usr/local/bin`."""
+    words = re.split(r"[\s;|&<>()=`]+", re.sub(r"[\"']", "", command))
+    paths = {Path(os.path.expanduser(os.path.expandvars(word))) for word in words}
+    paths = {path for path in paths if path.is_absolute() and not f"{path}/".startswith((f"{PREFIX}/", *NOT_FILES))}
+    for folder in list(paths):
+        with contextlib.suppress(OSError):
+            paths.update(entry for entry in folder.iterdir() if is_named(entry, command))
+    if re.search(r"\b(apt|apt-get|dpkg)\b", command):
+        paths.update(DPKG_LISTS.glob("*.list"))
+    return sorted(path for path in paths if os.path.lexists(path))
+
+
+def lines_of(path: Path) -> list[str] | None:
+    """As hashes, since the file may hold a secret. None for what is no small file."""
+    with contextlib.suppress(OSError):
+        if path.is_file() and path.stat().st_size <= MOST_BYTES_READ and path.parent != DPKG_LISTS:
+            return [digest(line)[:16] for line in path.read_bytes().splitlines()]
+    return None
+
+
+class Watch:
+    """Is made just before the command runs."""
+
+    def __init__(self, command: str) -> None:
+        self.command = command
+        self.before = {path: lines_of(path) for path in named_paths(command)}
+
+    def outputs(self) -> dict[str, Any]:
+        """For a file that was there already, also how to tell that the change is gone."""
+        found: dict[str, Any] = {}
+        for path in named_paths(self.command):
+            old, new = self.before.get(path), lines_of(path)
+            if path not in self.before:
+                found[str(path)] = {}
+            elif old is not None and new is not None and old != new:
+                added = set(new) - set(old) - {digest(b"")[:16]} if set(old) <= set(new) else set()
+                found[str(path)] = {"was": digest(" ".join(old).encode()), "added": sorted(added)}
+        return found
+
+
+def is_lacking(path: Path, output: Any) -> bool:
+    if not os.path.lexists(path):
+        return True
+    lines = lines_of(path) if output else None
+    if lines is None:
+        return False
+    return bool(
+        digest(" ".join(lines).encode()) == output["was"] or (output["added"] and not {*output["added"]} & {*lines})
+    )
+
+
+def still_there(outputs: dict[str, Any]) -> dict[str, Any]:
+    return {name: output for name, output in outputs.items() if not is_lacking(Path(name), output)}
+
+
+def first_lacking(outputs: dict[str, Any]) -> str | None:
+    return next((name for name, output in outputs.items() if is_lacking(Path(name), output)), None)
+END_OF_FILE
+
 cat >"$folder"/runtime/install/own_steps.py <<'END_OF_FILE'
 """Copies the recipe's files, and runs its commands in the finished environment."""
 
 from __future__ import annotations
 
-import contextlib
 import itertools
 import os
-import stat
 import subprocess
 import tempfile
-import time
-from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from . import inputs, uv
+from . import inputs, outputs, uv
 from .context import IS_LIVE, PREFIX, Failure
 from .files import Ledger, copied_files
 from .receipts import Receipt
 
 WORK = PREFIX / "work"
-# What appears there is the kernel's, or someone else's, or is not meant to last.
-NOT_SEARCHED = ("/dev", "/home", "/proc", "/run", "/sys", "/tmp", "/var", str(PREFIX))
 
 
-def changed_since(folder: str, start: float, device: int) -> Iterator[Path]:
-    """This user's files. Not every folder can be read, and files come and go meanwhile."""
-    with contextlib.suppress(OSError), os.scandir(folder) as entries:
-        for entry in entries:
-            if entry.name in (".cache", "__pycache__") or entry.path in NOT_SEARCHED:
-                continue
-            with contextlib.suppress(OSError):
-                status = entry.stat(follow_symlinks=False)
-                if status.st_dev != device:
-                    continue
-                if stat.S_ISDIR(status.st_mode):
-                    yield from changed_since(entry.path, start, device)
-                elif status.st_uid == os.geteuid() and status.st_ctime > start:
-                    yield Path(entry.path)
-
-
-def files_outside_prefix(start: float) -> list[Path]:
-    """Those on the machine's own file system, which the next container won't have. A volume keeps its files."""
-    home = os.path.expanduser("~")
-    roots = ["/", home] if home.startswith(NOT_SEARCHED) else ["/"]
-    return [file for root in roots for file in changed_since(root, start, os.stat("/").st_dev)]
-
-
-def run_command(command: str) -> list[Path]:
-    """Returns what it left outside the prefix."""
+def run_command(command: str) -> None:
     uv.choose_index()
+    variables = dict(os.environ)
+    # Ours is removed at the end, and a daemon that the command starts would lose it.
+    if IS_LIVE:
+        variables["TMPDIR"] = variables.pop("DSRECIPE_USERS_TMPDIR", "/tmp")
     with tempfile.NamedTemporaryFile("w", suffix=".sh", encoding="utf-8") as script:
         print(command, file=script, flush=True)
-        # The clock that stamps files lags a little.
-        start = time.time() - 0.02
         shell = ["bash", "-c", 'source "$1" && exec bash -e -o pipefail "$2"', "-", f"{PREFIX}/activate", script.name]
-        if status := subprocess.call(shell, cwd=WORK, stdin=subprocess.DEVNULL):
+        if status := subprocess.call(shell, cwd=WORK, env=variables, stdin=subprocess.DEVNULL):
             raise Failure(f"the recipe's command ended with status {status}")
-        return files_outside_prefix(start) if IS_LIVE else []
 
 
 def receipts_for(environment: Any) -> list[Receipt]:
@@ -4636,32 +4758,46 @@ def receipts_for(environment: Any) -> list[Receipt]:
     before = [environment.get(key) for key in ("manifest", "env", "copy")]
     before += [inputs.pins("python.packages"), inputs.stack_pins(), inputs.setting("system.extra.requested")]
     commands = environment.get("run", [])
-    receipts = [Receipt(f"run/{index}", [before, commands[: index + 1]]) for index in range(len(commands))]
-    for receipt in itertools.dropwhile(lambda receipt: receipt.files() is not None, receipts):
+    return [Receipt(f"run/{index}", [before, commands[: index + 1]]) for index in range(len(commands))]
+
+
+def reasons_to_run(receipts: list[Receipt], written: set[Path]) -> list[str | None]:
+    """Empty for a first run, and None for no run. A `git clone` can't run twice, so none runs without need."""
+    reasons: list[str | None] = []
+    for receipt in itertools.takewhile(lambda receipt: receipt.details() is not None, receipts):
+        done = receipt.details()
+        path = next((name for name in done["copies"] if Path(name) in written), None)
+        path = path or outputs.first_lacking(done["outputs"])
+        reasons.append(path and f"this machine lacks what it did to {path}")
+    for receipt in receipts[len(reasons) :]:
+        reasons.append("it, or something before it, has changed" if receipt.path.exists() else "")
         receipt.withdraw()
-    return receipts
+    return reasons
 
 
 def perform() -> None:
-    environment, ledger = inputs.environment(), Ledger(PREFIX)
-    files = copied_files(environment, WORK)
-    if not files and "run" not in environment:
+    environment, ledger = inputs.environment(), Ledger(PREFIX, IS_LIVE)
+    files, commands, receipts = copied_files(environment, WORK), environment.get("run", []), receipts_for(environment)
+    if not files and not commands:
         return
     WORK.mkdir(exist_ok=True)
-    written = ledger.provide(files, keeps_originals=IS_LIVE)
-    receipts = receipts_for(environment)
-    # Where only the machine is new, just those commands run whose work it lacks: a `git clone` can't run twice.
-    due = [not receipt.holds() or not written.isdisjoint(receipt.files() or []) for receipt in receipts]
-    ours = [file for file in files if not ledger.is_edited(file)]
-    for command, receipt in itertools.compress(zip(environment.get("run", []), receipts), due):
-        print(f"$ {command.strip()}")
-        receipt.suspend()
+    written = ledger.provide(files)
+    for command, receipt, reason in zip(commands, receipts, reasons_to_run(receipts, written)):
+        if reason is None:
+            continue
+        print(f"$ {command.strip()}" + (reason and f"\nnote: this command runs again, as {reason}"))
+        # A change to any other copied file is the user's.
+        named = [file for file in files if outputs.is_named(file.path, command) and not ledger.is_edited(file)]
+        watch = outputs.Watch(command)
         try:
-            outside = run_command(command)
+            run_command(command)
         finally:
-            changed = [file.path for file in ours if ledger.accept(file)]
+            changed = [str(file.path) for file in named if ledger.accept(file)]
             ledger.save()
-        receipt.issue([*outside, *changed], with_times=IS_LIVE)
+        # A second run changes only what was lacking.
+        done = receipt.details() or {"copies": [], "outputs": {}}
+        left = {**outputs.still_there(done["outputs"]), **watch.outputs()} if IS_LIVE else {}
+        receipt.issue([], {"copies": sorted({*done["copies"], *changed}), "outputs": left})
 END_OF_FILE
 
 cat >"$folder"/runtime/install/packages.py <<'END_OF_FILE'
@@ -4770,34 +4906,32 @@ class Receipt:
         self.path = SHARE / "receipts" / f"{name}.json"
         self.inputs = hashlib.sha256(json.dumps(inputs, default=str).encode()).hexdigest()
 
-    def files(self) -> dict[Path, int] | None:
-        """Each with the oldest time that it may have. None where the step was not finished, or had other inputs."""
+    def read(self) -> Any:
+        """None where the step was not finished, or had other inputs."""
         try:
             kept = json.loads(self.path.read_text("utf-8"))
         except (OSError, ValueError):
             return None
-        return {PREFIX / name: time for name, time in kept["files"].items()} if kept["inputs"] == self.inputs else None
+        return kept if kept["inputs"] == self.inputs else None
+
+    def files(self) -> list[Path] | None:
+        kept = self.read()
+        return [PREFIX / name for name in kept["files"]] if kept else None
+
+    def details(self) -> Any:
+        return (self.read() or {}).get("details")
 
     def holds(self) -> bool:
         files = self.files()
-        return files is not None and all(file.exists() and file.stat().st_mtime >= files[file] for file in files)
+        return files is not None and all(file.exists() for file in files)
 
     def withdraw(self) -> None:
         """Before the work starts, so that a kill leaves none."""
         self.path.unlink(missing_ok=True)
 
-    def suspend(self) -> None:
-        """Like `withdraw`, but it goes on saying that the inputs have not changed."""
-        provide(self.path, json.dumps({"inputs": self.inputs, "files": {"the end of this step": 0}}))
-
-    def issue(self, files: Iterable[Path], with_times: bool = False) -> None:
-        """The times tell a file that was changed from the older one that a new container has in its place."""
-        times = {
-            str(file.relative_to(PREFIX) if PREFIX in file.parents else file): int(with_times and file.stat().st_mtime)
-            for file in files
-            if file.exists()
-        }
-        provide(self.path, json.dumps({"inputs": self.inputs, "files": times}, sort_keys=True))
+    def issue(self, files: Iterable[Path], details: Any = None) -> None:
+        names = [file.relative_to(PREFIX) if PREFIX in file.parents else file for file in files if file.exists()]
+        provide(self.path, json.dumps({"inputs": self.inputs, "files": sorted(map(str, names)), "details": details}))
 END_OF_FILE
 
 cat >"$folder"/runtime/install/tensorflow.py <<'END_OF_FILE'
@@ -7698,7 +7832,15 @@ cat >"$folder"/runtime/system/index.sh <<'END_OF_FILE'
 # It is run in an empty folder, away from any project's files.
 uv=$1
 shift
-pip_configuration=$( (($# == 0)) || "$@" config list 2>/dev/null)
+
+# ask COMMAND...: the first megabyte of its answer, as a broken client may never stop.
+ask() {
+    local answer
+    read -rN 1048576 answer < <("$@" 2>/dev/null)
+    echo "$answer"
+}
+
+pip_configuration=$( (($# == 0)) || ask "$@" config list)
 
 # pip_setting KEY VARIABLE: pip prints lines such as global.index-url='...', with \n between a list's items.
 pip_setting() {
@@ -7723,7 +7865,7 @@ uv_variables() {
 
 uv_indexes() {
     [[ $uv ]] || { uv_variables && return; }
-    "$uv" pip compile --quiet --offline --no-python-downloads --no-header --emit-index-url /dev/null 2>/dev/null
+    ask "$uv" pip compile --quiet --offline --no-python-downloads --no-header --emit-index-url /dev/null
 }
 
 # What uv says with no settings at all is its default.

@@ -39,10 +39,12 @@ static bool check_all(const Arguments *arguments, Placements placements, const c
 {
     Strings drift = placements_drift(placements);
     if (drift.len)
-        return refuse(err, "%s is not what the lock renders to; run `dsrecipe render%s%s`:\n  %s", folder,
+        return refuse(err,
+                      "%s is not what the lock renders to:\n  %s\nRun `dsrecipe render%s%s`, which stops before it "
+                      "would lose your work.",
+                      folder, join(drift, "\n  "),
                       arguments->targets.len ? format(" --target %s", join(arguments->targets, ",")) : "",
-                      arguments->dropped.len ? format(" --drop %s", join(arguments->dropped, ",")) : "",
-                      join(drift, "\n  "));
+                      arguments->dropped.len ? format(" --drop %s", join(arguments->dropped, ",")) : "");
     printf("%s is up to date\n", folder);
     return true;
 }
@@ -56,7 +58,7 @@ static bool write_each(const Arguments *arguments, Placements placements, Error 
             if (!strchr(file->name, '/') && *file->name != '.')
                 printf("wrote %s\n", path_join(placed->folder, file->name));
     if (arguments->dropped.len)
-        printf("dropped %s\n", join_words(arguments->dropped, "and"));
+        printf("the folder no longer has %s\n", join_words(arguments->dropped, "or"));
     return true;
 }
 

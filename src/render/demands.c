@@ -107,11 +107,29 @@ static const char *shell_words(json_t *observations)
     return buffer_text(&text);
 }
 
+static const char *shell_complaints(json_t *observations)
+{
+    Buffer text = {0};
+    buffer_add(&text, "\n# complaint_in TEXT: the observation that those words of nvidia-smi's stand for, if any.\n"
+                      "complaint_in() {\n"
+                      "    case $1 in\n");
+    const char *name;
+    json_t *list;
+    json_object_foreach (observations, name, list) {
+        Strings wordings = json_texts(list);
+        vec_each (wording, wordings)
+            buffer_printf(&text, "    *%s*) echo %s ;;\n", quote_shell(*wording), name);
+    }
+    buffer_add(&text, "    esac\n}\n");
+    return buffer_text(&text);
+}
+
 Files findings_for_runtime(const Catalog *catalog)
 {
     json_t *words = runtime_words(catalog);
     Files files = {0};
-    vec_push(&files, (File){"host/findings.sh", shell_words(json_object_get(words, "script"))});
+    vec_push(&files, (File){"host/findings.sh", format("%s%s", shell_words(json_object_get(words, "script")),
+                                                       shell_complaints(json_object_get(words, "smi")))});
     vec_push(&files, (File){"optest/findings.json", format("%s\n", json_pretty(json_object_get(words, "optest")))});
     return files;
 }

@@ -28,7 +28,6 @@ static Strings run_words(const Plan *plan, const Step *step)
 static json_t *steps_of(const Plan *plan, Stage stage, Strings *present)
 {
     json_t *steps = json_array();
-    bool has_layers = false;
     vec_each (step, plan->steps) {
         if (step->stage != stage || step->audience == FOR_LIVE_HOSTS)
             continue;
@@ -41,11 +40,8 @@ static json_t *steps_of(const Plan *plan, Stage stage, Strings *present)
         strings_extend(present, reads);
         if (paths.len)
             vec_push(&paths, IMAGE_INPUTS "/");
-        bool is_layer = strings_have(step->command, "--layer");
-        json_array_append_new(steps, json_pack("{s:b, s:b, s:o, s:o}", "is_first_layer", is_layer && !has_layers,
-                                               "copies", paths.len > 0, "paths", json_strings(paths), "words",
-                                               json_strings(run_words(plan, step))));
-        has_layers |= is_layer;
+        json_array_append_new(steps, json_pack("{s:b, s:o, s:o}", "copies", paths.len > 0, "paths", json_strings(paths),
+                                               "words", json_strings(run_words(plan, step))));
     }
     return steps;
 }

@@ -56,6 +56,28 @@ static bool complete(RenderRequest *request, const Lock *lock, const char *folde
     return request_complete(request, lock, found, err);
 }
 
+/* A user's copy of a cell's folder is none: its record names the cell that it was copied from. */
+static bool is_cells_folder(const Placed *placed)
+{
+    Record found = record_read(placed->folder);
+    const char *name = path_name(placed->folder);
+    if (!found.recipe)
+        return found.targets.len && starts_with(name, format("%s-", package_name_normal(placed->record.name)));
+    return same(found.cell, name) && !is_owned_by_another(placed->folder, &found, &placed->record, placed->recipe_path);
+}
+
+/* Each gets no files, which empties it. `names` are the cells that stay. */
+static void place_gone_cells(const Lock *lock, const char *folder, Strings names, Placements *placements)
+{
+    Strings present = folder_list(folder);
+    vec_each (name, present) {
+        Placed gone = placed_in(lock, path_join(folder, *name));
+        gone.record.cell = *name;
+        if (!strings_have(names, *name) && is_cells_folder(&gone))
+            vec_push(placements, gone);
+    }
+}
+
 bool place_recipe(const Lock *lock, RenderRequest request, const char *folder, Placements *placements, Error *err)
 {
     if (lock->matrix &&
@@ -66,6 +88,9 @@ bool place_recipe(const Lock *lock, RenderRequest request, const char *folder, P
     request.shares_runtime = shares_runtime(lock, folder);
     if (!complete(&request, lock, folder, &found, err) || !place(lock, request, folder, placements, &shared, err))
         return false;
+    /* The recipe may have had a matrix. */
+    if (!lock->matrix)
+        place_gone_cells(lock, folder, (Strings){0}, placements);
     if (!shared.len)
         return true;
     Placed above = placed_in(lock, matrix_folder(lock, folder));
@@ -125,16 +150,6 @@ static bool place_cell(const Lock *cell, RenderRequest request, Placed *whole, P
            fail_within(err, "%s", cell->stack.name);
 }
 
-/* A user's copy of a cell's folder is none: its record names the cell that it was copied from. */
-static bool is_cells_folder(const Placed *placed)
-{
-    Record found = record_read(placed->folder);
-    const char *name = path_name(placed->folder);
-    if (!found.recipe)
-        return found.targets.len && starts_with(name, format("%s-", package_name_normal(placed->record.name)));
-    return same(found.cell, name) && !is_owned_by_another(placed->folder, &found, &placed->record, placed->recipe_path);
-}
-
 bool place_matrix(Locks cells, RenderRequest request, const char *folder, Placements *placements, Error *err)
 {
     if (request.script_url || strings_have(request.targets, cloud_init_target.name))
@@ -146,18 +161,13 @@ bool place_matrix(Locks cells, RenderRequest request, const char *folder, Placem
         return false;
     whole.record.targets = all.targets;
     whole.record.dropped = all.dropped;
-    Strings names = {0}, present = folder_list(folder);
+    Strings names = {0};
     vec_each (cell, cells) {
         if (!place_cell(*cell, request, &whole, placements, err))
             return false;
         vec_push(&names, (*cell)->stack.name);
     }
-    vec_each (name, present) {
-        Placed gone = placed_in(cells.at[0], path_join(folder, *name));
-        gone.record.cell = *name;
-        if (!strings_have(names, *name) && is_cells_folder(&gone))
-            vec_push(placements, gone);
-    }
+    place_gone_cells(cells.at[0], folder, names, placements);
     if (strings_have(all.targets, bake_target.name) && !bake_add(whole.record.name, cells, &whole.files, err))
         return false;
     vec_push(placements, whole);

@@ -109,3 +109,14 @@ matrix_of() {
     printf '%s\n' '--extra-index-url https://download.pytorch.org/whl/cu124' 'torch==2.4.1+cu124' >r.txt
     dsrecipe solve --json | jq -en 'input | .torch.version == "2.4.1" and .torch.build == "cu124"'
 }
+
+@test "a recipe that no longer has a matrix leaves no cell behind" {
+    printf '%s\n' 'name: m' 'distro: debian-12' 'torch: 2.11.0' 'deepspeed: 0.19.9' 'matrix: {gpus: [h100, l4]}' >recipe.yaml
+    dsrecipe lock && dsrecipe render
+    sed -i 's/^matrix:.*/gpus: h100/' recipe.yaml
+    dsrecipe lock
+    run -1 dsrecipe render --check
+    says "images/m/m-l4/Dockerfile is left over"
+    dsrecipe render
+    [ -z "$(find images -name 'm-*')" ]
+}

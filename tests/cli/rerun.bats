@@ -87,17 +87,21 @@ bootstrap() {
 
 @test "the next container gets the files and the commands' work that it lacks, and edits stay" {
     echo ours | tee train.py >config
+    # What a command does not name may be the user's doing.
+    echo 'touch ~/notes' >unnamed.sh
     echo distro >home/.profile
-    local own=("copy: {train.py: train.py, config: $PWD/etc/config}" 'env: {A: b}'
-        'run: ["echo again >>log; touch ~/made", "mkdir once", "sed -i s/ours/set/ train.py", "echo ours >>~/.profile"]')
+    local own=("copy: {train.py: train.py, unnamed.sh: unnamed.sh, config: $PWD/etc/config}" 'env: {A: b}'
+        'run: ["echo again >>log; touch ~/made", "mkdir once; bash unnamed.sh", "sed -i s/ours/set/ train.py", "echo ours >>~/.profile", "mkdir ~/runs"]')
     rendered "${own[@]}"
     bootstrap
     bootstrap
     [ "$(cat p/work/train.py p/work/log | xargs)" = "set again" ]
-    rm -r etc home/made p/work/train.py
-    echo distro >home/.profile && touch --date=yesterday home/.profile
+    rm -r etc home/{made,notes,runs} p/work/train.py
+    echo pod >home/.profile
     bootstrap
-    [ "$(cat etc/config p/work/train.py p/work/log home/.profile | xargs)" = "ours set again again distro ours" ]
+    says "runs again, as this machine lacks what it did to $HOME/made"
+    [ -d home/runs ]
+    [ "$(cat etc/config p/work/train.py p/work/log home/.profile | xargs)" = "ours set again again pod ours" ]
     echo 'export MINE=1' >>p/activate
     echo mine >p/work/train.py
     chmod 600 p/work/train.py
@@ -110,6 +114,18 @@ bootstrap() {
     STATUS=1 bootstrap
     says "edited on this machine"
     [ "$(cat p/work/train.py)" = mine ]
+}
+
+@test "an edit that is made while a command runs is the user's, and a command keeps the machine's TMPDIR" {
+    echo ours >train.py
+    local own=('copy: train.py' 'run: ["echo $TMPDIR >tmpdir; echo mine >>tr*.py"]')
+    rendered "${own[@]}"
+    bootstrap
+    [ "$(cat p/work/tmpdir)" = "$TMPDIR" ]
+    echo newer >train.py
+    rendered "${own[@]}"
+    STATUS=1 bootstrap
+    grep -q mine p/work/train.py
 }
 
 @test "copies that start at once on a new prefix all succeed, and one of them compiles" {

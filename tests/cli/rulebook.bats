@@ -218,3 +218,19 @@ END
     says "torch can't be imported: no such luck"
     says "fix: Install requirements.txt again."
 }
+
+@test "the script and doctor name the same cause for what a broken driver says" {
+    local id words
+    locked 'deepspeed: {ops: [fused_adam]}' 'gpus: h100'
+    machine h100 620.1.1 skylake
+    while read -r id words; do
+        stand_in nvidia-smi "printf '%b\n' ${words@Q}; exit 15"
+        [ "$(by_script | xargs)" = "$id" ]
+        [ "$(dsrecipe doctor --json | jq -r '.findings[].id' | grep -c -x "$id")" = 1 ]
+    done <<'TABLE'
+driver-library-mismatch Failed to initialize NVML: Driver/library version mismatch
+container-lost-gpus Failed to initialize NVML: Unknown Error
+driver-hung Unable to determine the device handle for GPU0000:01:00.0: Unknown Error
+driver-hung NVIDIA H100 PCIe, 620.1.1, 9.0\nUnable to determine the device handle for GPU0000:01:00.0: Unknown Error
+TABLE
+}

@@ -252,6 +252,16 @@ sys.exit(subprocess.call("timeout 60 bash bootstrap.sh --prefix p".split()))'
     eventually grep -q "Ended with status 143" p/bootstrap.log
 }
 
+@test "a prefix that was moved is refused, until its first path leads to it again" {
+    bootstrap
+    mv p q
+    run -2 bash bootstrap.sh --prefix q
+    says "was installed as $PWD/p"
+    ln -s q p
+    run -0 bash bootstrap.sh --prefix q
+    says "source $PWD/p/activate"
+}
+
 @test "a folder with other files is not taken over, nor one that nvcc can't use" {
     mkdir -p p/{claims,env}
     run -2 bootstrap

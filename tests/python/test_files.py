@@ -1,6 +1,7 @@
 """The files that bootstrap.sh writes, and that a user may edit afterwards."""
 
 import os
+import shutil
 import stat
 
 from prefix import FOLDER, PREFIX, InPrefix, module
@@ -42,6 +43,17 @@ class Files(InPrefix):
         copy((OUTSIDE, "2"), (INSIDE, "2"))
         copy((INSIDE, "3"))
         self.assertEqual((OUTSIDE.read_text(), INSIDE.read_text()), ("2", "3"))
+
+    def test_going_back_to_an_earlier_text_is_an_edit_but_another_machines_older_copy_is_none(self):
+        copy((OUTSIDE, "1"))
+        other = FOLDER / "on-another-machine"
+        shutil.copy2(OUTSIDE, other)
+        copy((OUTSIDE, "2"))
+        OUTSIDE.write_text("1")
+        os.utime(OUTSIDE, (1, 1))
+        self.assertFalse(copy((OUTSIDE, "2")))
+        other.replace(OUTSIDE)
+        self.assertTrue(copy((OUTSIDE, "2")))
 
     def test_a_mode_is_never_widened(self):
         self.addCleanup(os.umask, os.umask(0o077))

@@ -164,6 +164,12 @@ class Urls(WithWheels):
         self.assert_said("/nothing did not give")
         self.assert_has_that_of(FOLDER / "second")
 
+    def test_a_password_that_breaks_the_url_is_not_shown_either(self):
+        for password in ("hunter/hunter", "hunter?hunter", "hunter#hunter"):
+            self.assertTrue(self.compiles(f"http://me:{password}@{self.here}/volume"))
+            self.assertNotIn("hunter", self.output.getvalue())
+            self.assert_said("no valid URL")
+
     def test_an_unpinned_wheel_is_never_taken_over_plain_http_from_another_host(self):
         self.assertTrue(self.compiles(f"{self.server.elsewhere}/volume"))
         self.assert_said("plain HTTP")

@@ -245,5 +245,5 @@ unmet_references() {
         # shellcheck disable=SC2046 # a list of names
         [ -z "$(cd out && unmet_references $(grep -o 'pins/[^ ]*' <<<"$line"))" ]
     done < <(dockerfile_steps)
-    (($(wc -L <out/Dockerfile) <= 120))
+    (($(wc -L <out/Dockerfile) <= 120 && $(wc -l <out/Dockerfile) <= 50))
 }

@@ -161,6 +161,14 @@ driver-hung:
   cause: A GPU or its driver has stopped answering.
   fix: Have the host rebooted, or rent another.
 
+container-lost-gpus:
+  source: NVIDIA's notice on containers that lose access to GPUs
+  signs:
+    - lines: ["Failed to initialize NVML: Unknown Error"]
+  explains: [no-gpu]
+  cause: The container has lost access to its GPUs, as happens when the host reloads systemd.
+  fix: Start the container again. To prevent it, the host's Docker can use the cgroupfs driver.
+
 fabric-manager-down:
   source: the CUDA runtime's error 802; NVIDIA's Fabric Manager user guide
   needs_host: true

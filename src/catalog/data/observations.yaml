@@ -2,7 +2,8 @@
 #   cause   its id in causes.yaml, which is the id of the finding
 #   say     what was seen, in place of the cause's own sentence. The code that saw it fills in each {detail}
 #   fix     in place of the cause's own, which is for an environment that was installed by hand
-#   for     the parts of the runtime that carry it: script, optest, or desktop for the device test of macOS and Windows
+#   for     the parts of the runtime that carry it: script, optest, or desktop for the device test of macOS and Windows.
+#           With smi, the script sees it wherever nvidia-smi prints one of the cause's wordings
 #   errors  a Python regular expression. An op that fails gets the first entry that matches its error
 # The code names these entries, so --catalog can't replace them.
 
@@ -82,7 +83,10 @@ driver-halves-differ:
   cause: driver-library-mismatch
   say: The driver's library and its kernel module differ{why}.
   fix: A restart of the machine mends that.
-  for: [script]
+  for: [script, smi]
+driver-unloaded: {cause: driver-not-loaded, say: "The driver's kernel module is not loaded{why}.", for: [script, smi]}
+gpu-unanswering: {cause: driver-hung, say: "A GPU has stopped answering{why}.", for: [script, smi]}
+gpus-lost: {cause: container-lost-gpus, say: "This container has lost its GPUs{why}.", for: [script, smi]}
 smi-hung: {cause: driver-hung, say: "nvidia-smi did not answer in {seconds} s."}
 job-without-gpu: {cause: slurm-without-gres, say: "Slurm job {job} was given no GPU."}
 gpus-hidden: {cause: no-gpu, say: "CUDA_VISIBLE_DEVICES is '{value}', which hides every GPU."}

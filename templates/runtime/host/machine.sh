@@ -88,28 +88,42 @@ check_gpu() {
     fi
 }
 
+has_nvidia_device() {
+    grep -qsx 0x10de /sys/bus/pci/devices/*/vendor
+}
+
+ask_driver() {
+    timeout 60 nvidia-smi --query-gpu="$1" --format=csv,noheader 2>&1 || true
+}
+
 check_gpus() {
-    local listing gpu version capability has_gpu=
+    local listing gpu version capability complaint has_gpu=
+    listing=$(ask_driver name,driver_version,compute_cap)
     # Drivers before 510 don't know compute_cap.
-    listing=$(timeout 60 nvidia-smi --query-gpu=name,driver_version,compute_cap --format=csv,noheader 2>&1) ||
-        listing=$(timeout 60 nvidia-smi --query-gpu=name,driver_version --format=csv,noheader 2>&1) || true
+    [[ $listing == *,*,* ]] || listing=$(ask_driver name,driver_version)
     while IFS=, read -r gpu version capability; do
         version=${version// /} capability=${capability// /}
         [[ $version =~ ^[0-9]+(\.[0-9]+)+$ ]] || continue
         [[ $has_gpu ]] || check_driver "$version"
         has_gpu=1
-        [[ ! $capability =~ ^[0-9]+\.[0-9]+$ ]] || check_gpu "$gpu" "$capability" "$version"
+        if [[ $capability =~ ^[0-9]+\.[0-9]+$ ]]; then
+            check_gpu "$gpu" "$capability" "$version"
+        else
+            note "nvidia-smi does not give the architecture of $gpu, so only the op test can tell whether it fits"
+        fi
     done < <(sort --unique <<<"$listing")
-    [[ ! $has_gpu ]] || return 0
     local why=
     ! command -v nvidia-smi >/dev/null || why=" (nvidia-smi says: ${listing%%$'\n'*})"
-    if [[ $driver_branch ]]; then
+    complaint=$(complaint_in "$listing")
+    # A GPU machine's image is also started where there is no GPU, to compile for less.
+    [[ $complaint != driver-unloaded ]] || has_nvidia_device || complaint=
+    if [[ ! $has_gpu && $driver_branch ]]; then
         check_driver_install "no driver answers$why"
-    elif [[ $listing == *"version mismatch"* ]]; then
-        seen driver-halves-differ why "$why"
-    elif [[ $require_gpu ]]; then
+    elif [[ $complaint ]]; then
+        seen "$complaint" why "$why"
+    elif [[ ! $has_gpu && $require_gpu ]]; then
         seen gpu-required why "$why"
-    else
+    elif [[ ! $has_gpu ]]; then
         note "no GPU is in sight$why. Going on, for GPUs $gpu_archs and driver $driver or later"
     fi
 }

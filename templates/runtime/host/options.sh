@@ -75,7 +75,12 @@ read_options() {
     mark=$prefix/.dsrecipe-bootstrap
     [[ ! $(ls -A "$prefix" 2>/dev/null) || -e $mark ]] ||
         die "$prefix holds files that are not this script's; give a --prefix that is new, such as $prefix/$name" 2
-    log=$prefix/bootstrap.log
+    # Programs in there have its full path written into them.
+    local first
+    first=$(cat "$mark" 2>/dev/null) || true
+    [[ ! $first || $first -ef $prefix ]] ||
+        die "$prefix was installed as $first, and works only under that path. Mount or link it there, or give a new --prefix" 2
+    prefix=${first:-$prefix} log=$prefix/bootstrap.log
     export DSRECIPE_PREFIX=$prefix DSRECIPE_LIVE=1
 }
 

@@ -10,10 +10,6 @@ is_container() {
         systemd-detect-virt --quiet --container 2>/dev/null
 }
 
-has_nvidia_device() {
-    grep -qsx 0x10de /sys/bus/pci/devices/*/vendor
-}
-
 has_secure_boot() {
     [[ $(od -An -j4 -tu1 /sys/firmware/efi/efivars/SecureBoot-* 2>/dev/null) == *1 ]]
 }

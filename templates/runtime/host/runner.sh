@@ -24,12 +24,13 @@ step() {
     local start=$SECONDS
     echo "==> [$((++number))/$total] $1"
     # A cluster's /tmp is often small, or may not run programs.
-    TMPDIR=$prefix/tmp dsr "${@:2}"
+    DSRECIPE_USERS_TMPDIR=${TMPDIR:-/tmp} TMPDIR=$prefix/tmp dsr "${@:2}"
     ((SECONDS - start < 2)) || echo "    $((SECONDS - start)) s"
 }
 
 install_environment() {
     local number=0 total
+    [[ -s $mark ]] || echo "$prefix" >"$mark"
     total=$(declare -f steps | grep -c "^ *step ")
     # A compiler that outlived a kill may still be writing there.
     rm -rf "$prefix/tmp" 2>/dev/null || true

@@ -71,4 +71,4 @@ def write() -> None:
         provide(SHARE / "is-image", "")
         provide(SITE_PACKAGES / "dsrecipe_any_user.py", (RUNTIME / "install/any_user.py").read_text())
         provide(SITE_PACKAGES / "dsrecipe_any_user.pth", "import dsrecipe_any_user\n")
-    Ledger(PREFIX).provide([File(PREFIX / "activate", activation_text(environment).encode())])
+    Ledger(PREFIX, IS_LIVE).provide([File(PREFIX / "activate", activation_text(environment).encode())])

@@ -26,7 +26,10 @@ ERRORS = (OSError, ValueError, http.client.HTTPException)
 
 def without_secrets(text: object) -> str:
     """A URL may have a password before its path and a signature after it."""
-    return re.sub(r"://[^/]*@", "://****@", str(text)).partition("?")[0]
+    scheme, separator, rest = str(text).partition("://")
+    login, at, address = rest.rpartition("@")
+    # A ? before the last @ may be in a password, or start a signature.
+    return scheme + separator + ("****" if "?" in login else f"{at and '****@'}{address.partition('?')[0]}")
 
 
 def is_loopback(url: str) -> bool:
@@ -59,6 +62,8 @@ def fetch(url: str, path: Path, securely: bool = False) -> None:
     """It goes on from where the file ends, if the server can."""
     parts = urllib.parse.urlsplit(url)
     login, _, host = parts.netloc.rpartition("@")
+    if not re.fullmatch(r"(\[.*\]|[^:]*)(:\d*)?", host):
+        raise ValueError("it is no valid URL; in a password, write / ? and # as %2F %3F and %23")
     request = urllib.request.Request(parts._replace(netloc=host).geturl(), headers={"User-Agent": "dsrecipe"})
     if login:
         token = base64.b64encode(urllib.parse.unquote_to_bytes(login if ":" in login else f"{login}:"))
@@ -82,7 +87,11 @@ def fetch_patiently(url: str, path: Path, securely: bool = False) -> None:
             status = getattr(error, "code", None)
             if status == http.client.REQUESTED_RANGE_NOT_SATISFIABLE:
                 path.unlink()
-            elif pause == PAUSES_BEFORE_TRIES[-1] or (status and status < 500 and status not in (408, 429)):
+            elif (
+                pause == PAUSES_BEFORE_TRIES[-1]
+                or type(error) is ValueError
+                or (status and status < 500 and status not in (408, 429))
+            ):
                 raise
 
 

@@ -31,6 +31,11 @@ def digest_on_disk(path: Path) -> str | None:
     return digest(path.read_bytes()) if path.exists() else None
 
 
+def stamp(path: Path) -> str:
+    """With the time, since a user who goes back to an earlier text has edited the file too."""
+    return f"{digest_on_disk(path)} {path.stat().st_mtime_ns}" if path.exists() else ""
+
+
 def copied_files(environment: Any, work: Path) -> list[File]:
     """Those of the recipe's `copy`. A relative path is under `work`."""
     return [
@@ -44,10 +49,11 @@ def copied_files(environment: Any, work: Path) -> list[File]:
 
 
 class Ledger:
-    """For each path it has hashes: of what we `wrote` last, of what that `settled` to after the recipe's commands,
-    and of every content that is `known` not to be the user's."""
+    """For each path it has the hashes of the `original` that was there, of what we `wrote` last, and of what that
+    `settled` to after the recipe's commands. Other machines that share the prefix may have `earlier` versions."""
 
-    def __init__(self, prefix: Path) -> None:
+    def __init__(self, prefix: Path, is_live: bool = True) -> None:
+        self.is_live = is_live
         self.prefix, self.path = prefix, prefix / "receipts/files.json"
         self.entries: dict[str, Any] = json.loads(self.path.read_text()) if self.path.exists() else {}
 
@@ -61,7 +67,8 @@ class Ledger:
 
     def is_edited(self, file: File) -> bool:
         entry = self.entries.get(str(file.path), {})
-        return bool(entry) and digest_on_disk(file.path) not in (None, digest(file.content), *entry["known"])
+        ours = (None, digest(file.content), *(entry.get(name) for name in ("original", "wrote", "settled")))
+        return bool(entry) and digest_on_disk(file.path) not in ours and stamp(file.path) not in entry["earlier"]
 
     def is_new(self, file: File) -> bool:
         return bool(self.entries.get(str(file.path), {}).get("wrote") != digest(file.content))
@@ -70,21 +77,29 @@ class Ledger:
         """Takes the file as it is now for our own, after one of the recipe's commands. Returns whether it changed."""
         entry = self.entries[str(file.path)]
         before, entry["settled"] = entry["settled"], digest_on_disk(file.path)
-        entry["known"] = sorted(filter(None, {*entry["known"], entry["settled"]}))
+        self.remember(file)
         return bool(before != entry["settled"])
 
+    def remember(self, file: File) -> None:
+        """An image has no later run, and no times."""
+        if self.is_live:
+            self.entries[str(file.path)]["earlier"].append(stamp(file.path))
+
     def set_aside(self, file: File) -> None:
-        """What was there before we first came, such as the distro's own file."""
         backup = self.prefix / "replaced" / file.path.relative_to(file.path.anchor)
+        if digest_on_disk(backup) not in (None, digest_on_disk(file.path)):
+            backup = backup.with_name(f"{backup.name}.{digest(file.path.read_bytes())[:8]}")
         backup.parent.mkdir(parents=True, exist_ok=True)
         (self.prefix / "replaced").chmod(0o700)
         shutil.copy2(file.path, backup)
-        print(f"note: {file.path} was there already, and is kept as {backup}")
+        print(f"note: {file.path} is replaced, and what it held is kept as {backup}")
 
     def write(self, file: File) -> None:
         """A file that is there keeps its owner and its mode, but for becoming a program to its owner."""
-        entry = self.entries.setdefault(str(file.path), {"known": []})
-        entry["known"] = sorted(filter(None, {*entry["known"], digest_on_disk(file.path), digest(file.content)}))
+        found = digest_on_disk(file.path)
+        entry = self.entries.setdefault(str(file.path), {"original": found, "earlier": []})
+        if self.is_live and found not in (None, digest(file.content), entry.get("wrote")):
+            self.set_aside(file)
         file.path.parent.mkdir(parents=True, exist_ok=True)
         flags = os.O_WRONLY | os.O_CREAT | os.O_TRUNC | getattr(os, "O_BINARY", 0)
         with open(os.open(file.path, flags, 0o755 if file.is_program else 0o644), "wb") as written:
@@ -92,8 +107,9 @@ class Ledger:
         if file.is_program and not entry.get("is_program"):
             file.path.chmod(file.path.stat().st_mode | 0o100)
         entry.update(wrote=digest(file.content), settled=digest(file.content), is_program=file.is_program)
+        self.remember(file)
 
-    def provide(self, files: list[File], keeps_originals: bool = True) -> set[Path]:
+    def provide(self, files: list[File]) -> set[Path]:
         """Returns those that were written. Where both the recipe and the user have changed one, none is."""
         if clashes := [str(file.path) for file in files if self.is_edited(file) and self.is_new(file)]:
             raise SystemExit(
@@ -106,8 +122,6 @@ class Ledger:
             if self.is_edited(file):
                 print(f"note: {file.path} was edited on this machine, and stays as it is")
             elif not entry or self.is_new(file) or found != entry["settled"]:
-                if keeps_originals and not entry and found not in (None, digest(file.content)):
-                    self.set_aside(file)
                 self.write(file)
                 written.add(file.path)
         self.save()

@@ -2,62 +2,32 @@
 
 from __future__ import annotations
 
-import contextlib
 import itertools
 import os
-import stat
 import subprocess
 import tempfile
-import time
-from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from . import inputs, uv
+from . import inputs, outputs, uv
 from .context import IS_LIVE, PREFIX, Failure
 from .files import Ledger, copied_files
 from .receipts import Receipt
 
 WORK = PREFIX / "work"
-# What appears there is the kernel's, or someone else's, or is not meant to last.
-NOT_SEARCHED = ("/dev", "/home", "/proc", "/run", "/sys", "/tmp", "/var", str(PREFIX))
 
 
-def changed_since(folder: str, start: float, device: int) -> Iterator[Path]:
-    """This user's files. Not every folder can be read, and files come and go meanwhile."""
-    with contextlib.suppress(OSError), os.scandir(folder) as entries:
-        for entry in entries:
-            if entry.name in (".cache", "__pycache__") or entry.path in NOT_SEARCHED:
-                continue
-            with contextlib.suppress(OSError):
-                status = entry.stat(follow_symlinks=False)
-                if status.st_dev != device:
-                    continue
-                if stat.S_ISDIR(status.st_mode):
-                    yield from changed_since(entry.path, start, device)
-                elif status.st_uid == os.geteuid() and status.st_ctime > start:
-                    yield Path(entry.path)
-
-
-def files_outside_prefix(start: float) -> list[Path]:
-    """Those on the machine's own file system, which the next container won't have. A volume keeps its files."""
-    home = os.path.expanduser("~")
-    roots = ["/", home] if home.startswith(NOT_SEARCHED) else ["/"]
-    return [file for root in roots for file in changed_since(root, start, os.stat("/").st_dev)]
-
-
-def run_command(command: str) -> list[Path]:
-    """Returns what it left outside the prefix."""
+def run_command(command: str) -> None:
     uv.choose_index()
+    variables = dict(os.environ)
+    # Ours is removed at the end, and a daemon that the command starts would lose it.
+    if IS_LIVE:
+        variables["TMPDIR"] = variables.pop("DSRECIPE_USERS_TMPDIR", "/tmp")
     with tempfile.NamedTemporaryFile("w", suffix=".sh", encoding="utf-8") as script:
         print(command, file=script, flush=True)
-        start = time.time()
-        # The clock that stamps files lags by up to a tick.
-        time.sleep(0.02)
         shell = ["bash", "-c", 'source "$1" && exec bash -e -o pipefail "$2"', "-", f"{PREFIX}/activate", script.name]
-        if status := subprocess.call(shell, cwd=WORK, stdin=subprocess.DEVNULL):
+        if status := subprocess.call(shell, cwd=WORK, env=variables, stdin=subprocess.DEVNULL):
             raise Failure(f"the recipe's command ended with status {status}")
-        return files_outside_prefix(start) if IS_LIVE else []
 
 
 def receipts_for(environment: Any) -> list[Receipt]:
@@ -65,29 +35,43 @@ def receipts_for(environment: Any) -> list[Receipt]:
     before = [environment.get(key) for key in ("manifest", "env", "copy")]
     before += [inputs.pins("python.packages"), inputs.stack_pins(), inputs.setting("system.extra.requested")]
     commands = environment.get("run", [])
-    receipts = [Receipt(f"run/{index}", [before, commands[: index + 1]]) for index in range(len(commands))]
-    for receipt in itertools.dropwhile(lambda receipt: receipt.files() is not None, receipts):
+    return [Receipt(f"run/{index}", [before, commands[: index + 1]]) for index in range(len(commands))]
+
+
+def reasons_to_run(receipts: list[Receipt], written: set[Path]) -> list[str | None]:
+    """Empty for a first run, and None for no run. A `git clone` can't run twice, so none runs without need."""
+    reasons: list[str | None] = []
+    for receipt in itertools.takewhile(lambda receipt: receipt.details() is not None, receipts):
+        done = receipt.details()
+        path = next((name for name in done["copies"] if Path(name) in written), None)
+        path = path or outputs.first_lacking(done["outputs"])
+        reasons.append(path and f"this machine lacks what it did to {path}")
+    for receipt in receipts[len(reasons) :]:
+        reasons.append("it, or something before it, has changed" if receipt.path.exists() else "")
         receipt.withdraw()
-    return receipts
+    return reasons
 
 
 def perform() -> None:
-    environment, ledger = inputs.environment(), Ledger(PREFIX)
-    files = copied_files(environment, WORK)
-    if not files and "run" not in environment:
+    environment, ledger = inputs.environment(), Ledger(PREFIX, IS_LIVE)
+    files, commands, receipts = copied_files(environment, WORK), environment.get("run", []), receipts_for(environment)
+    if not files and not commands:
         return
     WORK.mkdir(exist_ok=True)
-    written = ledger.provide(files, keeps_originals=IS_LIVE)
-    receipts = receipts_for(environment)
-    # Where only the machine is new, just those commands run whose work it lacks: a `git clone` can't run twice.
-    due = [not receipt.holds() or not written.isdisjoint(receipt.files() or []) for receipt in receipts]
-    ours = [file for file in files if not ledger.is_edited(file)]
-    for command, receipt in itertools.compress(zip(environment.get("run", []), receipts), due):
-        print(f"$ {command.strip()}")
-        receipt.suspend()
+    written = ledger.provide(files)
+    for command, receipt, reason in zip(commands, receipts, reasons_to_run(receipts, written)):
+        if reason is None:
+            continue
+        print(f"$ {command.strip()}" + (reason and f"\nnote: this command runs again, as {reason}"))
+        # A change to any other copied file is the user's.
+        named = [file for file in files if outputs.is_named(file.path, command) and not ledger.is_edited(file)]
+        watch = outputs.Watch(command)
         try:
-            outside = run_command(command)
+            run_command(command)
         finally:
-            changed = [file.path for file in ours if ledger.accept(file)]
+            changed = [str(file.path) for file in named if ledger.accept(file)]
             ledger.save()
-        receipt.issue([*outside, *changed], with_times=IS_LIVE)
+        # A second run changes only what was lacking.
+        done = receipt.details() or {"copies": [], "outputs": {}}
+        left = {**outputs.still_there(done["outputs"]), **watch.outputs()} if IS_LIVE else {}
+        receipt.issue([], {"copies": sorted({*done["copies"], *changed}), "outputs": left})

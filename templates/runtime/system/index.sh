@@ -4,7 +4,15 @@
 # It is run in an empty folder, away from any project's files.
 uv=$1
 shift
-pip_configuration=$( (($# == 0)) || "$@" config list 2>/dev/null)
+
+# ask COMMAND...: the first megabyte of its answer, as a broken client may never stop.
+ask() {
+    local answer
+    read -rN 1048576 answer < <("$@" 2>/dev/null)
+    echo "$answer"
+}
+
+pip_configuration=$( (($# == 0)) || ask "$@" config list)
 
 # pip_setting KEY VARIABLE: pip prints lines such as global.index-url='...', with \n between a list's items.
 pip_setting() {
@@ -29,7 +37,7 @@ uv_variables() {
 
 uv_indexes() {
     [[ $uv ]] || { uv_variables && return; }
-    "$uv" pip compile --quiet --offline --no-python-downloads --no-header --emit-index-url /dev/null 2>/dev/null
+    ask "$uv" pip compile --quiet --offline --no-python-downloads --no-header --emit-index-url /dev/null
 }
 
 # What uv says with no settings at all is its default.
