@@ -3509,10 +3509,10 @@ dsr() {
 
 # step TITLE COMMAND FLAG...: every step runs every time. It looks at what is there, and does what is missing.
 step() {
-    local start=$SECONDS
+    local start=$SECONDS users=${TMPDIR:-/tmp}
     echo "==> [$((++number))/$total] $1"
     # A cluster's /tmp is often small, or may not run programs.
-    DSRECIPE_USERS_TMPDIR=${TMPDIR:-/tmp} TMPDIR=$prefix/tmp dsr "${@:2}"
+    DSRECIPE_USERS_TMPDIR=$users TMPDIR=$prefix/tmp dsr "${@:2}"
     ((SECONDS - start < 2)) || echo "    $((SECONDS - start)) s"
 }
 
@@ -4768,7 +4768,11 @@ def reasons_to_run(receipts: list[Receipt], written: set[Path]) -> list[str | No
         done = receipt.details()
         path = next((name for name in done["copies"] if Path(name) in written), None)
         path = path or outputs.first_lacking(done["outputs"])
-        reasons.append(path and f"this machine lacks what it did to {path}")
+        lack = path and f"this machine lacks what it did to {path}"
+        reasons.append("it did not finish the last time" if done.get("is_due") else lack)
+        # Or a run that fails halfway could leave it looking done.
+        if lack:
+            receipt.issue([], {**done, "is_due": True})
     for receipt in receipts[len(reasons) :]:
         reasons.append("it, or something before it, has changed" if receipt.path.exists() else "")
         receipt.withdraw()

@@ -91,22 +91,25 @@ bootstrap() {
     echo 'touch ~/notes' >unnamed.sh
     echo distro >home/.profile
     local own=("copy: {train.py: train.py, unnamed.sh: unnamed.sh, config: $PWD/etc/config}" 'env: {A: b}'
-        'run: ["echo again >>log; touch ~/made", "mkdir once; bash unnamed.sh", "sed -i s/ours/set/ train.py", "echo ours >>~/.profile", "mkdir ~/runs"]')
+        'run: ["echo again >>log; touch ~/made; test ! -e broken", "mkdir once; bash unnamed.sh", "sed -i s/ours/set/ train.py", "echo ours >>~/.profile", "mkdir ~/runs"]')
     rendered "${own[@]}"
     bootstrap
     bootstrap
     [ "$(cat p/work/train.py p/work/log | xargs)" = "set again" ]
     rm -r etc home/{made,notes,runs} p/work/train.py
     echo pod >home/.profile
-    bootstrap
+    touch p/work/broken
+    STATUS=1 bootstrap
     says "runs again, as this machine lacks what it did to $HOME/made"
+    rm p/work/broken
+    bootstrap
     [ -d home/runs ]
-    [ "$(cat etc/config p/work/train.py p/work/log home/.profile | xargs)" = "ours set again again pod ours" ]
+    [ "$(cat etc/config p/work/train.py p/work/log home/.profile | xargs)" = "ours set again again again pod ours" ]
     echo 'export MINE=1' >>p/activate
     echo mine >p/work/train.py
     chmod 600 p/work/train.py
     bootstrap
-    [ "$(cat p/work/train.py p/work/log | xargs)" = "mine again again" ]
+    [ "$(cat p/work/train.py p/work/log | xargs)" = "mine again again again" ]
     [ "$(stat --format %a p/work/train.py)" = 600 ]
     grep -q MINE p/activate
     echo newer >train.py

@@ -21,10 +21,10 @@ dsr() {
 
 # step TITLE COMMAND FLAG...: every step runs every time. It looks at what is there, and does what is missing.
 step() {
-    local start=$SECONDS
+    local start=$SECONDS users=${TMPDIR:-/tmp}
     echo "==> [$((++number))/$total] $1"
     # A cluster's /tmp is often small, or may not run programs.
-    DSRECIPE_USERS_TMPDIR=${TMPDIR:-/tmp} TMPDIR=$prefix/tmp dsr "${@:2}"
+    DSRECIPE_USERS_TMPDIR=$users TMPDIR=$prefix/tmp dsr "${@:2}"
     ((SECONDS - start < 2)) || echo "    $((SECONDS - start)) s"
 }
 

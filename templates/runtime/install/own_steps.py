@@ -45,7 +45,11 @@ def reasons_to_run(receipts: list[Receipt], written: set[Path]) -> list[str | No
         done = receipt.details()
         path = next((name for name in done["copies"] if Path(name) in written), None)
         path = path or outputs.first_lacking(done["outputs"])
-        reasons.append(path and f"this machine lacks what it did to {path}")
+        lack = path and f"this machine lacks what it did to {path}"
+        reasons.append("it did not finish the last time" if done.get("is_due") else lack)
+        # Or a run that fails halfway could leave it looking done.
+        if lack:
+            receipt.issue([], {**done, "is_due": True})
     for receipt in receipts[len(reasons) :]:
         reasons.append("it, or something before it, has changed" if receipt.path.exists() else "")
         receipt.withdraw()
