@@ -9,7 +9,7 @@ NAME = r"[a-z]+(?:-[a-z]+)+"
 
 
 def catalog():
-    """The details of each entry, with those that it has by `like` or by an alias."""
+    """The details of each entry, with those that it has by `like` or by an alias; and the entries that a text selects."""
     text = (ROOT / "src/catalog/data/observations.yaml").read_text()
     entries = dict(re.findall(rf"^({NAME}):(.*\n(?: .*\n)*)", text, re.MULTILINE))
     anchors = dict(re.findall(r"&(\w+) (.*)", text))
@@ -18,7 +18,7 @@ def catalog():
         words = re.sub(r"\*(\w+)", lambda alias: anchors[alias[1]], body)
         model = re.search(rf"like: ({NAME})", body)
         details[name] = set(re.findall(r"\{(\w+)\}", words)) | (details[model[1]] if model else set())
-    return details, {name for name, body in entries.items() if "errors:" in body}
+    return details, {name for name, body in entries.items() if "errors:" in body or "smi]" in body}
 
 
 def arguments_from(text, start):
