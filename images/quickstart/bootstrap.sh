@@ -7,6 +7,7 @@
 # Checks this machine, installs all that into DIR, and tests it. Run it again at any time: it does only what is missing.
 # What is particular to the recipe comes first; the pins and the runtime follow. `--unpack DIR` writes them out to read.
 # The brace above closes on the last line, so a copy that was cut short fails before it does anything.
+# shellcheck disable=SC2194
 case "This line fails where the file has Windows' line ends. Run dos2unix on it" in
 esac
 set -eu

@@ -18,7 +18,8 @@ setup_file() {
         cd "$folder"
         (($(find . -type f | wc -l) <= 16 && $(wc -l <Dockerfile) <= 50 && $(wc -L <Dockerfile) <= 120))
         # A file that is not text counts as one that lacks the words.
-        [ -z "$(grep -rILF "Rendered by $(dsrecipe --version)" .)" ]
+        run grep -rILF "Rendered by $(dsrecipe --version)" .
+        [ -z "$output" ]
         [ -z "$(grep -ohE '[0-9a-f]{64}' pins/* ops.env | sort | uniq -d)" ]
         cmp runtime/dsr "$PRESETS/quickstart/runtime/dsr"
         grep -q @generated runtime/dsr
