@@ -2,6 +2,7 @@
 # DeepSpeed 0.20.3, torch 2.16.0+cu132, Python 3.11, debian-12, for GPUs 8.0 9.0 10.0 12.0 and driver 595 or later
 #   bash base.sh && docker build --platform linux/amd64 --tag dsrecipe-quickstart .
 # Optional secrets: `ca` is a private CA's certificate, and `network` exports PIP_INDEX_URL, https_proxy and the like.
+# hadolint global ignore=DL3059
 FROM scratch AS stack
 ADD base.tar /
 COPY --chmod=755 runtime/dsr /usr/local/bin/
