@@ -9,7 +9,7 @@ NAME = r"[a-z]+(?:-[a-z]+)+"
 
 
 def catalog():
-    """The details of each entry, with those that it has by `like` or by an alias; and the entries that a text selects."""
+    """The details of each entry, also those by `like` or by an alias; and the entries that a text selects."""
     text = (ROOT / "src/catalog/data/observations.yaml").read_text()
     entries = dict(re.findall(rf"^({NAME}):(.*\n(?: .*\n)*)", text, re.MULTILINE))
     anchors = dict(re.findall(r"&(\w+) (.*)", text))
