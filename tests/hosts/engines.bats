@@ -73,7 +73,9 @@ settle_on() {
     printf '#!/bin/sh\n[ "$1" != ops ] || cp -r /opt/dsrecipe/inputs /opt/dsrecipe/wheels\n' >images/m/runtime/dsr
     cp images/m/m-{a,h}100/base.tar
     touch images/m/m-h100/wheels/offered.whl
-    as_root env --chdir images/m docker buildx bake --load --allow=network.host --set '*.network=host'
+    # This Docker has no network of its own.
+    echo 'target "_common" { network = "host" }' >images/m/docker-bake.override.hcl
+    as_root env --chdir images/m docker buildx bake --load --allow=network.host
     run -0 as_root docker run --rm --network none dsrecipe-m-h100 sh -c 'cd /opt/dsrecipe/wheels && ls && cat ops.env'
     says "offered.whl"
     says "GPU_ARCHS=9.0"
