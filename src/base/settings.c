@@ -31,3 +31,25 @@ const char *program_path(const char *name)
         path = path ?: program_in(*folder, name);
     return path;
 }
+
+Strings variables_in(const char *address)
+{
+    Strings names = {0};
+    for (const char *at = address; (at = strstr(at, "${")); at += 2) {
+        size_t length = strspn(at + 2, UPPER DIGITS "_");
+        if (length && at[2 + length] == '}')
+            vec_push(&names, slice(at + 2, length));
+    }
+    return names;
+}
+
+const char *with_variables(const char *address, Error *err)
+{
+    Strings names = variables_in(address);
+    vec_each (name, names) {
+        if (!setting(*name))
+            return or_null(fail(err, "%s is not set, and an address of the recipe needs it", *name));
+        address = replaced(address, format("${%s}", *name), setting(*name));
+    }
+    return address;
+}

@@ -1,6 +1,8 @@
 /* What the environment's variables say. */
 #pragma once
 
+#include "base/error.h"
+
 /* The variable's value, or NULL if it is unset or empty. */
 const char *setting(const char *name);
 /* A path in the user's home folder. */
@@ -9,3 +11,6 @@ const char *under_home(const char *name);
 const char *program_path(const char *name);
 /* The absolute path, if that folder has such a program; else NULL. */
 const char *program_in(const char *folder, const char *name);
+/* The names of the ${VARIABLES} in an address, and the address with their values. That fails for one that is unset. */
+Strings variables_in(const char *address);
+const char *with_variables(const char *address, Error *err);

@@ -56,6 +56,11 @@ Strings locked_list(const Lock *lock, Key key)
     return json_texts(json_object_get(lock->recipe, key_name(key)));
 }
 
+Strings locked_places(const Lock *lock)
+{
+    return index_options(locked_list(lock, KEY_INDEXES), locked_list(lock, KEY_FIND_LINKS));
+}
+
 const ExtensionBuild *extension_build(const Lock *lock, const char *name)
 {
     vec_each (build, lock->builds)

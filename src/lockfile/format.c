@@ -7,7 +7,7 @@
 #include "base/yaml.h"
 #include "lockfile/fields.h"
 
-#define KNOWN_FORMATS STRINGS("1", "2", "3", LOCK_FORMAT)
+#define KNOWN_FORMATS STRINGS("1", "2", "3", "4", LOCK_FORMAT)
 
 const char *const set_names[SET_COUNT] = {
     [SYSTEM_BASE] = "system.base",
@@ -18,6 +18,7 @@ const char *const set_names[SET_COUNT] = {
     [CONDA_INSTALLER] = "conda.installer",
     [CONDA_RUNTIME] = "conda.runtime",
     [CONDA_TOOLKIT] = "conda.toolkit",
+    [CONDA_PACKAGES] = "conda.packages",
     [PYTHON_INSTALLER] = "python.installer",
     [PYTHON_STACK] = "python.stack",
     [PYTHON_TOOLKIT] = "python.toolkit",
@@ -27,6 +28,7 @@ const char *const set_names[SET_COUNT] = {
     [PYTHON_PACKAGE_TOOLS] = "python.package_tools",
     [PYTHON_EXTENSION_TOOLS] = "python.extension_tools",
     [PYTHON_EXTENSIONS] = "python.extensions",
+    [PYTHON_LOCAL] = "python.local",
 };
 
 const char *lock_path_for(const char *recipe_path)
@@ -87,7 +89,8 @@ static bool is_complete(const Lock *lock)
         is_pinned &= pin->from != NULL;
     bool needs_toolkit = stack->accelerator == ACCELERATOR_CUDA && is_for_linux(stack) && stack->deepspeed;
     return (stack->toolkit ? is_pinned : source == SOURCE_COUNT && !needs_toolkit) &&
-           !stack->driver == !stack->driver_floor && !sets[CONDA_RUNTIME].pins.len == !sets[CONDA_INSTALLER].pins.len;
+           !stack->driver == !stack->driver_floor &&
+           !(sets[CONDA_RUNTIME].pins.len + sets[CONDA_PACKAGES].pins.len) == !sets[CONDA_INSTALLER].pins.len;
 }
 
 /* A merge of two locks may be valid YAML and still be neither. */
@@ -105,7 +108,7 @@ static bool check_agreement(const Node *root, const Lock *lock, Error *err)
             return fail_at(node_get(root, "builds"), err, "the extension %s has no pin, or no compiler", build->name);
     for (SetId id = 0; id < SET_COUNT; id++)
         vec_each (pin, lock->sets[id].pins)
-            if (pin->url && id != PYTHON_PACKAGES && id != PYTHON_EXTENSIONS)
+            if (pin->url && id != PYTHON_DEEPSPEED && id != PYTHON_PACKAGES && id != PYTHON_EXTENSIONS)
                 return fail_at(node_get(root, set_names[id]), err, "%s can't come from an address of its own",
                                pin->name);
     const json_t *ops = json_object_get(lock->recipe, key_name(KEY_DEEPSPEED_OPS));

@@ -15,6 +15,7 @@ typedef enum {
     CONDA_INSTALLER,
     CONDA_RUNTIME,
     CONDA_TOOLKIT,
+    CONDA_PACKAGES,
     PYTHON_INSTALLER,
     PYTHON_STACK,
     PYTHON_TOOLKIT,
@@ -24,6 +25,7 @@ typedef enum {
     PYTHON_PACKAGE_TOOLS, /* for those that have no wheel */
     PYTHON_EXTENSION_TOOLS,
     PYTHON_EXTENSIONS,
+    PYTHON_LOCAL, /* the projects and files that the recipe names by a path */
     SET_COUNT
 } SetId;
 
@@ -113,6 +115,8 @@ bool is_bootstrapped(const LockedStack *stack);
 bool has_toolchain(const Lock *lock);
 /* The items that the recipe had under that key. */
 Strings locked_list(const Lock *lock, Key key);
+/* The lines of a requirements file that say where the recipe's own packages are. */
+Strings locked_places(const Lock *lock);
 /* NULL for a package that is not compiled here. */
 const ExtensionBuild *extension_build(const Lock *lock, const char *name);
 /* The newest of its sets' dates, or NULL. */

@@ -14,6 +14,10 @@ typedef struct {
     VEC(Artifact) files; /* none for a git repository */
     /* For a Python package that the recipe gives an address for. The last two are git's. */
     const char *url, *subdirectory, *ref, *commit;
+    /* For one on this machine, from the recipe's folder: a wheel or an sdist, or a project's folder, which has no
+     * files. */
+    const char *path;
+    bool editable;
 } Pin;
 
 typedef VEC(Pin) Pins;

@@ -43,10 +43,11 @@ static bool read_commit(const Node *node, void *into, Error *err)
 bool read_pins(const Node *node, void *into, Error *err)
 {
     static const Field fields[] = {
-        FIELD(Pin, version, read_word),      OPTIONAL_FIELD(Pin, from, read_word),
-        OPTIONAL_FIELD(Pin, url, read_url),  OPTIONAL_FIELD(Pin, subdirectory, read_word),
-        OPTIONAL_FIELD(Pin, ref, read_word), OPTIONAL_FIELD(Pin, commit, read_commit),
-        {"sha256", read_files, 0, false},    {0},
+        FIELD(Pin, version, read_word),       OPTIONAL_FIELD(Pin, from, read_word),
+        OPTIONAL_FIELD(Pin, url, read_url),   OPTIONAL_FIELD(Pin, subdirectory, read_word),
+        OPTIONAL_FIELD(Pin, ref, read_word),  OPTIONAL_FIELD(Pin, commit, read_commit),
+        OPTIONAL_FIELD(Pin, path, read_text), OPTIONAL_FIELD(Pin, editable, read_flag),
+        {"sha256", read_files, 0, false},     {0},
     };
     if (!node_expect(node, NODE_MAP, err))
         return false;
@@ -54,8 +55,9 @@ bool read_pins(const Node *node, void *into, Error *err)
         Pin pin = {0};
         if (!read_word(entry->key, &pin.name, err) || !read_fields(entry->value, fields, &pin, err))
             return false;
-        if (pin.commit ? !pin.url || pin.files.len : !pin.files.len)
-            return fail_at(entry->value, err, "%s needs either 'sha256', or a 'url' and a 'commit'", pin.name);
+        if (pin.commit ? !pin.url || pin.files.len : !pin.files.len && !pin.path)
+            return fail_at(entry->value, err, "%s needs either 'sha256', or a 'url' and a 'commit', or a 'path'",
+                           pin.name);
         vec_push((Pins *)into, pin);
     }
     return true;
@@ -69,9 +71,10 @@ json_t *pins_json(Pins pins)
         vec_each (file, pin->files)
             json_object_set_new(files, file->name, json_string(file->sha256));
         json_object_set_new(all, pin->name,
-                            json_pack("{s:s, s:s*, s:s*, s:s*, s:s*, s:s*, s:o*}", "version", pin->version, "from",
-                                      pin->from, "url", pin->url, "subdirectory", pin->subdirectory, "ref", pin->ref,
-                                      "commit", pin->commit, "sha256", files));
+                            json_pack("{s:s, s:s*, s:s*, s:s*, s:s*, s:s*, s:s*, s:o*, s:o*}", "version", pin->version,
+                                      "from", pin->from, "url", pin->url, "subdirectory", pin->subdirectory, "ref",
+                                      pin->ref, "commit", pin->commit, "path", pin->path, "editable",
+                                      pin->editable ? json_true() : NULL, "sha256", files));
     }
     return all;
 }

@@ -4,9 +4,12 @@
 #include "base/caps.h"
 #include "base/path.h"
 #include "base/sha256.h"
+#include "recipe/conda.h"
+#include "recipe/ds_config.h"
 #include "recipe/own_steps.h"
 #include "recipe/packages.h"
 #include "recipe/platform.h"
+#include "recipe/secrets.h"
 #include "recipe/slurm.h"
 
 const char *const flavor_names[] = {"runtime", "devel", NULL};
@@ -299,14 +302,18 @@ static const struct {
     [KEY_TOOLKIT_SOURCE] = {"toolkit.source", read_toolkit_source, SCALAR},
     [KEY_DEEPSPEED_VERSION] = {"deepspeed.version", read_deepspeed_version, SCALAR},
     [KEY_DEEPSPEED_OPS] = {"deepspeed.ops", read_op, EACH_ITEM},
+    [KEY_DEEPSPEED_CONFIG] = {"deepspeed.config", read_deepspeed_config, EACH_ITEM},
     [KEY_SKIP_CUDA_CHECK] = {"deepspeed.skip_cuda_check", read_skip_cuda_check, SCALAR},
     [KEY_DEEPSPEED_BUILD] = {"deepspeed.build", read_build, SCALAR},
     [KEY_PACKAGES] = {"packages", read_package, EACH_ITEM},
     [KEY_REQUIREMENTS] = {"requirements", read_package, EACH_ITEM},
     [KEY_EXTENSIONS] = {"extensions", read_extension, EACH_ITEM},
     [KEY_CONSTRAINTS] = {"constraints", read_constraint, EACH_ITEM},
+    [KEY_OVERRIDES] = {"overrides", read_override, EACH_ITEM},
+    [KEY_DEFAULT_INDEX] = {"default_index", read_default_index, SCALAR},
     [KEY_INDEXES] = {"indexes", read_index, EACH_ITEM},
     [KEY_FIND_LINKS] = {"find_links", read_links, EACH_ITEM},
+    [KEY_CONDA_PACKAGES] = {"conda_packages", read_conda_package, EACH_ITEM},
     [KEY_SYSTEM_PACKAGES] = {"system_packages", read_system_package, EACH_ITEM},
     [KEY_BASE] = {"base", read_base, SCALAR},
     [KEY_FLAVOR] = {"flavor", read_flavor, SCALAR},
@@ -316,6 +323,7 @@ static const struct {
     [KEY_SLURM_PARTITION] = {"slurm.partition", read_slurm_partition, EACH_ITEM},
     [KEY_SLURM_ACCOUNT] = {"slurm.account", read_slurm_account, SCALAR},
     [KEY_SLURM_TIME] = {"slurm.time", read_slurm_time, SCALAR},
+    [KEY_SECRETS] = {"secrets", read_secret, EACH_ITEM},
     [KEY_ENV] = {"env", read_env, WHOLE_VALUE},
     [KEY_COPY] = {"copy", read_copy, WHOLE_VALUE},
     [KEY_RUN] = {"run", read_run, EACH_ITEM},
@@ -386,7 +394,7 @@ bool recipe_interpret(Recipe *recipe, Error *err)
     recipe->arch = catalog_arch(catalog, catalog->defaults.arch);
     recipe->compat = COMPAT_AUTO;
     recipe->toolkit_source = SOURCE_COUNT;
-    recipe->all_ops = !ops;
+    recipe->all_ops = !ops && !recipe->given[KEY_DEEPSPEED_CONFIG];
     recipe->devel = ops && ops->kind == NODE_LIST && !ops->entries.len;
     if (!read_keys(recipe, 0, KEY_DRIVER, err) || !platform_settle(recipe, err) ||
         !read_keys(recipe, KEY_DRIVER, KEY_COUNT, err))

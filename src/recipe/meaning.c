@@ -59,10 +59,13 @@ json_t *recipe_meaning(const Recipe *recipe)
         json_object_set_new(meaning, key_name(KEY_DEEPSPEED_OPS), json_strings(strings_as_set(ops)));
     put_text(meaning, KEY_SKIP_CUDA_CHECK, recipe->skip_cuda_check ? "true" : NULL, NULL);
     put_text(meaning, KEY_DEEPSPEED_BUILD, recipe->stock_build ? "stock" : NULL, NULL);
-    for (Key key = KEY_PACKAGES; key <= KEY_CONSTRAINTS; key++)
+    for (Key key = KEY_PACKAGES; key <= KEY_OVERRIDES; key++)
         put_as_given(meaning, key, recipe);
+    put_set(meaning, KEY_DEEPSPEED_CONFIG, recipe->configs);
+    put_text(meaning, KEY_DEFAULT_INDEX, recipe->default_index, NULL);
     put_list(meaning, KEY_INDEXES, recipe->indexes);
     put_list(meaning, KEY_FIND_LINKS, recipe->links);
+    put_set(meaning, KEY_CONDA_PACKAGES, recipe->conda_packages);
     put_set(meaning, KEY_SYSTEM_PACKAGES, recipe->system_packages);
     put_text(meaning, KEY_BASE, recipe->base, NULL);
     put_text(meaning, KEY_FLAVOR, recipe->devel ? flavor_names[FLAVOR_DEVEL] : NULL, NULL);
@@ -73,6 +76,7 @@ json_t *recipe_meaning(const Recipe *recipe)
     put_text(meaning, KEY_INSTALL_DRIVER, recipe->install_driver ? "true" : NULL, NULL);
     if (recipe->wants_tensorflow)
         put_text(meaning, KEY_TENSORFLOW, recipe->tensorflow.len ? range_text(recipe->tensorflow) : "latest", NULL);
+    put_set(meaning, KEY_SECRETS, recipe->secrets);
     put_set(meaning, KEY_ENV, recipe->env);
     put_list(meaning, KEY_COPY, recipe->copy);
     put_list(meaning, KEY_RUN, recipe->run);

@@ -28,8 +28,7 @@ static bool check_direct(const Recipe *recipe, const Node *node, const Requireme
     const char *rest = trimmed(strstr(package->text, package->url) + strlen(package->url));
     if (*rest && (*rest != ';' || !made_of(rest, ALNUM " ._,<>=!~;'\"()")))
         return fail_at(node, err, "nothing but a marker may follow the address");
-    return !(same(package->name, "deepspeed") ||
-             strings_have(recipe->catalog->defaults.torch_packages, package->name)) ||
+    return !strings_have(recipe->catalog->defaults.torch_packages, package->name) ||
            fail_at(node, err, "%s must fit the rest of the stack, so give its version and no address", package->name);
 }
 
@@ -81,7 +80,11 @@ bool read_package(Recipe *recipe, const Node *node, Error *err)
     Requirement package;
     if (!read_requirement(recipe, node, &package, err))
         return false;
-    if (settle_marker(recipe, &package))
+    if (!settle_marker(recipe, &package))
+        return true;
+    if (package.url && same(package.name, "deepspeed"))
+        recipe->fork = package;
+    else
         vec_push(&recipe->packages, package);
     return true;
 }
@@ -94,6 +97,22 @@ bool read_constraint(Recipe *recipe, const Node *node, Error *err)
     if (settle_marker(recipe, &constraint))
         vec_push(&recipe->constraints, constraint);
     return !constraint.url || fail_at(node, err, "a constraint is on versions; list an address under `packages`");
+}
+
+bool read_override(Recipe *recipe, const Node *node, Error *err)
+{
+    Requirement override;
+    if (!read_requirement(recipe, node, &override, err))
+        return false;
+    if (settle_marker(recipe, &override))
+        vec_push(&recipe->overrides, override);
+    return true;
+}
+
+bool read_default_index(Recipe *recipe, const Node *node, Error *err)
+{
+    recipe->default_index = node->text;
+    return check_address(node, node->text, WEB, err);
 }
 
 /* The stack decides what comes from there, and its stale copies of other packages would hide PyPI's. */

@@ -1,7 +1,8 @@
 /* From a YAML document to the value given for each key. */
 #include "base/arena.h"
 #include "base/yaml.h"
-#include "recipe/packages.h"
+#include "recipe/requirements.h"
+#include "recipe/secrets.h"
 
 /* The keys directly under `prefix`, which is "" or such as "toolkit." */
 static Strings keys_under(const char *prefix)
@@ -102,7 +103,8 @@ bool recipe_collect(Recipe *recipe, const Node *document, Error *err)
 
 const Recipe *recipe_complete(Recipe *recipe, Error *err)
 {
-    return expand_requirements(recipe, err) && recipe_interpret(recipe, err) ? recipe : NULL;
+    return expand_requirements(recipe, err) && holds_no_secret(recipe, err) && recipe_interpret(recipe, err) ? recipe
+                                                                                                             : NULL;
 }
 
 const Recipe *recipe_parse(const char *text, const char *path, const Catalog *catalog, Error *err)

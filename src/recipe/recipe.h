@@ -24,14 +24,18 @@ typedef enum {
     KEY_TOOLKIT_SOURCE,
     KEY_DEEPSPEED_VERSION,
     KEY_DEEPSPEED_OPS,
+    KEY_DEEPSPEED_CONFIG,
     KEY_SKIP_CUDA_CHECK,
     KEY_DEEPSPEED_BUILD,
     KEY_PACKAGES,
     KEY_REQUIREMENTS,
     KEY_EXTENSIONS,
     KEY_CONSTRAINTS,
+    KEY_OVERRIDES,
+    KEY_DEFAULT_INDEX,
     KEY_INDEXES,
     KEY_FIND_LINKS,
+    KEY_CONDA_PACKAGES,
     KEY_SYSTEM_PACKAGES,
     KEY_BASE,
     KEY_FLAVOR,
@@ -41,6 +45,7 @@ typedef enum {
     KEY_SLURM_PARTITION,
     KEY_SLURM_ACCOUNT,
     KEY_SLURM_TIME,
+    KEY_SECRETS,
     KEY_ENV,
     KEY_COPY,
     KEY_RUN,
@@ -61,6 +66,13 @@ typedef struct {
     WheelNames wheels;           /* that the user offers, to spare the compiling */
     const ExtensionFacts *facts; /* or NULL */
 } Extension;
+
+/* An op that one of the DeepSpeed configs loads. */
+typedef struct {
+    const Op *op;
+    const char *reason;
+    const Node *setting; /* the line of the config that asks for it */
+} LoadedOp;
 
 /* What job.sbatch asks for. It decides no package, so the lock leaves it out. */
 typedef struct {
@@ -87,16 +99,21 @@ typedef struct {
     ToolkitSource toolkit_source; /* SOURCE_COUNT leaves it to the solver */
     bool wants_deepspeed, all_ops, skip_cuda_check, stock_build;
     VEC(const Op *) ops;
+    Strings configs; /* DeepSpeed's or accelerate's, by their paths from the recipe's folder */
+    VEC(LoadedOp) loaded_ops;
+    Requirement fork;      /* DeepSpeed from an address; its text is NULL for the index's */
     Requirements packages; /* with those of `requirements`, and without the extensions */
     VEC(Extension) extensions;
-    Requirements constraints;
+    Requirements constraints, overrides;
+    const char *default_index; /* in place of the usual one, for the recipe's own packages; or NULL */
     Strings indexes, links;
-    Strings system_packages;
+    Strings conda_packages, system_packages;
     const char *base; /* BOOTSTRAP_BASE, an image reference, or NULL for the official image */
     bool devel;
     const Cpu *cpu;
     Strings modules;
     const char *gpus_per_node; /* a number, or NULL */
+    Strings secrets;           /* names of variables */
     Strings env;               /* NAME=VALUE */
     Strings copy;              /* from, to, from, to */
     Strings run;

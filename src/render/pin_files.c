@@ -141,11 +141,6 @@ static void add_requested(Writer *writer, SetId id)
     add_system_set(writer, id);
 }
 
-static Strings places_of(const Lock *lock)
-{
-    return index_options(locked_list(lock, KEY_INDEXES), locked_list(lock, KEY_FIND_LINKS));
-}
-
 static void write_system(Writer *writer)
 {
     start_file(writer, SYSTEM_PINS);
@@ -244,7 +239,7 @@ static void write_extension(Writer *writer, const ExtensionBuild *build)
     add_section(writer, format("extension.%s", package_name_normal(build->name)), lines);
     if (build != lock->builds.at)
         return;
-    add_section(writer, "python.extension_places", places_of(lock));
+    add_section(writer, "python.extension_places", locked_places(lock));
     add_python_set(writer, PYTHON_EXTENSION_TOOLS);
 }
 
@@ -260,7 +255,7 @@ Pins own_python_pins(const Lock *lock)
 static void write_packages(Writer *writer)
 {
     start_file(writer, PACKAGE_PINS);
-    add_section(writer, "python.places", places_of(writer->lock));
+    add_section(writer, "python.places", locked_places(writer->lock));
     add_python(writer, set_names[PYTHON_PACKAGES], own_python_pins(writer->lock));
     add_python_set(writer, PYTHON_PACKAGE_TOOLS);
 }
@@ -278,7 +273,11 @@ PinFiles pin_files(const Lock *lock)
         start_file(&writer, EXTRA_PINS);
         add_requested(&writer, SYSTEM_EXTRA);
     }
-    if (own_python_pins(lock).len)
+    if (lock->sets[CONDA_PACKAGES].pins.len) {
+        start_file(&writer, CONDA_PINS);
+        add_conda_set(&writer, CONDA_PACKAGES);
+    }
+    if (own_python_pins(lock).len || lock->sets[PYTHON_LOCAL].pins.len)
         write_packages(&writer);
     return writer.result;
 }

@@ -96,6 +96,9 @@ static void plan_final(Planner *planner)
 {
     const Plan *plan = planner->plan;
     plan_system(planner, STAGE_FINAL, SYSTEM_EXTRA, EXTRA_PINS);
+    if (plan->lock->sets[CONDA_PACKAGES].pins.len)
+        add_step(planner, STAGE_FINAL, "The recipe's conda packages", STRINGS("conda", "--set", "packages"),
+                 CONDA_PINS);
     if (own_python_pins(plan->lock).len)
         add_step(planner, STAGE_FINAL, "The recipe's Python packages", STRINGS("packages"), PACKAGE_PINS);
     bool runs_commands = locked_list(plan->lock, KEY_RUN).len;

@@ -1,0 +1,9 @@
+/* `deepspeed.config`: the ops that DeepSpeed's JSON or accelerate's YAML loads. */
+#pragma once
+
+#include "recipe/keys.h"
+
+KeyReader read_deepspeed_config;
+
+/* Whether the file is one of those, by what it holds. */
+bool is_deepspeed_config(const char *path, const Catalog *catalog);
