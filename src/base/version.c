@@ -2,14 +2,12 @@
 
 #include <stdlib.h>
 
-enum { MOST_DIGITS = 8 };
-
 bool version_parse(const char *text, Version *version)
 {
     Version parsed = {.text = text};
     for (;; text++) {
         size_t digits = strspn(text, DIGITS);
-        if (!digits || digits > MOST_DIGITS || parsed.length == VERSION_PARTS)
+        if (!digits || digits > VERSION_DIGITS || parsed.length == VERSION_PARTS)
             return false;
         parsed.part[parsed.length++] = (int)strtol(text, NULL, 10);
         text += digits;

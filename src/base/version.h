@@ -3,7 +3,7 @@
 
 #include "base/text.h"
 
-enum { VERSION_PARTS = 4 };
+enum { VERSION_PARTS = 4, VERSION_DIGITS = 8, VERSION_LARGEST_PART = 99999999 };
 
 /* A zeroed Version stands for "none". */
 typedef struct {

@@ -15,13 +15,13 @@ static bool add_bound(Range *range, const char *clause)
     if (!version_parse(number, &version))
         return false;
     if (same(symbol, "~=") && version.length > 1) {
-        vec_push(range, (Bound){BOUND_AT_LEAST, version});
-        vec_push(range, (Bound){BOUND_SERIES, version_cut(version, version.length - 1)});
+        vec_push(range, (Bound){BOUND_AT_LEAST, version, EXACTLY});
+        vec_push(range, (Bound){BOUND_SERIES, version_cut(version, version.length - 1), EXACTLY});
         return true;
     }
     for (size_t kind = 0; kind < COUNT(operators); kind++) {
         if (same(same(symbol, "==") ? "" : symbol, operators[kind])) {
-            vec_push(range, (Bound){(BoundKind)kind, version});
+            vec_push(range, (Bound){(BoundKind)kind, version, EXACTLY});
             return true;
         }
     }
@@ -38,32 +38,41 @@ bool range_parse(const char *text, Range *range)
     return range->len > 0;
 }
 
-static bool bound_admits(const Bound *bound, Version version)
+static bool bound_admits(const Bound *bound, Version version, Side side)
 {
     int order = version_compare(version, bound->version);
+    if (!order && side && side == bound->side)
+        return true;
+    /* A series with all of its parts is one release. */
+    bool is_in_series = version_in_series(version, bound->version) && !(side && bound->version.length == VERSION_PARTS);
     switch (bound->kind) {
     case BOUND_SERIES:
-        return version_in_series(version, bound->version);
+        return is_in_series;
     case BOUND_NOT_SERIES:
-        return !version_in_series(version, bound->version);
+        return !is_in_series;
     case BOUND_BELOW:
         return order < 0;
     case BOUND_AT_MOST:
-        return order <= 0;
+        return (order ?: side) <= 0;
     case BOUND_ABOVE:
         return order > 0;
     case BOUND_AT_LEAST:
-        return order >= 0;
+        return (order ?: side) >= 0;
     }
     return false;
 }
 
-bool range_admits(Range range, Version version)
+static bool admits_beside(Range range, Version version, Side side)
 {
     vec_each (bound, range)
-        if (!bound_admits(bound, version))
+        if (!bound_admits(bound, version, side))
             return false;
     return true;
+}
+
+bool range_admits(Range range, Version version)
+{
+    return admits_beside(range, version, EXACTLY);
 }
 
 const char *range_text(Range range)
@@ -76,16 +85,16 @@ const char *range_text(Range range)
 
 /* If any version is in both, then one of these is: a bound itself, the least version
  * above it, or the start of the next series. */
-static bool share_a_version_near(Range a, Range b, Version edge)
+static bool share_a_version_near(Range a, Range b, Bound bound)
 {
-    Version above = edge, next_series = edge;
+    Version edge = bound.version, above = edge, next_series = edge;
     above.part[VERSION_PARTS - 1]++;
     next_series.part[edge.length - 1]++;
     const Version points[] = {edge, above, next_series};
     for (size_t i = 0; i < COUNT(points); i++)
         if (range_admits(a, points[i]) && range_admits(b, points[i]))
             return true;
-    return false;
+    return admits_beside(a, edge, bound.side) && admits_beside(b, edge, bound.side);
 }
 
 bool ranges_overlap(Range a, Range b)
@@ -93,9 +102,9 @@ bool ranges_overlap(Range a, Range b)
     const Range both[] = {a, b};
     for (size_t i = 0; i < COUNT(both); i++)
         vec_each (bound, both[i])
-            if (share_a_version_near(a, b, bound->version))
+            if (share_a_version_near(a, b, *bound))
                 return true;
-    return share_a_version_near(a, b, (Version){.length = 1});
+    return share_a_version_near(a, b, (Bound){.version.length = 1});
 }
 
 bool read_range(const Node *node, void *into, Error *err)

@@ -1,13 +1,17 @@
-/* Ranges of versions, in pip's notation. */
+/* Ranges of final releases, as recipes and the catalog write them. specifier.h has pip's own meaning. */
 #pragma once
 
 #include "base/node.h"
 
 typedef enum { BOUND_SERIES, BOUND_NOT_SERIES, BOUND_BELOW, BOUND_AT_MOST, BOUND_ABOVE, BOUND_AT_LEAST } BoundKind;
 
+/* Where a pre-release or a post-release lies, beside its final release. */
+typedef enum { JUST_BEFORE = -1, EXACTLY, JUST_AFTER } Side;
+
 typedef struct {
     BoundKind kind;
     Version version;
+    Side side; /* the bound also admits what lies there, so ==2.7.4.post1 overlaps 2.7 though it has no final release */
 } Bound;
 
 /* All of its bounds hold. A zeroed Range admits everything. */
