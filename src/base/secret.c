@@ -140,7 +140,8 @@ static Span armored_key(const Shape *shape, Span rest)
     for (int i = 0; i < MOST_ARMOR_HEADERS && skip_armor_header(&rest); i++)
         continue;
     Span line = take_run(&rest, shape->alphabet, shape->longest);
-    if (length_of(line) < shape->shortest || !is_mixed_case(line) || opens_with(rest, ".."))
+    bool is_identifier = 3 * count_of(line, UPPER DIGITS) < length_of(line), is_elided = opens_with(rest, "..");
+    if (length_of(line) < shape->shortest || !is_mixed_case(line) || is_identifier || is_elided)
         return (Span){0};
     return (Span){line.at, memmem(rest.at, length_of(rest), "----", strlen("----")) ?: rest.end};
 }
