@@ -123,6 +123,21 @@ typedef struct {
     const char *march;
 } Op;
 
+/* A setting of a DeepSpeed config, by its keys from the top, and some of its values. */
+typedef struct {
+    Strings path, values;
+} ConfigSetting;
+/* It holds where any one of them does. */
+typedef VEC(ConfigSetting) ConfigCondition;
+
+typedef struct {
+    Fact fact;
+    VEC(ConfigCondition) when;
+    ConfigCondition unless;
+    const char *accelerator, *because;
+    Strings ops;
+} ConfigRule;
+
 /* What a limit can speak of. */
 typedef enum { AXIS_TORCH, AXIS_CUDA, AXIS_DEEPSPEED, AXIS_TOOLKIT, AXIS_PYTHON, AXIS_GPU, AXIS_COUNT } Axis;
 extern const char *const axis_names[AXIS_COUNT + 1];
@@ -260,6 +275,7 @@ typedef struct {
     Releases torches, tensorflows;
     TABLE(DeepSpeed) deepspeeds;
     TABLE(Op) ops;
+    TABLE(ConfigRule) config_rules;
     TABLE(Limit) limits;
     TABLE(Companion) companions;
     TABLE(ExtensionFacts) extensions;

@@ -285,7 +285,7 @@ static bool read_catalog(Catalog *catalog, Error *err)
 {
     const Node *defaults = table_load("defaults", catalog->overlay, err);
     return defaults && read_fields(defaults, default_fields, &catalog->defaults, err) && load_hardware(catalog, err) &&
-           load_releases(catalog, err) && LOAD_TABLE(ops, "ops", op_fields, NULL) &&
+           load_releases(catalog, err) && LOAD_TABLE(ops, "ops", op_fields, NULL) && load_config_rules(catalog, err) &&
            LOAD_TABLE(limits, "limits", limit_fields, finish_limit) &&
            LOAD_TABLE(extensions, "extensions", extension_fields, NULL) &&
            LOAD_TABLE(companions, "companions", companion_fields, NULL) &&

@@ -31,3 +31,5 @@ void *table_read(const Node *table, TableShape shape, size_t *count, Error *err)
 bool load_hardware(Catalog *catalog, Error *err);
 /* After the hardware. */
 bool load_releases(Catalog *catalog, Error *err);
+/* After the ops. */
+bool load_config_rules(Catalog *catalog, Error *err);

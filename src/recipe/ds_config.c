@@ -1,14 +1,167 @@
 #include "recipe/ds_config.h"
 
-bool read_deepspeed_config(Recipe *recipe, const Node *node, Error *err)
+#include <strings.h>
+
+#include "base/arena.h"
+#include "base/file.h"
+#include "base/hjson.h"
+#include "base/path.h"
+#include "base/yaml.h"
+
+/* Settings */
+
+static bool is_false(const Node *value)
 {
-    (void)err;
-    vec_push(&recipe->configs, node->text);
-    return true;
+    static const char *const words[] = {"false", "no", "off", "0"};
+    for (size_t i = 0; value->text && i < COUNT(words); i++)
+        if (strcasecmp(value->text, words[i]) == 0)
+            return true;
+    return false;
+}
+
+static bool has_value(const Node *value, const char *wanted)
+{
+    if (same(wanted, "on") || same(wanted, "off"))
+        return is_false(value) == same(wanted, "off");
+    return value->text && strcasecmp(value->text, wanted) == 0;
+}
+
+static const Node *value_at(const Node *config, Strings path)
+{
+    vec_each (key, path)
+        config = node_get(config, *key);
+    return config;
+}
+
+/* The setting by which the condition holds, or NULL. */
+static const Node *meeting(const Node *config, ConfigCondition condition)
+{
+    vec_each (setting, condition) {
+        const Node *value = value_at(config, setting->path);
+        vec_each (wanted, setting->values)
+            if (value && has_value(value, *wanted))
+                return value;
+    }
+    return NULL;
+}
+
+/* The line to show for a rule that applies, or NULL. */
+static const Node *applying(const Recipe *recipe, const Node *config, const ConfigRule *rule)
+{
+    if ((rule->accelerator && !same(rule->accelerator, accelerator_names[recipe->accelerator])) ||
+        meeting(config, rule->unless))
+        return NULL;
+    vec_each (condition, rule->when)
+        if (!meeting(config, *condition))
+            return NULL;
+    return rule->when.len ? meeting(config, rule->when.at[0]) : config;
+}
+
+static void add_op(Recipe *recipe, const Op *op, const ConfigRule *rule, const Node *setting)
+{
+    vec_each (earlier, recipe->loaded_ops)
+        if (earlier->op == op)
+            return;
+    vec_push(&recipe->loaded_ops, (LoadedOp){op, rule->because, setting});
+}
+
+/* Files */
+
+static bool has_any(const Node *config, Strings settings)
+{
+    vec_each (setting, settings)
+        if (value_at(config, split(*setting, ".")))
+            return true;
+    return false;
+}
+
+static bool is_accelerates(const Node *config)
+{
+    return has_any(config, STRINGS("distributed_type", "compute_environment")) ||
+           has_any(node_get(config, "deepspeed_config"), STRINGS("zero_stage", "deepspeed_config_file"));
+}
+
+/* Other trainers have a batch size and an optimizer too, so it takes both of those. */
+static int signs_of_deepspeed(const Node *config)
+{
+    return 2 * has_any(config, STRINGS("zero_optimization", "train_micro_batch_size_per_gpu")) +
+           has_any(config, STRINGS("train_batch_size", "gradient_accumulation_steps")) +
+           has_any(config, STRINGS("optimizer.type", "fp16.enabled", "bf16.enabled", "steps_per_print"));
+}
+
+static const Node *parse_file(const char *path, Included *included, Error *err)
+{
+    const char *text = file_read_text(path, err);
+    if (!strings_have(included->paths, path))
+        vec_push(&included->paths, path);
+    bool is_yaml = ends_with(lowercase(path), ".yaml") || ends_with(lowercase(path), ".yml");
+    return !text ? NULL : is_yaml ? yaml_parse(text, path, err) : hjson_parse(text, path, err);
+}
+
+/* accelerate opens it from the folder that it is launched in: most often the project's, or else one above its file. */
+static const char *find_from_launch(const Node *name, const char *project, Error *err)
+{
+    const char *path = *name->text == '/' ? name->text : path_join(project, name->text);
+    for (const char *inner = name->file; *name->text != '/' && !file_exists(path); inner = path_folder(inner)) {
+        if (same(inner, project) || same(inner, path_folder(inner)))
+            break;
+        path = path_beside(inner, name->text);
+    }
+    if (file_exists(path))
+        return path;
+    return or_null(fail_at(name, err,
+                           "there is no %s, here or in a folder above; under `deepspeed.config`, name the JSON "
+                           "file in place of this one",
+                           name->text));
+}
+
+/* The settings that count: the file's own, or those of the file to which accelerate's refers. */
+static const Node *load_config(const char *path, const char *project, Included *included, Error *err)
+{
+    const Node *config = parse_file(path, included, err);
+    if (!config || !is_accelerates(config))
+        return config;
+    const Node *type = node_get(config, "distributed_type"),
+               *name = node_get(node_get(config, "deepspeed_config"), "deepspeed_config_file");
+    if (type && !has_value(type, "deepspeed"))
+        return or_null(fail_at(type, err, "accelerate uses DeepSpeed only with `distributed_type: DEEPSPEED`"));
+    if (!name || has_value(name, "none"))
+        return config;
+    path = node_expect(name, NODE_TEXT, err) ? find_from_launch(name, project, err) : NULL;
+    return path ? parse_file(path, included, err) : NULL;
 }
 
 bool is_deepspeed_config(const char *path, const Catalog *catalog)
 {
-    (void)path, (void)catalog;
-    return false;
+    (void)catalog;
+    ArenaMark mark = arena_mark();
+    const Node *config = load_config(path, ".", &(Included){0}, &(Error){0});
+    bool is_one = config && (is_accelerates(config) ? has_any(config, STRINGS("distributed_type", "deepspeed_config"))
+                                                    : signs_of_deepspeed(config) > 1);
+    arena_release(mark);
+    return is_one;
+}
+
+bool read_deepspeed_config(Recipe *recipe, const Node *node, Error *err)
+{
+    if (recipe->wants_tensorflow || (!recipe->wants_deepspeed && recipe->given[KEY_DEEPSPEED_VERSION]))
+        return fail_at(node, err, "a config is of no use without DeepSpeed, which this recipe leaves out");
+    const char *path = path_beside(recipe->path, node->text);
+    if (!file_exists(path) || folder_exists(path))
+        return fail_at(node, err, "there is no file %s; name each config by its path from the recipe's folder", path);
+    const Node *config = load_config(path, path_folder(recipe->path), &recipe->included, err);
+    if (!config)
+        return false;
+    bool is_config = is_accelerates(config) || signs_of_deepspeed(config);
+    vec_each (rule, recipe->catalog->config_rules) {
+        const Node *setting = applying(recipe, config, rule);
+        is_config |= setting && rule->when.len;
+        vec_each (op, rule->ops)
+            if (setting)
+                add_op(recipe, catalog_op(recipe->catalog, *op), rule, setting);
+    }
+    return is_config || fail_at(node, err,
+                                "%s is neither DeepSpeed's config nor accelerate's: it has no `zero_optimization`, "
+                                "`train_batch_size`, `optimizer` or `deepspeed_config`",
+                                config->file);
 }

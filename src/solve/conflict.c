@@ -37,6 +37,9 @@ static void shrink_key(const Recipe **core, Key key, Hints hints)
 {
     if (!(*core)->given[key] || is_setting(*core, key) || still_conflicts(core, key, NULL, hints))
         return;
+    /* A shorter list would lack more of what the config loads. */
+    if (key == KEY_DEEPSPEED_OPS && (*core)->given[KEY_DEEPSPEED_CONFIG])
+        return;
     for (size_t i = (*core)->given[key]->entries.len; i-- > 0 && (*core)->given[key]->entries.len > 1;)
         still_conflicts(core, key, list_without((*core)->given[key], i), hints);
 }

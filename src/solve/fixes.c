@@ -1,5 +1,6 @@
 /* Small changes that make a conflicting recipe solve. Each is proved by solving again. */
 #include "solve/conflict.h"
+#include "solve/ops.h"
 #include "solve/search.h"
 
 enum { MOST_FIXES = 3 };
@@ -248,6 +249,10 @@ const Recipe *change_one_key(const Recipe *recipe, Key key, Hints hints)
 void conflict_find_fixes(Conflict *conflict, const Recipe *recipe, Hints hints)
 {
     const bool *blamed = conflict->causes.at->blamed;
+    if (blamed[KEY_DEEPSPEED_OPS] && blamed[KEY_DEEPSPEED_CONFIG]) {
+        const Recipe *longer = recipe_with(recipe, KEY_DEEPSPEED_OPS, ops_with_loaded(recipe));
+        add_fix(conflict, recipe, is_solvable(longer, hints) ? longer : NULL, hints);
+    }
     for (size_t i = 0; i < COUNT(easiest_first) && conflict->fixes.len < MOST_FIXES; i++)
         if (blamed[easiest_first[i]])
             add_fix(conflict, recipe, change_one_key(recipe, easiest_first[i], hints), hints);

@@ -1,6 +1,7 @@
 #include "solve/limits.h"
 
 #include "base/arena.h"
+#include "solve/ops.h"
 
 static const Choices axis_reads[AXIS_COUNT] = {
     [AXIS_TORCH] = CHOICE_BIT(CHOICE_TORCH),         [AXIS_CUDA] = CHOICE_BIT(CHOICE_TORCH),
@@ -90,7 +91,7 @@ static bool package_is_within_limit(const Candidate *candidate, const Check *che
                   limit_reason(check->limit, candidate, check->gpu));
 }
 
-static void add_checks(Checks *checks, const Recipe *recipe, Check check)
+static void add_checks(Checks *checks, const Recipe *recipe, Ops ops, Check check)
 {
     const Limit *limit = check.limit;
     check.holds = stack_is_within_limit;
@@ -98,7 +99,7 @@ static void add_checks(Checks *checks, const Recipe *recipe, Check check)
         vec_push(checks, check);
 
     check.holds = op_is_within_limit;
-    vec_each (op, recipe->ops) {
+    vec_each (op, ops) {
         check.op = *op;
         if (strings_have(limit->ops, (*op)->fact.id))
             vec_push(checks, check);
@@ -118,15 +119,16 @@ static void add_checks(Checks *checks, const Recipe *recipe, Check check)
 
 void add_limit_checks(Checks *checks, const Recipe *recipe)
 {
+    Ops ops = needed_ops(recipe);
     vec_each (limit, recipe->catalog->limits) {
         Check check = {.limit = limit, .reads = limit_reads(limit), .cause = limit->cause};
         if (!limit->when[AXIS_GPU].len) {
-            add_checks(checks, recipe, check);
+            add_checks(checks, recipe, ops, check);
             continue;
         }
         vec_each (gpu, recipe->gpus) {
             check.gpu = *gpu;
-            add_checks(checks, recipe, check);
+            add_checks(checks, recipe, ops, check);
         }
     }
 }

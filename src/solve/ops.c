@@ -1,6 +1,7 @@
 #include "solve/ops.h"
 
 #include "solve/limits.h"
+#include "solve/options.h"
 
 static bool is_there_for_cpu(const Op *op, const Candidate *pick)
 {
@@ -29,7 +30,12 @@ static const char *why_not_on_platform(const Op *op, const Candidate *pick)
                : NULL;
 }
 
-bool op_is_offered(const Candidate *pick, const Check *check, Why why)
+static bool op_can_be_prebuilt(const Op *op, const Candidate *pick)
+{
+    return pick->deepspeed && exists(op, pick) && !why_not_on_platform(op, pick);
+}
+
+static bool op_is_offered(const Candidate *pick, const Check *check, Why why)
 {
     const Op *op = check->op;
     if (op->only_on_cpu && pick->recipe->accelerator != ACCELERATOR_CPU)
@@ -41,6 +47,87 @@ bool op_is_offered(const Candidate *pick, const Check *check, Why why)
     return !reason || broken(why, "%s can't be prebuilt: %s", op->fact.id, reason);
 }
 
+static const char *why_loaded(const LoadedOp *loaded)
+{
+    return format("%s:%d %s", loaded->setting->file, loaded->setting->line, loaded->reason);
+}
+
+static bool is_named(const Op *op, const Recipe *recipe)
+{
+    vec_each (named, recipe->ops)
+        if (*named == op || strings_have((*named)->with, op->fact.id))
+            return true;
+    return recipe->all_ops;
+}
+
+static bool follows_configs(const Recipe *recipe)
+{
+    return !recipe->given[KEY_DEEPSPEED_OPS];
+}
+
+/* A config's op is passed over where DeepSpeed or the platform has none. That goes by the newest release that the
+ * recipe admits, or else the solver would get round a conflict by taking an older one that lacks the op. */
+static bool counts_as_loaded(const Op *op, const Recipe *recipe)
+{
+    return op_can_be_prebuilt(op, &(Candidate){.recipe = recipe, .deepspeed = newest_deepspeed(recipe)});
+}
+
+static bool is_missing_from_list(const Op *op, const Recipe *recipe)
+{
+    return recipe->ops.len && !is_named(op, recipe) && counts_as_loaded(op, recipe);
+}
+
+static bool loaded_op_is_listed(const Candidate *pick, const Check *check, Why why)
+{
+    (void)pick;
+    return broken(why, "%s, which loads %s, and the list lacks it", why_loaded(check->loaded),
+                  check->loaded->op->fact.id);
+}
+
+void add_op_checks(Checks *checks, const Recipe *recipe)
+{
+    vec_each (op, recipe->ops)
+        vec_push(checks, (Check){.holds = op_is_offered, .reads = CHOICE_BIT(CHOICE_DEEPSPEED), .op = *op});
+    vec_each (loaded, recipe->loaded_ops)
+        if (is_missing_from_list(loaded->op, recipe))
+            vec_push(checks, (Check){.holds = loaded_op_is_listed, .loaded = loaded});
+}
+
+Ops needed_ops(const Recipe *recipe)
+{
+    Ops needed = {0};
+    vec_each (op, recipe->ops)
+        vec_push(&needed, *op);
+    vec_each (loaded, recipe->loaded_ops)
+        if ((follows_configs(recipe) || recipe->all_ops) && counts_as_loaded(loaded->op, recipe))
+            vec_push(&needed, loaded->op);
+    return needed;
+}
+
+const Node *ops_with_loaded(const Recipe *recipe)
+{
+    Strings names = {0};
+    vec_each (op, recipe->ops)
+        vec_push(&names, (*op)->fact.id);
+    vec_each (loaded, recipe->loaded_ops)
+        if (is_missing_from_list(loaded->op, recipe))
+            vec_push(&names, loaded->op->fact.id);
+    return node_of_strings(names);
+}
+
+/* NULL for one that no config loads. */
+static const char *reason_to_load(const Op *op, const Candidate *pick)
+{
+    const char *reason = NULL;
+    vec_each (loaded, pick->recipe->loaded_ops) {
+        if (loaded->op == op)
+            return why_loaded(loaded);
+        if (!reason && strings_have(loaded->op->with, op->fact.id) && op_can_be_prebuilt(loaded->op, pick))
+            reason = format("%s loads it", loaded->op->fact.id);
+    }
+    return reason;
+}
+
 static const char *why_op_cant_work(const Op *op, const Stack *stack)
 {
     const char *reason = why_not_on_platform(op, &stack->pick);
@@ -48,14 +135,6 @@ static const char *why_op_cant_work(const Op *op, const Stack *stack)
         if (!reason && strings_have(limit->ops, op->fact.id))
             reason = limit_in_force(limit, stack);
     return reason;
-}
-
-static bool is_wanted(const Op *op, const Recipe *recipe)
-{
-    vec_each (named, recipe->ops)
-        if (*named == op || strings_have((*named)->with, op->fact.id))
-            return true;
-    return recipe->all_ops;
 }
 
 void choose_ops(Stack *stack)
@@ -66,13 +145,16 @@ void choose_ops(Stack *stack)
             continue;
         /* With a compiler in the image, any op may be built later. */
         stack->needs_libaio |= op->libaio && stack->devel;
-        if (!is_wanted(op, pick->recipe))
+        const char *loaded = reason_to_load(op, pick);
+        if (!is_named(op, pick->recipe) && !(loaded && follows_configs(pick->recipe)))
             continue;
         const char *reason = why_op_cant_work(op, stack);
         if (reason) {
-            vec_push(&stack->left_out, (LeftOut){op->fact.id, reason});
+            vec_push(&stack->left_out, (OpReason){op->fact.id, reason});
         } else {
             vec_push(&stack->ops, op->fact.id);
+            if (loaded)
+                vec_push(&stack->loaded, (OpReason){op->fact.id, loaded});
             stack->needs_libaio |= op->libaio;
             strings_extend(&stack->op_requires, op->requires);
             strings_extend(&stack->op_headers, op->headers);

@@ -3,7 +3,13 @@
 
 #include "solve/rules.h"
 
-/* The rule for an op that the recipe names: this DeepSpeed has it, for a platform on which we compile. */
-bool op_is_offered(const Candidate *pick, const Check *check, Why why);
+typedef VEC(const Op *) Ops;
+
+/* Adds checks for the ops that the recipe names, and for those that its configs load. */
+void add_op_checks(Checks *checks, const Recipe *recipe);
+/* Those that must work: the named ones, and the loaded ones unless all is left to JIT. */
+Ops needed_ops(const Recipe *recipe);
+/* The `ops` list with all that the configs load added to it. */
+const Node *ops_with_loaded(const Recipe *recipe);
 /* Fills in the ops, what they need, and those that are left out. */
 void choose_ops(Stack *stack);

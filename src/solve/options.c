@@ -138,6 +138,25 @@ static void list_deepspeeds(Options *options, const Recipe *recipe, Hints hints)
             move_to_front(options->deepspeeds, option);
 }
 
+static bool all_admit(Requirements lines, const char *name, Version version)
+{
+    vec_each (line, lines)
+        if (same(line->name, name) && !range_admits(line->range, version))
+            return false;
+    return true;
+}
+
+const DeepSpeed *newest_deepspeed(const Recipe *recipe)
+{
+    Options options = {0};
+    list_deepspeeds(&options, recipe, (Hints){0});
+    vec_each (release, options.deepspeeds)
+        if (*release && all_admit(recipe->packages, "deepspeed", (*release)->version) &&
+            all_admit(recipe->constraints, "deepspeed", (*release)->version))
+            return *release;
+    return NULL;
+}
+
 static void add_tools(Tools *tools, Versions versions, Range wanted, bool from_conda)
 {
     vec_each (version, versions) {

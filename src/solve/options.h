@@ -24,6 +24,8 @@ typedef struct {
 } Options;
 
 Options options_for(const Recipe *recipe, Hints hints);
+/* Of those that the recipe's key and its packages admit; NULL if there is none. */
+const DeepSpeed *newest_deepspeed(const Recipe *recipe);
 
 /* Sets the choice to its index-th value, given the choices before it. False past the last. */
 bool option_take(Options *options, Choice choice, size_t index, Candidate *candidate);

@@ -351,8 +351,7 @@ Checks checks_for(const Recipe *recipe)
         }
     if (recipe->install_driver)
         vec_push(&checks, (Check){.holds = driver_can_be_installed, .reads = TORCH | TOOLKIT});
-    vec_each (op, recipe->ops)
-        vec_push(&checks, (Check){.holds = op_is_offered, .reads = DEEPSPEED, .op = *op});
+    add_op_checks(&checks, recipe);
     vec_each (package, recipe->packages) {
         vec_push(&checks, (Check){.holds = package_fits_torch, .reads = TORCH, .package = package});
         const Companion *companion = wanted_releases(recipe->catalog, package);

@@ -17,6 +17,7 @@ struct Check {
     bool (*holds)(const Candidate *candidate, const Check *check, Why why);
     const Gpu *gpu;
     const Op *op;
+    const LoadedOp *loaded;
     const Limit *limit;
     const Requirement *package;
     const Companion *companion;

@@ -6,16 +6,17 @@
 #include "solve/ops.h"
 #include "solve/reasons.h"
 
-static bool keeps_out_a_named_op(const Gpu *gpu, const Candidate *pick)
+static bool keeps_out_a_needed_op(const Gpu *gpu, const Candidate *pick)
 {
+    Ops needed = needed_ops(pick->recipe);
     vec_each (limit, pick->recipe->catalog->limits)
-        vec_each (op, pick->recipe->ops)
+        vec_each (op, needed)
             if (strings_have(limit->ops, (*op)->fact.id) && limit_applies(limit, pick, gpu))
                 return true;
     return false;
 }
 
-/* The recipe's, or else those of the default ones that suit both the stack and the ops that are named. */
+/* The recipe's, or else those of the default ones that suit both the stack and the ops that are needed. */
 static void choose_gpus(Stack *stack)
 {
     const Candidate *pick = &stack->pick;
@@ -29,7 +30,7 @@ static void choose_gpus(Stack *stack)
     Versions unnamed = takes_toolkit(recipe) ? recipe->catalog->defaults.gpus : pick->build->cubins;
     vec_each (capability, unnamed) {
         Gpu gpu = {.fact.id = capability->text, .capability = *capability};
-        if (recipe->gpus.len || !supports_gpu(pick, &gpu) || keeps_out_a_named_op(&gpu, pick))
+        if (recipe->gpus.len || !supports_gpu(pick, &gpu) || keeps_out_a_needed_op(&gpu, pick))
             continue;
         vec_push(&stack->gpus, gpu);
         vec_push(&archs, *capability);

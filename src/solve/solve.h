@@ -34,7 +34,7 @@ typedef struct {
 
 typedef struct {
     const char *name, *reason;
-} LeftOut;
+} OpReason;
 
 /* What `install_driver: true` installs. Its branch is NULL where nothing is. */
 typedef struct {
@@ -60,7 +60,7 @@ typedef struct {
     DriverInstall install;
     Strings ops;
     Strings op_requires, op_headers; /* packages that they load, and that they compile against */
-    VEC(LeftOut) left_out;
+    VEC(OpReason) loaded, left_out;  /* the first are those of the ops that a config loads */
     VEC(ChosenExtension) extensions;
     bool devel; /* the toolchain stays in the image */
     bool needs_toolchain, needs_libaio;
