@@ -1,14 +1,281 @@
 #include "recipe/conda.h"
 
+#include <stdint.h>
+
+#include "base/arena.h"
+#include "base/path.h"
+#include "base/progress.h"
+#include "base/url.h"
+#include "base/yaml.h"
+#include "catalog/conda_names.h"
+#include "recipe/conda_spec.h"
+#include "recipe/requirements.h"
+
+typedef struct {
+    const Node *place;
+    CondaSpec spec;
+} Dependency;
+
+typedef struct {
+    Recipe *recipe;
+    CondaNames names;
+    Strings replaced; /* the names in the recipe's own `conda_packages` */
+    VEC(Dependency) dependencies;
+} Reading;
+
+static void note(Recipe *recipe, const Node *place, const char *text)
+{
+    (void)recipe;
+    progress("note: %s:%d: %s", place->file, place->line, text);
+}
+
+static Node *text_at(const Node *place, const char *text)
+{
+    Node *node = arena_copy(place, sizeof *place);
+    node->text = text;
+    return node;
+}
+
+static bool read_spec(const Node *node, CondaSpec *spec, Error *err)
+{
+    return node_expect(node, NODE_TEXT, err) &&
+           (conda_spec_parse(node->text, spec) ||
+            fail_at(node, err, "'%s' is not a conda package as NAME, NAME=VERSION or NAME=VERSION=BUILD",
+                    without_credentials(node->text)));
+}
+
 bool read_conda_package(Recipe *recipe, const Node *node, Error *err)
 {
-    (void)err;
-    vec_push(&recipe->conda_packages, node->text);
+    CondaSpec spec;
+    if (!read_spec(node, &spec, err))
+        return false;
+    if (same(spec.name, "python"))
+        return fail_at(node, err, "Python has a key of its own, as in `python: \"3.12\"`");
+    if (!same(spec.version, "==" CONDA_LEFT_OUT ".*"))
+        vec_push(&recipe->conda_packages, conda_spec_text(spec));
     return true;
+}
+
+static bool is_conda_forge(const char *channel)
+{
+    return strings_have(split(channel, "/"), "conda-forge");
+}
+
+static void read_channels(Reading *reading, const Node *channels)
+{
+    Strings others = {0};
+    vec_each (channel, node_as_list(channels)->entries) {
+        const char *name = channel->value->text;
+        /* An address may have a token in its path. */
+        if (name && !is_conda_forge(name) && !same(name, "nodefaults"))
+            vec_push(&others, strstr(name, "://") ? path_name(name) : name);
+    }
+    if (others.len)
+        note(reading->recipe, channels,
+             format("conda-forge is the only channel that is asked, and not %s", join_words(others, "or")));
+}
+
+static bool read_pip_section(Recipe *recipe, const Node *section, Error *err)
+{
+    Node *lines = node_new(NODE_LIST);
+    vec_each (item, node_as_list(section)->entries) {
+        if (item->value->kind == NODE_NULL)
+            continue;
+        if (!node_expect(item->value, NODE_TEXT, err))
+            return false;
+        const Node *within = requirement_lines(item->value->text, item->value->file);
+        vec_each (line, within->entries) {
+            line->value->line = item->value->line;
+            node_add(lines, NULL, line->value);
+        }
+    }
+    return read_requirement_lines(recipe, lines, err);
+}
+
+static bool read_dependency(Reading *reading, const Node *item, Error *err)
+{
+    if (item->kind == NODE_NULL)
+        return true;
+    if (item->kind == NODE_MAP) {
+        const Entry *only = item->entries.len == 1 ? item->entries.at : NULL;
+        if (!only || !same(only->key->text, "pip"))
+            return fail_at(item, err, "a dependency is a conda package, or `pip:` with a list under it");
+        return read_pip_section(reading->recipe, only->value, err);
+    }
+    Dependency dependency = {.place = item};
+    if (!read_spec(item, &dependency.spec, err))
+        return false;
+    if (!strings_have(reading->replaced, dependency.spec.name))
+        vec_push(&reading->dependencies, dependency);
+    return true;
+}
+
+static bool check_one_range(const Dependency *dependency, Error *err)
+{
+    return !has_alternatives(dependency->spec) ||
+           fail_at(dependency->place, err, "%s takes one range of versions, with no |", dependency->spec.name);
+}
+
+static bool take_python(Reading *reading, const Dependency *python, Error *err)
+{
+    const char *version = python->spec.version;
+    if (starts_with(version, "==") && split(version, ".*").len > 2)
+        note(reading->recipe, python->place, "Python is held to its minor version, and the lock pins the rest");
+    return check_one_range(python, err) &&
+           (!*version || give_range(reading->recipe, KEY_PYTHON, python->place, version, err));
+}
+
+static bool take_package(Reading *reading, const Dependency *dependency, Error *err)
+{
+    CondaSpec spec = dependency->spec;
+    const char *on_index = name_on_index(&reading->names, spec.name);
+    if (same(spec.name, "python"))
+        return take_python(reading, dependency, err);
+    if (on_index) {
+        give_item(reading->recipe, KEY_REQUIREMENTS, dependency->place, format("%s%s", on_index, spec.version));
+        return check_one_range(dependency, err);
+    }
+    if (spec.channel && !is_conda_forge(spec.channel) && !how_supplied(&reading->names, spec.name))
+        note(reading->recipe, dependency->place,
+             format("%s is looked for in conda-forge, and not in %s", spec.name, path_name(spec.channel)));
+    /* Every environment has pip, and a file lists it only for the sake of its pip section. */
+    if (!same(spec.name, "pip") || *spec.version)
+        give_item(reading->recipe, KEY_CONDA_PACKAGES, dependency->place, conda_spec_text(spec));
+    return true;
+}
+
+static bool is_torch(const Reading *reading, const Dependency *dependency)
+{
+    return same(name_on_index(&reading->names, dependency->spec.name), "torch");
+}
+
+/* PyTorch's builds are such as py3.10_cuda12.1_cudnn8_0. conda-forge's, such as cuda120_py310, are for other minor
+ * versions than the wheels are, so they tell only the major one. */
+static const char *cuda_in_build(const char *build)
+{
+    const char *cuda = strstr(build ?: "", "cuda"), *after = cuda ? cuda + strlen("cuda") : "",
+               *number = slice(after, strspn(after, DIGITS "."));
+    return strlen(number) < 2 ? NULL : format("==%s.*", strchr(number, '.') ? number : slice(number, 2));
+}
+
+/* Among the lines that tell torch's CUDA, the lowest counts. torch's own build comes second. */
+static size_t rank_of(const Reading *reading, const Dependency *dependency)
+{
+    if (is_torch(reading, dependency) && cuda_in_build(dependency->spec.build))
+        return 1;
+    for (size_t i = 0; i < reading->names.cuda.len; i++)
+        if (same(reading->names.cuda.at[i], dependency->spec.name) && *dependency->spec.version)
+            return 2 * i;
+    return SIZE_MAX;
+}
+
+static bool asks_for_cpu(const Reading *reading, const Dependency *dependency)
+{
+    CondaSpec spec = dependency->spec;
+    return same(spec.name, "cpuonly") ||
+           (is_torch(reading, dependency) && (ends_with(spec.name, "-cpu") || strstr(spec.build ?: "", "cpu")));
+}
+
+static void take_cpu(Recipe *recipe, const Node *place)
+{
+    static const Key keys[] = {KEY_GPUS, KEY_ACCELERATOR,     KEY_DRIVER,         KEY_INSTALL_DRIVER,
+                               KEY_CUDA, KEY_TOOLKIT_VERSION, KEY_TOOLKIT_SOURCE, KEY_GPUS_PER_NODE};
+    for (size_t i = 0; i < COUNT(keys); i++) {
+        if (recipe->given[keys[i]]) {
+            if (!same(recipe->given[keys[i]]->text, "cpu"))
+                note(recipe, place, format("this asks for a torch for CPUs, and `%s` outranks it", key_name(keys[i])));
+            return;
+        }
+    }
+    recipe->given[KEY_ACCELERATOR] = text_at(place, "cpu");
+}
+
+static bool take_accelerator(Reading *reading, Error *err)
+{
+    const Dependency *teller = NULL;
+    vec_each (dependency, reading->dependencies) {
+        if (asks_for_cpu(reading, dependency)) {
+            take_cpu(reading->recipe, dependency->place);
+            return true;
+        }
+        if (rank_of(reading, dependency) < (teller ? rank_of(reading, teller) : SIZE_MAX))
+            teller = dependency;
+    }
+    if (!teller)
+        return true;
+    if (reading->recipe->given[KEY_CUDA]) {
+        note(reading->recipe, teller->place, "the recipe's `cuda` outranks this");
+        return true;
+    }
+    const char *range = is_torch(reading, teller) ? cuda_in_build(teller->spec.build) : teller->spec.version;
+    return check_one_range(teller, err) && give_range(reading->recipe, KEY_CUDA, teller->place, range, err);
+}
+
+static bool sets_variable(const Node *env, const char *name)
+{
+    vec_each (item, env->entries)
+        if (same(item->key ? item->key->text : before(item->value->text ?: "", "="), name))
+            return true;
+    return false;
+}
+
+/* The recipe's own `env` outranks them. */
+static bool read_variables(Recipe *recipe, const Node *variables, Error *err)
+{
+    if (!node_expect(variables, NODE_MAP, err))
+        return false;
+    const Node *own = recipe->given[KEY_ENV] ? node_as_list(recipe->given[KEY_ENV]) : node_new(NODE_MAP);
+    Node *all = arena_copy(variables, sizeof *variables);
+    all->entries = node_new(NODE_MAP)->entries;
+    vec_each (item, own->entries) {
+        const char *text = item->value->text ?: "";
+        if (item->key)
+            vec_push(&all->entries, *item);
+        else if (strchr(text, '='))
+            node_add(all, text_at(item->value, before(text, "=")), text_at(item->value, value_after_name(text)));
+        else
+            return true; /* read_env says what is wrong with it */
+    }
+    vec_each (variable, variables->entries)
+        if (!sets_variable(own, variable->key->text))
+            vec_push(&all->entries, *variable);
+    recipe->given[KEY_ENV] = all;
+    return true;
+}
+
+static bool read_environment(Reading *reading, const Node *root, Error *err)
+{
+    const Node *dependencies = node_get(root, "dependencies"), *channels = node_get(root, "channels"),
+               *variables = node_get(root, "variables");
+    if (!dependencies)
+        return fail_at(root, err, "this is not a conda environment, as it has no `dependencies`");
+    if (!node_expect(dependencies, NODE_LIST, err))
+        return false;
+    vec_each (entry, root->entries)
+        if (!strings_have(STRINGS("name", "prefix", "channels", "dependencies", "variables"), entry->key->text))
+            note(reading->recipe, entry->key, format("`%s` is not read", entry->key->text));
+    if (channels)
+        read_channels(reading, channels);
+    vec_each (item, dependencies->entries)
+        if (!read_dependency(reading, item->value, err))
+            return false;
+    vec_each (dependency, reading->dependencies)
+        if (!take_package(reading, dependency, err))
+            return false;
+    return take_accelerator(reading, err) && (!variables || read_variables(reading->recipe, variables, err));
 }
 
 bool read_conda_environment(Recipe *recipe, const Node *named_at, const char *path, Error *err)
 {
-    (void)recipe;
-    return fail_at(named_at, err, "%s can't be read yet", path);
+    Reading reading = {.recipe = recipe};
+    vec_each (own, recipe->given[KEY_CONDA_PACKAGES]->entries) {
+        CondaSpec spec;
+        if (same(own->value->file, recipe->path) && conda_spec_parse(own->value->text ?: "", &spec))
+            vec_push(&reading.replaced, spec.name);
+    }
+    vec_push(&recipe->included.paths, path);
+    const Node *root = yaml_load(path, err);
+    if (!root)
+        return fail_at(named_at, err, "%s", err->message);
+    return conda_names_load(recipe->catalog, &reading.names, err) && read_environment(&reading, root, err);
 }

@@ -3,6 +3,9 @@
 
 #include "recipe/keys.h"
 
+/* As a version in `conda_packages`, it leaves out an environment.yml's package of that name. */
+#define CONDA_LEFT_OUT "none"
+
 KeyReader read_conda_package;
 
 /* Adds what the file says to the recipe's `given`. `path` is as it is opened. */
