@@ -1,7 +1,9 @@
 #include "base/file.h"
+#include "base/mask.h"
 #include "base/path.h"
 #include "base/progress.h"
 #include "base/scratch.h"
+#include "base/settings.h"
 #include "base/sha256.h"
 #include "bundle/gather.h"
 #include "lockfile/export.h"
@@ -31,8 +33,12 @@ static bool gather(Gathering *gathering, const Uv *uv, const Pin *pin, Error *er
     progress("downloading %s", pin->name);
     if (pin->commit)
         return git_bundle(pin, path, err);
-    file.place = pin->url ?: place_in_index(uv, gathering->bundle->lock, pin, err);
-    return file.place && source_download(uv, &file, path, err);
+    file.place = pin->url ? with_variables(pin->url, err) : place_in_index(uv, gathering->bundle->lock, pin, err);
+    if (file.place && source_download(uv, &file, path, err))
+        return true;
+    if (file.place && pin->url)
+        err->message = without_values(err->message, pin->url);
+    return false;
 }
 
 bool gather_sources(Gathering *gathering, Error *err)

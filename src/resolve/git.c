@@ -2,37 +2,58 @@
 
 #include "base/client.h"
 #include "base/file.h"
+#include "base/mask.h"
 #include "base/path.h"
 #include "base/process.h"
 #include "base/scratch.h"
 #include "base/settings.h"
-#include "base/url.h"
 
 Pin git_pin(const char *name, const char *address)
 {
     const char *url = before(address + strlen("git+"), "#");
-    Url parts = {.path = ""};
-    url_parse(address, &parts);
-    /* The lock has the URL as it was written, so the ref is cut from the text. */
-    const char *at = strchr(parts.path, '@') ? strrchr(url, '@') : NULL,
-               *folder = strstr(parts.fragment ?: "", "subdirectory=");
+    /* The lock has the URL as it was written, variables and all, so the parts are cut from the text. */
+    const char *host = strstr(url, "://") ? strstr(url, "://") + strlen("://") : url,
+               *at = strrchr(host + strcspn(host, "/"), '@'),
+               *folder = strstr(address + strcspn(address, "#"), "subdirectory=");
     return (Pin){.name = name,
                  .url = at ? slice(url, (size_t)(at - url)) : url,
                  .ref = at ? at + 1 : NULL,
                  .subdirectory = folder ? before(strchr(folder, '=') + 1, "&") : NULL};
 }
 
-/* What it printed, or NULL. */
-static const char *git(const char *folder, Strings arguments, Error *err)
+/* What it printed, or NULL. `variable` is one more for its environment, or NULL. */
+static const char *git_with(const char *variable, const char *folder, Strings arguments, Error *err)
 {
     const char *program = client_require("git", err);
     Process process = {.argv = STRINGS(program, "-C", folder, "--git-dir=."),
-                       .environment = STRINGS("GIT_TERMINAL_PROMPT=0", "GIT_WORK_TREE", "GIT_INDEX_FILE"),
+                       .environment = STRINGS("GIT_TERMINAL_PROMPT=0", "GIT_WORK_TREE", "GIT_INDEX_FILE", variable),
                        .time_limit = client_seconds()};
     if (setting("SSL_CERT_FILE"))
         vec_push(&process.environment, format("GIT_SSL_CAINFO=%s", path_absolute(setting("SSL_CERT_FILE"))));
     strings_extend(&process.argv, arguments);
     return program && process_succeed(&process, err) ? process.output : NULL;
+}
+
+static const char *git(const char *folder, Strings arguments, Error *err)
+{
+    return git_with(NULL, folder, arguments, err);
+}
+
+/* git itself puts in the values of the address's variables, so that they are not among its arguments. */
+static bool fetch(const Pin *pin, const char *folder, Strings arguments, Error *err)
+{
+    const char *url = with_variables(pin->url, err), *rule = NULL;
+    if (!url)
+        return false;
+    if (!same(url, pin->url))
+        rule = format("GIT_CONFIG_PARAMETERS='url.%s.insteadOf=%s'", replaced(replaced(url, "=", "%3D"), "'", "%27"),
+                      pin->url);
+    Strings command = STRINGS("fetch", "--quiet");
+    strings_extend(&command, arguments);
+    if (git_with(rule, folder, command, err))
+        return true;
+    err->message = without_values(err->message, pin->url);
+    return false;
 }
 
 static const char *commit_of(const char *folder, const char *revision, Error *err)
@@ -44,14 +65,11 @@ static const char *commit_of(const char *folder, const char *revision, Error *er
 
 static const char *fetch_history(const Pin *pin, const char *folder, const char *revision, Error *err)
 {
-    if (!git(folder,
-             STRINGS("fetch", "--quiet", "--", pin->url, "+refs/heads/*:refs/heads/*", "+refs/tags/*:refs/tags/*"),
-             err))
+    if (!fetch(pin, folder, STRINGS("--", pin->url, "+refs/heads/*:refs/heads/*", "+refs/tags/*:refs/tags/*"), err))
         return NULL;
     /* A pull request's commits are on no branch. */
-    return git(folder, STRINGS("fetch", "--quiet", "--", pin->url, revision), err)
-               ? commit_of(folder, "FETCH_HEAD", err)
-               : commit_of(folder, revision, err);
+    return fetch(pin, folder, STRINGS("--", pin->url, revision), err) ? commit_of(folder, "FETCH_HEAD", err)
+                                                                      : commit_of(folder, revision, err);
 }
 
 bool git_fetch(Pin *pin, const char *folder, Error *err)
@@ -60,7 +78,7 @@ bool git_fetch(Pin *pin, const char *folder, Error *err)
     if (!git(folder, STRINGS("init", "--quiet", "--bare"), err))
         return false;
     /* Not every server gives one commit alone, and none knows a short hash. */
-    pin->commit = git(folder, STRINGS("fetch", "--quiet", "--depth=1", "--", pin->url, revision), err)
+    pin->commit = fetch(pin, folder, STRINGS("--depth=1", "--", pin->url, revision), err)
                       ? commit_of(folder, "FETCH_HEAD", err)
                       : fetch_history(pin, folder, revision, err);
     return pin->commit || fail_within(err, "can't get %s of %s", revision, pin->url);

@@ -13,8 +13,12 @@ from pathlib import Path
 from typing import Any
 
 from . import inputs
+from .addresses import expanded, has_variables
 from .context import BUNDLE, PYTHON, RUNTIME, output_of, run, run_quietly
 from .inputs import Pin
+
+# The lines of a requirements file that take the usual index's place.
+INDEX_URL, NO_INDEX = "--index-url ", "--no-index"
 
 
 @functools.lru_cache(maxsize=None)
@@ -53,9 +57,12 @@ def within_bundle(pin: Pin) -> str:
 
 @contextlib.contextmanager
 def requirements_file(pins: list[Pin], places: list[str]) -> Iterator[str]:
-    """`places` are lines that name more indexes."""
+    """`places` are lines that name indexes. uv and pip put in the values of variables themselves."""
+    text = "\n".join(map(within_bundle, pins) if BUNDLE else [*places, *map(str, pins)])
+    # They would pass over one that is not set.
+    expanded(text)
     with tempfile.NamedTemporaryFile("w", suffix=".txt", encoding="utf-8") as file:
-        print(*(map(within_bundle, pins) if BUNDLE else [*places, *pins]), sep="\n", file=file, flush=True)
+        print(text, file=file, flush=True)
         yield file.name
 
 
@@ -64,27 +71,45 @@ def uv_install(*options: str | Path, **how: Any) -> None:
     run("uv", "pip", "install", "--python", PYTHON, "--no-deps", *bundled, *options, **how)
 
 
-def for_pytorchs_index(folder: str) -> dict[str, str]:
+def with_only_index(url: str) -> dict[str, str]:
+    """The machine's settings would outrank a line of the requirements file."""
     others = ("UV_INDEX", "UV_INDEX_URL", "UV_EXTRA_INDEX_URL")
-    home = os.environ.get("DSRECIPE_PYTORCH_MIRROR") or inputs.setting("pytorch.url")
     variables = {name: value for name, value in os.environ.items() if name not in others}
-    return {**variables, "UV_DEFAULT_INDEX": f"{home}/{folder}", "UV_NO_CONFIG": "1"}
+    return {**variables, "UV_DEFAULT_INDEX": url, "UV_NO_CONFIG": "1"}
+
+
+def variables_for(folder: str, places: list[str]) -> dict[str, str]:
+    if folder:
+        return with_only_index(f"{os.environ.get('DSRECIPE_PYTORCH_MIRROR') or inputs.setting('pytorch.url')}/{folder}")
+    if places and places[0].startswith(INDEX_URL) and not BUNDLE:
+        return with_only_index(expanded(places[0][len(INDEX_URL) :]))
+    return dict(os.environ)
 
 
 def install_pins(pins: list[Pin], *options: str | Path, places: list[str] | None = None) -> None:
     """Those files, by hash, and nothing that they might ask for."""
     for folder in sorted({pin.pytorch_folder for pin in pins}):
         choose_index()
-        group = [pin for pin in pins if pin.pytorch_folder == folder]
-        with requirements_file(group, [] if folder else places or []) as file:
+        group, lines = [pin for pin in pins if pin.pytorch_folder == folder], [] if folder else places or []
+        variables = variables_for(folder, lines)
+        if any(has_variables(pin.requirement) for pin in group):
+            # Or the address would stay behind with its values, in direct_url.json and in the cache.
+            variables.update(UV_NO_INSTALLER_METADATA="1", UV_NO_CACHE="1")
+        with requirements_file(group, [line for line in lines if not line.startswith(INDEX_URL)]) as file:
             # The hash tells the right file, whichever index has it.
             strategy = ("--index-strategy", "unsafe-first-match")
-            env = for_pytorchs_index(folder) if folder else None
-            uv_install("--require-hashes", "--requirements", file, *strategy, *options, env=env)
+            uv_install("--require-hashes", "--requirements", file, *strategy, *options, env=variables)
 
 
 def install_wheels(pins: list[Pin], *options: str | Path, places: list[str] | None = None) -> None:
     install_pins(pins, "--only-binary", ":all:", *options, places=places)
+
+
+def install_tools(pins: list[Pin], folder: str | Path, places: list[str]) -> None:
+    """Those of a build. They come from the usual index, also where the recipe's own packages don't."""
+    install_wheels(
+        pins, "--target", folder, places=[line for line in places if not line.startswith((INDEX_URL, NO_INDEX))]
+    )
 
 
 def download_source(pin: Pin, folder: Path, places: list[str]) -> Path:
