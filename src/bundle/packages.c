@@ -91,6 +91,8 @@ bool gather_packages(Gathering *gathering, Error *err)
            by_address(gathering, SYSTEM_TOOLKIT, "nvidia", err) &&
            by_address(gathering, CONDA_INSTALLER, "micromamba", err) &&
            through_client(gathering, "conda", CONDA_RUNTIME, CONDA_TOOLKIT, from_conda, err) &&
+           /* Apart, as the two environments may have one package at two versions. */
+           through_client(gathering, "conda", CONDA_PACKAGES, CONDA_PACKAGES, from_conda, err) &&
            through_client(gathering, "python", PYTHON_INSTALLER, PYTHON_EXTENSION_TOOLS, pip_download, err) &&
            gather_sources(gathering, err);
 }

@@ -38,11 +38,12 @@ static bool is_same_version(const char *a, const char *b)
            (version_parse(a, &first) && version_parse(b, &second) && version_equal(first, second));
 }
 
-/* What comes from an address is pinned by its hash or commit, and may tell its version otherwise each time. */
+/* What comes from an address is pinned by its hash or commit, and may tell its version otherwise each time.
+ * A project's own version moves with its code, which the lock does not hold. */
 static bool is_at_its_pin(const Installed *package, const Pin *pin)
 {
-    return is_same_version(package->version, pin->version) ||
-           (pin->url &&
+    return is_same_version(package->version, pin->version) || (pin->path && !pin->files.len) ||
+           ((pin->url || pin->path) &&
             (same(pin->version, UNKNOWN_VERSION) || is_same_version(before(package->version, "+"), pin_release(pin))));
 }
 
@@ -75,6 +76,7 @@ static Inventory python_inventory(const Environment *environment)
     bool is_adopted = tree_file(environment->tree, path_join(site, "adopted.pth"));
     Inventory inventory = {"Python", .may_have_others = !environment->is_image};
     Pins pins = pins_overlay(sets[PYTHON_INSTALLER].pins, environment_pins(environment->lock));
+    pins = pins_overlay(pins, sets[PYTHON_LOCAL].pins);
     vec_each (pin, pins)
         if (!is_adopted || !comes_with_torch(pin->name))
             vec_push(&inventory.locked, *pin);
@@ -122,13 +124,11 @@ static Inventory debian_inventory(const Environment *environment, bool is_devel)
 }
 
 /* A record is called NAME-VERSION-BUILD.json. */
-static Inventory conda_inventory(const Environment *environment, bool is_devel)
+static Inventory conda_inventory(const Environment *environment, const char *folder, Pins locked)
 {
-    const PinSet *sets = environment->lock->sets;
-    Inventory inventory = {"conda",
-                           pins_overlay(sets[CONDA_RUNTIME].pins, is_devel ? sets[CONDA_TOOLKIT].pins : (Pins){0}),
-                           .may_have_others = true};
-    Strings records = tree_names(environment->tree, format("%s/conda/conda-meta", path_folder(environment->prefix)));
+    Inventory inventory = {"conda", locked, .may_have_others = true};
+    Strings records =
+        tree_names(environment->tree, format("%s/%s/conda-meta", path_folder(environment->prefix), folder));
     vec_each (record, records) {
         Strings parts = split(*record, "-");
         if (parts.len < 3)
@@ -144,12 +144,15 @@ void inspect_packages(const Inspector *inspector)
 {
     const Environment *environment = inspector->environment;
     const LockedStack *stack = &environment->lock->stack;
+    const PinSet *sets = environment->lock->sets;
     bool is_devel = stack->flavor == FLAVOR_DEVEL;
     compare(inspector, python_inventory(environment));
+    compare(inspector, conda_inventory(environment, "conda-packages", sets[CONDA_PACKAGES].pins));
     /* A live host's own packages are not ours to judge. */
     if (!environment->is_image)
         return;
-    compare(inspector, conda_inventory(environment, is_devel));
+    Pins toolkit = is_devel ? sets[CONDA_TOOLKIT].pins : (Pins){0};
+    compare(inspector, conda_inventory(environment, "conda", pins_overlay(sets[CONDA_RUNTIME].pins, toolkit)));
     if (stack->packager == PACKAGER_APT)
         compare(inspector, debian_inventory(environment, is_devel));
     else

@@ -40,6 +40,10 @@ static const char *purl_of(const LockedStack *stack, SetId id, const Pin *pin, c
     if (id < PYTHON_INSTALLER)
         return format("pkg:conda/%s@%s?build=%s&channel=conda-forge&type=%s", name, escaped(version),
                       escaped(build + !!*build), ends_with(file->name, ".conda") ? "conda" : "tar.bz2");
+    /* The index may have a stranger's package under that name. */
+    if (pin->path)
+        return format("pkg:generic/%s@%s%s", name, escaped(pin->version),
+                      file->sha256 ? format("?checksum=sha256:%s", file->sha256) : "");
     if (pin->commit)
         return format("pkg:pypi/%s@%s?vcs_url=%s", name, escaped(pin->version),
                       escaped(format("git+%s@%s", pin->url, pin->commit)));
@@ -85,14 +89,15 @@ static bool is_in_image(const Lock *lock, SetId id, const Pin *pin)
 {
     if (id == SYSTEM_COMPILER || id == SYSTEM_TOOLKIT || id == CONDA_TOOLKIT || id == PYTHON_TOOLKIT)
         return lock->stack.flavor == FLAVOR_DEVEL;
-    bool is_displaced = id == PYTHON_STACK && pins_find(lock->sets[PYTHON_PACKAGES].pins, pin->name);
+    bool is_displaced = id == PYTHON_STACK && (pins_find(lock->sets[PYTHON_PACKAGES].pins, pin->name) ||
+                                               pins_find(lock->sets[PYTHON_LOCAL].pins, pin->name));
     return id != CONDA_INSTALLER && id != PYTHON_BUILD && id != PYTHON_PACKAGE_TOOLS && id != PYTHON_EXTENSION_TOOLS &&
            !is_displaced;
 }
 
 static void add_pin(Document *document, const Lock *lock, SetId set, const Pin *pin)
 {
-    /* A git repository has no file, and is listed all the same. */
+    /* A git repository or a project has no file, and is listed all the same. */
     for (size_t i = 0; i < (pin->files.len ?: 1); i++) {
         const Artifact *file = pin->files.len ? &pin->files.at[i] : &(Artifact){0};
         const char *id = add_package(document, pin->name, pin->version, *file, purl_of(&lock->stack, set, pin, file));

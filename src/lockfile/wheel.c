@@ -78,6 +78,8 @@ static void add_pin(Buffer *inputs, const Pin *pin)
         return;
     vec_each (file, pin->files)
         buffer_printf(inputs, "%s %s\n", file->name, file->sha256);
+    if (pin->commit || pin->subdirectory)
+        buffer_printf(inputs, "%s %s %s\n", pin->name, pin->commit ?: "", pin->subdirectory ?: "");
 }
 
 /* `options` and `own` are what the one wheel has and no other. Users' pins hang on every byte of this text. */

@@ -147,8 +147,22 @@ static void write_system(Writer *writer)
     if (is_bootstrapped(&writer->lock->stack))
         need_packager(writer);
     add_requested(writer, SYSTEM_RUNTIME);
-    add_downloads(writer, CONDA_INSTALLER, "micromamba");
+    if (writer->lock->sets[CONDA_RUNTIME].pins.len)
+        add_downloads(writer, CONDA_INSTALLER, "micromamba");
     add_conda_set(writer, CONDA_RUNTIME);
+}
+
+/* The installer stands here where no earlier step needs it, so that a first conda package rebuilds no layer. */
+static void write_conda_packages(Writer *writer)
+{
+    const PinSet *sets = writer->lock->sets;
+    start_file(writer, CONDA_PINS);
+    if (sets[CONDA_RUNTIME].pins.len)
+        vec_push(&writer->file->needs, SYSTEM_PINS);
+    else
+        add_downloads(writer, CONDA_INSTALLER, "micromamba");
+    add_setting(writer, format("%s.requested", set_names[CONDA_PACKAGES]), join(sets[CONDA_PACKAGES].requested, " "));
+    add_conda_set(writer, CONDA_PACKAGES);
 }
 
 static bool matches_any(Strings patterns, const char *name)
@@ -273,10 +287,8 @@ PinFiles pin_files(const Lock *lock)
         start_file(&writer, EXTRA_PINS);
         add_requested(&writer, SYSTEM_EXTRA);
     }
-    if (lock->sets[CONDA_PACKAGES].pins.len) {
-        start_file(&writer, CONDA_PINS);
-        add_conda_set(&writer, CONDA_PACKAGES);
-    }
+    if (lock->sets[CONDA_PACKAGES].pins.len)
+        write_conda_packages(&writer);
     if (own_python_pins(lock).len || lock->sets[PYTHON_LOCAL].pins.len)
         write_packages(&writer);
     return writer.result;

@@ -79,9 +79,13 @@ static bool conda_closure(Resolver *conda, Query query, Pins *pins, Error *err)
             "from the file that sets it",
             path_name(conda->command.at[0]));
     *pins = (Pins){0};
-    for (size_t i = 0; i < json_array_size(fetches); i++)
-        if (!read_fetch(json_array_get(fetches, i), pins, err))
+    conda->depends = json_object();
+    for (size_t i = 0; i < json_array_size(fetches); i++) {
+        const json_t *record = json_array_get(fetches, i);
+        if (!read_fetch(record, pins, err))
             return false;
+        json_object_set(conda->depends, pins->at[i].name, json_object_get(record, "depends"));
+    }
     return true;
 }
 

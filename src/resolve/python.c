@@ -1,6 +1,7 @@
 #include "resolve/python.h"
 
 #include "base/progress.h"
+#include "resolve/fork.h"
 #include "resolve/own_packages.h"
 
 static Strings headline_requirements(const Stack *stack)
@@ -8,7 +9,7 @@ static Strings headline_requirements(const Stack *stack)
     const Candidate *pick = &stack->pick;
     Strings requirements = STRINGS(format("%s==%s", framework_package(pick->torch), published_version(pick->torch)));
     if (pick->deepspeed)
-        vec_push(&requirements, format("deepspeed==%s", pick->deepspeed->version.text));
+        vec_push(&requirements, pick->recipe->fork.text ?: format("deepspeed==%s", pick->deepspeed->version.text));
     return requirements;
 }
 
@@ -122,6 +123,9 @@ bool lock_python(Lock *lock, const Uv *uv, const Stack *stack, const Pins kept[S
         return false;
     sets[PYTHON_STACK].pins = pins_except(environment, STRINGS("deepspeed"));
     sets[PYTHON_DEEPSPEED].pins = pins_beyond(environment, sets[PYTHON_STACK].pins);
+    if (pick->recipe->fork.url)
+        vec_each (pin, sets[PYTHON_DEEPSPEED].pins)
+            *pin = fork_pin(pick, *pin);
 
     /* The toolkit is installed apart from the environment, so its versions need not agree with those there. */
     const Defaults *defaults = &pick->recipe->catalog->defaults;
@@ -141,7 +145,8 @@ const char *unpublished_part(const Uv *uv, const Stack *stack)
         Pins pins;
         Error err;
         Resolution alone = {.requirements = STRINGS(*part), .alone = true};
-        if (!uv_resolve(uv, &stack->pick, alone, &pins, &err) && err.is_refusal)
+        if (*part != stack->pick.recipe->fork.text && !uv_resolve(uv, &stack->pick, alone, &pins, &err) &&
+            err.is_refusal)
             return *part;
     }
     return NULL;

@@ -30,6 +30,7 @@ struct Resolver {
     /* Puts the pins' files into the folder, as many as it can. They are not yet held to the lock. */
     bool (*download)(Resolver *resolver, Pins pins, const char *into, Error *err);
     const char *complaint;
+    json_t *depends;       /* for conda: what each package of the last closure needs, under its name */
     DebianArchive debian;  /* where the distro is Debian */
     const char *signed_by; /* apt's keyring for the distro, and the fingerprints that count in it */
     const char *date;      /* of the archive's newest index, where it has snapshots by date */

@@ -10,6 +10,7 @@
 #include "base/settings.h"
 #include "base/signals.h"
 #include "base/write.h"
+#include "resolve/conda_packages.h"
 #include "resolve/resolver.h"
 
 static const char *filled(const char *name, const Candidate *pick, const char *cuda)
@@ -50,15 +51,22 @@ static bool is_in_git(const Requirement *requirement)
     return requirement->url && starts_with(requirement->url, "git+");
 }
 
+static bool compiles_from_git(const Stack *stack)
+{
+    vec_each (chosen, stack->extensions)
+        if (!chosen->wheel && is_in_git(&chosen->extension->source))
+            return true;
+    return is_in_git(&stack->pick.recipe->fork);
+}
+
 static void request_git(PinSet *sets, const Stack *stack)
 {
-    Strings *extra = &sets[SYSTEM_EXTRA].requested, *compiler = &sets[SYSTEM_COMPILER].requested;
+    Strings *extra = &sets[SYSTEM_EXTRA].requested;
     vec_each (package, stack->pick.recipe->packages)
         if (is_in_git(package) && !strings_have(*extra, "git"))
             vec_push(extra, "git");
-    vec_each (chosen, stack->extensions)
-        if (!chosen->wheel && is_in_git(&chosen->extension->source) && !strings_have(*compiler, "git"))
-            vec_push(compiler, "git");
+    if (compiles_from_git(stack))
+        vec_push(&sets[SYSTEM_COMPILER].requested, "git");
 }
 
 static void request_from_distro(PinSet *sets, const Stack *stack)
@@ -218,6 +226,8 @@ static void request_from_conda(PinSet *sets, const Stack *stack)
         request(&sets[CONDA_TOOLKIT], names->cxx, pick);
         request(&sets[CONDA_TOOLKIT], names->toolkit, pick);
     }
+    if (compiles_from_git(stack))
+        vec_push(&sets[CONDA_TOOLKIT].requested, "git");
 }
 
 static const char *question_of(const Stack *stack, const PinSet *asked, const Pins kept[SET_COUNT], SetId first,
@@ -244,34 +254,49 @@ const char *system_question(const Stack *stack, const Pins kept[SET_COUNT])
 
 const char *conda_question(const Stack *stack, const Pins kept[SET_COUNT])
 {
-    PinSet asked[SET_COUNT] = {0};
-    if (!stack->pick.python.from_conda)
+    const Candidate *pick = &stack->pick;
+    const Recipe *recipe = pick->recipe;
+    PinSet asked[SET_COUNT] = {[CONDA_PACKAGES].requested = recipe->conda_packages};
+    if (!pick->python.from_conda && !recipe->conda_packages.len)
         return "nothing of conda-forge";
-    request_from_conda(asked, stack);
-    return format("%s %s", oldest_glibc(&stack->pick).text,
-                  question_of(stack, asked, kept, CONDA_INSTALLER, CONDA_TOOLKIT));
+    if (pick->python.from_conda)
+        request_from_conda(asked, stack);
+    const char *sets = question_of(stack, asked, kept, CONDA_INSTALLER, CONDA_PACKAGES);
+    if (!recipe->conda_packages.len)
+        return format("%s %s", oldest_glibc(pick).text, sets);
+    Strings required = {0};
+    vec_each (package, recipe->packages)
+        vec_push(&required, package->name);
+    return format("%s %s %s %s %s", oldest_glibc(pick).text, pick->python.version.text, pick->build->name,
+                  join(required, " "), sets);
 }
 
-bool lock_conda(Lock *lock, const Stack *stack, const Pins kept[SET_COUNT], Error *err)
+static bool lock_python_and_toolkit(Lock *lock, const Stack *stack, const Pins kept[SET_COUNT], Error *err)
 {
-    const Recipe *recipe = stack->pick.recipe;
-    if (!stack->pick.python.from_conda)
-        return true;
-    progress("resolving conda-forge's packages");
-    Pin installer;
-    if (!micromamba_pin(recipe->catalog, recipe->arch, &installer))
-        return fail(err, "the catalog has no micromamba for %s", recipe->arch->fact.id);
-    vec_push(&lock->sets[CONDA_INSTALLER].pins, kept[CONDA_INSTALLER].len ? kept[CONDA_INSTALLER].at[0] : installer);
-
     /* No live host takes these at other versions, so what was asked for is not recorded. */
     PinSet asked[SET_COUNT] = {0};
     request_from_conda(asked, stack);
     Layers layers = {0};
     for (SetId id = CONDA_RUNTIME; id <= CONDA_TOOLKIT; id++)
         vec_push(&layers, (Layer){.set = &lock->sets[id], .wanted = asked[id].requested});
-    SCOPED_RESOLVER resolver = {.recipe = recipe, .folder = scratch_make(err)};
+    SCOPED_RESOLVER resolver = {.recipe = stack->pick.recipe, .folder = scratch_make(err)};
     return resolver.folder && conda_open(&resolver, &lock->stack, err) &&
            resolve_layers(&resolver, layers, kept_among(kept, CONDA_RUNTIME, CONDA_TOOLKIT), err);
+}
+
+bool lock_conda(Lock *lock, const Stack *stack, const Pins kept[SET_COUNT], Error *err)
+{
+    const Recipe *recipe = stack->pick.recipe;
+    bool has_python = stack->pick.python.from_conda, has_packages = recipe->conda_packages.len;
+    if (!has_python && !has_packages)
+        return true;
+    progress("resolving conda-forge's packages");
+    Pin installer;
+    if (!micromamba_pin(recipe->catalog, recipe->arch, &installer))
+        return fail(err, "the catalog has no micromamba for %s", recipe->arch->fact.id);
+    vec_push(&lock->sets[CONDA_INSTALLER].pins, kept[CONDA_INSTALLER].len ? kept[CONDA_INSTALLER].at[0] : installer);
+    return (!has_python || lock_python_and_toolkit(lock, stack, kept, err)) &&
+           (!has_packages || lock_conda_packages(&lock->sets[CONDA_PACKAGES], stack, kept[CONDA_PACKAGES], err));
 }
 
 bool conda_download(const Recipe *recipe, const Lock *lock, Pins pins, const char *into, Error *err)

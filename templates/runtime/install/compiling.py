@@ -5,10 +5,12 @@ from __future__ import annotations
 import contextlib
 import os
 import shlex
+import stat
+import zipfile
 from pathlib import Path
 
 from . import git, inputs, toolchain, uv
-from .context import CACHE, CUDA_HOME, IS_LIVE, PREFIX, PYTHON, RUNTIME, adopted_python, remove, run
+from .context import CACHE, CUDA_HOME, IS_LIVE, PREFIX, PYTHON, RUNTIME, adopted_python, link, remove, run
 from .download import unpack
 from .inputs import Pin
 from .receipts import Receipt
@@ -52,19 +54,43 @@ def prepare_build(work: Path, tools: list[Pin], places: list[str]) -> None:
         toolchain.install()
     remove(work)
     (work / "tools/bin").mkdir(parents=True)
-    uv.install_wheels(tools, "--target", work / "tools", places=places)
+    uv.install_tools(tools, work / "tools", places)
     isolate_from_machine(work / "tools")
     backdate(PREFIX, within="/include/")
+
+
+def unzip(path: Path, folder: Path) -> None:
+    """DeepSpeed's repository has links, which zipfile would turn into files."""
+    with zipfile.ZipFile(path) as archive:
+        for member in archive.infolist():
+            file = Path(archive.extract(member, folder))
+            if stat.S_ISLNK(member.external_attr >> 16):
+                link(file, file.read_text())
+
+
+def unpack_deepspeed(pin: Pin, work: Path) -> Path:
+    """A release's sdist, or the archive of a fork."""
+    archive, folder = uv.download_source(pin, work / "download", []), work / "source"
+    if zipfile.is_zipfile(archive):
+        unzip(archive, folder)
+    else:
+        with archive.open("rb") as file:
+            unpack(file, folder)
+    tops = list(folder.iterdir())
+    return (tops[0] if len(tops) == 1 else folder) / pin.subdirectory
 
 
 def compile_ops(config: dict[str, str], key: str | None) -> Path:
     work = CACHE / "ops"
     prepare_build(work, inputs.pins("python.build"), [])
+    pin = inputs.parse_pin(config["SOURCE"])
+    source = git.check_out(pin, work / "source") if pin.is_from_git else unpack_deepspeed(pin, work)
+    if pin.has_address:
+        # As in a release. Without it, setup.py would add to the version that the lock has.
+        (source / "build.txt").write_text("")
+        backdate(work / "source")
     # setup.py would record the commit of any repository that the prefix lies in.
     (work / "tools/bin/git").symlink_to("/bin/false")
-    with uv.download_source(inputs.parse_pin(config["SOURCE"]), work / "download", []).open("rb") as sdist:
-        unpack(sdist, work / "source")
-    (source,) = (work / "source").glob("deepspeed-*")
     options = ["--source", str(source), "--output", str(work / "wheel"), *(["--key", key] if key else [])]
     options += ["--gpu-archs", config["GPU_ARCHS"], "--cpus", *config["CPUS"].split(), "--ops", *config["OPS"].split()]
     run(PYTHON, RUNTIME / "builder", "ops", *options, *config.get("OPTIONS", "").split())
@@ -110,7 +136,7 @@ def compile_extension(config: dict[str, str], wheel: Wheel) -> None:
         backdate(work / "source")
     else:
         folder = uv.download_source(source, work / "download", places)
-        subdirectory = source.requirement.partition("#subdirectory=")[2]
+        subdirectory = source.subdirectory
     options = ["--source", str(folder), "--subdirectory", subdirectory, "--work", str(work), "--wheel", str(wheel.path)]
     run(PYTHON, RUNTIME / "builder", "extension", *options, "--key", wheel.key, *shlex.split(config["OPTIONS"]))
     remove(work)

@@ -28,6 +28,14 @@ class Pin:
     def is_from_git(self) -> bool:
         return " @ git+" in self.requirement
 
+    @property
+    def has_address(self) -> bool:
+        return " @ " in self.requirement
+
+    @property
+    def subdirectory(self) -> str:
+        return self.requirement.partition("#subdirectory=")[2]
+
     def __str__(self) -> str:
         """As a line of a requirements file."""
         return " ".join([self.requirement, *(f"--hash=sha256:{each}" for each in self.hashes)])

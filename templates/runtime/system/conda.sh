@@ -1,21 +1,29 @@
 # shellcheck shell=bash disable=SC2154
-# dsr conda --set runtime|toolkit: conda-forge's packages, at their locked hashes.
+# dsr conda --set runtime|toolkit|packages: conda-forge's packages, at their locked hashes.
 # It uses a recent client that is here, or else fetches the locked micromamba.
 
 read_flags set "$@"
 pins=$(section "conda.$set")
 # An adopted torch has its own Python.
-[[ $pins && ! -s $prefix/adopted ]] || exit 0
+[[ $pins && ($set == packages || ! -s $prefix/adopted) ]] || exit 0
+# The recipe's own have an environment to themselves, so that they move nothing under the ops.
+home=$prefix/conda
+[[ $set != packages ]] || home=$prefix/conda-packages
+
+show_packages() {
+    [[ $set != packages ]] || (cd "$runtime" && "$VIRTUAL_ENV/bin/python" -B -E -s -m install.conda)
+}
 
 # A live host keeps each set's pins and a list of all the files, to tell on the next run what is still there.
-receipts=$prefix/conda/conda-meta/dsrecipe
+receipts=$home/conda-meta/dsrecipe
 # Not with find, which some distros' containers lack.
 list_files() (
     shopt -s globstar dotglob
-    printf '%s\n' "$prefix"/conda/** | grep -vE '/__pycache__(/|$)|\.pyc$|/conda-meta/dsrecipe' | LC_ALL=C sort
+    printf '%s\n' "$home"/** | grep -vE '/__pycache__(/|$)|\.pyc$|/conda-meta/dsrecipe' | LC_ALL=C sort
 )
 if [[ -f $receipts/$set && $(<"$receipts/$set") == "$pins" ]] &&
     [[ ! $(list_files | LC_ALL=C comm -13 - "$receipts/files") ]]; then
+    show_packages
     exit
 fi
 # The toolkit's packages go on top of the runtime's, and never on top of another toolkit's.
@@ -84,7 +92,8 @@ fi
 export CONDA_ROOT=$scratch/base CONDA_PKGS_DIRS=$cache/conda-unpacked MAMBA_ROOT_PREFIX=$scratch/mamba
 # A login node has no GPU. The lock has settled what fits the compute nodes.
 export CONDA_OVERRIDE_CUDA=
-[[ $set == runtime ]] || CONDA_OVERRIDE_CUDA=$(setting toolkit.version)
+[[ $set != toolkit ]] || CONDA_OVERRIDE_CUDA=$(setting toolkit.version)
+[[ $set != packages ]] || CONDA_OVERRIDE_CUDA=$(sed -nE '/^cuda(-version|toolkit)==/ { s/.*==([0-9.]+).*/\1/p; q }' <<<"$pins")
 unset CONDA_SUBDIR CONDA_PINNED_PACKAGES CONDA_CREATE_DEFAULT_PACKAGES CONDA_USE_ONLY_TAR_BZ2
 conda() {
     HOME=$scratch/home quietly "$client" "$@" --yes --override-channels --channel conda-forge
@@ -121,18 +130,21 @@ while read -r _ file hash; do
 done <<<"$pins"
 
 verb=install
-if [[ $set == runtime ]]; then
+if [[ $set != toolkit ]]; then
     verb=create
-    rm -rf "$prefix/conda"
+    rm -rf "$home"
+    # It loads a library from there, and after a kill would fail as each Python starts.
+    [[ $set != packages ]] || rm -f "$VIRTUAL_ENV"/lib/python*/site-packages/conda-added.pth
 fi
 [[ $live ]] || export MAMBA_COMPILE_PYC=false
-conda "$verb" --prefix "$prefix/conda" --offline --file "$scratch/files.txt" ||
+conda "$verb" --prefix "$home" --offline --file "$scratch/files.txt" ||
     die "${client##*/} could not install the packages"
-[[ $live ]] || : >"$prefix/conda/conda-meta/history"
+[[ $live ]] || : >"$home/conda-meta/history"
 # Python would link extensions with this old ld, and not with the compiler's own.
-rm -f "$prefix/conda/compiler_compat/ld"
+rm -f "$home/compiler_compat/ld"
 if [[ $live ]]; then
     mkdir -p "$receipts"
     list_files >"$receipts/files"
     echo "$pins" >"$receipts/$set"
 fi
+show_packages

@@ -1,0 +1,367 @@
+#include "resolve/conda_packages.h"
+
+#include "base/arena.h"
+#include "base/progress.h"
+#include "base/scratch.h"
+#include "catalog/conda_names.h"
+#include "recipe/conda.h"
+#include "recipe/conda_spec.h"
+#include "recipe/packages.h"
+#include "recipe/requirements.h"
+#include "resolve/resolver.h"
+#include "resolve/stack.h"
+
+typedef VEC(CondaSpec) Specs;
+
+/* conda-forge, as one stack sees it. */
+typedef struct {
+    const Stack *stack;
+    CondaNames names;
+    const char *folder;
+    Resolver client; /* opened on first use */
+    Pins closure;    /* the last answer */
+} Channel;
+
+static void channel_close(Channel *channel)
+{
+    scratch_remove(&channel->folder);
+}
+
+#define SCOPED_CHANNEL __attribute__((cleanup(channel_close))) Channel
+
+static Specs specs_in(Strings texts)
+{
+    Specs specs = {0};
+    vec_each (text, texts) {
+        CondaSpec spec;
+        /* Of a dependency in a form that we don't read, the name will do. */
+        if (!conda_spec_parse(*text, &spec))
+            spec = (CondaSpec){.name = spec.name, .version = ""};
+        vec_push(&specs, spec);
+    }
+    return specs;
+}
+
+static Strings names_of(Specs specs)
+{
+    Strings names = {0};
+    vec_each (spec, specs)
+        vec_push(&names, spec->name);
+    return strings_as_set(names);
+}
+
+static bool ask(Channel *channel, Strings wanted, Pins kept, Error *err)
+{
+    const Candidate *pick = &channel->stack->pick;
+    if (!channel->folder) {
+        LockedStack locked = locked_stack(channel->stack);
+        locked.glibc = locked.glibc ?: pick->recipe->catalog->defaults.conda_glibc.text;
+        locked.toolkit = locked.driver ? pick->build->cuda.text : NULL;
+        channel->folder = scratch_make(err);
+        channel->client = (Resolver){.recipe = pick->recipe, .folder = channel->folder};
+        if (!channel->folder || !conda_open(&channel->client, &locked, err))
+            return false;
+    }
+    PinSet set = {0};
+    Layers layers = {0};
+    vec_push(&layers, (Layer){.set = &set, .wanted = STRINGS(format("python=%s", pick->python.version.text))});
+    strings_extend(&layers.at->wanted, wanted);
+    if (!resolve_layers(&channel->client, layers, kept, err))
+        return false;
+    /* A later CUDA than torch's may need a later driver. */
+    if (pins_find(set.pins, "cuda-version") && pick->build->cuda.length) {
+        vec_push(&layers.at->wanted, format("cuda-version<=%s", pick->build->cuda.text));
+        if (!resolve_layers(&channel->client, layers, kept, err))
+            return false;
+    }
+    channel->closure = set.pins;
+    return true;
+}
+
+static Strings texts_of(Specs specs, bool with_exact_builds)
+{
+    Strings texts = {0};
+    vec_each (each, specs) {
+        CondaSpec spec = *each;
+        if (!with_exact_builds && !strchr(spec.build ?: "", '*'))
+            spec.build = NULL;
+        vec_push(&texts, conda_spec_text(spec));
+    }
+    return texts;
+}
+
+/* An export names the builds of whichever channel it came from. `has_other_builds` tells whether those gave way. */
+static bool ask_for(Channel *channel, Specs specs, Pins kept, bool *has_other_builds, Error *err)
+{
+    Strings exact = texts_of(specs, true), loose = texts_of(specs, false);
+    if (ask(channel, exact, kept, err))
+        return true;
+    *has_other_builds = err->is_refusal && !same(join(exact, "\n"), join(loose, "\n"));
+    return *has_other_builds && ask(channel, loose, kept, err);
+}
+
+static Specs needs_of(const Channel *channel, const char *package)
+{
+    return specs_in(json_texts(json_object_get(channel->client.depends, package)));
+}
+
+static bool needs_any(const Channel *channel, const char *package, Strings names)
+{
+    Specs needs = needs_of(channel, package);
+    vec_each (need, needs)
+        if (strings_have(names, need->name))
+            return true;
+    return false;
+}
+
+static bool is_pythons(const Channel *channel, const char *package)
+{
+    return needs_any(channel, package, STRINGS("python", "python_abi"));
+}
+
+static const char *index_name(const Channel *channel, const char *package)
+{
+    return name_on_index(&channel->names, package) ?: package_name_normal(package);
+}
+
+/* Whether the recipe takes it from the index. */
+static bool is_required(const Channel *channel, const char *package)
+{
+    const char *name = package_name_normal(package);
+    vec_each (requirement, channel->stack->pick.recipe->packages)
+        if (same(requirement->name, name) && is_pythons(channel, package))
+            return true;
+    return name_on_index(&channel->names, package);
+}
+
+/* Adds the names of those releases that the index has wheels of. Mostly it has all, so they are asked for at once. */
+static bool find_published(const Uv *uv, const Candidate *pick, Strings releases, Strings *found, Error *err)
+{
+    Pins pins = {0};
+    if (!releases.len ||
+        uv_resolve(uv, pick, (Resolution){.requirements = releases, .alone = true, .pypi_only = true}, &pins, err)) {
+        vec_each (pin, pins)
+            vec_push(found, pin->name);
+        return true;
+    }
+    if (!err->is_refusal || releases.len == 1)
+        return err->is_refusal;
+    Strings halves[2] = {0};
+    for (size_t i = 0; i < releases.len; i++)
+        vec_push(&halves[2 * i / releases.len], releases.at[i]);
+    return find_published(uv, pick, halves[0], found, err) && find_published(uv, pick, halves[1], found, err);
+}
+
+/* Where each package is to come from. */
+typedef struct {
+    Channel *channel;
+    const Uv *uv;
+    const Pins *kept;
+    Strings published; /* by the index's names */
+} Sorting;
+
+static bool is_on_index(const Sorting *sorting, const char *package)
+{
+    return name_on_index(&sorting->channel->names, package) ||
+           strings_have(sorting->published, package_name_normal(package));
+}
+
+static bool was_from_index(const Sorting *sorting, const char *name)
+{
+    return pins_find(sorting->kept[PYTHON_STACK], name) || pins_find(sorting->kept[PYTHON_PACKAGES], name);
+}
+
+/* A name alone may be a stranger's on the index. With conda-forge's very release under it, it is the same project. */
+static bool look_on_index(Sorting *sorting, Strings packages, Error *err)
+{
+    const Channel *channel = sorting->channel;
+    Strings releases = {0};
+    vec_each (package, packages) {
+        const Pin *pin = pins_find(channel->closure, *package);
+        if (!pin || !is_pythons(channel, *package) || is_on_index(sorting, *package))
+            continue;
+        const char *name = package_name_normal(*package), *release = before(pin->version, "-");
+        bool may_move =
+            !needs_any(channel, *package, channel->names.ties) && !pins_find(sorting->kept[CONDA_PACKAGES], *package);
+        if (is_required(channel, *package) || (may_move && was_from_index(sorting, name)))
+            vec_push(&sorting->published, name);
+        else if (may_move && *name != '-' && made_of(replaced(release, "post", ""), DIGITS "."))
+            vec_push(&releases, format("%s==%s", name, release));
+    }
+    return find_published(sorting->uv, &channel->stack->pick, releases, &sorting->published, err);
+}
+
+/* It goes into `given` too, which is what a conflict is cut down from. */
+static bool require(Recipe *recipe, const Channel *channel, CondaSpec spec, Error *err)
+{
+    if (has_alternatives(spec))
+        return fail(err, "%s comes from the Python index, and so takes one range of versions, with no |", spec.name);
+    give_item(recipe, KEY_PACKAGES, recipe->given[KEY_CONDA_PACKAGES],
+              format("%s%s", index_name(channel, spec.name), spec.version));
+    const Node *list = recipe->given[KEY_PACKAGES];
+    return read_package(recipe, list->entries.at[list->entries.len - 1].value, err);
+}
+
+static Specs without_supplied(const CondaNames *names, Specs specs)
+{
+    Specs rest = {0};
+    vec_each (spec, specs)
+        if (!how_supplied(names, spec->name))
+            vec_push(&rest, *spec);
+    vec_each (supplied, names->supplied) {
+        Strings left_out = {0};
+        vec_each (spec, specs)
+            if (how_supplied(names, spec->name) == supplied)
+                vec_push(&left_out, spec->name);
+        if (left_out.len)
+            progress("note: %s, so these are not taken from conda-forge: %s", supplied->by, join(left_out, ", "));
+    }
+    return rest;
+}
+
+/* Evaluates to false. */
+static bool show_way_out(Error *err)
+{
+    if (err->is_refusal)
+        err->message = format("%s\nconda-forge is the only channel. Take what it lacks from `system_packages` or "
+                              "`packages`, and say `conda_packages: [NAME=" CONDA_LEFT_OUT "]` to leave out the line "
+                              "of an environment.yml, or NAME alone to take any version.",
+                              err->message);
+    return false;
+}
+
+/* Leaves in `specs` those that stay conda-forge's. Their versions are not asked for, as it may lack one that the index
+ * has. */
+static bool sort_requested(Sorting *sorting, Recipe *recipe, Specs *specs, Error *err)
+{
+    Strings unknown = {0}, moved = {0};
+    vec_each (spec, *specs)
+        if (!is_on_index(sorting, spec->name) && !pins_find(sorting->kept[CONDA_PACKAGES], spec->name))
+            vec_push(&unknown, spec->name);
+    if (unknown.len && !ask(sorting->channel, unknown, (Pins){0}, err))
+        return show_way_out(err);
+    if (!look_on_index(sorting, unknown, err))
+        return false;
+    Specs rest = {0};
+    vec_each (spec, *specs) {
+        if (!is_on_index(sorting, spec->name))
+            vec_push(&rest, *spec);
+        else if (require(recipe, sorting->channel, *spec, err))
+            vec_push(&moved, spec->name);
+        else
+            return false;
+    }
+    if (moved.len)
+        progress("note: these are Python packages, and come from the Python index: %s", join(moved, ", "));
+    *specs = rest;
+    return true;
+}
+
+/* What those need in turn, one level at a time. */
+static bool sort_needed(Sorting *sorting, Recipe *recipe, Strings level, Error *err)
+{
+    const Channel *channel = sorting->channel;
+    for (Strings seen = {0}; level.len;) {
+        Specs needs = {0};
+        vec_each (package, level) {
+            if (needs_any(channel, *package, STRINGS(channel->names.torch_library)))
+                return refuse(err, "conda-forge's %s is compiled against its own torch; name it under `extensions`",
+                              *package);
+            Specs own = needs_of(channel, *package);
+            vec_each (need, own)
+                if (!same(need->name, "pip"))
+                    vec_push(&needs, *need);
+        }
+        strings_extend(&seen, level);
+        if (!look_on_index(sorting, names_of(needs), err))
+            return false;
+        level = (Strings){0};
+        vec_each (need, needs) {
+            need->version = has_alternatives(*need) ? "" : need->version;
+            if (is_on_index(sorting, need->name) && !require(recipe, channel, *need, err))
+                return false;
+            if (!is_on_index(sorting, need->name) && !strings_have(seen, need->name))
+                vec_push(&level, need->name);
+        }
+        level = strings_as_set(level);
+    }
+    return true;
+}
+
+/* The copy gets lists of its own to add to. */
+static Recipe *copy_of(const Recipe *recipe)
+{
+    Recipe *copy = arena_copy(recipe, sizeof *recipe);
+    Node *given = arena_copy(recipe->given[KEY_CONDA_PACKAGES], sizeof *given);
+    given->kind = NODE_LIST;
+    given->text = NULL;
+    given->entries = node_new(NODE_LIST)->entries;
+    const Node *own = recipe->given[KEY_PACKAGES] ? node_as_list(recipe->given[KEY_PACKAGES]) : node_new(NODE_LIST);
+    vec_each (item, own->entries)
+        vec_push(&given->entries, *item);
+    copy->given[KEY_PACKAGES] = given;
+    copy->packages = (Requirements){0};
+    vec_each (package, recipe->packages)
+        vec_push(&copy->packages, *package);
+    return copy;
+}
+
+static bool sort_packages(Sorting *sorting, Recipe *recipe, Error *err)
+{
+    Specs specs = without_supplied(&sorting->channel->names, specs_in(recipe->conda_packages));
+    if (!sort_requested(sorting, recipe, &specs, err))
+        return false;
+    if (specs.len && recipe->distro->desktop)
+        return refuse(err, "%s gets Python packages alone, and so not %s; leave out each with NAME=" CONDA_LEFT_OUT,
+                      recipe->distro->fact.id, join_words(names_of(specs), "or"));
+    bool has_other_builds = false;
+    if (specs.len && !ask_for(sorting->channel, specs, sorting->kept[CONDA_PACKAGES], &has_other_builds, err))
+        return show_way_out(err);
+    if (has_other_builds)
+        progress("note: conda-forge lacks some of the builds that are named, so it picks others of the same versions");
+    recipe->conda_packages = texts_of(specs, !has_other_builds);
+    return sort_needed(sorting, recipe, names_of(specs), err);
+}
+
+const Recipe *recipe_with_conda(const Recipe *recipe, const Uv *uv, const Pins kept[SET_COUNT], Error *err)
+{
+    if (!recipe->conda_packages.len)
+        return recipe;
+    Stack stack;
+    Conflict conflict;
+    if (!solve(recipe, (Hints){0}, &stack, &conflict))
+        return or_null(refuse(err, "%s", conflict_text(&conflict)));
+    SCOPED_CHANNEL channel = {.stack = &stack};
+    Recipe *sorted = copy_of(recipe);
+    if (!conda_names_load(recipe->catalog, &channel.names, err) ||
+        !sort_packages(&(Sorting){.channel = &channel, .uv = uv, .kept = kept}, sorted, err))
+        return or_null(fail_within(err, "the recipe's conda packages"));
+    find_extensions(sorted);
+    return sorted;
+}
+
+/* The package and what it needs, short of what the index gives. */
+static void add_with_needs(Pins *pins, const Channel *channel, const char *package)
+{
+    const Pin *pin = pins_find(channel->closure, package);
+    if (!pin || pins_find(*pins, package) || same(package, "pip") || is_required(channel, package))
+        return;
+    vec_push(pins, *pin);
+    Specs needs = needs_of(channel, package);
+    vec_each (need, needs)
+        add_with_needs(pins, channel, need->name);
+}
+
+bool lock_conda_packages(PinSet *set, const Stack *stack, Pins kept, Error *err)
+{
+    Strings wanted = stack->pick.recipe->conda_packages;
+    SCOPED_CHANNEL channel = {.stack = stack};
+    if (!conda_names_load(stack->pick.recipe->catalog, &channel.names, err) || !ask(&channel, wanted, kept, err))
+        return fail_within(err, "the recipe's conda packages");
+    Pins needed = {0};
+    Strings names = names_of(specs_in(wanted));
+    vec_each (name, names)
+        add_with_needs(&needed, &channel, *name);
+    *set = (PinSet){.requested = names, .pins = pins_overlay(needed, (Pins){0})};
+    return true;
+}
