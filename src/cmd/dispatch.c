@@ -1,6 +1,7 @@
 /* From argv to a command, and from its result to the exit status. */
 #include <signal.h>
 
+#include "base/credentials.h"
 #include "base/guard.h"
 #include "base/progress.h"
 #include "base/signals.h"
@@ -54,7 +55,7 @@ bool answer(bool is_yes, Error *err)
 
 static void print_progress(const char *line)
 {
-    print_text(stderr, format("%s\n", line));
+    print_text(stderr, format("%s\n", without_secrets(line)));
 }
 
 static bool dispatch(const char *name, Strings words, Error *err)
@@ -78,9 +79,9 @@ static Status status_of(bool is_yes, Error *err)
 {
     if (fflush(stdout) != 0 || ferror(stdout))
         is_yes = fail(err, "can't write to standard output");
-    /* A message may quote a file or a client, and neither gets to steer the terminal. */
+    /* A message may quote a file or a client, and neither gets to steer the terminal or show a secret. */
     if (!is_yes && err->message)
-        print_text(stderr, format("dsrecipe: %s\n", printable(err->message)));
+        print_text(stderr, format("dsrecipe: %s\n", printable(without_secrets(err->message))));
     return is_yes ? STATUS_YES : err->is_refusal ? STATUS_NO : STATUS_UNANSWERED;
 }
 

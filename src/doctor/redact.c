@@ -5,6 +5,7 @@
 #include <pwd.h>
 #include <unistd.h>
 
+#include "base/credentials.h"
 #include "base/path.h"
 #include "base/settings.h"
 #include "base/text.h"
@@ -69,7 +70,8 @@ const char *redacted(const char *text)
     char host[HOST_NAME_MAX + 1] = "";
     gethostname(host, sizeof host - 1);
 
-    text = without_secret_settings(without_credentials(text));
+    text = without_secrets(without_secret_settings(without_credentials(text)));
+    /* A report is for strangers, so even a part of a token goes. */
     Strings tokens = STRINGS("hf_", "ghp_", "gho_", "github_pat_", "glpat-", "sk-", "pypi-");
     vec_each (start, tokens)
         text = without_what_follows(text, *start, SHORTEST_TOKEN, "****");

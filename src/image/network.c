@@ -62,17 +62,30 @@ static void add_condarc(Network *network)
         vec_push(&network->variables, format("DSRECIPE_CONDARC=%s", text));
 }
 
+/* An address may have a login before its host, and ${NAME} in place of either. */
+static Strings hosts_named(const Lock *lock)
+{
+    Strings words = split(json_dumps(lock->recipe, 0), BLANKS "\"'"), hosts = {0};
+    vec_each (word, words) {
+        const char *address = with_variables(*word, &(Error){0}) ?: *word, *scheme_end = strstr(address, "://");
+        if (!scheme_end)
+            continue;
+        const char *authority = before(scheme_end + strlen("://"), "/"), *sign = strrchr(authority, '@');
+        vec_push(&hosts, before(sign ? sign + 1 : authority, ":?#"));
+    }
+    return hosts;
+}
+
 /* Of the user's .netrc, only what is for the hosts that the recipe names. */
 static void add_logins(Network *network, const Lock *lock)
 {
-    const char *path = setting("NETRC") ?: under_home(".netrc"), *recipe = json_dumps(lock->recipe, 0);
-    Strings words = split(file_read(path, NULL, &(Error){0}) ?: "", BLANKS), kept = {0};
+    const char *path = setting("NETRC") ?: under_home(".netrc");
+    Strings words = split(file_read(path, NULL, &(Error){0}) ?: "", BLANKS), kept = {0}, hosts = hosts_named(lock);
     bool is_wanted = false;
     for (size_t i = 0; i + 1 < words.len; i++) {
         const char *word = words.at[i];
         if (same(word, "machine"))
-            is_wanted =
-                strstr(recipe, format("://%s/", words.at[i + 1])) || strstr(recipe, format("://%s:", words.at[i + 1]));
+            is_wanted = strings_have(hosts, words.at[i + 1]);
         is_wanted &= !same(word, "default") && !same(word, "macdef");
         if (is_wanted && strings_have(STRINGS("machine", "login", "password"), word))
             vec_push(&kept, format("%s %s", word, words.at[++i]));

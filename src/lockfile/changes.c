@@ -1,11 +1,27 @@
 #include "lockfile/changes.h"
 
+#include "base/credentials.h"
+
+/* A lock of 0.3.0 or before may hold a secret. */
+static const char *hidden(const char *text)
+{
+    const char *name = before(text, "=");
+    bool is_secret =
+        made_of(name, ALNUM "_") && *value_after_name(text) != '=' && is_secret_setting(name, value_after_name(text));
+    return is_secret ? format("%s=****", name) : without_secrets(text);
+}
+
 static const char *shown(const json_t *value)
 {
     if (!value)
         return NULL;
-    const char *text =
-        json_is_string(value) ? json_string_value(value) : replaced(json_dumps(value, JSON_ENCODE_ANY), "\"", "");
+    json_t *copy = json_deep_copy(value), *item;
+    size_t i;
+    json_array_foreach (copy, i, item)
+        if (json_is_string(item))
+            json_string_set(item, hidden(json_string_value(item)));
+    const char *text = json_is_string(value) ? hidden(json_string_value(value))
+                                             : replaced(json_dumps(copy, JSON_ENCODE_ANY), "\"", "");
     return json_string_value(json_printable(text));
 }
 
