@@ -126,7 +126,7 @@ lint: $(patsubst %,build/tidy/%.ok,$(filter %.c,$(C_FILES))) rendered-presets | 
 	@sed -n '/^name: images/,/^```/p' docs/ci.md | sed '$$d' | actionlint -
 	@ruff check --quiet templates tests $(INSTALL_PYTHON)
 	@ruff format --quiet --check templates tests $(INSTALL_PYTHON)
-	@mypy --strict --ignore-missing-imports --cache-dir build/mypy templates/runtime templates/check templates/desktop \
+	@mypy --strict --ignore-missing-imports --cache-dir build/mypy templates/runtime templates/check templates/desktop templates/project \
 	    $(INSTALL_PYTHON)
 
 build/tidy/%.ok: % $(filter %.h,$(C_FILES)) .clang-tidy | $(AFTER_SETUP)

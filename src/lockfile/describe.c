@@ -1,32 +1,6 @@
-/* Locks in words: what one holds, and how it differs from its recipe. */
+/* What a lock holds. */
 #include "base/date.h"
-#include "base/file.h"
-#include "lockfile/changes.h"
-
-static bool check_fresh(const Recipe *recipe, const char *path, const Lock *lock, Error *err)
-{
-    Strings changes = changes_text(recipe_changes(lock->recipe, recipe_meaning(recipe)));
-    return !changes.len || refuse(err, "%s is stale; run `dsrecipe lock`. %s has changed:\n  %s", path, recipe->path,
-                                  join(changes, "\n  "));
-}
-
-const Lock *lock_load_fresh(const Recipe *recipe, Error *err)
-{
-    const char *path = lock_path_of(recipe);
-    if (!file_exists(path) && recipe->matrix)
-        return or_null(refuse(err, "the cell %s has no lock: it is new or impossible, and `dsrecipe lock` says which",
-                              recipe->name));
-    if (!file_exists(path))
-        return or_null(refuse(err, "%s has no lock yet; run `dsrecipe lock`", recipe->path));
-    Lock *lock = lock_load(path, err);
-    if (!lock || !check_fresh(recipe, path, lock, err))
-        return NULL;
-    lock->catalog = recipe->catalog;
-    lock->recipe_path = recipe->path;
-    lock->matrix = recipe->matrix;
-    lock->slurm = recipe->slurm;
-    return lock;
-}
+#include "lockfile/lock.h"
 
 const char *lock_date(const Lock *lock)
 {
@@ -56,9 +30,26 @@ Strings locked_list(const Lock *lock, Key key)
     return json_texts(json_object_get(lock->recipe, key_name(key)));
 }
 
+static Strings extra_indexes(const Lock *lock)
+{
+    Strings indexes = locked_list(lock, KEY_INDEXES);
+    strings_extend(&indexes, lock->declared.indexes);
+    return indexes;
+}
+
+static const char *default_index(const Lock *lock)
+{
+    return json_text_at(lock->recipe, key_name(KEY_DEFAULT_INDEX));
+}
+
+Strings locked_indexes(const Lock *lock)
+{
+    return with_default_as_extra(default_index(lock), extra_indexes(lock));
+}
+
 Strings locked_places(const Lock *lock)
 {
-    return index_options(locked_list(lock, KEY_INDEXES), locked_list(lock, KEY_FIND_LINKS));
+    return places_with_default(default_index(lock), extra_indexes(lock), locked_list(lock, KEY_FIND_LINKS));
 }
 
 const ExtensionBuild *extension_build(const Lock *lock, const char *name)

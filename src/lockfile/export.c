@@ -11,7 +11,7 @@ Pins environment_pins(const Lock *lock)
 
 Strings places_for(const Lock *lock, Pins pins, const char *pytorch)
 {
-    Strings lines = index_options(locked_list(lock, KEY_INDEXES), locked_list(lock, KEY_FIND_LINKS));
+    Strings lines = index_options(locked_indexes(lock), locked_list(lock, KEY_FIND_LINKS));
     /* A page of links serves one package. A second index would also be asked for all the others. */
     vec_each (pin, pins)
         if (pin->from)

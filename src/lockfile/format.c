@@ -6,6 +6,7 @@
 #include "base/file.h"
 #include "base/yaml.h"
 #include "lockfile/fields.h"
+#include "recipe/addresses.h"
 
 #define KNOWN_FORMATS STRINGS("1", "2", "3", "4", LOCK_FORMAT)
 
@@ -70,6 +71,34 @@ static json_t *set_json(const PinSet *set)
                      set->date, "pins", pins_json(set->pins));
 }
 
+static bool read_indexes(const Node *node, void *into, Error *err)
+{
+    if (!read_strings(node, into, err))
+        return false;
+    vec_each (index, *(Strings *)into)
+        if (!check_address(node, *index, STRINGS("https", "http"), err))
+            return false;
+    return true;
+}
+
+static bool read_declared(const Node *node, void *into, Error *err)
+{
+    static const Field fields[] = {OPTIONAL_FIELD(Declared, files, read_object),
+                                   OPTIONAL_FIELD(Declared, requires, read_strings),
+                                   OPTIONAL_FIELD(Declared, indexes, read_indexes),
+                                   {0}};
+    return read_fields(node, fields, into, err);
+}
+
+/* NULL where it is empty. */
+static json_t *declared_json(const Declared *declared)
+{
+    json_t *json = json_pack("{s:O*, s:o*, s:o*}", "files", json_object_size(declared->files) ? declared->files : NULL,
+                             "requires", declared->requires.len ? json_strings(declared->requires) : NULL, "indexes",
+                             declared->indexes.len ? json_strings(declared->indexes) : NULL);
+    return json_object_size(json) ? json : NULL;
+}
+
 static bool pins_stack_version(const Lock *lock, SetId id, const char *name, const char *version)
 {
     const Pin *pin = pins_find(lock->sets[id].pins, name);
@@ -107,10 +136,14 @@ static bool check_agreement(const Node *root, const Lock *lock, Error *err)
         if (!pins_find(lock->sets[PYTHON_EXTENSIONS].pins, build->name) || !lock->stack.cxx)
             return fail_at(node_get(root, "builds"), err, "the extension %s has no pin, or no compiler", build->name);
     for (SetId id = 0; id < SET_COUNT; id++)
-        vec_each (pin, lock->sets[id].pins)
+        vec_each (pin, lock->sets[id].pins) {
             if (pin->url && id != PYTHON_DEEPSPEED && id != PYTHON_PACKAGES && id != PYTHON_EXTENSIONS)
                 return fail_at(node_get(root, set_names[id]), err, "%s can't come from an address of its own",
                                pin->name);
+            if (!pin->path == (id == PYTHON_LOCAL))
+                return fail_at(node_get(root, set_names[id]), err, "%s: the packages of %s have a path, and no others",
+                               pin->name, set_names[PYTHON_LOCAL]);
+        }
     const json_t *ops = json_object_get(lock->recipe, key_name(KEY_DEEPSPEED_OPS));
     for (size_t i = 0; i < json_array_size(ops); i++) {
         const char *op = json_string_value(json_array_get(ops, i));
@@ -151,16 +184,17 @@ static bool read_lock(const Node *root, Lock *lock, Error *err)
         return false;
     if (node_get(root, CELLS_KEY))
         return fail_at(root, err, "this lists the cells of a matrix; each has its lock in the .cells folder beside it");
-    Field fields[SET_COUNT + 7] = {
+    Field fields[SET_COUNT + 8] = {
         {.key = "format"},
         FIELD(Lock, recipe, read_object),
+        OPTIONAL_FIELD(Lock, declared, read_declared),
         FIELD(Lock, stack, read_stack),
         OPTIONAL_FIELD(Lock, wheel, read_wheel),
         {"builds", read_builds, 0, false},
         {.key = "end"},
     };
     for (SetId id = 0; id < SET_COUNT; id++)
-        fields[6 + id] = set_field(id);
+        fields[7 + id] = set_field(id);
     return read_fields(root, fields, lock, err) && check_agreement(root, lock, err);
 }
 
@@ -209,8 +243,8 @@ const char *lock_sets_text(const Lock *lock)
 
 const char *lock_text(const Lock *lock)
 {
-    json_t *root = json_pack("{s:s, s:O, s:o}", "format", LOCK_FORMAT, "recipe", lock->recipe, "stack",
-                             locked_stack_json(&lock->stack));
+    json_t *root = json_pack("{s:s, s:O, s:o*, s:o}", "format", LOCK_FORMAT, "recipe", lock->recipe, "declared",
+                             declared_json(&lock->declared), "stack", locked_stack_json(&lock->stack));
     json_object_update(root, sets_json(lock));
     json_object_update(root, json_pack("{s:o*, s:o*}", "builds", builds_json(lock), "wheel", wheel_json(lock->wheel)));
     json_object_set_new(root, "end", json_true());

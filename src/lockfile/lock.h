@@ -74,8 +74,18 @@ typedef struct {
     Artifact wheel;        /* as the Lock's */
 } ExtensionBuild;
 
+/* What the project's files say beyond the recipe's meaning, as only uv could read it. */
+typedef struct {
+    json_t *files; /* the SHA-256 of each that it follows from, by its path from the recipe's folder; may be NULL */
+    Strings requires;
+    Strings indexes; /* that some packages are tied to */
+} Declared;
+
+Declared declared_by(const Recipe *as_read, const Recipe *answered);
+
 typedef struct {
     json_t *recipe; /* as recipe_meaning gives it */
+    Declared declared;
     LockedStack stack;
     PinSet sets[SET_COUNT];
     Artifact wheel; /* the build of the ops that was exported; its name is NULL for none */
@@ -117,6 +127,8 @@ bool has_toolchain(const Lock *lock);
 Strings locked_list(const Lock *lock, Key key);
 /* The lines of a requirements file that say where the recipe's own packages are. */
 Strings locked_places(const Lock *lock);
+/* Every index that the recipe or its project names. */
+Strings locked_indexes(const Lock *lock);
 /* NULL for a package that is not compiled here. */
 const ExtensionBuild *extension_build(const Lock *lock, const char *name);
 /* The newest of its sets' dates, or NULL. */

@@ -1,5 +1,7 @@
 #include "lockfile/pins.h"
 
+#include "recipe/addresses.h"
+
 const Pin *pins_find(Pins pins, const char *name)
 {
     vec_each (pin, pins)
@@ -13,12 +15,22 @@ static int by_name(const void *a, const void *b)
     return strcmp(((const Pin *)a)->name, ((const Pin *)b)->name);
 }
 
+/* A project's own index may have another build of the very same version. */
+static bool share_a_file(const Pin *a, const Pin *b)
+{
+    vec_each (one, a->files)
+        vec_each (other, b->files)
+            if (same(one->sha256, other->sha256))
+                return true;
+    return !a->files.len || !b->files.len || !a->files.at->sha256;
+}
+
 Pins pins_beyond(Pins pins, Pins lower)
 {
     Pins beyond = {0};
     vec_each (pin, pins) {
         const Pin *below = pins_find(lower, pin->name);
-        if (!below || !same(below->version, pin->version) || !same(below->url, pin->url))
+        if (!below || !same(below->version, pin->version) || !same(below->url, pin->url) || !share_a_file(pin, below))
             vec_push(&beyond, *pin);
     }
     vec_sort(&beyond, by_name);
@@ -90,6 +102,26 @@ Strings index_options(Strings indexes, Strings links)
     vec_each (url, links)
         vec_push(&lines, format("--find-links %s", *url));
     return lines;
+}
+
+Strings places_with_default(const char *default_index, Strings indexes, Strings links)
+{
+    if (same(default_index, NO_INDEX))
+        indexes = (Strings){0};
+    Strings lines = STRINGS(!default_index                  ? NULL
+                            : same(default_index, NO_INDEX) ? "--no-index"
+                                                            : format("--index-url %s", default_index));
+    strings_extend(&lines, index_options(indexes, links));
+    return lines;
+}
+
+Strings with_default_as_extra(const char *default_index, Strings indexes)
+{
+    Strings all = {0};
+    strings_extend(&all, indexes);
+    if (default_index && !same(default_index, NO_INDEX))
+        vec_push(&all, default_index);
+    return all;
 }
 
 const char *conda_spec(const Pin *pin)

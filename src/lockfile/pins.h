@@ -26,7 +26,7 @@ typedef VEC(Pin) Pins;
 #define UNKNOWN_VERSION "0"
 
 const Pin *pins_find(Pins pins, const char *name);
-/* Those of `pins` that `lower` lacks, or has at another version. */
+/* Those of `pins` that `lower` lacks, or has at another version or with other files. */
 Pins pins_beyond(Pins pins, Pins lower);
 /* Both together, sorted by name. Where both have a package, `upper` wins. */
 Pins pins_overlay(Pins lower, Pins upper);
@@ -42,6 +42,9 @@ const char *pin_requirement(const Pin *pin);
 const char *pin_hashed(const Pin *pin);
 /* The lines of a requirements file that add those places to the usual index. */
 Strings index_options(Strings indexes, Strings links);
+/* The same, with the recipe's `default_index` in the usual one's place. It may be NULL. */
+Strings places_with_default(const char *default_index, Strings indexes, Strings links);
+Strings with_default_as_extra(const char *default_index, Strings indexes);
 /* A conda package as its clients name it: NAME==VERSION=BUILD. */
 const char *conda_spec(const Pin *pin);
 /* FOLDER/FILE, for what is fetched by its address. The folder is the pin's `from`, or else its version. */

@@ -1,7 +1,7 @@
 /* Reading and writing the lock's pins and wheels. */
 #include "base/sha256.h"
 #include "lockfile/fields.h"
-#include "recipe/packages.h"
+#include "recipe/addresses.h"
 
 static bool read_sha256(const Node *node, void *into, Error *err)
 {

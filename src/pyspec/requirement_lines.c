@@ -25,8 +25,7 @@ static const char *append_line(Buffer *joined, const char *line)
 
 static void add_line(Node *lines, const char *text, const char *path, int number)
 {
-    char *bare = trimmed(replaced(text, "\t", " ")), *hashes = strstr(bare, " --hash");
-    Node *line = node_of_text(hashes ? trimmed(slice(bare, (size_t)(hashes - bare))) : bare);
+    Node *line = node_of_text(trimmed(replaced(text, "\t", " ")));
     line->file = path;
     line->line = number;
     line->column = 1;

@@ -3,7 +3,7 @@
 
 #include "base/node.h"
 
-/* A list of texts that know their places. Continued lines are joined, and comments and hashes are dropped.
+/* A list of texts that know their places. Continued lines are joined, and comments are dropped.
  * It ends early where there are more than MAX_ITEMS. */
 const Node *requirement_lines(const char *text, const char *path);
 /* --name=VALUE, --name VALUE, -xVALUE or -x VALUE. Else NULL. `letter` may be NULL. */

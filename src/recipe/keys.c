@@ -1,9 +1,11 @@
 /* What each key accepts, and what it means when it is left out. */
 #include "recipe/keys.h"
 
+#include "base/arena.h"
 #include "base/caps.h"
 #include "base/path.h"
 #include "base/sha256.h"
+#include "recipe/addresses.h"
 #include "recipe/conda.h"
 #include "recipe/ds_config.h"
 #include "recipe/own_steps.h"
@@ -389,6 +391,7 @@ bool recipe_interpret(Recipe *recipe, Error *err)
 {
     const Catalog *catalog = recipe->catalog;
     const Node *ops = recipe->given[KEY_DEEPSPEED_OPS];
+    recipe->project = recipe->project ?: arena_new(Project);
     recipe->name = name_from_path(recipe->path);
     recipe->distro = catalog_distro(catalog, catalog->defaults.distro);
     recipe->arch = catalog_arch(catalog, catalog->defaults.arch);

@@ -23,6 +23,12 @@ static void put_set(json_t *meaning, Key key, Strings items)
     put_list(meaning, key, strings_as_set(items));
 }
 
+static void put_under(json_t *meaning, const char *name, Strings set)
+{
+    if (set.len)
+        json_object_set_new(meaning, name, json_strings(strings_as_set(set)));
+}
+
 static void put_as_given(json_t *meaning, Key key, const Recipe *recipe)
 {
     Strings items = {0};
@@ -32,14 +38,50 @@ static void put_as_given(json_t *meaning, Key key, const Recipe *recipe)
     put_set(meaning, key, items);
 }
 
+/* Of a config, only the ops that follow from it count. */
+static void put_ops(json_t *meaning, const Recipe *recipe)
+{
+    bool has_config = recipe->given[KEY_DEEPSPEED_CONFIG];
+    Strings named = STRINGS(recipe->all_ops && (recipe->ops.len || has_config) ? "all" : NULL), loaded = {0};
+    vec_each (op, recipe->ops)
+        vec_push(&named, (*op)->fact.id);
+    vec_each (one, recipe->loaded_ops)
+        vec_push(&loaded, one->op->fact.id);
+    if (recipe->given[KEY_DEEPSPEED_OPS] && (!recipe->all_ops || named.len))
+        json_object_set_new(meaning, key_name(KEY_DEEPSPEED_OPS), json_strings(strings_as_set(named)));
+    if (has_config)
+        json_object_set_new(meaning, key_name(KEY_DEEPSPEED_CONFIG), json_strings(strings_as_set(loaded)));
+}
+
+/* A project's version is left out, as it changes with its code. */
+static void put_project(json_t *meaning, const Project *project)
+{
+    Strings locals = {0}, tools = {0}, ties = {0};
+    vec_each (local, project->locals) {
+        vec_push(&locals, format("%s%s%s", local->editable ? "-e " : "", local->path,
+                                 local->name ? format(" (%s)", local->name) : ""));
+        strings_extend(&tools, local->build_requires);
+    }
+    vec_each (tie, project->ties)
+        vec_push(&ties, format("%s %s", tie->name, tie->index));
+    put_under(meaning, "project.paths", locals);
+    put_under(meaning, "project.build_requires", tools);
+    put_under(meaning, "project.find_links", project->link_folders);
+    put_under(meaning, "project.indexes", ties);
+    put_under(meaning, "project.options", pip_options(project));
+    Strings unread = {0};
+    vec_each (question, project->questions)
+        if (question->names_packages)
+            vec_push(&unread, question->label);
+    put_under(meaning, "project.read_by_uv", unread);
+}
+
 json_t *recipe_meaning(const Recipe *recipe)
 {
     const Defaults *defaults = &recipe->catalog->defaults;
-    Strings gpus = {0}, ops = recipe->all_ops && recipe->ops.len ? STRINGS("all") : (Strings){0};
+    Strings gpus = {0};
     vec_each (gpu, recipe->gpus)
         vec_push(&gpus, (*gpu)->fact.id);
-    vec_each (op, recipe->ops)
-        vec_push(&ops, (*op)->fact.id);
     const char *const compat_names[] = {[COMPAT_STRICT] = "strict", [COMPAT_MINOR] = "minor", [COMPAT_AUTO] = NULL};
 
     json_t *meaning = json_object();
@@ -55,13 +97,11 @@ json_t *recipe_meaning(const Recipe *recipe)
     put_range(meaning, KEY_TOOLKIT_VERSION, recipe->toolkit);
     put_text(meaning, KEY_TOOLKIT_SOURCE, toolkit_source_names[recipe->toolkit_source], NULL);
     put_text(meaning, KEY_DEEPSPEED_VERSION, recipe->wants_deepspeed ? range_text(recipe->deepspeed) : "none", "");
-    if (!recipe->all_ops || ops.len)
-        json_object_set_new(meaning, key_name(KEY_DEEPSPEED_OPS), json_strings(strings_as_set(ops)));
+    put_ops(meaning, recipe);
     put_text(meaning, KEY_SKIP_CUDA_CHECK, recipe->skip_cuda_check ? "true" : NULL, NULL);
     put_text(meaning, KEY_DEEPSPEED_BUILD, recipe->stock_build ? "stock" : NULL, NULL);
     for (Key key = KEY_PACKAGES; key <= KEY_OVERRIDES; key++)
         put_as_given(meaning, key, recipe);
-    put_set(meaning, KEY_DEEPSPEED_CONFIG, recipe->configs);
     put_text(meaning, KEY_DEFAULT_INDEX, recipe->default_index, NULL);
     put_list(meaning, KEY_INDEXES, recipe->indexes);
     put_list(meaning, KEY_FIND_LINKS, recipe->links);
@@ -80,5 +120,6 @@ json_t *recipe_meaning(const Recipe *recipe)
     put_set(meaning, KEY_ENV, recipe->env);
     put_list(meaning, KEY_COPY, recipe->copy);
     put_list(meaning, KEY_RUN, recipe->run);
+    put_project(meaning, recipe->project);
     return meaning;
 }

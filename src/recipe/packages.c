@@ -1,30 +1,20 @@
 #include "recipe/packages.h"
 
+#include "base/settings.h"
 #include "base/url.h"
-#include "catalog/names.h"
 #include "pyspec/marker.h"
+#include "recipe/addresses.h"
+#include "recipe/reading.h"
 
-#define WEB STRINGS("https", "http")
-
-bool check_address(const Node *node, const char *text, Strings schemes, Error *err)
-{
-    if (!strings_have(schemes, before(text, ":")))
-        return fail_at(node, err, "an address starts with %s://", join_words(schemes, "or"));
-    Url url;
-    bool is_url = url_parse(text, &url);
-    bool has_login = is_url && (url.password || (url.user && !ends_with(url.scheme, "ssh")));
-    if (has_login || strstr(text, "${"))
-        return fail_at(node, err, "an address goes into the lock and the image, so put its login in ~/.netrc instead");
-    return (is_url && strchr(ALNUM "[", *url_host_and_port(&url)) && made_of(text, ALNUM "-._~:/?#[]@!&+,=%")) ||
-           fail_at(node, err, "this is not an address, such as https://host/path; write odd characters in one as %%XX");
-}
-
-static bool check_direct(const Recipe *recipe, const Node *node, const Requirement *package, Error *err)
+static bool check_direct(Recipe *recipe, const Node *node, const Requirement *package, Error *err)
 {
     if (!check_address(node, package->url, STRINGS("https", "http", "git+https", "git+http", "git+ssh"), err))
         return false;
     if (!made_of(before(package->text, "@:"), ALNUM "+._-[], "))
         return fail_at(node, err, "only the package's name may come before the address");
+    if (!*package->name && variables_in(package->url).len)
+        return fail_at(node, err, "give the package's name too, as in \"NAME @ %s\"", package->url);
+    note_variables(recipe, package->url);
     const char *rest = trimmed(strstr(package->text, package->url) + strlen(package->url));
     if (*rest && (*rest != ';' || !made_of(rest, ALNUM " ._,<>=!~;'\"()")))
         return fail_at(node, err, "nothing but a marker may follow the address");
@@ -32,7 +22,7 @@ static bool check_direct(const Recipe *recipe, const Node *node, const Requireme
            fail_at(node, err, "%s must fit the rest of the stack, so give its version and no address", package->name);
 }
 
-static bool read_requirement(const Recipe *recipe, const Node *node, Requirement *package, Error *err)
+static bool read_requirement(Recipe *recipe, const Node *node, Requirement *package, Error *err)
 {
     const char *text = trimmed(node->text);
     *package = requirement_parse(text);
@@ -40,8 +30,10 @@ static bool read_requirement(const Recipe *recipe, const Node *node, Requirement
         return fail_at(node, err, "'%s' is not a pip requirement, but an option", without_credentials(text));
     if (package->url)
         return check_direct(recipe, node, package, err);
-    if (strpbrk(text, "@/") || *text == '.')
-        return fail_at(node, err, "'%s' is a path, which can't be locked; `copy` it, and install it with `run`", text);
+    if (strstr(text, "${"))
+        return fail_at(node, err, "a lock can't depend on a variable, but for a part of an address after its https://");
+    if (path_requirement_parse(text, &(PathRequirement){0}))
+        return fail_at(node, err, "'%s' is a path; list it under `packages`", text);
     if (!made_of(text, ALNUM " ._-[],<>=!~*+;'\"()") || !strchr(ALNUM, *text) || strstr(text, " -"))
         return fail_at(node, err, "'%s' is not a pip requirement, such as \"accelerate>=1\"", text);
     const char *after_name = trimmed(text + strspn(text, ALNUM "._-"));
@@ -68,8 +60,8 @@ static bool settle_marker(const Recipe *recipe, Requirement *package)
     MarkerTarget target = marker_target(recipe->catalog, recipe->distro, recipe->arch);
     Applies applies = requirement_applies(text, target);
     target.python = likely_python(recipe);
-    if (strchr(text, ';') && requirement_applies(text, target) == ALWAYS)
-        *package = requirement_parse(trimmed(before(text, ";")));
+    if (package->marker && requirement_applies(text, target) == ALWAYS)
+        *package = requirement_parse(trimmed(slice(text, (size_t)(requirement_semicolon(text) - text))));
     if (applies != ALWAYS)
         package->text = text;
     return applies != NEVER;
@@ -78,9 +70,12 @@ static bool settle_marker(const Recipe *recipe, Requirement *package)
 bool read_package(Recipe *recipe, const Node *node, Error *err)
 {
     Requirement package;
+    /* A path has been taken already, with the project's files. */
+    if (path_requirement_parse(trimmed(node->text), &(PathRequirement){0}))
+        return true;
     if (!read_requirement(recipe, node, &package, err))
         return false;
-    if (!settle_marker(recipe, &package))
+    if (!settle_marker(recipe, &package) || find_local(recipe->project, package.name))
         return true;
     if (package.url && same(package.name, "deepspeed"))
         recipe->fork = package;
@@ -104,56 +99,10 @@ bool read_override(Recipe *recipe, const Node *node, Error *err)
     Requirement override;
     if (!read_requirement(recipe, node, &override, err))
         return false;
-    if (settle_marker(recipe, &override))
-        vec_push(&recipe->overrides, override);
+    /* One that never applies is uv's way to leave a package out. */
+    settle_marker(recipe, &override);
+    vec_push(&recipe->overrides, override);
     return true;
-}
-
-bool read_default_index(Recipe *recipe, const Node *node, Error *err)
-{
-    recipe->default_index = node->text;
-    return check_address(node, node->text, WEB, err);
-}
-
-/* The stack decides what comes from there, and its stale copies of other packages would hide PyPI's. */
-static bool is_pytorchs(const Recipe *recipe, const char *address)
-{
-    return starts_with(address, catalog_repository(recipe->catalog, "pytorch")->url);
-}
-
-static const char *build_in(const Recipe *recipe, const char *line)
-{
-    if (is_pytorchs(recipe, line))
-        return before(skip_punctuation(line + strlen(catalog_repository(recipe->catalog, "pytorch")->url)), "/");
-    return starts_with(line, "torch==") && strchr(line, '+') ? requirement_parse(line).build : NULL;
-}
-
-const char *torch_build_hinted(const Recipe *recipe)
-{
-    static const Key keys[] = {KEY_PACKAGES, KEY_REQUIREMENTS, KEY_INDEXES};
-    for (size_t i = 0; i < COUNT(keys); i++) {
-        const Node *list = recipe->given[keys[i]] ? node_as_list(recipe->given[keys[i]]) : node_new(NODE_LIST);
-        vec_each (item, list->entries) {
-            const char *build = build_in(recipe, item->value->text ?: "");
-            if (build && *build)
-                return build;
-        }
-    }
-    return NULL;
-}
-
-bool read_index(Recipe *recipe, const Node *node, Error *err)
-{
-    if (!is_pytorchs(recipe, node->text))
-        vec_push(&recipe->indexes, node->text);
-    return check_address(node, node->text, WEB, err);
-}
-
-bool read_links(Recipe *recipe, const Node *node, Error *err)
-{
-    if (!is_pytorchs(recipe, node->text))
-        vec_push(&recipe->links, node->text);
-    return check_address(node, node->text, WEB, err);
 }
 
 static bool can_build_extensions(const Recipe *recipe)
@@ -177,7 +126,9 @@ static void add_extension(Recipe *recipe, Requirement package)
     }
     if (is_wheel)
         vec_push(&extension->wheels, wheel);
-    if (!is_wheel || !extension->source.text)
+    /* Of several lines for one package, an address says most, and then a pin. */
+    bool says_more = package.url || (!extension->source.url && !starts_with(extension->source.specifiers ?: "", "=="));
+    if ((!is_wheel && (says_more || extension->wheels.len)) || !extension->source.text)
         extension->source = is_wheel ? requirement_parse(format("%s==%s", wheel.name, wheel.version)) : package;
 }
 

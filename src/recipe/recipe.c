@@ -101,10 +101,23 @@ bool recipe_collect(Recipe *recipe, const Node *document, Error *err)
     return collect(recipe, document, "", err);
 }
 
+static const Recipe *complete(Recipe *recipe, json_t *answers, Error *err)
+{
+    recipe->as_written = arena_copy(recipe, sizeof *recipe);
+    recipe->project = arena_new(Project);
+    recipe->project->answers = answers;
+    bool is_read = expand_requirements(recipe, err) && holds_no_secret(recipe, err) && recipe_interpret(recipe, err);
+    return is_read ? recipe : NULL;
+}
+
 const Recipe *recipe_complete(Recipe *recipe, Error *err)
 {
-    return expand_requirements(recipe, err) && holds_no_secret(recipe, err) && recipe_interpret(recipe, err) ? recipe
-                                                                                                             : NULL;
+    return complete(recipe, NULL, err);
+}
+
+const Recipe *recipe_read_again(const Recipe *recipe, json_t *answers, Error *err)
+{
+    return complete(arena_copy(recipe->as_written, sizeof *recipe), answers, err);
 }
 
 const Recipe *recipe_parse(const char *text, const char *path, const Catalog *catalog, Error *err)
@@ -120,6 +133,10 @@ const Recipe *recipe_with(const Recipe *recipe, Key key, const Node *value)
     Recipe *changed = arena_new(Recipe);
     changed->catalog = recipe->catalog;
     changed->path = recipe->path;
+    changed->configs = recipe->configs;
+    changed->matrix = recipe->matrix;
+    changed->as_written = recipe->as_written;
+    changed->project = recipe->project;
     memcpy(changed->given, recipe->given, sizeof changed->given);
     changed->given[key] = value;
     return recipe_interpret(changed, &(Error){0}) ? changed : NULL;

@@ -6,6 +6,7 @@
 #include "catalog/catalog.h"
 #include "pyspec/requirement.h"
 #include "pyspec/requirement_lines.h"
+#include "recipe/project.h"
 
 typedef enum {
     KEY_NAME,
@@ -80,11 +81,15 @@ typedef struct {
     const char *account, *time; /* or NULL */
 } SlurmOptions;
 
-typedef struct {
+typedef struct Recipe Recipe;
+struct Recipe {
     const Catalog *catalog;
     const char *path;
     const char *matrix; /* the name of the one that it is a cell of, or NULL */
     Included included;
+    const Recipe *as_written; /* before the files that it names were read into `given` */
+    Project *project;
+    Strings notes;                /* on what those files say and is not taken as it stands */
     const Node *given[KEY_COUNT]; /* NULL where the recipe is silent */
 
     const char *name;
@@ -99,7 +104,7 @@ typedef struct {
     ToolkitSource toolkit_source; /* SOURCE_COUNT leaves it to the solver */
     bool wants_deepspeed, all_ops, skip_cuda_check, stock_build;
     VEC(const Op *) ops;
-    Strings configs; /* DeepSpeed's or accelerate's, by their paths from the recipe's folder */
+    Node *configs; /* the files of deepspeed.config, parsed, by their paths */
     VEC(LoadedOp) loaded_ops;
     Requirement fork;      /* DeepSpeed from an address; its text is NULL for the index's */
     Requirements packages; /* with those of `requirements`, and without the extensions */
@@ -108,7 +113,8 @@ typedef struct {
     const char *default_index; /* in place of the usual one, for the recipe's own packages; or NULL */
     Strings indexes, links;
     Strings conda_packages, system_packages;
-    const char *base; /* BOOTSTRAP_BASE, an image reference, or NULL for the official image */
+    Strings conda_modules; /* the Python packages that stay conda-forge's, once `lock` has found them */
+    const char *base;      /* BOOTSTRAP_BASE, an image reference, or NULL for the official image */
     bool devel;
     const Cpu *cpu;
     Strings modules;
@@ -118,13 +124,16 @@ typedef struct {
     Strings copy;              /* from, to, from, to */
     Strings run;
     SlurmOptions slurm;
-} Recipe;
+};
 
 /* For a text with no `matrix`. A file is read by matrix_load. */
 const Recipe *recipe_parse(const char *text, const char *path, const Catalog *catalog, Error *err);
 
 /* A copy in which one key has another value, or none. NULL if that makes no valid recipe. */
 const Recipe *recipe_with(const Recipe *recipe, Key key, const Node *value);
+
+/* With the answers to its project's questions, each under its key. */
+const Recipe *recipe_read_again(const Recipe *recipe, json_t *answers, Error *err);
 
 const AcceleratorFacts *accelerator_of(const Recipe *recipe);
 bool distro_has_accelerator(const Distro *distro, Accelerator accelerator);

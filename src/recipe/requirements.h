@@ -15,3 +15,6 @@ bool read_requirement_lines(Recipe *recipe, const Node *lines, Error *err);
 void give_item(Recipe *recipe, Key key, const Node *place, const char *text);
 /* Narrows `python` or `cuda` to what pip's specifiers admit, such as ">=3.10.4" or "==12.4.*". */
 bool give_range(Recipe *recipe, Key key, const Node *place, const char *specifiers, Error *err);
+
+/* What builds the project of that pyproject.toml, which may be an empty map. */
+bool read_build_requires(const Node *pyproject, Strings *requires, Error *err);

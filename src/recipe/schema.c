@@ -31,8 +31,9 @@ static const char *const help[KEY_COUNT] = {
     [KEY_OVERRIDES] = "Versions that are taken whatever other packages ask for.",
     [KEY_DEFAULT_INDEX] = "The index that the recipe's packages come from in place of PyPI, or none.",
     [KEY_INDEXES] = "The addresses of more package indexes.",
-    [KEY_FIND_LINKS] = "The addresses of pages that link to packages.",
-    [KEY_CONDA_PACKAGES] = "Packages of conda-forge.",
+    [KEY_FIND_LINKS] = "The addresses of pages that link to packages, or folders of them.",
+    [KEY_CONDA_PACKAGES] =
+        "Packages of conda-forge, such as ffmpeg or aria2=1.37. NAME=none leaves out a line of environment.yml.",
     [KEY_SYSTEM_PACKAGES] = "Packages of the distro.",
     [KEY_BASE] = "An image, or bootstrap to make one from Debian's packages. Default: the official image.",
     [KEY_FLAVOR] = "devel keeps nvcc and g++ in the image.",

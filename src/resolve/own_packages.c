@@ -1,7 +1,10 @@
 #include "resolve/own_packages.h"
 
+#include "base/path.h"
 #include "base/progress.h"
+#include "base/url.h"
 #include "resolve/git.h"
+#include "resolve/places.h"
 #include "resolve/source.h"
 
 /* What every resolution of the recipe's own has. uv would run an extension's setup.py, so it is told of none. */
@@ -13,8 +16,13 @@ static Resolution for_recipe(const Stack *stack, Resolution resolution)
     vec_each (constraint, recipe->constraints)
         vec_push(&constraints, constraint->text);
     resolution.constraints = strings_as_set(constraints);
-    resolution.allows_sdists = true;
-    resolution.index_options = index_options(recipe->indexes, recipe->links);
+    resolution.is_own = true;
+    resolution.index_options = places_for_packages(recipe);
+    strings_extend(&resolution.excluded, recipe->conda_modules);
+    /* Their dependencies are among the recipe's packages, and no index's package of that name may take their place. */
+    vec_each (local, recipe->project->locals)
+        if (local->is_folder && local->name)
+            vec_push(&resolution.excluded, local->name);
     vec_each (chosen, stack->extensions)
         if (!chosen->wheel && !resolution.alone)
             vec_push(&resolution.excluded, chosen->extension->source.name);
@@ -28,48 +36,48 @@ static Strings requirements_of(const Stack *stack)
     /* The solver has seen to the build, and PyPI's has no name. */
     vec_each (package, recipe->packages)
         vec_push(&packages, package->build && strings_have(recipe->catalog->defaults.torch_packages, package->name)
-                                ? before(package->text, "+")
+                                ? replaced(package->text, format("+%s", package->build), "")
                                 : package->text);
+    vec_each (local, recipe->project->locals) {
+        const char *url = file_url(path_real(path_beside(recipe->path, local->path)));
+        if (!local->is_folder)
+            vec_push(&packages, local->name ? format("%s[%s] @ %s", local->name, join(local->extras, ","), url) : url);
+    }
     return strings_as_set(packages);
 }
 
-/* With torch pinned, uv would rather go back to some ancient release of a package than fail. So it is asked without. */
-const char *torch_for_packages(const Uv *uv, const Stack *stack, Pins kept)
+static const char *other_version(Pins pins, const char *name, Version picked)
+{
+    const Pin *pin = pins_find(pins, name);
+    return pin && !pin->url && !same(pin_release(pin), picked.text) ? pin_release(pin) : NULL;
+}
+
+/* With the stack pinned, uv would rather go back to some ancient release of a package than fail. So it is asked
+ * without. */
+StackNeeds stack_for_packages(const Uv *uv, const Stack *stack, Pins kept)
 {
     const Candidate *pick = &stack->pick;
+    Version deepspeed = pick->deepspeed ? pick->deepspeed->version : (Version){0};
     Resolution unpinned = for_recipe(stack, (Resolution){.requirements = requirements_of(stack), .pypi_only = true});
+    unpinned.ignores_hashes = true;
     vec_push(&unpinned.preferred, (Pin){.name = "torch", .version = pick->torch->version.text});
+    if (pick->deepspeed)
+        vec_push(&unpinned.preferred, (Pin){.name = "deepspeed", .version = deepspeed.text});
+    if (unpinned.requirements.len && pick->recipe->fork.text)
+        vec_push(&unpinned.excluded, "deepspeed");
     vec_each (pin, kept)
         vec_push(&unpinned.preferred, pin->url ? *pin : (Pin){.name = pin->name, .version = pin_release(pin)});
     Pins pins;
     if (!unpinned.requirements.len || !uv_resolve(uv, pick, unpinned, &pins, &(Error){0}))
-        return NULL;
-    const Pin *torch = pins_find(pins, "torch");
-    return torch && !same(torch->version, pick->torch->version.text) ? torch->version : NULL;
+        return (StackNeeds){0};
+    return (StackNeeds){other_version(pins, "torch", pick->torch->version),
+                        pick->deepspeed ? other_version(pins, "deepspeed", deepspeed) : NULL};
 }
 
 /* What the sources ask for. */
 typedef struct {
     Strings to_run, to_build;
 } Needs;
-
-static void add_build_needs(Strings *needs, const Source *source)
-{
-    Strings declared = source->build_requires.len ? source->build_requires : STRINGS("setuptools", "wheel");
-    vec_each (need, declared)
-        if (!same(requirement_parse(*need).name, "torch")) /* it is built against ours, whichever it names */
-            vec_push(needs, *need);
-}
-
-/* What an extra that was asked for needs, the package needs. */
-static const char *with_extras(const char *need, const char *asked)
-{
-    const char *bracket = strchr(before(asked, "@;"), '[');
-    Strings extras = split(bracket ? before(bracket + 1, "]") : "", ", ");
-    vec_each (extra, extras)
-        need = replaced(replaced(need, "'", "\""), format("extra == \"%s\"", *extra), "python_version >= \"3\"");
-    return need;
-}
 
 static Pin kept_commit(Pin pin, Pins kept)
 {
@@ -111,8 +119,8 @@ static bool lock_extension(Lock *lock, const Uv *uv, const Stack *stack, const C
     vec_push(&lock->builds, (ExtensionBuild){wanted->name, versions_text(chosen->gpu_archs), facts->environment,
                                              .megabytes = facts->megabytes ?: defaults->extension_megabytes});
     vec_each (need, source.requires)
-        vec_push(&needs->to_run, with_extras(*need, wanted->text));
-    add_build_needs(&needs->to_build, &source);
+        strings_extend(&needs->to_run, STRINGS(requirement_for_extras(*need, wanted->extras)));
+    strings_extend(&needs->to_build, without_torch(source.build_requires));
     strings_extend(&needs->to_build, facts->requires);
     strings_extend(&needs->to_build, defaults->build_requires);
     return true;
@@ -124,7 +132,7 @@ static bool lock_tools(PinSet *set, const Uv *uv, const Stack *stack, Strings ne
 {
     const Recipe *recipe = stack->pick.recipe;
     Resolution resolution = stack_resolution(stack, strings_as_set(needs), kept);
-    resolution.index_options = index_options(recipe->indexes, recipe->links);
+    resolution.index_options = places_for_tools(recipe);
     if (!needs.len || lock_beyond(set, uv, stack, resolution, environment, err))
         return true;
     if (!err->is_refusal)
@@ -133,31 +141,115 @@ static bool lock_tools(PinSet *set, const Uv *uv, const Stack *stack, Strings ne
              join(strings_as_set(needs), ", "));
     Strings names = {0};
     vec_each (need, needs)
-        if (!strchr(*need, ';'))
-            vec_push(&names, requirement_parse(*need).name);
+        if (!requirement_semicolon(*need))
+            vec_push(&names, same(*need, SETUPTOOLS_WITH_PKG_RESOURCES) ? *need : requirement_parse(*need).name);
     resolution.requirements = stack_resolution(stack, strings_as_set(names), kept).requirements;
     return lock_beyond(set, uv, stack, resolution, environment, err) || fail_within(err, "the build tools");
 }
 
-static Strings build_needs_of(Pins packages, const Uv *uv, const Recipe *recipe)
+static bool add_build_needs(Strings *needs, Pins packages, const Uv *uv, const Recipe *recipe, Error *err)
 {
-    Strings needs = {0};
     vec_each (pin, packages) {
-        Source source = {0};
-        Error err;
-        if (!pin_is_sdist(pin))
+        Source source;
+        Pin read = *pin;
+        if (!pin_is_sdist(pin) || (pin->path && !pin->files.len))
             continue;
+        if (!source_read(uv, &read, &source, err))
+            return hide_secrets(recipe, err);
         if (catalog_extension(recipe->catalog, pin->name) && takes_toolkit(recipe))
             progress("note: another package brings %s, which needs nvcc to build; name it under `extensions`",
                      pin->name);
+        else if (source.compiles_against_torch)
+            progress("note: %s %s has no wheel, and may compile against torch; if it does, name it under `extensions`",
+                     pin->name, pin->version);
         else if (!pin->commit)
             progress("note: %s %s has no wheel, and will be built from its source", pin->name, pin->version);
-        Pin read = *pin;
-        if (!source_read(uv, &read, &source, &err))
-            progress("note: %s\nnote: list what its build needs under `packages`", err.message);
-        add_build_needs(&needs, &source);
+        strings_extend(needs, without_torch(source.build_requires));
     }
-    return needs;
+    return true;
+}
+
+static bool lock_package_tools(Lock *lock, const Uv *uv, const Stack *stack, Pins environment, Pins kept, Error *err)
+{
+    const Recipe *recipe = stack->pick.recipe;
+    Pins packages = lock->sets[PYTHON_PACKAGES].pins;
+    Strings needs = {0};
+    vec_each (local, recipe->project->locals)
+        strings_extend(&needs, without_torch(local->build_requires));
+    return add_build_needs(&needs, pins_overlay(packages, lock->sets[PYTHON_LOCAL].pins), uv, recipe, err) &&
+           lock_tools(&lock->sets[PYTHON_PACKAGE_TOOLS], uv, stack, needs, pins_overlay(environment, packages), kept,
+                      err);
+}
+
+static bool is_asked_for(const Recipe *recipe, const char *name)
+{
+    vec_each (package, recipe->packages)
+        if (same(package->name, name))
+            return !strings_have(recipe->catalog->defaults.torch_packages, name);
+    return false;
+}
+
+/* Moves what is on this machine out of the packages. */
+static void set_locals_apart(Lock *lock, const Project *project)
+{
+    Pins indexed = {0}, locals = {0};
+    vec_each (pin, lock->sets[PYTHON_PACKAGES].pins)
+        vec_push(pin->path ? &locals : &indexed, *pin);
+    vec_each (local, project->locals)
+        if (local->is_folder)
+            vec_push(&locals, (Pin){local->name, local->version ?: UNKNOWN_VERSION, .path = local->path,
+                                    .editable = local->editable});
+    lock->sets[PYTHON_PACKAGES].pins = indexed;
+    lock->sets[PYTHON_LOCAL].pins = pins_overlay(locals, (Pins){0});
+}
+
+/* The stack is resolved without the recipe's packages, so it learns here which of its files their hashes allow. */
+static void narrow_to_hashes(Lock *lock, Pins resolved, Hashes hashes)
+{
+    for (SetId id = PYTHON_STACK; id <= PYTHON_DEEPSPEED; id++) {
+        vec_each (pin, lock->sets[id].pins) {
+            const Pin *own = pins_find(resolved, pin->name);
+            if (own && hashes_for(hashes, pin->name, pin->version) && same(own->version, pin->version) &&
+                !pins_find(lock->sets[PYTHON_PACKAGES].pins, pin->name))
+                pin->files = own->files;
+        }
+    }
+}
+
+static bool resolve_packages(Lock *lock, const Uv *uv, const Stack *stack, Strings packages, Pins environment,
+                             Pins kept, Error *err)
+{
+    const Recipe *recipe = stack->pick.recipe;
+    Resolution resolution = for_recipe(stack, stack_resolution(stack, packages, kept));
+    Pins all, preferred = {0};
+    vec_each (pin, environment) {
+        vec_push(&preferred, *pin);
+        if (!pin_is_sdist(pin) && !is_asked_for(recipe, pin->name))
+            vec_push(&resolution.wheels_only, pin->name);
+    }
+    vec_each (pin, kept)
+        vec_push(&preferred, *pin);
+    resolution.preferred = preferred;
+    if ((recipe->default_index && !offer_files(uv, environment, &resolution.index_options, err)) ||
+        !uv_resolve(uv, &stack->pick, resolution, &all, err))
+        return false;
+    lock->sets[PYTHON_PACKAGES].pins = pins_beyond(all, environment);
+    narrow_to_hashes(lock, all, recipe->project->hashes);
+    return true;
+}
+
+/* Where uv names a package that the stack pins. Evaluates to false. */
+static bool suggest_overrides(const Recipe *recipe, Pins environment, Error *err)
+{
+    vec_each (package, recipe->packages) {
+        const Pin *pin = pins_find(environment, package->name);
+        if (err->is_refusal && pin && !package->url && !requirement_admits(package, pin->version) &&
+            strstr(err->message, package->name) && strstr(err->message, "torch"))
+            return refuse(err,
+                          "%s\nThe stack has %s %s. To take yours whatever torch asks for, add `overrides: [\"%s\"]`.",
+                          err->message, pin->name, pin->version, package->text);
+    }
+    return false;
 }
 
 static bool lock_packages(Lock *lock, const Uv *uv, const Stack *stack, Strings more, Pins environment, Pins kept,
@@ -173,8 +265,8 @@ static bool lock_packages(Lock *lock, const Uv *uv, const Stack *stack, Strings 
     }
     PinSet *set = &lock->sets[PYTHON_PACKAGES], *extensions = &lock->sets[PYTHON_EXTENSIONS];
     if ((packages.len || stack->pick.recipe->constraints.len) &&
-        !lock_beyond(set, uv, stack, for_recipe(stack, stack_resolution(stack, packages, kept)), environment, err))
-        return fail_within(err, "the recipe's packages");
+        !resolve_packages(lock, uv, stack, packages, environment, kept, err))
+        return suggest_overrides(stack->pick.recipe, environment, err) || fail_within(err, "the recipe's packages");
     if (pins_find(set->pins, "deepspeed"))
         return refuse(err, stack->pick.deepspeed
                                ? "the recipe's packages bring a DeepSpeed of their own, in place of the stack's"
@@ -186,6 +278,7 @@ static bool lock_packages(Lock *lock, const Uv *uv, const Stack *stack, Strings 
     Pins plain = pins_except(set->pins, offered);
     extensions->pins = pins_overlay(extensions->pins, pins_beyond(set->pins, plain));
     set->pins = plain;
+    set_locals_apart(lock, stack->pick.recipe->project);
     return true;
 }
 
@@ -200,7 +293,5 @@ bool lock_own_packages(Lock *lock, const Uv *uv, const Stack *stack, Pins enviro
     return lock_tools(&sets[PYTHON_EXTENSION_TOOLS], uv, stack, needs.to_build, environment,
                       kept[PYTHON_EXTENSION_TOOLS], err) &&
            lock_packages(lock, uv, stack, needs.to_run, environment, kept[PYTHON_PACKAGES], err) &&
-           lock_tools(&sets[PYTHON_PACKAGE_TOOLS], uv, stack,
-                      build_needs_of(sets[PYTHON_PACKAGES].pins, uv, stack->pick.recipe),
-                      pins_overlay(environment, sets[PYTHON_PACKAGES].pins), kept[PYTHON_PACKAGE_TOOLS], err);
+           lock_package_tools(lock, uv, stack, environment, kept[PYTHON_PACKAGE_TOOLS], err);
 }

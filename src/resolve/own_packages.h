@@ -7,5 +7,9 @@
 bool lock_own_packages(Lock *lock, const Uv *uv, const Stack *stack, Pins environment, const Pins kept[SET_COUNT],
                        Error *err);
 
-/* The torch that the recipe's packages come with by themselves, if they won't take the stack's; else NULL. */
-const char *torch_for_packages(const Uv *uv, const Stack *stack, Pins kept);
+/* The releases that the recipe's packages come with by themselves. Each is NULL where they take the stack's. */
+typedef struct {
+    const char *torch, *deepspeed;
+} StackNeeds;
+
+StackNeeds stack_for_packages(const Uv *uv, const Stack *stack, Pins kept);

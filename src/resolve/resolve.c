@@ -7,6 +7,8 @@
 #include "lockfile/wheel.h"
 #include "resolve/base_image.h"
 #include "resolve/own_packages.h"
+#include "resolve/places.h"
+#include "resolve/project.h"
 #include "resolve/stack.h"
 #include "resolve/system.h"
 
@@ -48,13 +50,10 @@ static Hints hints_from(const Recipe *recipe, const Lock *old, const Pins kept[S
     return hints;
 }
 
-/* Where the packages need another torch and a stack with that one exists, the hints get that need. */
-static bool follow_packages(const Uv *uv, const Stack *stack, Pins kept, Hints *hints)
+static bool follow_torch(const Stack *stack, const char *needed, Hints *hints)
 {
-    bool is_settled = hints->torch_needed.len || stack->pick.recipe->wants_tensorflow;
-    const char *needed = is_settled ? NULL : torch_for_packages(uv, stack, kept);
     Hints following = *hints;
-    if (!needed || !range_parse(needed, &following.torch_needed))
+    if (!needed || hints->torch_needed.len || !range_parse(needed, &following.torch_needed))
         return false;
     if (!is_solvable(stack->pick.recipe, following)) {
         progress("the newest of the recipe's packages need torch %s, which does not fit the recipe; looking for "
@@ -65,6 +64,24 @@ static bool follow_packages(const Uv *uv, const Stack *stack, Pins kept, Hints *
     progress("the recipe's packages need torch %s; solving again for that", needed);
     *hints = following;
     return true;
+}
+
+/* As a preference, which the solver takes if it fits. */
+static bool follow_deepspeed(const char *needed, Strings *tried, Hints *hints)
+{
+    if (!needed || strings_have(*tried, needed) || !version_parse(needed, &hints->deepspeed))
+        return false;
+    progress("the recipe's packages need DeepSpeed %s; solving again for that", needed);
+    vec_push(tried, needed);
+    return true;
+}
+
+/* Where the packages need another torch or DeepSpeed, the hints get that need. */
+static bool follow_packages(const Uv *uv, const Stack *stack, Pins kept, Strings *tried, Hints *hints)
+{
+    StackNeeds needs = stack->pick.recipe->wants_tensorflow ? (StackNeeds){0} : stack_for_packages(uv, stack, kept);
+    bool has_moved = follow_deepspeed(needs.deepspeed, tried, hints);
+    return follow_torch(stack, needs.torch, hints) || has_moved;
 }
 
 /* What the clients of the distro and of conda-forge are asked, each in a process of its own. */
@@ -132,7 +149,7 @@ typedef enum { PICK_LOCKED, PICK_FAILED, PICK_AGAIN } Outcome;
 
 /* The ecosystems know nothing of each other, so all are asked at once. A pick that proves a bad one changes the hints.
  */
-static Outcome lock_sets(const Task *task, Hints *hints, Error *err)
+static Outcome lock_sets(const Task *task, Strings *deepspeeds_tried, Hints *hints, Error *err)
 {
     SCOPED_ERRAND system = {.question = system_question(task->stack, task->kept)};
     SCOPED_ERRAND conda = {.question = conda_question(task->stack, task->kept)};
@@ -141,7 +158,7 @@ static Outcome lock_sets(const Task *task, Hints *hints, Error *err)
     const Uv *uv = open_uv(task->answers, err);
     if (!uv)
         return PICK_FAILED;
-    if (follow_packages(uv, task->stack, task->kept[PYTHON_PACKAGES], hints))
+    if (follow_packages(uv, task->stack, task->kept[PYTHON_PACKAGES], deepspeeds_tried, hints))
         return PICK_AGAIN;
     if (lock_python(task->lock, uv, task->stack, task->kept, err))
         return errand_finish(&system, task, err) && errand_finish(&conda, task, err) ? PICK_LOCKED : PICK_FAILED;
@@ -157,18 +174,20 @@ static bool lock_stack(Lock *lock, Stack *stack, const Recipe *recipe, Relock re
                        Error *err)
 {
     BaseImage base = {0};
+    Strings deepspeeds_tried = {0};
     Outcome outcome =
         recipe->distro->desktop || base_image_choose(recipe, relock, &base, err) ? PICK_AGAIN : PICK_FAILED;
     for (Hints hints = hints_from(recipe, relock.old, kept); outcome == PICK_AGAIN;) {
         Conflict conflict;
         if (!solve(recipe, hints, stack, &conflict))
             return refuse(err, "%s", conflict_text(&conflict));
-        *lock = (Lock){.recipe = recipe_meaning(recipe), .stack = locked_stack(stack)};
+        *lock = (Lock){.stack = locked_stack(stack)};
         lock->stack.base = base.name;
         lock->stack.library_path = base.library_path;
         if (!base_image_fits(&base, &lock->stack, err))
             return false;
-        outcome = lock_sets(&(Task){lock, stack, kept, relock.launcher, relock.answers}, &hints, err);
+        outcome =
+            lock_sets(&(Task){lock, stack, kept, relock.launcher, relock.answers}, &deepspeeds_tried, &hints, err);
     }
     return outcome == PICK_LOCKED;
 }
@@ -177,7 +196,7 @@ static bool lock_stack(Lock *lock, Stack *stack, const Recipe *recipe, Relock re
 static bool hold_to_old_files(Pin *pin, const Pin *old, Error *err)
 {
     if (!old || !same(old->version, pin->version) || !same(old->from, pin->from) || !same(old->url, pin->url) ||
-        pin->commit)
+        pin->commit || pin->path)
         return true;
     size_t still_there = 0;
     vec_each (was, old->files) {
@@ -232,12 +251,30 @@ static void keep_wheels(Lock *lock, const Lock *old)
         progress("note: the pinned wheel does not fit the new lock: %s; `dsrecipe build --wheel` pins another", *name);
 }
 
-static bool resolve(Lock *lock, const Recipe *recipe, Relock relock, Error *err)
+/* With all that only the clients can tell of what it names. */
+static const Recipe *settle(const Recipe *recipe, Relock relock, Error *err)
 {
+    if (!check_variables(recipe, err))
+        return NULL;
+    if (!recipe->project->questions.len)
+        return recipe;
+    const Uv *uv = open_uv(relock.answers, err);
+    return uv ? recipe_with_answers(recipe, uv, false, err) : NULL;
+}
+
+static bool resolve(Lock *lock, const Recipe *as_read, Relock relock, Error *err)
+{
+    const Recipe *recipe = settle(as_read, relock, err);
+    if (!recipe)
+        return false;
+    vec_each (note, recipe->notes)
+        progress("note: %s", *note);
     Pins kept[SET_COUNT] = {0};
     Stack stack;
     if (!find_kept(recipe, relock, kept, err) || !lock_stack(lock, &stack, recipe, relock, kept, err))
         return false;
+    lock->recipe = recipe_meaning(as_read);
+    lock->declared = declared_by(as_read, recipe);
     for (SetId id = 0; id < SET_COUNT; id++)
         vec_each (pin, lock->sets[id].pins)
             if (!hold_to_old_files(pin, pins_find(kept[id], pin->name), err))

@@ -11,34 +11,28 @@
 #include "base/http.h"
 #include "base/path.h"
 #include "base/scratch.h"
-#include "base/settings.h"
 #include "base/toml.h"
 #include "base/url.h"
+#include "recipe/requirements.h"
 #include "resolve/git.h"
+#include "resolve/places.h"
 
 #define PROJECT "pyproject.toml"
+#define SCRIPT "setup.py"
 #define METADATA "PKG-INFO"
 #define OLD_METADATA "requires.txt"
 
-/* uv's answer leaves out the login that its index was given with. */
-static const char *with_login(const Uv *uv, const char *url)
-{
-    Strings settings = split(
-        format("%s %s %s", join(uv->environment, " "), setting("UV_DEFAULT_INDEX") ?: "", setting("UV_INDEX") ?: ""),
-        " =");
-    vec_each (index, settings) {
-        Url parsed;
-        if (url_parse(*index, &parsed) && (parsed.user || parsed.password) && same_origin(*index, url))
-            return url_with_login(url, &parsed);
-    }
-    return url;
-}
-
 bool source_download(const Uv *uv, const Artifact *file, const char *path, Error *err)
 {
-    const char *url = strstr(file->place, "://") ? with_login(uv, file->place) : file_url(file->place);
+    const char *url = strstr(file->place, "://") ? with_login(uv, (Strings){0}, file->place) : file_url(file->place);
     return folder_make(path_folder(path), err) &&
            http_download((Request){.url = url, .file = path, .may_use_netrc = true}, file->sha256, err);
+}
+
+static void add_text(json_t *files, const char *name, const char *bytes, size_t size)
+{
+    const char *text = text_decoded(bytes, size).text.bytes;
+    json_object_set_new(files, name, json_string(text) ?: json_printable(text));
 }
 
 static void read_member(struct archive *archive, struct archive_entry *entry, const char *name, json_t *files)
@@ -48,12 +42,12 @@ static void read_member(struct archive *archive, struct archive_entry *entry, co
         return;
     char *text = arena_alloc((size_t)size + 1);
     if (archive_read_data(archive, text, (size_t)size) == size)
-        json_object_set_new(files, name, json_printable(text_decoded(text, (size_t)size).text.bytes));
+        add_text(files, name, text, (size_t)size);
 }
 
 static bool read_archive(const char *path, const char *subdirectory, json_t *files, Error *err)
 {
-    Strings wanted = STRINGS(PROJECT, METADATA, "*.egg-info/" OLD_METADATA);
+    Strings wanted = STRINGS(PROJECT, SCRIPT, METADATA, "*.egg-info/" OLD_METADATA);
     struct archive *archive = archive_read_new();
     archive_read_support_filter_gzip(archive);
     archive_read_support_filter_bzip2(archive);
@@ -87,24 +81,13 @@ static const char *fetch_files(const Uv *uv, Pin pin, Error *err)
     }
     if (!git_fetch(&pin, folder, err))
         return NULL;
-    const char *project = git_read(&pin, folder, PROJECT) ?: "";
-    return json_pretty(json_pack("{s:s, s:s}", "commit", pin.commit, PROJECT,
-                                 printable(text_decoded(project, strlen(project)).text.bytes)));
-}
-
-/* One key of one table. The rest of a pyproject.toml may have what our reader of TOML lacks. */
-static Strings project_setting(const char *project, const char *table, const char *key)
-{
-    Strings values = {0};
-    const char *line = strstr(format("\n%s", project), format("\n[%s]", table));
-    while (line && (line = strchr(line + 1, '\n')) && line[1] != '[') {
-        const char *start = line + strspn(line, BLANKS), *rest = start + strspn(start, ALNUM "_-");
-        if (same(slice(start, (size_t)(rest - start)), key) && rest[strspn(rest, " ")] == '=') {
-            const Node *value = toml_parse_value(strchr(rest, '=') + 1, PROJECT, &(Error){0});
-            return value && read_strings(value, &values, &(Error){0}) ? values : (Strings){0};
-        }
+    Strings names = STRINGS(PROJECT, SCRIPT);
+    vec_each (name, names) {
+        const char *text = git_read(&pin, folder, *name) ?: "";
+        add_text(files, *name, text, strlen(text));
     }
-    return values;
+    json_object_set_new(files, "commit", json_string(pin.commit));
+    return json_pretty(files);
 }
 
 static Strings requires_in(const json_t *files)
@@ -119,7 +102,7 @@ static Strings requires_in(const json_t *files)
     lines = split(json_text_at(files, OLD_METADATA) ?: "", "\r\n");
     for (size_t i = 0; i < lines.len && *lines.at[i] != '['; i++)
         vec_push(&needs, lines.at[i]);
-    return needs.len ? needs : project_setting(json_text_at(files, PROJECT) ?: "", "project", "dependencies");
+    return needs;
 }
 
 bool source_read(const Uv *uv, Pin *pin, Source *source, Error *err)
@@ -130,10 +113,32 @@ bool source_read(const Uv *uv, Pin *pin, Source *source, Error *err)
     if (!text)
         return fail_within(err, "the source of %s", pin->name);
     const json_t *files = json_loads(text, 0, NULL);
-    const char *project = json_text_at(files, PROJECT) ?: "";
-    Strings version = project_setting(project, "project", "version");
-    *source = (Source){version.len ? version.at[0] : NULL, requires_in(files),
-                       project_setting(project, "build-system", "requires")};
+    const char *script = json_text_at(files, SCRIPT) ?: "";
+    const Node *pyproject = toml_parse(json_text_at(files, PROJECT) ?: "", PROJECT, err);
+    const Node *table = node_get(pyproject, "project"), *version = node_get(table, "version");
+    const Node *dependencies = node_get(table, "dependencies");
+    *source = (Source){.version = version ? version->text : NULL,
+                       .requires = requires_in(files),
+                       .compiles_against_torch = strstr(script, "torch.utils.cpp_extension")};
+    if (!pyproject || !read_build_requires(pyproject, &source->build_requires, err) ||
+        (!source->requires.len && dependencies && !read_strings(dependencies, &source->requires, err)))
+        return fail_within(err, "the source of %s", pin->name);
+    if (strstr(script, "pkg_resources"))
+        vec_push(&source->build_requires, SETUPTOOLS_WITH_PKG_RESOURCES);
     pin->commit = json_text_at(files, "commit");
     return true;
+}
+
+bool lacks_pkg_resources(const char *complaint)
+{
+    return strstr(complaint, "No module named 'pkg_resources'");
+}
+
+Strings without_torch(Strings build_requires)
+{
+    Strings rest = {0};
+    vec_each (need, build_requires)
+        if (!same(requirement_parse(*need).name, "torch"))
+            vec_push(&rest, *need);
+    return rest;
 }

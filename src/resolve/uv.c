@@ -9,10 +9,15 @@
 #include "base/process.h"
 #include "base/progress.h"
 #include "base/settings.h"
+#include "base/sha256.h"
 #include "base/write.h"
+#include "recipe/addresses.h"
+#include "resolve/places.h"
 #include "resolve/python_index.h"
+#include "resolve/source.h"
 
 #define OUTPUT "pylock.toml"
+#define OLD_TOOLS "old-tools.txt"
 /* The first to compute a hash that the index doesn't give. PyTorch's lacks some. */
 #define OLDEST_UV "0.12.11"
 /* An older one may not know UV_DEFAULT_INDEX, and would ask another index than the user's. */
@@ -20,7 +25,7 @@
 
 enum { NEWEST_MANYLINUX_IN_UV = 40 };
 
-static bool uv_succeed(Process *uv, Error *err)
+bool uv_succeed(Process *uv, Error *err)
 {
     if (process_succeed(uv, err))
         return true;
@@ -108,12 +113,15 @@ static const char *as_pylock(Pins pins)
     Buffer text = {0};
     buffer_add(&text, "lock-version = \"1.0\"\ncreated-by = \"dsrecipe\"\n");
     vec_each (pin, pins) {
+        if (pin->path)
+            continue;
         buffer_printf(&text, "[[packages]]\nname = \"%s\"\nversion = \"%s\"\n", pin->name, pin->version);
         if (pin->commit)
-            buffer_printf(&text, "vcs = {type = \"git\", url = \"%s\", commit-id = \"%s\"%s}\n", pin->url, pin->commit,
+            buffer_printf(&text, "vcs = {type = \"git\", url = \"%s\", commit-id = \"%s\"%s}\n",
+                          with_variables(pin->url, &(Error){0}) ?: pin->url, pin->commit,
                           pin->ref ? format(", requested-revision = \"%s\"", pin->ref) : "");
     }
-    buffer_add(&text, pins.len ? "" : "packages = []\n");
+    buffer_add(&text, strstr(buffer_text(&text), "[[packages]]") ? "" : "packages = []\n");
     return buffer_text(&text);
 }
 
@@ -137,24 +145,32 @@ static Strings tied_to_pytorch(const Candidate *target)
     return names;
 }
 
+static void add_tie(Buffer *indexes, Buffer *sources, const char *name, const char *url)
+{
+    /* uv takes one address under one name only. */
+    const char *index = format("index-%.12s", sha256_hex(url));
+    if (!strstr(buffer_text(indexes), index))
+        buffer_printf(indexes,
+                      "[[tool.uv.index]]\nname = \"%s\"\nurl = %s\nexplicit = true\nignore-error-codes = [403]\n",
+                      index, json_dumps(json_string(url), JSON_ENCODE_ANY));
+    if (!strstr(buffer_text(sources), format("\n\"%s\" ", name)))
+        buffer_printf(sources, "\n\"%s\" = {index = \"%s\"}", name, index);
+}
+
 /* Only in a project can an index be tied to some packages. PyTorch's has stale copies of many others. */
 static const char *as_project(const Candidate *target, Resolution resolution)
 {
-    Buffer text = {0};
-    buffer_printf(&text, "[project]\nname = \"dsrecipe-lock\"\nversion = \"0\"\ndependencies = %s\n",
-                  json_dumps(json_strings(resolution.requirements), 0));
-    if (!takes_pytorch_index(target, resolution))
-        return buffer_text(&text);
-    const Catalog *catalog = target->recipe->catalog;
-    const char *url = path_join(repository_url(catalog_repository(catalog, "pytorch"), NULL), target->build->name);
-    buffer_printf(&text,
-                  "[[tool.uv.index]]\nname = \"pytorch\"\nurl = %s\nexplicit = true\nignore-error-codes = [403]\n",
-                  json_dumps(json_string(url), JSON_ENCODE_ANY));
-    buffer_add(&text, "[tool.uv.sources]\n");
-    Strings tied = tied_to_pytorch(target);
+    const Recipe *recipe = target->recipe;
+    Buffer indexes = {0}, sources = {0};
+    Strings tied = takes_pytorch_index(target, resolution) ? tied_to_pytorch(target) : (Strings){0};
+    const char *pytorch = repository_url(catalog_repository(recipe->catalog, "pytorch"), NULL);
     vec_each (name, tied)
-        buffer_printf(&text, "%s = {index = \"pytorch\"}\n", *name);
-    return buffer_text(&text);
+        add_tie(&indexes, &sources, *name, path_join(pytorch, target->build->name));
+    vec_each (tie, recipe->project->ties)
+        if (resolution.is_own)
+            add_tie(&indexes, &sources, tie->name, with_variables(tie->index, &(Error){0}) ?: tie->index);
+    return format("[project]\nname = \"dsrecipe-lock\"\nversion = \"0\"\ndependencies = %s\n%s[tool.uv.sources]%s\n",
+                  json_dumps(json_strings(resolution.requirements), 0), buffer_text(&indexes), buffer_text(&sources));
 }
 
 /* `files` are names and texts in turn. */
@@ -165,6 +181,10 @@ static const char *run(const Uv *uv, Process compile, Strings files, Error *err)
             return NULL;
     if (uv_succeed(&compile, err))
         return file_read(path_join(uv->folder, OUTPUT), NULL, err);
+    if (compile.status && lacks_pkg_resources(compile.errors) && !strings_have(compile.argv, OLD_TOOLS)) {
+        strings_add(&compile.argv, "--build-constraints", OLD_TOOLS);
+        return run(uv, compile, STRINGS(OLD_TOOLS, SETUPTOOLS_WITH_PKG_RESOURCES), err);
+    }
     /* An index that wants a password looks empty to uv, which says so only in a hint. */
     if (compile.status == 1 && strstr(compile.errors, "No solution found") &&
         !strstr(compile.errors, "401 Unauthorized"))
@@ -174,12 +194,55 @@ static const char *run(const Uv *uv, Process compile, Strings files, Error *err)
     return NULL;
 }
 
-static bool ask(const Uv *uv, Process compile, Strings files, Pins *pins, Error *err)
+static bool ask(const Uv *uv, Process compile, Strings files, Hashes hashes, Pins *pins, Error *err)
 {
     const char *question = format("%s\n%s", join(compile.argv, " "), join(files, "\n"));
     const char *text = memo_has(uv->memo, question) ? memo_recall(uv->memo, question, err)
                                                     : memo_keep(uv->memo, question, run(uv, compile, files, err), err);
-    return text && pylock_parse(text, pins, err);
+    return text && pylock_parse_allowed(text, hashes, pins, err);
+}
+
+static void add_formats(Strings *argv, const Project *project, Resolution resolution)
+{
+    Strings no_binary = STRINGS(resolution.source_of), only_binary = {0};
+    strings_extend(&only_binary, resolution.is_own ? project->only_binary : STRINGS(ALL_PACKAGES));
+    if (resolution.is_own)
+        strings_extend(&no_binary, project->no_binary);
+    if (strings_have(no_binary, ALL_PACKAGES))
+        strings_extend(&only_binary, resolution.wheels_only);
+    if (strings_have(only_binary, ALL_PACKAGES))
+        vec_push(&no_binary, "deepspeed");
+    vec_each (name, only_binary)
+        strings_add(argv, "--only-binary", *name);
+    vec_each (name, no_binary)
+        strings_add(argv, "--no-binary", *name);
+}
+
+/* A variable of uv's, or a setting, would outrank a line of the file. */
+static void add_default_index(Process *compile, Strings places)
+{
+    vec_each (line, places) {
+        const char *index = option_value(*line, "--index-url", NULL);
+        if (index)
+            vec_push(&compile->environment, format("UV_DEFAULT_INDEX=%s", with_variables(index, &(Error){0}) ?: index));
+        if (same(*line, "--no-index"))
+            vec_push(&compile->argv, *line);
+    }
+}
+
+/* The solver has seen to those of torch and DeepSpeed, and the stack's own pin is the outcome. */
+static const char *overrides_text(const Recipe *recipe, Strings requirements)
+{
+    Strings lines = {0};
+    vec_each (override, recipe->overrides) {
+        const char *line = override->text;
+        vec_each (requirement, requirements)
+            if ((same(override->name, "torch") || same(override->name, "deepspeed")) && line == override->text &&
+                starts_with(*requirement, format("%s==", override->name)))
+                line = *requirement;
+        vec_push(&lines, line);
+    }
+    return join(lines, "\n");
 }
 
 static bool compile(const Uv *uv, const Candidate *target, Resolution resolution, Pins *pins, Error *err)
@@ -192,6 +255,7 @@ static bool compile(const Uv *uv, const Candidate *target, Resolution resolution
     strings_extend(&listed, resolution.index_options);
     vec_each (requirement, resolution.requirements)
         vec_push(strstr(*requirement, "://") ? &listed : &named, *requirement);
+    const char *overrides = overrides_text(recipe, resolution.requirements);
     resolution.requirements = named;
     Strings files = STRINGS("pyproject.toml", as_project(target, resolution), "constraints.txt",
                             join(resolution.constraints, "\n"), "listed.txt", join(listed, "\n"), "excluded.txt",
@@ -199,14 +263,21 @@ static bool compile(const Uv *uv, const Candidate *target, Resolution resolution
     strings_add(&compile.argv, "pyproject.toml", "--constraints", "constraints.txt", listed.len ? "listed.txt" : NULL);
     if (resolution.excluded.len)
         strings_add(&compile.argv, "--excludes", "excluded.txt");
-    if (!resolution.allows_sdists)
-        strings_add(&compile.argv, "--only-binary", ":all:", "--no-binary", "deepspeed");
-    if (resolution.source_of)
-        strings_add(&compile.argv, "--no-binary", resolution.source_of);
+    if (*overrides) {
+        strings_add(&files, "overrides.txt", overrides);
+        strings_add(&compile.argv, "--overrides", "overrides.txt");
+    }
+    add_formats(&compile.argv, recipe->project, resolution);
+    add_default_index(&compile, resolution.index_options);
+    if (resolution.is_own && recipe->project->allows_prereleases)
+        vec_push(&compile.argv, "--prerelease=allow");
     if (resolution.alone)
         vec_push(&compile.argv, "--no-deps");
-    return ask(uv, compile, files, pins, err) &&
-           (pins->len || resolution.source_of || fail(err, "uv listed no packages for %s", join(named, ", ")));
+    if (!ask(uv, compile, files,
+             resolution.is_own && !resolution.ignores_hashes ? recipe->project->hashes : (Hashes){0}, pins, err))
+        return hide_secrets(recipe, err);
+    restore_places(uv, recipe, listed, *pins);
+    return pins->len || resolution.is_own || fail(err, "uv listed no packages for %s", join(named, ", "));
 }
 
 bool uv_locate(const Uv *uv, const Lock *lock, Pins pins, Strings index_options, Pins *located, Error *err)
@@ -224,7 +295,8 @@ bool uv_locate(const Uv *uv, const Lock *lock, Pins pins, Strings index_options,
         if (!pin->url && pin_is_sdist(pin))
             strings_add(&compile.argv, "--no-binary", pin->name);
     }
-    return ask(uv, compile, STRINGS("listed.txt", join(listed, "\n"), OUTPUT, as_pylock((Pins){0})), located, err);
+    return ask(uv, compile, STRINGS("listed.txt", join(listed, "\n"), OUTPUT, as_pylock((Pins){0})), (Hashes){0},
+               located, err);
 }
 
 static bool is_required(Strings requirements, const char *name)

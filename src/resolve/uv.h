@@ -17,13 +17,17 @@ typedef struct {
     Strings excluded;      /* names that are left out, with all that only they need */
     Pins preferred;        /* kept where they fit */
     const char *source_of; /* the package whose wheels won't do, or NULL */
-    bool allows_sdists;    /* for any package; DeepSpeed's is always allowed */
+    bool is_own;           /* of the recipe's own packages: any may be an sdist, and pip's options hold */
+    Strings wheels_only;   /* names, whatever those options say */
+    bool ignores_hashes;   /* that the project lists */
     bool pypi_only;        /* even for a build of torch that is not there */
     bool alone;            /* without dependencies */
 } Resolution;
 
 /* `folder` is empty, and uv's to work in. */
 bool uv_open(Uv *uv, const char *folder, Error *err);
+/* As process_succeed, for a command of uv's. */
+bool uv_succeed(Process *uv, Error *err);
 /* Refuses where the requirements can't be met, and fails where uv could not find out. */
 bool uv_resolve(const Uv *uv, const Candidate *target, Resolution resolution, Pins *pins, Error *err);
 
@@ -35,3 +39,5 @@ const char *own_triton(const Candidate *target);
 
 /* The packages of a pylock.toml: each one's wheels, or its sdist if it has none. */
 bool pylock_parse(const char *text, Pins *pins, Error *err);
+/* Only the files that `hashes` allow count. Refuses where that leaves a package none. */
+bool pylock_parse_allowed(const char *text, Hashes hashes, Pins *pins, Error *err);

@@ -1,0 +1,157 @@
+/* Whether a lock is still the answer to its recipe. It reads files, and runs nothing. */
+#include "base/file.h"
+#include "base/path.h"
+#include "base/sha256.h"
+#include "lockfile/changes.h"
+#include "lockfile/export.h"
+#include "pyspec/marker.h"
+
+#define ABSENT "absent"
+
+/* git may check a file out with either kind of line end. */
+static const char *digest_of(const char *path)
+{
+    if (!file_exists(path))
+        return ABSENT;
+    const char *text = file_read_text(path, &(Error){0});
+    return text ? sha256_hex(replaced(text, "\r", "")) : sha256_of_file(path, &(Error){0}) ?: ABSENT;
+}
+
+Declared declared_by(const Recipe *as_read, const Recipe *answered)
+{
+    Declared declared = {.files = json_object()};
+    Strings files = strings_as_set(answered->project->declaring), known = {0}, indexes = {0};
+    vec_each (file, files)
+        json_object_set_new(declared.files, *file, json_string(digest_of(path_beside(answered->path, *file))));
+    vec_each (package, as_read->packages)
+        vec_push(&known, package->text);
+    vec_each (package, answered->packages)
+        if (!strings_have(known, package->text))
+            vec_push(&declared.requires, package->text);
+    vec_each (tie, answered->project->ties)
+        vec_push(&indexes, tie->index);
+    declared.requires = strings_as_set(declared.requires);
+    declared.indexes = strings_as_set(indexes);
+    return declared;
+}
+
+static void find_changed_files(const Recipe *recipe, const Lock *lock, Strings *faults)
+{
+    const char *file;
+    const json_t *digest;
+    json_object_foreach (lock->declared.files, file, digest)
+        if (!same(digest_of(path_beside(recipe->path, file)), json_string_value(digest)))
+            vec_push(faults, format("%s has changed, and the project's dependencies follow from it", file));
+    vec_each (pin, lock->sets[PYTHON_LOCAL].pins)
+        if (pin->files.len && !file_has_sha256(path_beside(recipe->path, pin->path), pin->files.at->sha256))
+            vec_push(faults, format("%s has changed, or is gone", pin->path));
+}
+
+typedef struct {
+    const Recipe *recipe;
+    Pins pins;
+    MarkerTarget target;
+    Strings faults;
+} Audit;
+
+static bool is_overridden(const Recipe *recipe, const char *name)
+{
+    vec_each (override, recipe->overrides)
+        if (same(override->name, name))
+            return true;
+    return false;
+}
+
+/* PyPI's build of torch has no name, a fork has its own numbers, and so may an extension. */
+static bool admits(const Recipe *recipe, const Requirement *wanted, const Pin *pin)
+{
+    Requirement release = requirement_parse(before(wanted->text, "+"));
+    bool is_torchs = wanted->build && strings_have(recipe->catalog->defaults.torch_packages, wanted->name);
+    return wanted->url || pin->url || pin->path || requirement_admits(is_torchs ? &release : wanted, pin->version);
+}
+
+static void audit_requirement(Audit *audit, const Requirement *wanted, bool must_be_there)
+{
+    if (!*wanted->name || is_overridden(audit->recipe, wanted->name) ||
+        requirement_applies(wanted->text, audit->target) != ALWAYS)
+        return;
+    const Pin *pin = pins_find(audit->pins, wanted->name);
+    if (!pin && must_be_there)
+        vec_push(&audit->faults, format("it lacks %s, which is asked for", wanted->name));
+    else if (pin && !admits(audit->recipe, wanted, pin))
+        vec_push(&audit->faults, format("it has %s %s, and %s is asked for", pin->name, pin->version, wanted->text));
+}
+
+static void audit_hashes(Audit *audit)
+{
+    vec_each (pin, audit->pins) {
+        const Hashed *hashed = hashes_for(audit->recipe->project->hashes, pin->name, pin->version);
+        vec_each (file, pin->files)
+            if (hashed && !strings_have(hashed->sha256, file->sha256))
+                vec_push(&audit->faults, format("%s:%d does not allow the hash that it has for %s", hashed->line->file,
+                                                hashed->line->line, file->name));
+    }
+}
+
+static bool has_path(Pins pins, const char *path)
+{
+    vec_each (pin, pins)
+        if (same(pin->path, path))
+            return true;
+    return false;
+}
+
+/* A merge or an edit can leave the recipe's part of a lock as it should be, and not the pins. */
+static Strings unmet_requirements(const Recipe *recipe, const Lock *lock)
+{
+    Audit audit = {recipe, pins_overlay(environment_pins(lock), lock->sets[PYTHON_LOCAL].pins),
+                   .target = marker_target(recipe->catalog, recipe->distro, recipe->arch)};
+    version_parse(lock->stack.python, &audit.target.python);
+    vec_each (package, recipe->packages)
+        audit_requirement(&audit, package, true);
+    vec_each (text, lock->declared.requires) {
+        Requirement package = requirement_parse(*text);
+        audit_requirement(&audit, &package, true);
+    }
+    vec_each (constraint, recipe->constraints)
+        audit_requirement(&audit, constraint, false);
+    vec_each (extension, recipe->extensions)
+        if (requirement_applies(extension->source.text, audit.target) == ALWAYS &&
+            !pins_find(audit.pins, extension->source.name))
+            vec_push(&audit.faults, format("it lacks the extension %s", extension->source.name));
+    vec_each (local, recipe->project->locals)
+        if (!has_path(audit.pins, local->path))
+            vec_push(&audit.faults, format("it lacks the package at %s", local->path));
+    audit_hashes(&audit);
+    return audit.faults;
+}
+
+static bool check_fresh(const Recipe *recipe, const char *path, const Lock *lock, Error *err)
+{
+    Strings changes = changes_text(recipe_changes(lock->recipe, recipe_meaning(recipe)));
+    if (changes.len)
+        return refuse(err, "%s is stale; run `dsrecipe lock`. %s has changed:\n  %s", path, recipe->path,
+                      join(changes, "\n  "));
+    find_changed_files(recipe, lock, &changes);
+    if (!changes.len)
+        changes = unmet_requirements(recipe, lock);
+    return !changes.len || refuse(err, "%s is stale; run `dsrecipe lock`:\n  %s", path, join(changes, "\n  "));
+}
+
+const Lock *lock_load_fresh(const Recipe *recipe, Error *err)
+{
+    const char *path = lock_path_of(recipe);
+    if (!file_exists(path) && recipe->matrix)
+        return or_null(refuse(err, "the cell %s has no lock: it is new or impossible, and `dsrecipe lock` says which",
+                              recipe->name));
+    if (!file_exists(path))
+        return or_null(refuse(err, "%s has no lock yet; run `dsrecipe lock`", recipe->path));
+    Lock *lock = lock_load(path, err);
+    if (!lock || !check_fresh(recipe, path, lock, err))
+        return NULL;
+    lock->catalog = recipe->catalog;
+    lock->recipe_path = recipe->path;
+    lock->matrix = recipe->matrix;
+    lock->slurm = recipe->slurm;
+    return lock;
+}

@@ -1,0 +1,164 @@
+/* A project's dependencies: from its pyproject.toml where they stand there, and else as its build backend tells them.
+ */
+#include "base/file.h"
+#include "base/path.h"
+#include "base/toml.h"
+#include "recipe/reading.h"
+
+/* The core metadata, from whichever of the two. */
+typedef struct {
+    const char *folder, *name;
+    const Node *python;       /* or NULL */
+    const Node *dependencies; /* a list. From a backend, the extras' are in it, each with its marker */
+    const Node *optional;     /* a map from extras to lists */
+} Metadata;
+
+const Node *load_toml(Reading *reading, const char *path, Error *err)
+{
+    const Node *known = node_get(reading->documents, path);
+    if (known || !file_exists(path))
+        return known ?: node_new(NODE_MAP);
+    const char *text = file_read_text(path, err);
+    Node *root = text ? toml_parse(text, path, err) : NULL;
+    if (root) {
+        node_add(reading->documents, node_of_text(path), root);
+        vec_push(&reading->recipe->included.paths, path);
+    }
+    return root;
+}
+
+const Node *load_pyproject(Reading *reading, const char *folder, Error *err)
+{
+    return load_toml(reading, path_join(folder, "pyproject.toml"), err);
+}
+
+static bool is_static(const Node *table)
+{
+    Strings dynamic = {0};
+    read_strings(items_of(node_get(table, "dynamic")), &dynamic, &(Error){0});
+    return table && !strings_have(dynamic, "dependencies") && !strings_have(dynamic, "optional-dependencies");
+}
+
+static Metadata static_metadata(const char *folder, const Node *table)
+{
+    return (Metadata){folder, text_of(table, "name"), node_get(table, "requires-python"),
+                      items_of(node_get(table, "dependencies")),
+                      node_get(table, "optional-dependencies") ?: node_new(NODE_MAP)};
+}
+
+static Metadata told_metadata(const char *folder, const json_t *told)
+{
+    const char *script = path_join(folder, "setup.py"), *python = json_text_at(told, "requires_python");
+    const Node *place = top_of(file_exists(script) ? script : path_join(folder, "pyproject.toml"));
+    Node *dependencies = node_new(NODE_LIST), *optional = node_new(NODE_MAP);
+    Strings lines = json_texts(json_object_get(told, "requires")), extras = json_texts(json_object_get(told, "extras"));
+    vec_each (line, lines)
+        node_add(dependencies, NULL, text_in(place, *line));
+    vec_each (extra, extras)
+        node_add(optional, node_of_text(*extra), node_new(NODE_LIST));
+    return (Metadata){folder, json_text_at(told, "name"), python ? text_in(place, python) : NULL, dependencies,
+                      optional};
+}
+
+static bool take_extras(Reading *reading, const Node *named_at, const Metadata *metadata, Strings extras, Error *err);
+
+static bool take_list(Reading *reading, const Metadata *metadata, const Node *list, const char *extra, Error *err)
+{
+    if (!node_expect(list, NODE_LIST, err))
+        return false;
+    vec_each (item, list->entries) {
+        if (!node_expect(item->value, NODE_TEXT, err))
+            return false;
+        const char *text = requirement_for_extras(trimmed(item->value->text), STRINGS(extra));
+        bool is_of_base = text && extra && list == metadata->dependencies &&
+                          same(text, requirement_for_extras(trimmed(item->value->text), (Strings){0}));
+        if (!text || is_of_base)
+            continue;
+        Requirement need = requirement_parse(text);
+        bool is_own_extra = same(need.name, package_name_normal(metadata->name));
+        if (is_own_extra
+                ? may_apply(reading, need.marker) && !take_extras(reading, item->value, metadata, need.extras, err)
+                : !take_dependency(reading, metadata->folder, text_in(item->value, text), extra, err))
+            return false;
+    }
+    return true;
+}
+
+static bool take_extras(Reading *reading, const Node *named_at, const Metadata *metadata, Strings extras, Error *err)
+{
+    vec_each (extra, extras) {
+        Strings known = {0};
+        const Node *list = NULL;
+        vec_each (entry, metadata->optional->entries) {
+            vec_push(&known, entry->key ? entry->key->text : "");
+            list = same(package_name_normal(known.at[known.len - 1]), *extra) ? entry->value : list;
+        }
+        if (!list)
+            return fail_at(named_at, err, "%s: %s", metadata->name,
+                           known.len ? unknown_word("extra", *extra, known) : "this project has no extras");
+        if (is_first_visit(reading, metadata->folder, *extra) &&
+            !(take_list(reading, metadata, list, *extra, err) &&
+              take_list(reading, metadata, metadata->dependencies, *extra, err)))
+            return false;
+    }
+    return true;
+}
+
+static bool take_metadata(Reading *reading, const Node *named_at, const Metadata *metadata, Strings extras, Error *err)
+{
+    const Node *python = metadata->python;
+    if (!metadata->name)
+        return fail_at(top_of(path_join(metadata->folder, "pyproject.toml")), err, "[project] lacks its name");
+    if (is_first_visit(reading, metadata->folder, "") &&
+        ((python && python->text && !give_range(reading->recipe, KEY_PYTHON, python, python->text, err)) ||
+         !take_list(reading, metadata, metadata->dependencies, NULL, err)))
+        return false;
+    return take_extras(reading, named_at, metadata, extras, err);
+}
+
+static bool describe_local(Local *local, const Node *pyproject, const json_t *told, Error *err)
+{
+    const Node *table = node_get(pyproject, "project");
+    const char *name = text_of(table, "name") ?: json_text_at(told, "name");
+    local->name = name ? package_name_normal(name) : NULL;
+    local->version = json_text_at(told, "version") ?: text_of(table, "version");
+    if (!read_build_requires(pyproject, &local->build_requires, err))
+        return false;
+    strings_extend(&local->build_requires, json_texts(json_object_get(told, "build_requires")));
+    return true;
+}
+
+bool read_project(Reading *reading, const Node *named_at, const char *folder, Strings extras, Local *local, Error *err)
+{
+    const Node *pyproject = load_pyproject(reading, folder, err), *table = node_get(pyproject, "project");
+    if (!pyproject || !read_uv_settings(reading, folder, err))
+        return false;
+    if (!table && !node_get(pyproject, "build-system") && !file_exists(path_join(folder, "setup.py")) &&
+        !file_exists(path_join(folder, "setup.cfg")))
+        return fail_at(named_at, err, "%s describes no project: it has no [project] table, and there is no setup.py",
+                       path_join(folder, "pyproject.toml"));
+    Question question = {ASK_BACKEND,
+                         .folder = folder,
+                         .extras = extras,
+                         .editable = local && local->editable,
+                         .names_packages = !is_static(table),
+                         .named_at = named_at};
+    const char *answer = local || question.names_packages ? answer_to(reading, question) : NULL;
+    const json_t *told = answer ? json_loads(answer, 0, NULL) : NULL;
+    if (local && !describe_local(local, pyproject, told, err))
+        return false;
+    if (question.names_packages && !told)
+        return true;
+    Strings files = question.names_packages ? json_texts(json_object_get(told, "files")) : (Strings){0};
+    vec_each (file, files)
+        vec_push(&reading->project->declaring, from_recipe(reading->recipe, path_join(folder, *file)));
+    Metadata metadata = question.names_packages ? told_metadata(folder, told) : static_metadata(folder, table);
+    return take_metadata(reading, named_at, &metadata, extras, err);
+}
+
+bool read_build_requires(const Node *pyproject, Strings *requires, Error *err)
+{
+    const Node *declared = node_get(node_get(pyproject, "build-system"), "requires");
+    *requires = declared ? (Strings){0} : STRINGS("setuptools", "wheel");
+    return !declared || read_strings(declared, requires, err);
+}
