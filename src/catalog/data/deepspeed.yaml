@@ -2,11 +2,24 @@
 #   accepts_mismatch  nvcc may differ from torch's CUDA, within a major version, if both are in this range
 #   requires          what it needs at run time beyond its published metadata
 
-0.14.0:
-  accepts_mismatch: "<=12.3"
+0.12.0:
+  accepts_mismatch: "<=12.1"
   # The op builders import distutils, which Python has not had since 3.12.
   requires: [setuptools]
   source: op_builder/builder.py and setup.py in each sdist
+0.12.1: {like: 0.12.0, accepts_mismatch: "<=12.3"}
+0.12.2: {like: 0.12.1}
+0.12.3: {like: 0.12.2}
+0.12.4: {like: 0.12.3}
+0.12.5: {like: 0.12.4}
+0.12.6: {like: 0.12.5}
+0.13.0: {like: 0.12.6}
+0.13.1: {like: 0.13.0}
+0.13.2: {like: 0.13.1}
+0.13.3: {like: 0.13.2}
+0.13.4: {like: 0.13.3}
+0.13.5: {like: 0.13.4}
+0.14.0: {like: 0.13.5}
 0.14.1: {like: 0.14.0}
 0.14.2: {like: 0.14.1}
 0.14.3: {like: 0.14.2, accepts_mismatch: "<=12.5"}
