@@ -1,9 +1,10 @@
-/* As much TOML as pylock.toml files use: tables, arrays of tables, inline values and
- * one-line strings. Debian 12 packages no C library for it. */
+/* TOML 1.1, which is what uv reads: all of 1.0, and a little more. Debian 12 packages no C library for it. */
 #pragma once
 
 #include "base/node.h"
 
+/* A number, a date, `true` and `false` stay text, as they were written. It refuses a NUL in a string, and nesting
+ * beyond MAX_NESTING. */
 Node *toml_parse(const char *text, const char *file, Error *err);
 /* The value that the text starts with, whatever follows it. */
 Node *toml_parse_value(const char *text, const char *file, Error *err);

@@ -58,6 +58,46 @@ TEST(any_text_survives_being_written_as_yaml)
         assert_string_equal(list->entries.at[i].value->text, texts.at[i]);
 }
 
+static const char *toml_error(const char *text)
+{
+    Error err = {0};
+    assert_null(toml_parse(text, "f", &err));
+    return err.message;
+}
+
+TEST(toml_errors_have_their_place)
+{
+    assert_string_equal(toml_error("[a]\nb = 1\n[a.b]\n"),
+                        "f:3:4: not valid TOML: 'b' is set twice; it is on line 2 too");
+    assert_contains(toml_error("a = '''\r\n\r\n'''\r\nb = torch\r\n"), "f:4:5: not valid TOML: expected a value");
+    assert_contains(toml_error("a = \"C:\\data\"\n"), "f:1:9: not valid TOML: expected an escape");
+    assert_contains(toml_error("a = \"x\\u0000y\"\n"), "NUL");
+}
+
+TEST(toml_values_know_their_line_and_stay_as_they_were_written)
+{
+    const Node *root = toml_parse("\xef\xbb\xbf"
+                                  "a = \"\"\"\\\n\n\"\"\"\nb.c = [\n  3.10, # x\n  true,\n]\n",
+                                  "f", &(Error){0});
+    const Node *list = node_get(node_get(root, "b"), "c");
+    assert_non_null(list);
+    assert_int_equal(list->line, 4);
+    assert_string_equal(list->entries.at[0].value->text, "3.10");
+    assert_string_equal(list->entries.at[1].value->text, "true");
+    assert_int_equal(list->entries.at[1].value->line, 6);
+}
+
+TEST(toml_nesting_is_capped)
+{
+    Buffer brackets = {0}, dots = {0};
+    for (int i = 0; i < 40; i++) {
+        buffer_add(&brackets, "[");
+        buffer_add(&dots, "a.");
+    }
+    assert_contains(toml_error(format("a = %s", buffer_text(&brackets))), "nested deeper than the limit");
+    assert_contains(toml_error(format("[%sa]", buffer_text(&dots))), "nested deeper than the limit");
+}
+
 #define HASH_A "aaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaa"
 #define HASH_B "bbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbb"
 
