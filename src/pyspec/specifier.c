@@ -36,7 +36,7 @@ bool specifier_parse(const char *text, Specifier *specifier)
     Pep440 version;
     bool is_version = pep440_parse(is_series ? slice(operand, strlen(operand) - 2) : operand, &version);
     *specifier = (Specifier){op, operand, is_version ? version : (Pep440){0}, is_series};
-    if (strpbrk(operand, BLANKS ";)"))
+    if (!*operand || strpbrk(operand, BLANKS ";)"))
         return false;
     if (op == OP_IDENTICAL || !is_version)
         return op == OP_IDENTICAL;

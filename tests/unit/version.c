@@ -1,3 +1,5 @@
+#include "pyspec/marker.h"
+#include "pyspec/requirement.h"
 #include "unit.h"
 
 static bool admits(const char *range, const char *version)
@@ -62,4 +64,62 @@ TEST(ranges_overlap_where_trying_every_version_finds_one_in_both)
         }
         assert_int_equal(ranges_overlap(a, b), found);
     }
+}
+
+static bool overlap(const char *specifiers, const char *range)
+{
+    return ranges_overlap(requirement_parse(format("a%s", specifiers)).range, range_from(range));
+}
+
+TEST(a_pre_release_or_a_post_release_overlaps_the_series_that_it_is_in)
+{
+    assert_true(overlap("==0.0.28.post3", "0.0.28"));
+    assert_false(overlap("==0.0.28.post3", "0.0.29"));
+    assert_true(overlap(">=0.0.28.post1,<0.0.28.post3", "0.0.28"));
+    assert_true(overlap("==2.0.0rc1", "2.0"));
+    assert_true(overlap("==2.0.0rc1", "<3"));
+    assert_false(overlap("==2.0.0rc1", "<2"));
+    assert_false(overlap("<2.0", "2.0"));
+}
+
+TEST(a_requirement_with_a_marker_keeps_its_parts_but_has_no_range)
+{
+    Requirement torch = requirement_parse("Torch[Opt_Einsum] (== 2.1.0+cu118, <3) ; os_name == 'posix'");
+    assert_string_equal(torch.specifiers, "==2.1.0+cu118,<3");
+    assert_string_equal(torch.build, "cu118");
+    assert_string_equal(torch.marker, "os_name == 'posix'");
+    assert_int_equal(torch.range.len, 0);
+    assert_null(requirement_parse("torch!=2.1.0+cu118").build);
+    assert_string_equal(requirement_parse("torch==2.1.0+cu118,<3").build, "cu118");
+}
+
+TEST(an_address_with_no_name_before_it_may_tell_one)
+{
+    Requirement egg = requirement_parse("git+https://h/r.git@v1#egg=My_Lib[Fast]&subdirectory=a; os_name == 'nt'");
+    assert_string_equal(egg.name, "my-lib");
+    assert_string_equal(join(egg.extras, " "), "fast");
+    assert_string_equal(egg.url, "git+https://h/r.git@v1#egg=My_Lib[Fast]&subdirectory=a");
+    assert_string_equal(egg.marker, "os_name == 'nt'");
+    assert_string_equal(requirement_parse("https://h/a;b/My_Lib-1-py3-none-any.whl").name, "my-lib");
+    assert_string_equal(requirement_parse("https://h/main.zip").name, "");
+}
+
+TEST(settling_the_extras_leaves_the_rest_of_a_marker)
+{
+    const char *text = "a>1; (os_name == 'nt' or python_version < '3.9') and (extra == 'x' or extra == 'Y_z')";
+    assert_null(requirement_for_extras(text, STRINGS("w")));
+    assert_string_equal(requirement_for_extras(text, STRINGS("x", "y-z")),
+                        "a>1; os_name == 'nt' or python_version < '3.9'");
+    assert_string_equal(requirement_for_extras("a>1 ; extra == 'x'", STRINGS("x")), "a>1");
+    assert_string_equal(requirement_for_extras("a @ https://h/a;b ; extra == 'x' and os_name == 'nt'", STRINGS("x")),
+                        "a @ https://h/a;b ; os_name == 'nt'");
+}
+
+TEST(a_marker_is_open_only_on_what_is_not_known)
+{
+    MarkerTarget any_python = {.variables = test_catalog()->defaults.linux_markers};
+    assert_int_equal(marker_applies("python_version < '3.9'", any_python), PERHAPS);
+    assert_int_equal(marker_applies("platform_release >= '6'", any_python), PERHAPS);
+    assert_int_equal(marker_applies("platform_release >= '6' and os_name == 'nt'", any_python), NEVER);
+    assert_int_equal(marker_applies("python_version < '3.9' or os_name == 'posix'", any_python), ALWAYS);
 }
