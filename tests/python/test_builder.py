@@ -26,6 +26,10 @@ class BuildOps(unittest.TestCase):
         ops.keeping_arch_list(lambda: os.environ.update(TORCH_CUDA_ARCH_LIST="8.0"))()
         self.assertEqual(os.environ["TORCH_CUDA_ARCH_LIST"], "7.5;8.0")
 
+    def test_sources_with_one_stem_get_an_object_each(self):
+        objects = ops.distinct_objects(["ops/embed.cpp", "ops/embed.cu", "/tree/ops/embed.cu"], output_dir="build")
+        self.assertEqual(objects, ["build/ops/embed.cpp.o", "build/ops/embed.cu.o", "build/tree/ops/embed.cu.o"])
+
     def test_an_op_that_is_not_in_the_wheel_is_named(self):
         with tempfile.NamedTemporaryFile() as wheel:
             with zipfile.ZipFile(wheel.name, "w") as archive:

@@ -63,6 +63,11 @@ def build_device_query(package: Path, gpu_archs: str, link_flags: list[str]) -> 
         subprocess.run(command, check=True)
 
 
+def distinct_objects(sources: list[str], strip_dir: bool = False, output_dir: str = "") -> list[str]:
+    """Before 0.13.3 an op may have both embed.cpp and embed.cu, of which setuptools would compile one, as embed.o."""
+    return [os.path.join(output_dir, f"{source.lstrip('/')}.o") for source in sources]
+
+
 def as_one_graph(stock: Any, ops: dict[str, str], options: argparse.Namespace) -> type:
     """DeepSpeed's build_ext command, changed to compile all ops side by side."""
     torch = Path(importlib.import_module("torch").__path__[0])
@@ -78,6 +83,7 @@ def as_one_graph(stock: Any, ops: dict[str, str], options: argparse.Namespace) -
 
             extension.extra_link_args[:0] = run_path_flags(extension.name, torch.parent, is_adopted)
             self.compiler.spawn = self.compiler.call = record
+            self.compiler.object_filenames = distinct_objects
             super().build_extension(extension)
             modules.extend(for_cpus(module_from(ops[extension.name], commands), options.cpus))
 

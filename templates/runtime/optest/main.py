@@ -40,7 +40,9 @@ Tasks = Dict[str, Callable[[], str]]
 def note_version(module: str, found: str, manifest: dict[str, Any], report: Report) -> None:
     report.versions[module] = found
     locked = manifest.get(module)
-    if locked and found.partition("+")[0] != locked.partition(".post")[0]:
+    # A fork of DeepSpeed may call itself 0.16.0.dev0, which the lock has as 0.16.0.
+    release = re.sub(r"\.?[^\d.].*", "", found) if module == "deepspeed" else found.partition("+")[0]
+    if locked and release != locked.partition(".post")[0]:
         report.findings.append(seen("version-differs", package=module, found=found, locked=locked))
 
 
@@ -102,8 +104,8 @@ def plan(ops: list[str], has_deepspeed: bool, machine: Machine) -> tuple[Tasks, 
     has_cuda_gpus = machine.gpus and machine.device == "cuda"
     if has_deepspeed and has_cuda_gpus:
         checks["device_query"] = jobs.device_query
-        checks["zero"] = partial(jobs.zero, "fused_adam", ops, machine)
-        checks["zero_offload"] = partial(jobs.zero, "cpu_adam", ops, machine)
+        checks["zero"] = partial(jobs.zero, ops, machine)
+        checks["zero_offload"] = partial(jobs.zero_offload, ops, machine)
     elif has_deepspeed and not machine.gpus:
         checks["training"] = partial(jobs.training_over_gloo, machine.accelerator == "cpu" and "fused_adam" in ops)
     if has_cuda_gpus:

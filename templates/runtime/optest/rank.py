@@ -101,6 +101,8 @@ def run(job: str) -> str:
         distributed.init_process_group("nccl")
         return check_sums(distributed.all_reduce, "cuda")
     import_deepspeed().init_distributed("nccl")
+    if job == "torch_adam":
+        return train(zero_config(), "AdamW")
     if job == "fused_adam":
         return train({**adam, **zero_config()}, "FusedAdam")
     if job == "cpu_adam":
