@@ -1,5 +1,6 @@
 #include "lockfile/sbom.h"
 
+#include "base/credentials.h"
 #include "base/sha256.h"
 #include "base/url.h"
 #include "lockfile/image_name.h"
@@ -46,9 +47,10 @@ static const char *purl_of(const LockedStack *stack, SetId id, const Pin *pin, c
                       file->sha256 ? format("?checksum=sha256:%s", file->sha256) : "");
     if (pin->commit)
         return format("pkg:pypi/%s@%s?vcs_url=%s", name, escaped(pin->version),
-                      escaped(format("git+%s@%s", pin->url, pin->commit)));
+                      escaped(format("git+%s@%s", without_secrets(pin->url), pin->commit)));
     if (pin->url)
-        return format("pkg:pypi/%s@%s?download_url=%s", name, escaped(pin->version), escaped(pin->url));
+        return format("pkg:pypi/%s@%s?download_url=%s", name, escaped(pin->version),
+                      escaped(without_secrets(pin->url)));
     return format("pkg:pypi/%s@%s?file_name=%s", name, escaped(pin->version), escaped(file->name));
 }
 

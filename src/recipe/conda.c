@@ -4,7 +4,6 @@
 
 #include "base/arena.h"
 #include "base/path.h"
-#include "base/progress.h"
 #include "base/url.h"
 #include "base/yaml.h"
 #include "catalog/conda_names.h"
@@ -25,8 +24,7 @@ typedef struct {
 
 static void note(Recipe *recipe, const Node *place, const char *text)
 {
-    (void)recipe;
-    progress("note: %s:%d: %s", place->file, place->line, text);
+    vec_push(&recipe->notes, format("%s:%d: %s", place->file, place->line, text));
 }
 
 static Node *text_at(const Node *place, const char *text)

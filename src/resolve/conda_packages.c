@@ -114,9 +114,11 @@ static bool needs_any(const Channel *channel, const char *package, Strings names
     return false;
 }
 
+/* typing-extensions is no more than another name for typing_extensions. */
 static bool is_pythons(const Channel *channel, const char *package)
 {
-    return needs_any(channel, package, STRINGS("python", "python_abi"));
+    return needs_any(channel, package,
+                     STRINGS("python", "python_abi", replaced(package, "-", "_"), replaced(package, "_", "-")));
 }
 
 static const char *index_name(const Channel *channel, const char *package)
@@ -267,6 +269,8 @@ static bool sort_needed(Sorting *sorting, Recipe *recipe, Strings level, Error *
             if (needs_any(channel, *package, STRINGS(channel->names.torch_library)))
                 return refuse(err, "conda-forge's %s is compiled against its own torch; name it under `extensions`",
                               *package);
+            if (is_pythons(channel, *package) && **package != '_')
+                vec_push(&recipe->conda_modules, package_name_normal(*package));
             Specs own = needs_of(channel, *package);
             vec_each (need, own)
                 if (!same(need->name, "pip"))

@@ -7,6 +7,7 @@ import functools
 import os
 import re
 import shutil
+import subprocess
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
@@ -118,5 +119,7 @@ def download_source(pin: Pin, folder: Path, places: list[str]) -> Path:
     with requirements_file([pin], places) as file:
         options = ["--require-hashes", "--no-deps", "--no-binary", ":all:", "--no-build-isolation"]
         command = [str(PYTHON), "-m", "pip", "download", *options, "--requirement", file, "--dest", str(folder)]
-        run_quietly(*command, otherwise=f"can't get {pin.name}", env={**os.environ, "DS_ACCELERATOR": "cpu"})
+        # pip runs DeepSpeed's setup.py. For the CPU that looks for no toolkit, but before 0.14.1 for Intel's extension.
+        if subprocess.run(command, capture_output=True, env={**os.environ, "DS_ACCELERATOR": "cpu"}).returncode:
+            run_quietly(*command, otherwise=f"can't get {pin.name}", env={**os.environ, "DS_ACCELERATOR": "cuda"})
     return next(folder.iterdir())
