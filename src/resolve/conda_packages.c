@@ -68,14 +68,22 @@ static bool ask(Channel *channel, Strings wanted, Pins kept, Error *err)
     strings_extend(&layers.at->wanted, wanted);
     if (!resolve_layers(&channel->client, layers, kept, err))
         return false;
-    /* A later CUDA than torch's may need a later driver. */
-    if (pins_find(set.pins, "cuda-version") && pick->build->cuda.length) {
-        vec_push(&layers.at->wanted, format("cuda-version<=%s", pick->build->cuda.text));
-        if (!resolve_layers(&channel->client, layers, kept, err))
-            return false;
-    }
     channel->closure = set.pins;
     return true;
+}
+
+/* A later CUDA than torch's may need a later driver. */
+static bool ask_within_cuda(Channel *channel, Strings wanted, Pins kept, Error *err)
+{
+    if (!ask(channel, wanted, kept, err))
+        return false;
+    const Pin *pin = pins_find(channel->closure, "cuda-version");
+    Version torchs = channel->stack->pick.build->cuda, theirs;
+    if (!pin || !torchs.length || !version_parse(before(pin->version, "-"), &theirs) || !version_less(torchs, theirs))
+        return true;
+    Strings bounded = STRINGS(format("cuda-version<=%s", torchs.text));
+    strings_extend(&bounded, wanted);
+    return ask(channel, bounded, kept, err);
 }
 
 static Strings texts_of(Specs specs, bool with_exact_builds)
@@ -94,10 +102,10 @@ static Strings texts_of(Specs specs, bool with_exact_builds)
 static bool ask_for(Channel *channel, Specs specs, Pins kept, bool *has_other_builds, Error *err)
 {
     Strings exact = texts_of(specs, true), loose = texts_of(specs, false);
-    if (ask(channel, exact, kept, err))
+    if (ask_within_cuda(channel, exact, kept, err))
         return true;
     *has_other_builds = err->is_refusal && !same(join(exact, "\n"), join(loose, "\n"));
-    return *has_other_builds && ask(channel, loose, kept, err);
+    return *has_other_builds && ask_within_cuda(channel, loose, kept, err);
 }
 
 static Specs needs_of(const Channel *channel, const char *package)
@@ -136,22 +144,23 @@ static bool is_required(const Channel *channel, const char *package)
     return name_on_index(&channel->names, package);
 }
 
-/* Adds the names of those releases that the index has wheels of. Mostly it has all, so they are asked for at once. */
+/* Adds the names of those releases that the index has wheels of. Each refusal names one that it lacks. */
 static bool find_published(const Uv *uv, const Candidate *pick, Strings releases, Strings *found, Error *err)
 {
+    Resolution alone = {.requirements = releases, .alone = true, .pypi_only = true};
     Pins pins = {0};
-    if (!releases.len ||
-        uv_resolve(uv, pick, (Resolution){.requirements = releases, .alone = true, .pypi_only = true}, &pins, err)) {
-        vec_each (pin, pins)
-            vec_push(found, pin->name);
-        return true;
+    while (alone.requirements.len && !uv_resolve(uv, pick, alone, &pins, err)) {
+        Strings rest = {0};
+        vec_each (release, alone.requirements)
+            if (!err->is_refusal || !strstr(err->message, format(" %s==", before(*release, "="))))
+                vec_push(&rest, *release);
+        if (rest.len == alone.requirements.len)
+            return false;
+        alone.requirements = rest;
     }
-    if (!err->is_refusal || releases.len == 1)
-        return err->is_refusal;
-    Strings halves[2] = {0};
-    for (size_t i = 0; i < releases.len; i++)
-        vec_push(&halves[2 * i / releases.len], releases.at[i]);
-    return find_published(uv, pick, halves[0], found, err) && find_published(uv, pick, halves[1], found, err);
+    vec_each (pin, pins)
+        vec_push(found, pin->name);
+    return true;
 }
 
 /* Where each package is to come from. */
@@ -360,7 +369,8 @@ bool lock_conda_packages(PinSet *set, const Stack *stack, Pins kept, Error *err)
 {
     Strings wanted = stack->pick.recipe->conda_packages;
     SCOPED_CHANNEL channel = {.stack = stack};
-    if (!conda_names_load(stack->pick.recipe->catalog, &channel.names, err) || !ask(&channel, wanted, kept, err))
+    if (!conda_names_load(stack->pick.recipe->catalog, &channel.names, err) ||
+        !ask_within_cuda(&channel, wanted, kept, err))
         return fail_within(err, "the recipe's conda packages");
     Pins needed = {0};
     Strings names = names_of(specs_in(wanted));
