@@ -266,9 +266,11 @@ static bool read_environment(Reading *reading, const Node *root, Error *err)
 bool read_conda_environment(Recipe *recipe, const Node *named_at, const char *path, Error *err)
 {
     Reading reading = {.recipe = recipe};
-    vec_each (own, recipe->given[KEY_CONDA_PACKAGES]->entries) {
+    const Node *written = recipe->as_written->given[KEY_CONDA_PACKAGES],
+               *list = written ? node_as_list(written) : node_new(NODE_LIST);
+    vec_each (own, list->entries) {
         CondaSpec spec;
-        if (same(own->value->file, recipe->path) && conda_spec_parse(own->value->text ?: "", &spec))
+        if (conda_spec_parse(own->value->text ?: "", &spec))
             vec_push(&reading.replaced, spec.name);
     }
     vec_push(&recipe->included.paths, path);

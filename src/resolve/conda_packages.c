@@ -8,6 +8,7 @@
 #include "recipe/conda_spec.h"
 #include "recipe/packages.h"
 #include "recipe/requirements.h"
+#include "resolve/places.h"
 #include "resolve/resolver.h"
 #include "resolve/stack.h"
 
@@ -147,7 +148,8 @@ static bool is_required(const Channel *channel, const char *package)
 /* Adds the names of those releases that the index has wheels of. Each refusal names one that it lacks. */
 static bool find_published(const Uv *uv, const Candidate *pick, Strings releases, Strings *found, Error *err)
 {
-    Resolution alone = {.requirements = releases, .alone = true, .pypi_only = true};
+    Resolution alone = {
+        .requirements = releases, .index_options = places_for_packages(pick->recipe), .alone = true, .pypi_only = true};
     Pins pins = {0};
     while (alone.requirements.len && !uv_resolve(uv, pick, alone, &pins, err)) {
         Strings rest = {0};

@@ -35,6 +35,7 @@ static bool find_fork(const Recipe *recipe, const Uv *uv, Pins kept, Pins *found
     const Recipe *plain = recipe_parse("{}", recipe->path, recipe->catalog, err);
     if (!plain || !solve(plain, (Hints){0}, &any, &(Conflict){0}))
         return fail(err, "the catalog has no default stack");
+    any.pick.recipe = recipe;
     Resolution alone = {.requirements = STRINGS(requirement_at(&recipe->fork, kept_commit(&recipe->fork, kept))),
                         .alone = true,
                         .pypi_only = true};

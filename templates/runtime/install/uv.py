@@ -107,10 +107,9 @@ def install_wheels(pins: list[Pin], *options: str | Path, places: list[str] | No
 
 
 def install_tools(pins: list[Pin], folder: str | Path, places: list[str]) -> None:
-    """Those of a build. They come from the usual index, also where the recipe's own packages don't."""
-    install_wheels(
-        pins, "--target", folder, places=[line for line in places if not line.startswith((INDEX_URL, NO_INDEX))]
-    )
+    """Those of a build. The usual index is asked for them, also where it is not for the recipe's own packages."""
+    more = [line.replace(INDEX_URL, "--extra-index-url ") for line in places if line != NO_INDEX]
+    install_wheels(pins, "--target", folder, places=more)
 
 
 def download_source(pin: Pin, folder: Path, places: list[str]) -> Path:
