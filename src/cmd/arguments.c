@@ -1,8 +1,9 @@
 /* Flags, from each command's table. */
+#include "base/file.h"
 #include "cmd/command.h"
 
 static const Flag common_flags[] = {
-    TEXT_FLAG("file", 'f', file, "FILE", "the recipe, with its lock beside it (default: " DEFAULT_RECIPE ")"),
+    TEXT_FLAG("file", 'f', file, "FILE", "the recipe, with its lock beside it (default: " DEFAULT_RECIPE " or .yml)"),
     TEXT_FLAG("cell", 0, cell, "NAME", "one cell of the recipe's matrix"),
     TEXT_FLAG("catalog", 0, catalog, "DIR", "YAML files that add to the built-in catalog"),
     {0},
@@ -53,9 +54,26 @@ static bool read_flag_at(const Command *command, const char ***word, Arguments *
     return true;
 }
 
+const char *other_spelling(const char *path)
+{
+    const char *suffix = strrchr(path, '.'), *other = same(suffix, ".yaml") ? "yml" : same(suffix, ".yml") ? "yaml" : NULL;
+    return other ? format("%.*s.%s", (int)(suffix - path), path, other) : NULL;
+}
+
+static bool find_recipe(const Command *command, Arguments *arguments, Error *err)
+{
+    const char *other = other_spelling(DEFAULT_RECIPE);
+    bool reads_none = command == &help_command || command == &completions_command || command == &schema_command ||
+                      command == &catalog_command || command == &explain_command;
+    arguments->file = file_exists(other) ? other : DEFAULT_RECIPE;
+    return reads_none || !file_exists(other) || !file_exists(DEFAULT_RECIPE) ||
+           fail(err, "there are two recipes here, %s and %s, and they would share one lock; remove or rename one",
+                DEFAULT_RECIPE, other);
+}
+
 bool arguments_parse(const Command *command, Strings words, Arguments *arguments, Error *err)
 {
-    *arguments = (Arguments){.file = DEFAULT_RECIPE};
+    *arguments = (Arguments){0};
     for (const char **word = words.at; word && *word; word++) {
         if (**word == '-' && (*word)[1]) {
             if (!read_flag_at(command, &word, arguments, err))
@@ -66,8 +84,8 @@ bool arguments_parse(const Command *command, Strings words, Arguments *arguments
             arguments->second_operand = *word;
         } else {
             return fail(err, "unexpected '%s'%s", *word,
-                        ends_with(*word, ".yaml") ? "; a recipe is named with -f" : "");
+                        other_spelling(*word) ? "; a recipe is named with -f" : "");
         }
     }
-    return true;
+    return arguments->file || find_recipe(command, arguments, err);
 }

@@ -81,6 +81,8 @@ bool answer(bool is_yes, Error *err);
 /* Its own, and those that every command takes. */
 Flags flags_of(const Command *command);
 bool arguments_parse(const Command *command, Strings words, Arguments *arguments, Error *err);
+/* NAME.yml for NAME.yaml, and the reverse. NULL for any other name. */
+const char *other_spelling(const char *path);
 const char *usage_text(void);
 
 /* Text for people. On a terminal, the words that guide the eye get their colours. */
@@ -100,7 +102,7 @@ const char *output_folder(const Arguments *arguments, const Lock *lock);
 bool uses_apptainer(const Arguments *arguments);
 /* A tag, or Apptainer's file. */
 const char *default_image(const Arguments *arguments, const Lock *lock);
-/* Writes the commented recipe for a machine. Never overwrites one. */
+/* Writes the commented recipe for a machine and the project beside it. Never overwrites one. */
 bool write_default_recipe(const char *path, const Catalog *catalog, const Host *host, Error *err);
 /* Answers with whether it passed. */
 bool print_report(const Arguments *arguments, const Report *report, Error *err);

@@ -2,42 +2,26 @@
 
 #include "base/embedded.h"
 #include "base/file.h"
+#include "base/path.h"
 #include "base/progress.h"
 #include "base/quote.h"
 #include "base/write.h"
 #include "cmd/command.h"
-#include "render/template.h"
+#include "doctor/draft.h"
 
-static bool create_recipe(const char *path, const char *text, const Catalog *catalog, Error *err)
-{
-    return text && recipe_parse(text, path, catalog, err) && file_create(path, text, err);
-}
+enum { MOST_NAMED = 4 };
 
-static const char *recipe_for(const Catalog *catalog, const Host *host, Error *err)
+/* recipe.yaml and recipe.yml would share one lock. */
+static bool check_no_recipe(const char *path, Error *err)
 {
-    bool is_usual_arch = !host->arch || same(host->arch->fact.id, catalog->defaults.arch);
-    json_t *packages = json_array();
-    vec_each (package, host->packages)
-        json_array_append(packages, json_pack("{s:o}", "requirement", json_printable(*package)));
-    json_t *values = json_pack("{s:s, s:s?, s:b, s:o, s:s?, s:s?, s:s?, s:s?, s:s?, s:b, s:o}", "distro",
-                               host->distro ? host->distro->fact.id : catalog->defaults.distro, "arch",
-                               is_usual_arch ? NULL : host->arch->fact.id, "has_gpus", host->gpus.len > 0, "gpus",
-                               json_strings(host->gpus), "driver", host->driver, "python", host->python, "torch",
-                               host->torch, "cuda", host->cuda, "deepspeed", host->deepspeed, "has_packages",
-                               host->packages.len > 0, "packages", packages);
-    return template_render("recipe.yaml.in", values, err);
+    const char *twin = other_spelling(path), *there = file_exists(path) ? path : twin && file_exists(twin) ? twin : NULL;
+    return !there || fail(err, "%s exists already, and is left as it is", there);
 }
 
 bool write_default_recipe(const char *path, const Catalog *catalog, const Host *host, Error *err)
 {
-    Host fitting = *host, bare = {host->distro, host->arch, host->gpus, .driver = host->driver};
-    const char *text = recipe_for(catalog, &bare, err);
-    const Recipe *hardware = text ? recipe_parse(text, path, catalog, err) : NULL;
-    if (!hardware)
-        return false;
-    if (!file_exists(path))
-        host_drop_conflicts(&fitting, hardware);
-    return create_recipe(path, recipe_for(catalog, &fitting, err), catalog, err);
+    const char *text = check_no_recipe(path, err) ? draft_recipe(path, catalog, *host, err) : NULL;
+    return text && file_create(path, text, err);
 }
 
 /* Presets keep each of these keys on one line. */
@@ -76,8 +60,11 @@ static bool write_preset(const char *preset, const char *path, const Catalog *ca
     if (!original)
         return fail(err, "%s", unknown_word("preset", preset, preset_names(catalog)));
     const char *recipe = fitted_to(original, catalog, host);
-    if (!create_recipe(path, recipe, catalog, err))
+    if (!check_no_recipe(path, err) || !recipe_parse(recipe, path, catalog, err) || !file_create(path, recipe, err))
         return false;
+    Strings unread = dependency_files_in(path_folder(path));
+    if (unread.len)
+        progress("a preset does not take %s; with no preset, `dsrecipe init` does", some_of(unread, MOST_NAMED));
     if (!lock || file_exists(lock_path)) {
         progress("%s was not written; run `dsrecipe lock`", lock_path);
         return true;
@@ -120,14 +107,14 @@ static bool describe_host(const Arguments *arguments, const Catalog *catalog, Ho
     if (!lore || (arguments->detect && !detect(arguments, lore, host, err)))
         return false;
     vec_each (source, arguments->sources)
-        if (!host_add_file(host, lore, *source, err))
+        if (!host_add_file(host, lore, *source, arguments->file, err))
             return false;
     if (!arguments->detect && host->driver && !host->gpus.len && !arguments->gpus.len)
         progress("no GPU that the catalog knows is named in full, so the recipe names none; add --gpu NAME");
     if (!arguments->detect && !arguments->operand && !host->distro)
         progress("no distro that the catalog knows is named, so the recipe has %s; set the machine's own",
                  catalog->defaults.distro);
-    if (arguments->operand && (host->torch || host->deepspeed || host->packages.len))
+    if (arguments->operand && (host->torch || host->deepspeed || host->packages.len || host->files.requirements.len || host->files.configs.len))
         progress("a preset keeps its own versions and packages, and takes only the machine");
     return true;
 }
@@ -160,16 +147,16 @@ static const Flag flags[] = {
     SWITCH("detect", detect, "take the distro, GPUs, driver and versions from this machine"),
     TEXT_FLAG("python", 0, python, "PATH", "the environment to detect (default: the first python3 on PATH)"),
     LIST_FLAG("from", sources, "FILE",
-              "take them from nvidia-smi, ds_report, collect_env or requirements; may be repeated", NULL),
+              "a project's file, a list of packages, or a report such as nvidia-smi's; may be repeated", NULL),
     {0},
 };
 
 const Command init_command = {
     .name = "init",
     .summary = "Write a commented recipe, or a preset with its lock.",
-    .details = "It never overwrites a recipe. The machine can be detected, or read from what another machine "
-               "printed.",
-    .examples = {"dsrecipe init quickstart --gpu h100", "dsrecipe init --detect",
+    .details = "With no preset, the recipe points at the dependency files and the DeepSpeed configs that are found "
+               "beside it. The machine can be detected, or read from what another machine printed. It never overwrites a recipe.",
+    .examples = {"dsrecipe init --gpu h100", "dsrecipe init quickstart --gpu h100", "dsrecipe init --detect",
                  "ssh gpu-node nvidia-smi | dsrecipe init --from -"},
     .operand = "PRESET",
     .operand_values = preset_names,

@@ -84,7 +84,7 @@ static bool still_solves(const Recipe **recipe, Key key, const Node *value, cons
     return false;
 }
 
-void host_drop_conflicts(Host *host, const Recipe *hardware)
+void host_drop_conflicts(Host *host, const Recipe *recipe)
 {
     /* The most valued first. */
     const struct {
@@ -94,10 +94,13 @@ void host_drop_conflicts(Host *host, const Recipe *hardware)
                 {KEY_CUDA, &host->cuda},
                 {KEY_DEEPSPEED_VERSION, &host->deepspeed},
                 {KEY_PYTHON, &host->python}};
-    const Recipe *recipe = hardware;
     if (!is_solvable(recipe, (Hints){0})) {
-        progress("no stack fits this machine as it is; `dsrecipe solve` says why, and what to change");
+        progress("no stack fits this recipe as it is; `dsrecipe solve` says why, and what to change");
         return;
+    }
+    if (host->python && !range_admits(recipe->python, version_in(host->python))) {
+        progress("python %s is left out: the project needs %s", host->python, range_text(recipe->python));
+        host->python = NULL;
     }
     for (size_t i = 0; i < COUNT(pins); i++) {
         const char *text = *pins[i].text;
@@ -105,6 +108,9 @@ void host_drop_conflicts(Host *host, const Recipe *hardware)
             !still_solves(&recipe, pins[i].key, node_of_text(text), format("%s %s", key_name(pins[i].key), text)))
             *pins[i].text = NULL;
     }
+    const Recipe *whole = recipe_with(recipe, KEY_PACKAGES, node_of_strings(host->packages));
+    if (whole && is_solvable(whole, (Hints){0}))
+        return;
     Strings kept = {0};
     vec_each (package, host->packages) {
         const char *name = requirement_parse(*package).name;

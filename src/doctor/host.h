@@ -1,6 +1,7 @@
 /* A machine and its environment, as far as a recipe cares. */
 #pragma once
 
+#include "doctor/project_files.h"
 #include "doctor/python.h"
 #include "doctor/smi.h"
 
@@ -12,7 +13,8 @@ typedef struct {
     const char *driver;
 
     const char *python, *torch, *cuda, *deepspeed;
-    Strings packages;
+    Strings packages, conda_packages;
+    ProjectFiles files;
 } Host;
 
 /* Its hardware and distro alone. */
@@ -21,10 +23,11 @@ Host host_of_this_machine(const Catalog *catalog, const Smi *smi);
 void host_add_gpus(Host *host, const Smi *smi);
 void host_add_versions(Host *host, const Lore *lore, Readings readings);
 
-/* A report from nvidia-smi, ds_report or collect_env, or a requirements file. `path` may be - for standard input. */
-bool host_add_file(Host *host, const Lore *lore, const char *path, Error *err);
+/* A project's file, which is pointed at; or a report or a list of packages, which is read. `path` may be - for
+ * standard input. */
+bool host_add_file(Host *host, const Lore *lore, const char *path, const char *recipe_path, Error *err);
 /* Takes out, and says so, each version or package with which the recipe for this host would not solve. */
-void host_drop_conflicts(Host *host, const Recipe *hardware);
+void host_drop_conflicts(Host *host, const Recipe *recipe);
 
 Readings python_readings(const Python *python);
 /* None for NULL. */

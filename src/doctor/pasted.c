@@ -1,89 +1,64 @@
-/* A host as someone else's output describes it. */
-#include "base/caps.h"
+/* A host as its files and its programs' output describe it. */
+#include <sys/stat.h>
+
 #include "base/encoding.h"
 #include "base/file.h"
+#include "base/path.h"
 #include "base/progress.h"
-#include "base/url.h"
-#include "doctor/host.h"
+#include "doctor/package_list.h"
+#include "doctor/packaging.h"
 #include "explain/log_text.h"
-#include "pyspec/marker.h"
-#include "pyspec/requirement.h"
+#include "recipe/ds_config.h"
 
-/* Requirements */
+enum { MOST_LINES_NAMED = 10 };
 
-static bool is_requirement(const char *line)
+/* A project's files */
+
+static bool has_line(const char *text, Strings starts)
 {
-    const char *after_name = trimmed(line + strspn(line, ALNUM "._-"));
-    if (*line == '-')
-        return strpbrk(line, LOWER) && !starts_with(line, "---");
-    return strchr(ALNUM ".", *line) &&
-           (strchr("[<>!~;@/", *after_name) || starts_with(after_name, "==") || starts_with(after_name, "://") ||
-            starts_with(line, "git+") || (*after_name == '(' && strchr("<>=!~", after_name[1])));
+    vec_each (start, starts)
+        if (starts_with(text, *start) || strstr(text, format("\n%s", *start)))
+            return true;
+    return false;
 }
 
-static bool are_requirements(const Node *lines)
+/* For one that is not known by its name, or NULL. */
+static const char *usual_name(const char *text)
 {
-    vec_each (line, lines->entries)
-        if (!is_requirement(line->value->text))
-            return false;
-    return lines->entries.len;
+    if (has_line(text, STRINGS("[[package]]")))
+        return "uv.lock";
+    if (has_line(text, STRINGS("[[packages]]", "lock-version")))
+        return "pylock.toml";
+    if (has_line(text, STRINGS("[project]", "[build-system]")))
+        return "pyproject.toml";
+    if (has_line(text, STRINGS("dependencies:")))
+        return "environment.yml";
+    return *text == '{' && strstr(text, "\"zero_optimization\"") ? "ds_config.json" : NULL;
 }
 
-/* As in +cu128 and in /whl/cu128. */
-static void note_build(Host *host, const char *line, const char *start)
+/* `requirements` says what is wrong with a lock or a TOML file that it can't read. */
+static bool lists_dependencies(const char *path, const char *text)
 {
-    const char *at = strstr(line, start);
-    Version cuda;
-    if (at && build_name_parse(format("cu%.*s", (int)strspn(at + strlen(start), DIGITS), at + strlen(start)), &cuda))
-        host->cuda = cuda.text;
+    const char *name = path_name(path);
+    bool has_options = has_line(text, STRINGS("-r ", "-c ", "-f ", "-i ", "--extra-index", "--index", "--find")) ||
+                       strstr(text, "--hash=");
+    return ends_with(name, ".toml") || ends_with(name, ".lock") ||
+           strings_have(STRINGS("setup.py", "setup.cfg", "Pipfile"), name) || is_conda_environment(path) ||
+           (is_requirements_name(path) && !has_line(text, STRINGS("Package ", "# Name ", "# platform:"))) ||
+           (ends_with(name, ".txt") && has_options);
 }
 
-/* What follows the name and its extras, or NULL for any version. */
-static const char *wanted_versions(const char *line)
+static bool point_at(ProjectFiles *files, const char *path, const char *recipe_path, Error *err)
 {
-    const char *rest = strchr(line, ']') ? strchr(line, ']') + 1 : line + strspn(line, ALNUM "._-");
-    const char *versions = join(split(before(rest, "+;"), " ()"), "");
-    return !*versions ? NULL : starts_with(versions, "==") && !strchr(versions, ',') ? versions + 2 : versions;
-}
-
-static void add_requirement(Host *host, const Lore *lore, const char *line)
-{
-    const char *name = requirement_parse(line).name;
-    const Catalog *catalog = lore->catalog;
-    MarkerTarget target = marker_target(catalog, host->distro ?: catalog_distro(catalog, catalog->defaults.distro),
-                                        host->arch ?: catalog_arch(catalog, catalog->defaults.arch));
-    if (requirement_applies(line, target) == NEVER)
-        return;
-    note_build(host, line, "+cu");
-    if (strpbrk(line, "@/")) /* the recipe's own reader will judge it */
-        vec_push(&host->packages, line);
-    else if (same(name, "torch"))
-        host->torch = wanted_versions(line) ?: host->torch;
-    else if (same(name, "deepspeed"))
-        host->deepspeed = wanted_versions(line) ?: host->deepspeed;
-    else if (!comes_with_torch(name))
-        vec_push(&host->packages, strstr(line, "+cu") ? before(line, "+") : line);
-    else if (!host->cuda)
-        host_add_versions(host, lore, scan_text(lore, line, strlen(line)).readings);
-}
-
-static bool add_requirements(Host *host, const Lore *lore, const Node *lines, Included *included, int depth, Error *err)
-{
-    if (!lines)
+    const char *name = path_relative(path_folder(recipe_path), path);
+    Packaging packaging = {0};
+    if (strings_have(STRINGS("pyproject.toml", "setup.py", "setup.cfg", "uv.lock"), path_name(path)) &&
+        !packaging_read(path_folder(path), &packaging, err))
         return false;
-    vec_each (line, lines->entries) {
-        const char *text = line->value->text, *inner = option_value(text, "--requirement", "-r");
-        if (inner && !add_requirements(host, lore, requirements_include(included, line->value, inner, depth, err),
-                                       included, depth + 1, err))
-            return false;
-        if (*text != '-')
-            add_requirement(host, lore, text);
-        else if (strstr(text, "/whl/cu"))
-            note_build(host, text, "/whl/cu");
-        else if (!inner)
-            progress("%s is left out; name the file under `requirements` to keep its options",
-                     without_credentials(text));
-    }
+    vec_push(&files->requirements, packaging.extra ? format("%s[%s]", name, packaging.extra) : name);
+    if (packaging.file && !packaging.not_because)
+        vec_push(&files->notes, format("the project itself is not installed; `packages: [%s%s]` does that",
+                                       *name == '.' || !strchr(name, '/') ? "" : "./", path_folder(name)));
     return true;
 }
 
@@ -103,30 +78,65 @@ static bool add_report(Host *host, const Lore *lore, const char *text)
 {
     Smi smi = smi_read(lore, text);
     Readings readings = scan_text(lore, text, strlen(text)).readings;
+    if (!smi.driver && !smi.cards.len && !reading(readings, "torch") && !reading(readings, "deepspeed"))
+        return false;
     host_add_gpus(host, &smi);
     host_add_versions(host, lore, readings);
     host->distro = distro_in(lore->catalog, readings) ?: host->distro;
     if (reading(readings, "on_arm"))
         host->arch = catalog_arch(lore->catalog, "aarch64");
-    return smi.driver || smi.cards.len || reading(readings, "torch") || reading(readings, "deepspeed");
+    return true;
 }
 
-bool host_add_file(Host *host, const Lore *lore, const char *path, Error *err)
+static void name_lines(const char *label, Strings lines)
+{
+    for (size_t i = 0; i < lines.len && i < MOST_LINES_NAMED; i++)
+        progress("%s: this line is not understood, and is left out: %.200s", label, printable(trimmed(lines.at[i])));
+    if (lines.len > MOST_LINES_NAMED)
+        progress("%s: nor are %zu more lines", label, lines.len - MOST_LINES_NAMED);
+}
+
+/* A list of packages, a report, or both, as people paste them together. */
+static bool add_output(Host *host, const Lore *lore, const char *label, const char *text, Error *err)
+{
+    Strings rest = {0};
+    bool has_packages;
+    if (!host_add_package_lists(host, lore, text, &rest, &has_packages, err))
+        return fail_within(err, "%s", label);
+    bool is_report = add_report(host, lore, has_packages ? format("%s\n", join(rest, "\n")) : text);
+    if (!is_report && !has_packages)
+        return fail(err,
+                    "%s names no GPU, driver, torch or DeepSpeed, and is not a list of packages; "
+                    "`dsrecipe explain` reads a failure's output",
+                    label);
+    if (!is_report)
+        name_lines(label, rest);
+    else if (has_packages)
+        progress("%s: besides its packages, only the machine and the stack's versions are taken from it", label);
+    if (strstr(text, "deepspeed_config"))
+        progress("%s: accelerate's settings are not taken; name its config file with --from too", label);
+    return true;
+}
+
+bool host_add_file(Host *host, const Lore *lore, const char *path, const char *recipe_path, Error *err)
 {
     size_t size;
-    const char *bytes = file_read(same(path, "-") ? "/dev/stdin" : path, &size, err);
+    struct stat status;
+    bool is_input = same(path, "-");
+    const char *label = is_input ? "standard input" : path, *bytes = file_read(is_input ? "/dev/stdin" : path, &size, err);
     if (!bytes)
         return false;
     Buffer decoded = text_decoded(bytes, size).text;
     const char *text = log_text_decoded(decoded.bytes, decoded.len);
-    const Node *lines = requirement_lines(text, path);
-    if (are_requirements(lines) && lines->entries.len > MAX_ITEMS)
-        return fail(err, "%s has more requirements than the limit of %d", path, MAX_ITEMS);
-    if (are_requirements(lines))
-        return add_requirements(host, lore, lines, &(Included){0}, 0, err);
-    return add_report(host, lore, text) ||
-           fail(err,
-                "%s names no GPU, driver, torch or DeepSpeed, and is not a requirements file; "
-                "`dsrecipe explain` reads a failure's output",
-                same(path, "-") ? "standard input" : path);
+    bool stays = !is_input && !starts_with(path, "/dev/") && stat(path, &status) == 0 && S_ISREG(status.st_mode);
+    if (stays && lists_dependencies(path, text))
+        return point_at(&host->files, path, recipe_path, err);
+    if (stays && is_deepspeed_config(path, lore->catalog)) {
+        vec_push(&host->files.configs, path_relative(path_folder(recipe_path), path));
+        return true;
+    }
+    if (usual_name(text))
+        return fail(err, "%s is a project's file, which a recipe points at; save it as %s, and give that to --from",
+                    label, usual_name(text));
+    return add_output(host, lore, label, text, err);
 }

@@ -84,10 +84,15 @@ static void add_needs(Strings *needed, const Installed *package)
             vec_push(needed, requirement_parse(strchr(*line, ' ') + 1).name);
 }
 
+bool comes_with_stack(const char *package)
+{
+    return comes_with_torch(package) || strings_have(STRINGS("pip", "setuptools", "wheel", "uv", "deepspeed"), package);
+}
+
 /* uv marks nothing that can be trusted, so a package that no other needs counts as wanted too. */
 Strings python_wanted_packages(const Python *python)
 {
-    Strings needed = {0}, wanted = {0}, tools = STRINGS("pip", "setuptools", "wheel", "uv", "torch", "deepspeed");
+    Strings needed = {0}, wanted = {0};
     vec_each (package, python->packages)
         add_needs(&needed, package);
     vec_each (package, python->packages) {
@@ -96,7 +101,7 @@ Strings python_wanted_packages(const Python *python)
              was_named = same(installer, "pip") && record(package, "REQUESTED"),
              is_visible = python_package(python, package->name) == package->version;
         if (is_from_index && is_visible && (was_named || !strings_have(needed, package->name)) &&
-            !strings_have(tools, package->name) && !comes_with_torch(package->name))
+            !comes_with_stack(package->name))
             vec_push(&wanted, format("%s==%s", package->name, before(package->version, "+")));
     }
     return wanted;

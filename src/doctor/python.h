@@ -17,3 +17,5 @@ bool python_describe(const char *path, Python *python, Error *err);
 const char *python_package(const Python *python, const char *name);
 /* Requirements for what was installed on purpose, beside torch and DeepSpeed. */
 Strings python_wanted_packages(const Python *python);
+/* Whether every stack has its own version of it, so that a recipe need not list it. */
+bool comes_with_stack(const char *package);

@@ -1,0 +1,125 @@
+/* Finding a project's DeepSpeed configs, by what they hold. */
+#include <sys/stat.h>
+
+#include "base/arena.h"
+#include "base/file.h"
+#include "base/path.h"
+#include "doctor/project_files.h"
+#include "recipe/ds_config.h"
+#include "render/ignore.h"
+#include "render/record.h"
+
+enum {
+    DEEPEST = 8,
+    MOST_ENTRIES = 100000,
+    MOST_ENTRIES_OF_CODE = 2000, /* a folder with more holds data */
+    MOST_CONFIGS = 500,
+    MOST_BYTES = 256 << 20,
+    LARGEST_CONFIG = 64 << 10,
+    LARGEST_MODULE = 1 << 20,
+    MOST_NAMED = 4,
+};
+
+typedef struct {
+    const char *name; /* from the recipe's folder */
+    Patterns ignored;
+} Folder;
+
+typedef struct {
+    const Recipe *machine;
+    ProjectFiles *files;
+    VEC(Folder) folders; /* the shallowest first, so that a search that is cut short has seen the likeliest */
+    size_t entries, bytes;
+    Strings unusable, ignored;
+} Search;
+
+static bool holds_any(Search *search, const char *path, off_t size, Strings words)
+{
+    ArenaMark mark = arena_mark();
+    const char *text = file_read_text(path, &(Error){0}) ?: "";
+    bool is_there = false;
+    vec_each (word, words)
+        is_there = is_there || strstr(text, *word);
+    arena_release(mark);
+    search->bytes += (size_t)size;
+    return is_there;
+}
+
+static void look_at_file(Search *search, const char *name, off_t size, bool is_ignored)
+{
+    const char *path = path_beside(search->machine->path, name), *suffix = lowercase(strrchr(name, '.') ?: "");
+    ProjectFiles *files = search->files;
+    if (same(suffix, ".py") && size <= LARGEST_MODULE && !files->op_importer && !is_ignored &&
+        holds_any(search, path, size, STRINGS("from deepspeed.ops", "import deepspeed.ops", "= deepspeed.ops.")))
+        files->op_importer = name;
+    if (size > LARGEST_CONFIG || !strings_have(STRINGS(".json", ".hjson", ".yaml", ".yml"), suffix))
+        return;
+    search->bytes += (size_t)size;
+    if (is_deepspeed_config(path, search->machine->catalog))
+        vec_push(is_ignored ? &search->ignored : &files->configs, name);
+    else if (!is_ignored && holds_any(search, path, size, STRINGS("zero_optimization", "deepspeed_config_file")))
+        vec_push(&search->unusable, name);
+}
+
+/* Another repository, an environment, or what was rendered. */
+static bool is_foreign(Strings entries)
+{
+    Strings signs = STRINGS(".git", "pyvenv.cfg", "conda-meta", RECORD_FILE);
+    vec_each (sign, signs)
+        if (strings_have(entries, *sign))
+            return true;
+    return false;
+}
+
+static bool is_passed_over(const char *entry)
+{
+    return *entry == '.' || starts_with(entry, "checkpoint-") ||
+           strings_have(STRINGS("node_modules", "site-packages", "__pycache__", "wandb"), entry);
+}
+
+static bool is_spent(const Search *search)
+{
+    return search->entries > MOST_ENTRIES || search->bytes > MOST_BYTES || search->files->configs.len >= MOST_CONFIGS;
+}
+
+static void look_in_folder(Search *search, Folder folder)
+{
+    const char *path = path_beside(search->machine->path, folder.name);
+    Strings entries = folder_list(path), parts = split(path_real(path), "/");
+    bool is_top = same(folder.name, ".");
+    if (!is_top && (is_foreign(entries) || entries.len > MOST_ENTRIES_OF_CODE))
+        return;
+    gitignore_read(&folder.ignored, path_join(path, ".gitignore"), parts, &(Error){0});
+    for (size_t i = 0; i < entries.len && !is_spent(search); i++, search->entries++) {
+        const char *entry = entries.at[i], *name = path_join(folder.name, entry);
+        struct stat status;
+        if (is_passed_over(entry) || lstat(path_join(path, entry), &status) != 0)
+            continue;
+        Strings whole = {0};
+        strings_extend(&whole, parts);
+        vec_push(&whole, entry);
+        bool is_ignored = git_ignores(folder.ignored, whole, S_ISDIR(status.st_mode));
+        if (S_ISREG(status.st_mode))
+            look_at_file(search, name, status.st_size, is_ignored);
+        else if (S_ISDIR(status.st_mode) && !is_ignored && split(name, "/").len <= DEEPEST)
+            vec_push(&search->folders, (Folder){name, folder.ignored});
+    }
+}
+
+static void note(ProjectFiles *files, Strings names, const char *why)
+{
+    if (names.len)
+        vec_push(&files->notes, format("not taken: %s (%s)", some_of(names, MOST_NAMED), why));
+}
+
+void find_configs(ProjectFiles *files, const Recipe *machine)
+{
+    Search search = {machine, files, .entries = 0};
+    vec_push(&search.folders, (Folder){.name = "."});
+    for (size_t i = 0; i < search.folders.len && !is_spent(&search); i++)
+        look_in_folder(&search, search.folders.at[i]);
+    note(files, search.ignored, "git ignores it, so a clone may lack it");
+    note(files, search.unusable, "it has DeepSpeed's settings, but can't be read as a config");
+    if (is_spent(&search))
+        vec_push(&files->notes, "the folder is too large to search whole; add any config that is missing to the recipe");
+}

@@ -1,0 +1,23 @@
+/* The files of a project that a new recipe points at. Paths are from the recipe's folder. */
+#pragma once
+
+#include "recipe/recipe.h"
+
+typedef struct {
+    const char *itself; /* "." or ".[extra]", where the project is installed */
+    Strings requirements, configs;
+    const char *op_importer; /* a module that loads DeepSpeed's ops itself, so that no config tells them all */
+    Strings notes;           /* on what was seen and not taken */
+} ProjectFiles;
+
+/* Chooses among the dependency files beside the recipe, of which only the machine counts. */
+bool find_dependencies(ProjectFiles *files, const Recipe *machine, Error *err);
+/* The names of all that could be chosen from. */
+Strings dependency_files_in(const char *folder);
+bool is_requirements_name(const char *path);
+bool is_conda_environment(const char *path);
+
+void find_configs(ProjectFiles *files, const Recipe *machine);
+
+/* "a, b and 5 more" */
+const char *some_of(Strings names, size_t most);
