@@ -5,6 +5,7 @@
 #include "base/yaml.h"
 #include "doctor/packaging.h"
 #include "doctor/project_files.h"
+#include "recipe/requirements.h"
 
 enum { MOST_NAMED = 8 };
 

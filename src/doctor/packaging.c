@@ -1,5 +1,7 @@
 #include "doctor/packaging.h"
 
+#include <stdint.h>
+
 #include "base/file.h"
 #include "base/path.h"
 #include "base/toml.h"

@@ -66,6 +66,10 @@ static void add_condarc(Network *network)
 static Strings hosts_named(const Lock *lock)
 {
     Strings words = split(json_dumps(lock->recipe, 0), BLANKS "\"'"), hosts = {0};
+    strings_extend(&words, locked_indexes(lock));
+    for (SetId id = 0; id < SET_COUNT; id++)
+        vec_each (pin, lock->sets[id].pins)
+            strings_add(&words, pin->url);
     vec_each (word, words) {
         const char *address = with_variables(*word, &(Error){0}) ?: *word, *scheme_end = strstr(address, "://");
         if (!scheme_end)
