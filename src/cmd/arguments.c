@@ -56,7 +56,9 @@ static bool read_flag_at(const Command *command, const char ***word, Arguments *
 
 const char *other_spelling(const char *path)
 {
-    const char *suffix = strrchr(path, '.'), *other = same(suffix, ".yaml") ? "yml" : same(suffix, ".yml") ? "yaml" : NULL;
+    const char *suffix = strrchr(path, '.'), *other = same(suffix, ".yaml")  ? "yml"
+                                                      : same(suffix, ".yml") ? "yaml"
+                                                                             : NULL;
     return other ? format("%.*s.%s", (int)(suffix - path), path, other) : NULL;
 }
 
@@ -83,8 +85,7 @@ bool arguments_parse(const Command *command, Strings words, Arguments *arguments
         } else if (command->operand && strchr(command->operand, ' ') && !arguments->second_operand) {
             arguments->second_operand = *word;
         } else {
-            return fail(err, "unexpected '%s'%s", *word,
-                        other_spelling(*word) ? "; a recipe is named with -f" : "");
+            return fail(err, "unexpected '%s'%s", *word, other_spelling(*word) ? "; a recipe is named with -f" : "");
         }
     }
     return arguments->file || find_recipe(command, arguments, err);

@@ -9,12 +9,12 @@
 #include "cmd/command.h"
 #include "doctor/draft.h"
 
-enum { MOST_NAMED = 4 };
-
 /* recipe.yaml and recipe.yml would share one lock. */
 static bool check_no_recipe(const char *path, Error *err)
 {
-    const char *twin = other_spelling(path), *there = file_exists(path) ? path : twin && file_exists(twin) ? twin : NULL;
+    const char *twin = other_spelling(path), *there = file_exists(path)           ? path
+                                                      : twin && file_exists(twin) ? twin
+                                                                                  : NULL;
     return !there || fail(err, "%s exists already, and is left as it is", there);
 }
 
@@ -64,7 +64,7 @@ static bool write_preset(const char *preset, const char *path, const Catalog *ca
         return false;
     Strings unread = dependency_files_in(path_folder(path));
     if (unread.len)
-        progress("a preset does not take %s; with no preset, `dsrecipe init` does", some_of(unread, MOST_NAMED));
+        progress("a preset does not take %s; with no preset, `dsrecipe init` does", some_of(unread));
     if (!lock || file_exists(lock_path)) {
         progress("%s was not written; run `dsrecipe lock`", lock_path);
         return true;
@@ -114,7 +114,8 @@ static bool describe_host(const Arguments *arguments, const Catalog *catalog, Ho
     if (!arguments->detect && !arguments->operand && !host->distro)
         progress("no distro that the catalog knows is named, so the recipe has %s; set the machine's own",
                  catalog->defaults.distro);
-    if (arguments->operand && (host->torch || host->deepspeed || host->packages.len || host->files.requirements.len || host->files.configs.len))
+    if (arguments->operand && (host->torch || host->deepspeed || host->packages.len || host->files.requirements.len ||
+                               host->files.configs.len))
         progress("a preset keeps its own versions and packages, and takes only the machine");
     return true;
 }
@@ -155,7 +156,8 @@ const Command init_command = {
     .name = "init",
     .summary = "Write a commented recipe, or a preset with its lock.",
     .details = "With no preset, the recipe points at the dependency files and the DeepSpeed configs that are found "
-               "beside it. The machine can be detected, or read from what another machine printed. It never overwrites a recipe.",
+               "beside it. The machine can be detected, or read from what another machine printed. It never overwrites "
+               "a recipe.",
     .examples = {"dsrecipe init --gpu h100", "dsrecipe init quickstart --gpu h100", "dsrecipe init --detect",
                  "ssh gpu-node nvidia-smi | dsrecipe init --from -"},
     .operand = "PRESET",

@@ -169,7 +169,8 @@ const Command lock_command = {
     .name = "lock",
     .summary = "Pin every package by version and hash.",
     .details = "Solves the recipe, asks uv and the distro's client for the rest, and writes the lock beside the "
-               "recipe. Every pin that still fits stays. With no recipe, it first writes one for this machine and this folder's project.",
+               "recipe. Every pin that still fits stays. With no recipe, it first writes one for this machine and this "
+               "folder's project.",
     .examples = {"dsrecipe lock", "dsrecipe lock --check", "dsrecipe lock --upgrade-package numpy"},
     .flags = flags,
     .run = run,

@@ -2,11 +2,12 @@
 #include <sys/stat.h>
 
 #include "base/arena.h"
+#include "base/client.h"
 #include "base/file.h"
 #include "base/path.h"
+#include "base/process.h"
 #include "doctor/project_files.h"
 #include "recipe/ds_config.h"
-#include "render/ignore.h"
 #include "render/record.h"
 
 enum {
@@ -17,21 +18,29 @@ enum {
     MOST_BYTES = 256 << 20,
     LARGEST_CONFIG = 64 << 10,
     LARGEST_MODULE = 1 << 20,
-    MOST_NAMED = 4,
 };
-
-typedef struct {
-    const char *name; /* from the recipe's folder */
-    Patterns ignored;
-} Folder;
 
 typedef struct {
     const Recipe *machine;
     ProjectFiles *files;
-    VEC(Folder) folders; /* the shallowest first, so that a search that is cut short has seen the likeliest */
+    const json_t *untracked; /* what git ignores, as its keys */
+    Strings folders;         /* the shallowest first, so that a search that is cut short has seen the likeliest */
     size_t entries, bytes;
     Strings unusable, ignored;
 } Search;
+
+/* Only git knows what is tracked in spite of a pattern, such as *.json. */
+static const json_t *ignored_by_git(const char *folder)
+{
+    Process git = {.argv = STRINGS("git", "-C", folder, "-c", "core.quotePath=false", "ls-files", "--others",
+                                   "--ignored", "--exclude-standard", "--directory"),
+                   .time_limit = client_query_seconds()};
+    Strings paths = split(process_succeed(&git, &(Error){0}) ? git.output : "", "\n");
+    json_t *ignored = json_object();
+    vec_each (path, paths)
+        json_object_set_new_nocheck(ignored, join(split(*path, "/"), "/"), json_true());
+    return ignored;
+}
 
 static bool holds_any(Search *search, const char *path, off_t size, Strings words)
 {
@@ -57,7 +66,8 @@ static void look_at_file(Search *search, const char *name, off_t size, bool is_i
     search->bytes += (size_t)size;
     if (is_deepspeed_config(path, search->machine->catalog))
         vec_push(is_ignored ? &search->ignored : &files->configs, name);
-    else if (!is_ignored && holds_any(search, path, size, STRINGS("zero_optimization", "deepspeed_config_file")))
+    else if (!is_ignored && holds_any(search, path, size,
+                                      STRINGS("zero_optimization\"", "zero_optimization:", "deepspeed_config_file:")))
         vec_push(&search->unusable, name);
 }
 
@@ -82,44 +92,34 @@ static bool is_spent(const Search *search)
     return search->entries > MOST_ENTRIES || search->bytes > MOST_BYTES || search->files->configs.len >= MOST_CONFIGS;
 }
 
-static void look_in_folder(Search *search, Folder folder)
+static void look_in_folder(Search *search, const char *folder)
 {
-    const char *path = path_beside(search->machine->path, folder.name);
-    Strings entries = folder_list(path), parts = split(path_real(path), "/");
-    bool is_top = same(folder.name, ".");
+    const char *path = path_beside(search->machine->path, folder);
+    Strings entries = folder_list(path);
+    bool is_top = same(folder, ".");
     if (!is_top && (is_foreign(entries) || entries.len > MOST_ENTRIES_OF_CODE))
         return;
-    gitignore_read(&folder.ignored, path_join(path, ".gitignore"), parts, &(Error){0});
     for (size_t i = 0; i < entries.len && !is_spent(search); i++, search->entries++) {
-        const char *entry = entries.at[i], *name = path_join(folder.name, entry);
+        const char *entry = entries.at[i], *name = path_join(folder, entry);
         struct stat status;
         if (is_passed_over(entry) || lstat(path_join(path, entry), &status) != 0)
             continue;
-        Strings whole = {0};
-        strings_extend(&whole, parts);
-        vec_push(&whole, entry);
-        bool is_ignored = git_ignores(folder.ignored, whole, S_ISDIR(status.st_mode));
+        bool is_ignored = json_object_get(search->untracked, name);
         if (S_ISREG(status.st_mode))
             look_at_file(search, name, status.st_size, is_ignored);
         else if (S_ISDIR(status.st_mode) && !is_ignored && split(name, "/").len <= DEEPEST)
-            vec_push(&search->folders, (Folder){name, folder.ignored});
+            vec_push(&search->folders, name);
     }
-}
-
-static void note(ProjectFiles *files, Strings names, const char *why)
-{
-    if (names.len)
-        vec_push(&files->notes, format("not taken: %s (%s)", some_of(names, MOST_NAMED), why));
 }
 
 void find_configs(ProjectFiles *files, const Recipe *machine)
 {
-    Search search = {machine, files, .entries = 0};
-    vec_push(&search.folders, (Folder){.name = "."});
+    Search search = {machine, files, ignored_by_git(path_folder(machine->path)), .folders = STRINGS(".")};
     for (size_t i = 0; i < search.folders.len && !is_spent(&search); i++)
         look_in_folder(&search, search.folders.at[i]);
-    note(files, search.ignored, "git ignores it, so a clone may lack it");
-    note(files, search.unusable, "it has DeepSpeed's settings, but can't be read as a config");
+    note_not_taken(files, search.ignored, "ignored by git");
+    note_not_taken(files, search.unusable, "DeepSpeed's settings are there, but not as a valid config");
     if (is_spent(&search))
-        vec_push(&files->notes, "the folder is too large to search whole; add any config that is missing to the recipe");
+        vec_push(&files->notes,
+                 "the folder is too large to search whole; add any config that is missing to the recipe");
 }

@@ -5,9 +5,7 @@
 #include "base/yaml.h"
 #include "doctor/packaging.h"
 #include "doctor/project_files.h"
-#include "recipe/requirements.h"
-
-enum { MOST_NAMED = 8 };
+#include "recipe/keys.h"
 
 /* What a requirements file's name has besides that word, the most preferred first. */
 #define MAIN_ROLES STRINGS("", "base", "main", "core", "common", "default", "runtime", "prod", "framework", "in")
@@ -19,15 +17,7 @@ typedef struct {
     ProjectFiles *files;
     Strings left; /* seen, and neither taken nor explained yet */
     Requirements needs;
-    bool has_itself; /* by a line such as -e . */
 } Choice;
-
-const char *some_of(Strings names, size_t most)
-{
-    if (names.len <= most + 1)
-        return join_words(names, "and");
-    return format("%s and %zu more", join((Strings){names.at, most, most}, ", "), names.len - most);
-}
 
 static bool is_yaml_name(const char *name)
 {
@@ -95,8 +85,7 @@ static void cross_off(Choice *choice, const char *path)
 
 static void pass_over(Choice *choice, Strings names, const char *why)
 {
-    if (names.len)
-        vec_push(&choice->files->notes, format("not taken: %s (%s)", some_of(names, MOST_NAMED), why));
+    note_not_taken(choice->files, names, why);
     vec_each (name, names)
         cross_off(choice, path_of(choice, *name));
 }
@@ -171,8 +160,6 @@ static bool take(Choice *choice, const char *name, Error *err)
         vec_push(&choice->needs, *need);
     vec_each (path, alone->included.paths)
         cross_off(choice, *path);
-    vec_each (local, alone->project->locals)
-        choice->has_itself |= same(local->path, ".");
     cross_off(choice, path_of(choice, name));
     return true;
 }
@@ -277,9 +264,7 @@ static void take_project(Choice *choice, const Packaging *packaging, const char 
     vec_each (extra, packaging->extras)
         if (!same(*extra, packaging->extra) && !is_for_developers(*extra))
             vec_push(&others, *extra);
-    if (others.len)
-        vec_push(&files->notes,
-                 format("not taken: the extra%s %s", others.len > 1 ? "s" : "", some_of(others, MOST_NAMED)));
+    note_not_taken(files, others, "extras; add any that you need, as in .[NAME]");
 }
 
 static const char *first_lock(const Choice *choice)
@@ -305,7 +290,8 @@ bool find_dependencies(ProjectFiles *files, const Recipe *machine, Error *err)
         return false;
     const char *lock = first_lock(&choice);
     take_project(&choice, &packaging, lock);
-    pass_over(&choice, left_that(&choice, is_of_other_tool), "can't be read; a requirements.txt or pylock.toml can");
+    pass_over(&choice, left_that(&choice, is_of_other_tool),
+              "export it as pylock.toml or requirements.txt to keep its versions");
     if (lock) {
         vec_push(&files->requirements, files->itself || is_pylock(lock) ? lock : with_extra(lock, &packaging));
         cross_off(&choice, path_of(&choice, lock));
@@ -314,9 +300,7 @@ bool find_dependencies(ProjectFiles *files, const Recipe *machine, Error *err)
     }
     if (!take_main_files(&choice, err) || !take_training_files(&choice, err))
         return false;
-    if (choice.has_itself && same(files->itself, "."))
-        files->itself = NULL;
     pass_over(&choice, left_that(&choice, is_for_developers), "for developers");
-    pass_over(&choice, choice.left, "optional; add any that you need to `requirements`");
+    pass_over(&choice, choice.left, "add any that you need to `requirements`");
     return true;
 }

@@ -5,8 +5,6 @@
 #include "render/template.h"
 #include "solve/solve.h"
 
-enum { MOST_NAMED = 4 };
-
 static void put_list(json_t *values, const char *name, Strings items)
 {
     json_t *list = json_array();
@@ -62,9 +60,7 @@ static void drop_unfit_configs(ProjectFiles *files, const Recipe *recipe)
     vec_each (config, files->configs)
         vec_push(takes_configs(recipe, STRINGS(*config)) ? &fit : &unfit, *config);
     files->configs = fit;
-    if (unfit.len)
-        vec_push(&files->notes, format("not taken: %s (it loads an op that this stack can't have)",
-                                       some_of(unfit, MOST_NAMED)));
+    note_not_taken(files, unfit, "for an op that this stack can't have");
 }
 
 static bool complete_files(Host *host, const Recipe *machine, Error *err)
@@ -77,9 +73,7 @@ static bool complete_files(Host *host, const Recipe *machine, Error *err)
         vec_each (file, seen)
             if (!strings_have(named, *file))
                 vec_push(&others, *file);
-        if (others.len)
-            vec_push(&files->notes, format("not looked at: %s (a plain `dsrecipe init` chooses among them)",
-                                           some_of(others, MOST_NAMED)));
+        note_not_taken(files, others, "a plain `dsrecipe init` chooses among the folder's files");
     } else if (!find_dependencies(files, machine, err)) {
         return false;
     }
@@ -99,8 +93,7 @@ static void report(const ProjectFiles *files)
     if (files->requirements.len)
         progress("took the dependencies in %s", join_words(files->requirements, "and"));
     if (files->configs.len)
-        progress("took the DeepSpeed config%s %s", files->configs.len > 1 ? "s" : "",
-                 some_of(files->configs, MOST_NAMED));
+        progress("took the DeepSpeed config%s %s", files->configs.len > 1 ? "s" : "", some_of(files->configs));
     if (files->configs.len && files->op_importer)
         progress("every op is built all the same, as %s loads some that no config names", files->op_importer);
     vec_each (note, files->notes)

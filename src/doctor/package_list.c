@@ -6,8 +6,6 @@
 #include "catalog/conda_names.h"
 #include "pyspec/marker.h"
 
-enum { MOST_NAMED = 12 };
-
 #define NAME_LETTERS ALNUM "._-"
 
 typedef struct {
@@ -256,10 +254,9 @@ static void report(const Listing *listing)
                  listing->of_stack);
     if (listing->libraries.len)
         progress("%zu of conda's libraries are left out, as each package brings those that it needs: %s",
-                 listing->libraries.len, some_of(listing->libraries, MOST_NAMED));
+                 listing->libraries.len, some_of(listing->libraries));
     if (listing->unpinned.len)
-        progress("taken at any version, as the list has none that can be asked for: %s",
-                 some_of(listing->unpinned, MOST_NAMED));
+        progress("taken at any version, as the list has none that can be asked for: %s", some_of(listing->unpinned));
 }
 
 bool host_add_package_lists(Host *host, const Lore *lore, const char *text, Strings *rest, bool *found, Error *err)

@@ -123,7 +123,8 @@ bool host_add_file(Host *host, const Lore *lore, const char *path, const char *r
     size_t size;
     struct stat status;
     bool is_input = same(path, "-");
-    const char *label = is_input ? "standard input" : path, *bytes = file_read(is_input ? "/dev/stdin" : path, &size, err);
+    const char *label = is_input ? "standard input" : path,
+               *bytes = file_read(is_input ? "/dev/stdin" : path, &size, err);
     if (!bytes)
         return false;
     Buffer decoded = text_decoded(bytes, size).text;

@@ -19,5 +19,6 @@ bool is_conda_environment(const char *path);
 
 void find_configs(ProjectFiles *files, const Recipe *machine);
 
-/* "a, b and 5 more" */
-const char *some_of(Strings names, size_t most);
+void note_not_taken(ProjectFiles *files, Strings names, const char *why);
+/* As many as fit a line or two: "a, b and 5 more". */
+const char *some_of(Strings names);

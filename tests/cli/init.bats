@@ -77,15 +77,77 @@ END
     grep -qx 'driver: "550.90.07"' recipe.yaml
 }
 
-@test "--from reads requirements, and says what it leaves out" {
-    mkdir project
+@test "--from reads piped requirements, and says what it leaves out" {
     printf '%s\r\n' '#1 training' '--extra-index-url https://localhost/whl/cu126' '-r base.txt' 'deepspeed>=0.16,<0.17  # old' \
-        'git+https://me:hunter2@localhost/x.git' "peft; python_version > '3.9'" nvidia-nccl-cu12==2.26.2 >project/requirements.txt
-    printf '%s\n' "torch==2.7.1 \\" '    --hash=sha256:00' 'transformers[torch] >= 4.50' >project/base.txt
-    run -0 dsrecipe init --from project/requirements.txt
+        'git+https://me:hunter2@localhost/x.git' torch==2.7.1 'transformers[torch] >= 4.50' "peft; python_version > '3.9'" \
+        nvidia-nccl-cu12==2.26.2 'what is this' >lines
+    run -0 dsrecipe init --from - <lines
     says 'git+https://****@localhost/x.git is left out'
+    says '-r base.txt is left out'
+    says 'not understood, and is left out: what is this'
     solves_to '.torch == {version: "2.7.1", build: "cu126"} and .deepspeed.version == "0.16.9"'
     [ "$(grep '^  - ' recipe.yaml)" = $'  - "transformers[torch] >= 4.50"\n  - "peft; python_version > \'3.9\'"' ]
+}
+
+@test "--from keeps the packages of pip list, beside a report in the same paste" {
+    cat "$REPORTS/smi-570.txt" - >paste <<'END'
+Package          Version     Editable project location
+---------------- ----------- -------------------------
+deepspeed        0.17.2
+mine             0.1         /home/me/mine
+nvidia-nccl-cu12 2.26.2
+peft             0.15.2
+pip              25.1
+torch            2.7.1+cu126
+torchvision      0.22.1+cu126
+END
+    run -0 dsrecipe init --from paste
+    says "mine @ /home/me/mine is left out"
+    says "2 of the packages are left out"
+    [ "$(grep '^  - ' recipe.yaml | xargs)" = "- peft==0.15.2 - torchvision==0.22.1" ]
+    solves_to '.torch == {version: "2.7.1", build: "cu126"} and .deepspeed.version == "0.17.2" and .gpu_archs == ["9.0"]'
+}
+
+@test "--from keeps the packages of conda list, in both of its forms" {
+    cat >table <<'END'
+# packages in environment at /opt/conda/envs/train:
+#
+# Name                    Version                   Build  Channel
+_libgcc_mutex             0.1                        main
+aria2                     1.37.0               hbc8128a_2    conda-forge
+einops                    0.8.0                    pypi_0    pypi
+libpng                    1.6.39               h5eee18b_0
+python                    3.10.14              h955ad1f_1
+pytorch                   2.5.1           py3.10_cuda12.1_cudnn9.1.0_0    pytorch
+scipy                     1.13.1          py310h93e2701_0    conda-forge
+END
+    awk '!/^#/ { print $1 "=" $2 "=" $3 }' table >exported
+    for list in table exported; do
+        rm -f recipe.yaml
+        run -0 dsrecipe init --from "$list" --gpu a100
+        says "those that it needs: libpng"
+        [[ $(grep '^  - ' recipe.yaml | xargs) == "- einops==0.8.0 - aria2"*" - scipy=1.13.1" ]]
+        solves_to '.torch == {version: "2.5.1", build: "cu121"} and .python == "3.10"'
+    done
+}
+
+@test "--from keeps the packages of accelerate env" {
+    run -0 dsrecipe init --from - <<'END'
+Copy-and-paste the text below in your GitHub issue
+
+- `Accelerate` version: 1.2.1
+- Platform: Linux-5.15.0-1048-aws-x86_64-with-glibc2.31
+- Python version: 3.11.9
+- Numpy version: 1.26.4
+- PyTorch version (GPU?): 2.5.1+cu124 (True)
+- System RAM: 1999.99 GB
+- GPU type: NVIDIA H100 80GB HBM3
+- `Accelerate` default config:
+	- deepspeed_config: {'zero_stage': 3}
+END
+    says "accelerate's settings are not taken"
+    [ "$(grep '^  - ' recipe.yaml | xargs)" = "- accelerate==1.2.1 - numpy==1.26.4" ]
+    solves_to '.torch == {version: "2.5.1", build: "cu124"} and .python == "3.11" and .gpu_archs == ["9.0"]'
 }
 
 @test "--from frees a package whose pin went with another torch, and passes over other systems' lines" {
