@@ -106,6 +106,9 @@ static bool describe_host(const Arguments *arguments, const Catalog *catalog, Ho
     const Lore *lore = lore_load(catalog, err);
     if (!lore || (arguments->detect && !detect(arguments, lore, host, err)))
         return false;
+    /* A path from the recipe's folder leads nowhere until that folder is there. */
+    if (!folder_make(path_folder(arguments->file), err))
+        return false;
     vec_each (source, arguments->sources)
         if (!host_add_file(host, lore, *source, arguments->file, err))
             return false;
