@@ -178,8 +178,8 @@ static bool is_number(const char *at)
     if (digits)
         return take_digits(&at, digits) && !*at;
     take_any(&at, "+-");
-    if (same(at, "inf") || same(at, "nan"))
-        return true;
+    if (take(&at, "inf") || take(&at, "nan"))
+        return !*at;
     if (!(take(&at, "0") || take_digits(&at, DIGITS)) || (take(&at, ".") && !take_digits(&at, DIGITS)))
         return false;
     if (!take_any(&at, "eE"))
@@ -250,7 +250,8 @@ Node *toml_scan_key(TomlScanner *scanner)
     if (quotes)
         return read_string(scanner, quotes, key) ? key : NULL;
     key->text = slice(scanner->at, strspn(scanner->at, ALNUM "_-"));
-    return (*key->text && take(&scanner->at, key->text)) || toml_expected(scanner, "a key") ? key : NULL;
+    scanner->at += strlen(key->text);
+    return *key->text || toml_expected(scanner, "a key") ? key : NULL;
 }
 
 Node *toml_scan_scalar(TomlScanner *scanner)
@@ -261,7 +262,10 @@ Node *toml_scan_scalar(TomlScanner *scanner)
     if (quotes)
         return read_string(scanner, quotes, value) ? value : NULL;
     const char *text = value->text = slice(scanner->at, bare_length(scanner->at));
-    bool is_valid = same(text, "true") || same(text, "false") || is_number(text) || is_date_or_time(text);
-    return (is_valid && take(&scanner->at, text)) || toml_expected(scanner, "a value; put a text in quotes") ? value
-                                                                                                             : NULL;
+    if (!is_number(text) && !is_date_or_time(text) && !same(text, "true") && !same(text, "false")) {
+        toml_expected(scanner, "a value; put a text in quotes");
+        return NULL;
+    }
+    scanner->at += strlen(value->text);
+    return value;
 }
