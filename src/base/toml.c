@@ -199,11 +199,3 @@ Node *toml_parse(const char *text, const char *file, Error *err)
     tdestroy(parser.definitions, leave_to_arena);
     return is_valid ? root : NULL;
 }
-
-Node *toml_parse_value(const char *text, const char *file, Error *err)
-{
-    Parser parser = {.scanner = {.at = text, .line_start = text, .file = file, .line = 1, .err = err}};
-    Node *value = read_value(&parser, (Container){0});
-    tdestroy(parser.definitions, leave_to_arena);
-    return value;
-}

@@ -6,5 +6,3 @@
 /* A number, a date, `true` and `false` stay text, as they were written. It refuses a NUL in a string, and nesting
  * beyond MAX_NESTING. */
 Node *toml_parse(const char *text, const char *file, Error *err);
-/* The value that the text starts with, whatever follows it. */
-Node *toml_parse_value(const char *text, const char *file, Error *err);

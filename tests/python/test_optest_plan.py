@@ -7,6 +7,11 @@ from optest import main
 from optest.report import NotRun, Report
 
 
+def imported_without_torch(name):
+    with mock.patch.dict(sys.modules, {"torch": mock.MagicMock(), "torch.nn": mock.MagicMock()}):
+        return importlib.import_module(name)
+
+
 class Versions(unittest.TestCase):
     def differs(self, module, found, locked):
         report = Report()
@@ -25,8 +30,7 @@ class Versions(unittest.TestCase):
 
 class Zero(unittest.TestCase):
     def setUp(self):
-        with mock.patch.dict(sys.modules, torch=mock.MagicMock(), **{"optest.ops": mock.MagicMock()}):
-            self.jobs = importlib.import_module("optest.jobs")
+        self.jobs = imported_without_torch("optest.jobs")
         self.jobs.launch_on_gpus = lambda _machine, _ranks, job: job
         self.machine = mock.Mock(gpus=1)
 
@@ -37,3 +41,17 @@ class Zero(unittest.TestCase):
     def test_offloading_needs_cpu_adam(self):
         self.assertEqual(self.jobs.zero_offload(["cpu_adam"], self.machine), "cpu_adam")
         self.assertRaises(NotRun, self.jobs.zero_offload, ["fused_adam"], self.machine)
+
+
+class CpuOptimizers(unittest.TestCase):
+    def try_cpu_adam(self, version, **machine):
+        ops = imported_without_torch("optest.ops")
+        ops.load_op, ops.run_case = mock.Mock(), mock.Mock(return_value="ran")
+        with mock.patch.dict(sys.modules, deepspeed=mock.Mock(__version__=version)):
+            return ops.try_op("cpu_adam", mock.Mock(**machine))
+
+    def test_one_that_starts_cublas_is_only_loaded_where_there_is_no_gpu(self):
+        self.assertRaises(NotRun, self.try_cpu_adam, "0.14.2", accelerator="cuda", gpus=0)
+        self.assertEqual(self.try_cpu_adam("0.14.2", accelerator="cuda", gpus=1), "ran")
+        self.assertEqual(self.try_cpu_adam("0.14.2", accelerator="cpu", gpus=0), "ran")
+        self.assertEqual(self.try_cpu_adam("0.14.3", accelerator="cuda", gpus=0), "ran")

@@ -15,7 +15,7 @@ from . import kernels, memory, optimizers
 from .device import compute_on
 from .machine import Machine
 from .report import NotLoaded, NotRun
-from .trial import run_case
+from .trial import deepspeed_is_before, run_case
 
 CASES = {**optimizers.CASES, **memory.CASES, **kernels.CASES}
 WITHOUT_CASE = {"dc": "it has no kernel of its own, and works only within a compiled ZeRO job"}
@@ -57,6 +57,8 @@ def try_op(name: str, machine: Machine) -> str:
     op, case = load_op(name, machine), CASES.get(name)
     if case is None:
         raise NotRun(WITHOUT_CASE.get(name, "the test has no case for it"))
+    if name.startswith("cpu_") and machine.accelerator == "cuda" and not machine.gpus and deepspeed_is_before(0, 14, 3):
+        raise NotRun("no GPU, and before DeepSpeed 0.14.3 even this op starts cuBLAS")
     if not case.needs_gpu or machine.accelerator == "cpu":
         return run_case(case, op, "cpu", has_bf16=True)
     machine.require_gpus(1)
