@@ -1,5 +1,7 @@
 #include "lockfile/export.h"
 
+#include "base/credentials.h"
+#include "base/quote.h"
 #include "base/url.h"
 
 Pins environment_pins(const Lock *lock)
@@ -24,28 +26,59 @@ const char *pytorch_index(const Lock *lock)
     return repository_url(catalog_repository(lock->catalog, "pytorch"), NULL);
 }
 
+static Pins exported_pins(const Lock *lock)
+{
+    return pins_overlay(environment_pins(lock), lock->sets[PYTHON_LOCAL].pins);
+}
+
+/* A path is from the recipe's folder. */
+static Strings words_for_pip(const Pin *pin)
+{
+    if (!pin->path)
+        return STRINGS(pin_requirement(pin));
+    const char *path = *pin->path == '.' ? pin->path : format("./%s", pin->path);
+    return pin->editable ? STRINGS("-e", path) : STRINGS(path);
+}
+
+static const char *line_for_pip(const Pin *pin, bool with_hashes)
+{
+    Strings words = words_for_pip(pin);
+    vec_each (file, pin->files)
+        if (with_hashes)
+            vec_push(&words, format("--hash=sha256:%s", file->sha256));
+    return join(words, " ");
+}
+
+static const char *command_for_pip(const Lock *lock, const Pin *pin)
+{
+    Strings words = STRINGS("pip install --no-deps", extension_build(lock, pin->name) ? "--no-build-isolation" : NULL);
+    Strings arguments = words_for_pip(pin);
+    vec_each (argument, arguments)
+        vec_push(&words, quote_shell(printable(*argument)));
+    return join(words, " ");
+}
+
 Pins export_set_aside(const Lock *lock, bool with_hashes)
 {
-    Pins all = environment_pins(lock), aside = {0};
+    Pins all = exported_pins(lock), aside = {0};
     vec_each (pin, all)
-        if ((pin->commit && with_hashes) || extension_build(lock, pin->name))
+        if ((!pin->files.len && with_hashes) || extension_build(lock, pin->name))
             vec_push(&aside, *pin);
     return aside;
 }
 
 const char *export_requirements(const Lock *lock, bool with_hashes)
 {
-    Pins all = environment_pins(lock), aside = export_set_aside(lock, with_hashes), listed = pins_beyond(all, aside);
+    Pins all = exported_pins(lock), aside = export_set_aside(lock, with_hashes), listed = pins_beyond(all, aside);
     Strings lines = STRINGS(format(EXPORT_HEADING "%s", lock_summary(lock)));
     strings_extend(&lines, places_for(lock, listed, without_credentials(pytorch_index(lock))));
     vec_each (pin, listed)
-        vec_push(&lines, with_hashes ? pin_hashed(pin) : pin_requirement(pin));
+        vec_push(&lines, line_for_pip(pin, with_hashes));
     if (aside.len)
         vec_push(&lines, "# Then:");
     vec_each (pin, aside)
-        vec_push(&lines, format("#   pip install --no-deps %s'%s'",
-                                extension_build(lock, pin->name) ? "--no-build-isolation " : "", pin_requirement(pin)));
-    return format("%s\n", join(lines, "\n"));
+        vec_push(&lines, format("#   %s", command_for_pip(lock, pin)));
+    return without_secrets(format("%s\n", join(lines, "\n")));
 }
 
 /* NULL for a value that is. JSON's strings are TOML's too. */
@@ -68,8 +101,10 @@ static const char *files_of(const Pin *pin, Pins located, Error *err)
         return format(
             "vcs = {type = \"git\", %s}",
             join(STRINGS(setting_of("url", pin->url), setting_of("commit-id", pin->commit), subdirectory), ", "));
-    if (pin->url)
-        return format("archive = %s", file_table(pin->files.at, pin->url, subdirectory));
+    if (pin->path && !pin->files.len)
+        return format("directory = {%s%s}", setting_of("path", pin->path), pin->editable ? ", editable = true" : "");
+    if (pin->url || pin->path)
+        return format("archive = %s", file_table(pin->files.at, pin->url ?: pin->path, subdirectory));
     Strings tables = {0};
     vec_each (file, pin->files) {
         const char *place = place_among(located, pin, file, err);
@@ -82,7 +117,7 @@ static const char *files_of(const Pin *pin, Pins located, Error *err)
 
 const char *export_pylock(const Lock *lock, Pins located, Error *err)
 {
-    Pins all = environment_pins(lock);
+    Pins all = exported_pins(lock);
     Buffer text = {0};
     buffer_printf(
         &text, EXPORT_HEADING "%s\nlock-version = \"1.0\"\ncreated-by = \"dsrecipe\"\nrequires-python = \"==%s.*\"\n",
@@ -92,8 +127,8 @@ const char *export_pylock(const Lock *lock, Pins located, Error *err)
         if (!files)
             return NULL;
         Strings lines =
-            STRINGS(setting_of("name", pin->name), pin->commit ? NULL : setting_of("version", pin->version));
+            STRINGS(setting_of("name", pin->name), pin->files.len ? setting_of("version", pin->version) : NULL);
         buffer_printf(&text, "\n[[packages]]\n%s\n%s\n", join(lines, "\n"), files);
     }
-    return buffer_text(&text);
+    return without_secrets(buffer_text(&text));
 }

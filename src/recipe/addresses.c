@@ -1,5 +1,6 @@
 #include "recipe/addresses.h"
 
+#include "base/credentials.h"
 #include "base/settings.h"
 #include "base/url.h"
 #include "catalog/names.h"
@@ -137,6 +138,9 @@ void give_default_index(Recipe *recipe, const Node *place, const char *address)
 
 bool give_tie(Recipe *recipe, const Node *place, const char *name, const char *index, Error *err)
 {
+    if (credential_in(index))
+        return fail_at(place, err, "the index of %s has %s, which would go into the lock; put it in ~/.netrc instead",
+                       name, credential_in(index));
     if (is_pytorchs(recipe, index) && strings_have(recipe->catalog->defaults.torch_packages, name))
         give_item(recipe, KEY_INDEXES, place, index);
     else

@@ -403,6 +403,8 @@ bool recipe_interpret(Recipe *recipe, Error *err)
         !read_keys(recipe, KEY_DRIVER, KEY_COUNT, err))
         return false;
     find_extensions(recipe);
+    vec_each (tie, recipe->project->ties)
+        note_variables(recipe, tie->index);
     if (!recipe->cpu)
         recipe->cpu = recipe->arch->cpus.at;
     return true;

@@ -1,5 +1,6 @@
 #include "resolve/places.h"
 
+#include "base/mask.h"
 #include "base/path.h"
 #include "base/settings.h"
 #include "base/sha256.h"
@@ -64,23 +65,25 @@ static Strings indexes_of(const Recipe *recipe)
     return addresses;
 }
 
-bool check_variables(const Recipe *recipe, Error *err)
+static const char *all_addresses(const Recipe *recipe)
 {
     Strings addresses = indexes_of(recipe);
     vec_each (package, recipe->packages)
-        vec_push(&addresses, package->text);
+        vec_push(&addresses, package->url ?: "");
     vec_each (extension, recipe->extensions)
-        vec_push(&addresses, extension->source.text);
-    vec_push(&addresses, recipe->fork.text ?: "");
-    return with_variables(join(addresses, " "), err);
+        vec_push(&addresses, extension->source.url ?: "");
+    vec_push(&addresses, recipe->fork.url ?: "");
+    return join(addresses, " ");
+}
+
+bool check_variables(const Recipe *recipe, Error *err)
+{
+    return with_variables(all_addresses(recipe), err);
 }
 
 bool hide_secrets(const Recipe *recipe, Error *err)
 {
-    vec_each (name, recipe->secrets)
-        if (setting(*name))
-            err->message = replaced(replaced(err->message, setting(*name), format("${%s}", *name)),
-                                    url_escaped(setting(*name)), format("${%s}", *name));
+    err->message = without_values(err->message, all_addresses(recipe));
     return false;
 }
 

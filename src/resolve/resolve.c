@@ -6,6 +6,8 @@
 #include "base/worker.h"
 #include "lockfile/wheel.h"
 #include "resolve/base_image.h"
+#include "resolve/conda_packages.h"
+#include "resolve/fork.h"
 #include "resolve/own_packages.h"
 #include "resolve/places.h"
 #include "resolve/project.h"
@@ -251,27 +253,38 @@ static void keep_wheels(Lock *lock, const Lock *old)
         progress("note: the pinned wheel does not fit the new lock: %s; `dsrecipe build --wheel` pins another", *name);
 }
 
-/* With all that only the clients can tell of what it names. */
-static const Recipe *settle(const Recipe *recipe, Relock relock, Error *err)
+/* With all that its project's files say. */
+static const Recipe *read_in_full(const Recipe *recipe, Answers *answers, Error *err)
 {
     if (!check_variables(recipe, err))
         return NULL;
     if (!recipe->project->questions.len)
         return recipe;
-    const Uv *uv = open_uv(relock.answers, err);
+    const Uv *uv = open_uv(answers, err);
     return uv ? recipe_with_answers(recipe, uv, false, err) : NULL;
+}
+
+/* With what must be known of its fork and its conda packages before it can be solved. */
+static const Recipe *settle(const Recipe *recipe, Answers *answers, const Pins kept[SET_COUNT], Error *err)
+{
+    if (!recipe->fork.url && !recipe->conda_packages.len)
+        return recipe;
+    const Uv *uv = open_uv(answers, err);
+    const Recipe *forked = uv ? recipe_with_fork(recipe, uv, kept[PYTHON_DEEPSPEED], err) : NULL;
+    return forked ? recipe_with_conda(forked, uv, kept, err) : NULL;
 }
 
 static bool resolve(Lock *lock, const Recipe *as_read, Relock relock, Error *err)
 {
-    const Recipe *recipe = settle(as_read, relock, err);
+    const Recipe *recipe = read_in_full(as_read, relock.answers, err);
     if (!recipe)
         return false;
     vec_each (note, recipe->notes)
         progress("note: %s", *note);
     Pins kept[SET_COUNT] = {0};
     Stack stack;
-    if (!find_kept(recipe, relock, kept, err) || !lock_stack(lock, &stack, recipe, relock, kept, err))
+    const Recipe *settled = find_kept(recipe, relock, kept, err) ? settle(recipe, relock.answers, kept, err) : NULL;
+    if (!settled || !lock_stack(lock, &stack, settled, relock, kept, err))
         return false;
     lock->recipe = recipe_meaning(as_read);
     lock->declared = declared_by(as_read, recipe);
