@@ -16,5 +16,8 @@ enum {
     MAX_INCLUDED_FILES = 200,      /* requirements files, in one recipe */
     MAX_INCLUDED_BYTES = 16 << 20, /* of all those together */
     MAX_CELLS = 2000,
-    MAX_COPIED_BYTES = 8 << 20,
+    MAX_COMMITTED_BYTES = 1 << 20, /* of a `copy` that travels as text, in files that are committed */
+    MAX_CARRIED_BYTES = 8 << 20,   /* of an archive of the user's files that travels inside bootstrap.sh */
+    MAX_SOURCES = 1000000,         /* files and folders in such an archive */
+    MAX_LINKS_FOLLOWED = 8,        /* one within another */
 };

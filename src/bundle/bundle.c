@@ -1,10 +1,7 @@
 #include "bundle/bundle.h"
 
-#include <archive.h>
-#include <archive_entry.h>
 #include <fcntl.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -13,115 +10,138 @@
 #include "base/path.h"
 #include "base/progress.h"
 #include "base/scratch.h"
-#include "base/signals.h"
 #include "bundle/gather.h"
 #include "lockfile/wheel.h"
 #include "render/context.h"
-#include "render/copied.h"
 #include "render/fleet.h"
+#include "render/repository.h"
+#include "render/source_archive.h"
 
 #define FORMAT "1"
 #define complain(err) fail_errno(err, "can't write the bundle")
 
-static bool add_header(struct archive *tar, const char *name, off_t size, mode_t mode, Error *err)
+static bool add_bytes(struct archive *tar, const char *name, const char *bytes, size_t size, mode_t mode, Error *err)
 {
-    struct archive_entry *entry = archive_entry_new();
-    archive_entry_set_pathname(entry, name);
-    archive_entry_set_mode(entry, AE_IFREG | mode);
-    archive_entry_set_size(entry, size);
-    archive_entry_set_mtime(entry, strtol(IMAGE_EPOCH, NULL, 10), 0);
-    /* A name that is not in our locale's encoding is only a warning. */
-    bool is_written = archive_write_header(tar, entry) >= ARCHIVE_WARN;
-    archive_entry_free(entry);
-    return is_written || complain(err);
+    return tar_add_header(tar, name, &(Source){.mode = S_IFREG | (mode & 0755), .size = (off_t)size}, err) &&
+           (archive_write_data(tar, bytes, size) >= 0 || complain(err));
 }
 
-static bool add_text(struct archive *tar, const char *name, const char *text, Error *err)
+/* With no `mode`, it keeps its own. */
+static bool add_file(struct archive *tar, const char *name, const char *path, mode_t mode, Error *err)
 {
-    return add_header(tar, name, (off_t)strlen(text), starts_with(text, "#!") ? 0755 : 0644, err) &&
-           (archive_write_data(tar, text, strlen(text)) >= 0 || complain(err));
-}
-
-static bool add_file(struct archive *tar, const char *name, const char *path, Error *err)
-{
-    SCOPED_FD fd = open(path, O_RDONLY | O_CLOEXEC);
     struct stat status;
-    if (fd < 0 || fstat(fd, &status) != 0)
+    if (stat(path, &status) != 0)
         return fail_errno(err, "can't read %s", path);
-    if (!add_header(tar, name, status.st_size, status.st_mode & S_IXUSR ? 0755 : 0644, err))
-        return false;
-    char chunk[1 << 16];
-    for (ssize_t got; (got = read(fd, chunk, sizeof chunk));) {
-        if (got < 0)
-            return fail_errno(err, "can't read %s", path);
-        if (archive_write_data(tar, chunk, (size_t)got) < 0)
-            return complain(err);
+    mode = S_IFREG | (mode ?: status.st_mode & 0755);
+    return tar_add(tar, name, &(Source){.name = path, .path = path, .mode = mode, .size = status.st_size}, err);
+}
+
+static void note_outside(const char *path)
+{
+    progress("note: %s is outside the recipe's folder, so the bundle's recipe lacks it; its rendered files build all "
+             "the same",
+             path);
+}
+
+/* As they lie beside the recipe, so that it renders there too. The keys of `added` get their names. */
+static bool add_sources(struct archive *tar, const char *top, const Sources *sources, json_t *added, Error *err)
+{
+    Buffer tracked = {0};
+    vec_each (source, sources->all) {
+        if (is_outside(source->name) || json_object_get(added, source->name))
+            continue;
+        json_object_set_new_nocheck(added, source->name, json_true());
+        if (source->is_tracked)
+            buffer_append(&tracked, source->name, strlen(source->name) + 1);
+        if (!tar_add(tar, path_join(top, source->name), source, err))
+            return false;
     }
-    return uninterrupted(err);
+    return !tracked.len || add_bytes(tar, path_join(top, TRACKED_FILE), tracked.bytes, tracked.len, 0644, err);
 }
 
 /* With its lock, and the files in its folder that it names. */
-static bool add_recipe(struct archive *tar, const char *top, const Bundle *bundle, Error *err)
+static bool add_recipe(struct archive *tar, const char *top, const Bundle *bundle, const Sources *sources, Error *err)
 {
     const Recipe *recipe = bundle->recipe;
     const char *folder = path_folder(recipe->path), *start = path_join(folder, "");
     Strings paths = STRINGS(recipe->path, lock_path_of(recipe)), names = {0};
+    const char *declaring;
+    json_t *sha256;
     strings_extend(&paths, recipe->included.paths);
+    json_object_foreach (bundle->lock->declared.files, declaring, sha256)
+        if (file_exists(path_beside(recipe->path, declaring)))
+            vec_push(&paths, path_beside(recipe->path, declaring));
     vec_each (path, paths) {
         const char *name = starts_with(*path, start) ? *path + strlen(start) : NULL;
         if (name && *name != '/' && !strings_have(split(name, "/"), ".."))
             vec_push(&names, starts_with(name, "./") ? name + 2 : name);
         else
-            progress("note: %s is outside the recipe's folder, so the bundle lacks it; its rendered files build all "
-                     "the same",
-                     *path);
+            note_outside(*path);
     }
-    if (!copied_paths(bundle->lock, &names, err))
+    vec_each (pin, bundle->lock->sets[PYTHON_LOCAL].pins)
+        if (is_outside(pin->path))
+            note_outside(pin->path);
+    json_t *added = json_object();
+    if (!add_sources(tar, top, sources, added, err))
         return false;
+    vec_each (links, recipe->project->link_folders)
+        if (!is_outside(*links) && !tar_add_header(tar, path_join(top, *links), &(Source){.mode = S_IFDIR | 0755}, err))
+            return false;
     names = strings_as_set(names);
     vec_each (name, names)
-        if (!add_file(tar, path_join(top, *name), path_join(folder, *name), err))
+        if (!json_object_get(added, *name) && !add_file(tar, path_join(top, *name), path_join(folder, *name), 0, err))
             return false;
     return true;
 }
 
-static bool add_rendered(struct archive *tar, const char *top, const Lock *lock, Error *err)
+static bool add_archive(struct archive *tar, const char *name, Sources *sources, const char *scratch, Error *err)
 {
-    Placements placements = {0};
-    if (!place_bundle(lock, &placements, err))
-        return false;
+    SCOPED_DRAFTS(drafts);
+    return archive_draft(sources, path_join(scratch, SOURCES_FILE), &drafts, err) &&
+           add_file(tar, name, drafts.at->sibling, sources->is_private ? 0600 : 0644, err);
+}
+
+static bool add_rendered(struct archive *tar, const char *top, Placements placements, const char *scratch, Error *err)
+{
     vec_each (placed, placements) {
+        const char *folder = path_join(top, placed->folder);
         Files files = placed_files(placed);
         vec_each (file, files)
-            if (!add_text(tar, format("%s/%s/%s", top, placed->folder, file->name), file->text, err))
+            if (!add_bytes(tar, path_join(folder, file->name), file->text, strlen(file->text),
+                           placed_mode(placed, *file), err))
                 return false;
+        if (placed->has_archive && !add_archive(tar, path_join(folder, SOURCES_FILE), placed->sources, scratch, err))
+            return false;
     }
     return true;
 }
 
-static bool add_all(struct archive *tar, const Gathering *gathering, Error *err)
+static bool add_all(struct archive *tar, const Gathering *gathering, Placements placements, Error *err)
 {
     const Bundle *bundle = gathering->bundle;
     const char *name = bundle->lock->stack.name, *top = format("%s-bundle", name),
                *context = path_join(top, default_folder(bundle->lock)),
                *artifacts = path_join(context, CONTEXT_ARTIFACTS);
-    if (!add_recipe(tar, top, bundle, err) || !add_rendered(tar, top, bundle->lock, err))
+    if (!add_recipe(tar, top, bundle, placements.at->sources, err) ||
+        !add_rendered(tar, top, placements, gathering->folder, err))
         return false;
     Strings wheels = folder_list(bundle->wheels), names = strings_as_set(gathering->names);
     vec_each (wheel, wheels)
         if (is_compiled_for(bundle->lock, replaced(*wheel, ".sha256", "")) &&
-            !add_file(tar, format("%s/" CONTEXT_WHEELS "/%s", context, *wheel), path_join(bundle->wheels, *wheel), err))
+            !add_file(tar, format("%s/" CONTEXT_WHEELS "/%s", context, *wheel), path_join(bundle->wheels, *wheel), 0644,
+                      err))
             return false;
     vec_each (file, names)
-        if (!add_file(tar, path_join(artifacts, *file), path_join(gathering->folder, *file), err))
+        if (!add_file(tar, path_join(artifacts, *file), path_join(gathering->folder, *file), 0644, err))
             return false;
-    return add_text(tar, path_join(artifacts, "format"), FORMAT "\n", err);
+    return add_bytes(tar, path_join(artifacts, "format"), FORMAT "\n", strlen(FORMAT "\n"), 0644, err);
 }
 
-static bool pack(const Gathering *gathering, const char *path, Error *err)
+static bool pack(const Gathering *gathering, Placements placements, const char *path, Error *err)
 {
     SCRATCH part = path_join(gathering->folder, "bundle.tar");
-    SCOPED_FD fd = open(part, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
+    SCOPED_FD fd =
+        open(part, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, placements.at->sources->is_private ? 0600 : 0666);
     if (fd < 0)
         return fail_errno(err, "can't write %s", part);
     struct archive *tar = archive_write_new();
@@ -131,7 +151,8 @@ static bool pack(const Gathering *gathering, const char *path, Error *err)
         archive_write_set_options(tar, "gzip:compression-level=1,gzip:!timestamp");
     }
     archive_write_open_fd(tar, fd);
-    bool is_whole = add_all(tar, gathering, err) && (archive_write_close(tar) == ARCHIVE_OK || complain(err));
+    bool is_whole =
+        add_all(tar, gathering, placements, err) && (archive_write_close(tar) == ARCHIVE_OK || complain(err));
     archive_write_free(tar);
     return is_whole && ((fdatasync(fd) == 0 && rename(part, path) == 0) || fail_errno(err, "can't write %s", path));
 }
@@ -147,7 +168,8 @@ bool bundle_write(const Bundle *bundle, const char *path, Error *err)
         return fail(err, "%s exists and is no tar file, so it is left as it is", path);
     if (folder_list(gathering.folder).len && !file_exists(mark))
         return fail(err, "%s is in the way, and is not from an earlier run", gathering.folder);
-    if (!folder_make(gathering.folder, err))
+    Placements placements = {0};
+    if (!place_bundle(bundle->lock, &placements, err) || !folder_make(gathering.folder, err))
         return false;
     SCOPED_FD claim = open(mark, O_WRONLY | O_CREAT | O_CLOEXEC, 0666);
     if (claim < 0 || flock(claim, LOCK_EX | LOCK_NB) != 0)
@@ -155,7 +177,7 @@ bool bundle_write(const Bundle *bundle, const char *path, Error *err)
 
     if (gather_base_image(&gathering, err) && gather_packages(&gathering, err)) {
         progress("packing %zu files", gathering.names.len);
-        if (pack(&gathering, path, err)) {
+        if (pack(&gathering, placements, path, err)) {
             scratch_remove(&gathering.folder);
             return true;
         }

@@ -131,22 +131,24 @@ static bool plan_build(const Arguments *arguments, Build *build, Error *err)
                      .wants_stable_digest = arguments->push || arguments->verify};
     if (uses_apptainer(arguments) && (arguments->verify || arguments->push))
         return fail(err, "--verify and --push are for docker, podman and buildah");
-    return (!arguments->push || push_is_possible(build->tag, err)) && folder_make(folder, err) && claim(folder, err) &&
-           check_wheels(arguments, build, err);
+    /* A secret among the user's files is refused before even the folder is made. */
+    return (!arguments->push || push_is_possible(build->tag, err)) && sources_find(lock, folder, err) &&
+           folder_make(folder, err) && claim(folder, err) && check_wheels(arguments, build, err);
 }
 
 /* The last line is Docker's, which is what a GPU host has, whatever built the image. */
 static void print_how_to_run(const Build *build, const Built *built, const char *image)
 {
     Devices devices = devices_for(build->lock->catalog, build->lock->stack.accelerator);
+    Strings secrets = locked_list(build->lock, KEY_SECRETS);
     puts("\nRun it with:");
     if (!built->id) {
         printf("  apptainer shell %s%s\n", devices.nvidias ? "--nv " : "", quote_shell(image));
         return;
     }
     if (built->engine.kind != ENGINE_DOCKER)
-        printf("  %s\n", container_example(&built->engine, image, devices));
-    printf("  %s\n", container_example(&(Engine){.kind = ENGINE_DOCKER}, image, devices));
+        printf("  %s\n", container_example(&built->engine, image, devices, secrets));
+    printf("  %s\n", container_example(&(Engine){.kind = ENGINE_DOCKER}, image, devices, secrets));
 }
 
 /* All that is done only for an image that passed. */

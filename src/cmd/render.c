@@ -53,10 +53,17 @@ static bool write_each(const Arguments *arguments, Placements placements, Error 
 {
     if (!placements_write(placements, arguments->force, err))
         return false;
-    vec_each (placed, placements)
+    vec_each (placed, placements) {
         vec_each (file, placed->files)
             if (!strchr(file->name, '/') && *file->name != '.')
                 printf("wrote %s\n", path_join(placed->folder, file->name));
+        if (placed->has_archive)
+            printf("wrote %s, with your own files (%.1f MB)%s\n", path_join(placed->folder, SOURCES_FILE),
+                   (double)placed->sources->size / 1e6,
+                   strings_have(placed->record.targets, "script") && !script_holds_archive(placed->sources)
+                       ? "; bootstrap.sh needs it beside itself"
+                       : "");
+    }
     if (arguments->dropped.len)
         printf("the folder no longer has %s\n", join_words(arguments->dropped, "or"));
     return true;

@@ -1,6 +1,7 @@
 #include "image/build.h"
 
 #include <fcntl.h>
+#include <sys/stat.h>
 
 #include "base/client.h"
 #include "base/embedded.h"
@@ -9,6 +10,7 @@
 #include "base/process.h"
 #include "base/progress.h"
 #include "base/scratch.h"
+#include "base/settings.h"
 #include "base/sha256.h"
 #include "base/signals.h"
 #include "base/url.h"
@@ -21,20 +23,26 @@
 #include "render/context.h"
 #include "render/fleet.h"
 
-enum { PROBE_SECONDS = 900 /* it may have to pull the base */ };
+enum {
+    PROBE_SECONDS = 900, /* it may have to pull the base */
+    SHORTEST_HIDDEN = 4, /* as in runtime/install/masking.py */
+};
 
 typedef struct {
     const Build *build;
     const char *scratch;
     int log;
     Network network;
-    Strings secrets;
+    Strings secrets; /* the engine's options */
+    Strings hidden;  /* the values of the recipe's secrets */
 } Job;
 
 static void report_line(const char *line, void *context)
 {
     const Job *job = context;
     line = without_credentials(line);
+    vec_each (value, job->hidden)
+        line = replaced(line, *value, "***");
     progress("%s", line);
     line = format("%s\n", line);
     write_all(job->log, line, strlen(line));
@@ -141,6 +149,27 @@ static void job_end(Job *job)
 
 #define SCOPED_JOB(name) __attribute__((cleanup(job_end))) Job name = {.log = -1}
 
+/* As files, which every engine and Apptainer take. */
+static bool add_recipes_secrets(Job *job, Error *err)
+{
+    Strings names = locked_list(job->build->lock, KEY_SECRETS);
+    vec_each (name, names) {
+        const char *value = setting(*name), *path = path_join(job->scratch, *name);
+        if (!value) {
+            progress("note: the secret %s is not set, so the build goes without it", *name);
+            continue;
+        }
+        if (!file_write(path, value, 0600, err))
+            return false;
+        vec_push(&job->secrets, format("--secret=id=%s,src=%s", *name, path));
+        Strings lines = split(value, "\r\n");
+        vec_each (line, lines)
+            if (strlen(*line) >= SHORTEST_HIDDEN)
+                vec_push(&job->hidden, *line);
+    }
+    return true;
+}
+
 /* All that comes before the engine: the log, the secrets and the base. */
 static bool job_start(Job *job, const Build *build, Error *err)
 {
@@ -153,7 +182,7 @@ static bool job_start(Job *job, const Build *build, Error *err)
         return false;
     if (build->wheels_url)
         vec_push(&job->network.variables, format("DSRECIPE_WHEELS=%s", build->wheels_url));
-    return network_as_secrets(&job->network, job->scratch, &job->secrets, err) &&
+    return network_as_secrets(&job->network, job->scratch, &job->secrets, err) && add_recipes_secrets(job, err) &&
            (!is_bootstrapped(&build->lock->stack) || make_base(job, err));
 }
 
@@ -168,7 +197,10 @@ bool sif_build(const Build *build, Error *err)
         strings_add(&apptainer.argv, "--bind", CONTEXT_ARTIFACTS ":/run/artifacts");
     strings_add(&apptainer.argv, path_absolute(build->tag), "apptainer.def");
     report_line(format("building %s with apptainer", build->tag), &job);
-    return run_logged(&job, &apptainer, "building the image", err);
+    const Sources *sources = sources_find(build->lock, build->folder, err);
+    /* Whoever can read the image can read each file in it. */
+    return sources && run_logged(&job, &apptainer, "building the image", err) &&
+           (!sources->is_private || chmod(build->tag, 0700) == 0 || fail_errno(err, "can't protect %s", build->tag));
 }
 
 /* BuildKit can't unpack an image whose times it rewrites, so that one goes by way of an archive. */

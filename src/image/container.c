@@ -41,7 +41,7 @@ Devices devices_for(const Catalog *catalog, Accelerator accelerator)
     return (Devices){accelerator == ACCELERATOR_CUDA, catalog->accelerators.at[accelerator].nodes};
 }
 
-const char *container_example(const Engine *engine, const char *image, Devices devices)
+const char *container_example(const Engine *engine, const char *image, Devices devices, Strings variables)
 {
     bool is_docker = engine->kind == ENGINE_DOCKER;
     Strings words = STRINGS(is_docker ? "docker" : "podman", "run --rm -it");
@@ -49,6 +49,8 @@ const char *container_example(const Engine *engine, const char *image, Devices d
         vec_push(&words, is_docker ? "--gpus all" : "--device nvidia.com/gpu=all");
     vec_each (node, devices.nodes)
         strings_add(&words, "--device", *node);
+    vec_each (name, variables)
+        strings_add(&words, "--env", *name);
     strings_add(&words, "--shm-size=8g", image);
     return join(words, " ");
 }

@@ -26,7 +26,7 @@ bool container_run(const Engine *engine, const Container *container, Process *pr
 bool container_find_engine(Engines candidates, Container *container, Engine *engine, Error *err);
 
 /* The line with which a user would train in it. The default /dev/shm is too small for NCCL and for data loaders. */
-const char *container_example(const Engine *engine, const char *image, Devices devices);
+const char *container_example(const Engine *engine, const char *image, Devices devices, Strings variables);
 
 bool machine_has_gpus(void);
 

@@ -8,15 +8,51 @@ static bool is_one_line(const char *text)
     return true;
 }
 
+/* The first $NAME or ${NAME} in the text, or NULL. */
+static const char *reference_to(const char *name, const char *text, size_t *length)
+{
+    const char *plain = format("$%s", name), *braced = format("${%s}", name);
+    for (const char *at = text; (at = strchr(at, '$')); at++) {
+        *length = strlen(at[1] == '{' ? braced : plain);
+        if (starts_with(at, braced) || (starts_with(at, plain) && !strspn(at + *length, ALNUM "_")))
+            return at;
+    }
+    return NULL;
+}
+
+bool extends_itself(const char *variable, Extending *parts)
+{
+    static const char separators[] = ":;, ";
+    const char *name = before(variable, "="), *value = value_after_name(variable);
+    size_t length;
+    const char *at = reference_to(name, value, &length), *rest = at ? at + length : NULL;
+    if (!at)
+        return false;
+    bool has_left = at > value && strchr(separators, at[-1]) && (!*rest || *rest == at[-1]);
+    bool has_right = at == value && *rest && strchr(separators, *rest);
+    *parts = (Extending){name, slice(value, (size_t)(at - value) - has_left), slice(at - has_left, has_left),
+                         slice(rest, has_right), rest + has_right};
+    return true;
+}
+
+static bool check_references(const Node *at, const char *name, const char *value, Error *err)
+{
+    Extending parts;
+    bool extends = extends_itself(format("%s=%s", name, value), &parts);
+    if (strstr(value, format("${%s:", name)) || (extends && reference_to(name, parts.after, &(size_t){0})))
+        return fail_at(at, err, "name %s once in its value, as in /x:$%s; where it is unset, the colon is left out",
+                       name, name);
+    if (same(name, "PATH") && !extends)
+        return fail_at(at, err, "PATH finds the environment, so it can only be extended, as in /opt/tool/bin:$PATH");
+    return !same(name, "VIRTUAL_ENV") || fail_at(at, err, "VIRTUAL_ENV finds the environment, so `env` can't set it");
+}
+
 static bool add_variable(Recipe *recipe, const Node *at, const char *name, const char *value, Error *err)
 {
     if (!made_of(name, ALNUM "_") || strchr(DIGITS, *name))
         return fail_at(at, err, "'%s' is not a variable's name", name);
-    if (same(name, "PATH") || same(name, "VIRTUAL_ENV"))
-        return fail_at(at, err,
-                       "%s finds the environment, and values here are not expanded; with `run`, link your "
-                       "programs into $VIRTUAL_ENV/bin",
-                       name);
+    if (!check_references(at, name, value, err))
+        return false;
     if (!is_one_line(value))
         return fail_at(at, err, "the value of %s must be one line, with no tab", name);
     vec_each (earlier, recipe->env)

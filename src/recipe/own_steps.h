@@ -6,3 +6,12 @@
 /* These two take the whole value, which may be a map. */
 KeyReader read_env, read_copy;
 KeyReader read_run;
+
+/* A value that names its own variable is BEFORE LEFT $NAME RIGHT AFTER. Where the variable is unset or empty, the
+ * separator in LEFT or RIGHT goes too. */
+typedef struct {
+    const char *name, *before, *left, *right, *after;
+} Extending;
+
+/* For NAME=VALUE. */
+bool extends_itself(const char *variable, Extending *parts);

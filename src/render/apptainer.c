@@ -8,17 +8,20 @@ static json_t *stage_of(const Plan *plan, const char *name, unsigned stages)
 {
     json_t *steps = json_array();
     Strings paths = {0};
-    bool finds_wheels = false;
+    bool finds_wheels = false, reads_archive = false;
     vec_each (step, plan->steps) {
         if (!(stages & BIT(step->stage)) || step->audience == FOR_LIVE_HOSTS)
             continue;
-        json_array_append_new(steps, json_pack("{s:o}", "command", json_strings(step->command)));
+        json_array_append_new(steps, json_pack("{s:o}", "command", json_strings(step_arguments(step))));
         strings_extend(&paths, step->inputs);
         finds_wheels |= stage_finds_wheels(plan, step->stage);
+        reads_archive |= step->reads_archive;
     }
-    return json_pack("{s:s, s:o, s:o, s:b, s:b, s:b}", "stage", name, "steps", steps, "paths",
-                     json_strings(strings_as_set(paths)), "finds_wheels", finds_wheels, "takes_extensions",
-                     plan->lock->builds.len && !(stages & BIT(STAGE_EXTENSIONS)), "takes_wheel",
+    if (reads_archive)
+        vec_push(&paths, SOURCES_FILE);
+    return json_pack("{s:s, s:o, s:o, s:b, s:b, s:b, s:b}", "stage", name, "steps", steps, "paths",
+                     json_strings(strings_as_set(paths)), "reads_archive", reads_archive, "finds_wheels", finds_wheels,
+                     "takes_extensions", plan->lock->builds.len && !(stages & BIT(STAGE_EXTENSIONS)), "takes_wheel",
                      plan->lock->stack.deepspeed && !(stages & BIT(STAGE_OPS)));
 }
 
@@ -35,7 +38,8 @@ static bool render_apptainer(const Plan *plan, Files *files, Error *err)
     json_t *values = json_pack("{s:o, s:s, s:s, s:s, s:b, s:o}", "summary", json_strings(split(plan->summary, " ")),
                                "name", stack->name, "prefix", IMAGE_PREFIX, "base", image_without_tag(stack->base),
                                "bootstrap_base", is_bootstrapped(stack), "stages", stages);
-    json_object_update(values, json_pack("{s:s, s:s}", "runtime", context_runtime(plan), "inputs", IMAGE_INPUTS));
+    json_object_update(values, json_pack("{s:s, s:s, s:b}", "runtime", context_runtime(plan), "inputs", IMAGE_INPUTS,
+                                         "has_secrets", locked_list(plan->lock, KEY_SECRETS).len > 0));
     return files_add_rendered(files, "apptainer", "apptainer.def", values, err) && context_add(plan, files, err);
 }
 

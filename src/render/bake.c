@@ -6,7 +6,7 @@
 /* The same for two images that share their layers up to torch. */
 static const char *stack_key(const Lock *lock)
 {
-    Plan plan = plan_make(lock, NULL);
+    Plan plan = plan_make(lock, &(Sources){0});
     Buffer inputs = {0};
     buffer_printf(&inputs, "%s %s\n", lock->stack.base, lock->stack.arch);
     vec_each (file, plan.inputs)
@@ -15,9 +15,18 @@ static const char *stack_key(const Lock *lock)
     return sha256_hex(buffer_text(&inputs));
 }
 
+static json_t *secrets_json(Strings names)
+{
+    json_t *secrets = json_array();
+    vec_each (name, names)
+        json_array_append_new(secrets, json_pack("{s:s}", "variable", *name));
+    return secrets;
+}
+
 bool bake_add(const char *name, Locks locks, Files *files, Error *err)
 {
     json_t *targets = json_array(), *first_with = json_object();
+    Strings secrets = {0};
     bool has_bootstrap = false;
     vec_each (each, locks) {
         const Lock *lock = *each;
@@ -26,6 +35,7 @@ bool bake_add(const char *name, Locks locks, Files *files, Error *err)
         if (!sibling)
             json_object_set_new(first_with, key, json_string(target));
         has_bootstrap |= is_bootstrapped(&lock->stack);
+        strings_extend(&secrets, locked_list(lock, KEY_SECRETS));
         json_array_append_new(targets,
                               json_pack("{s:s, s:s, s:s, s:s, s:s, s:s*}", "target", target, "summary",
                                         lock_summary(lock), "folder", lock->matrix ? lock->stack.name : ".", "image",
@@ -35,6 +45,7 @@ bool bake_add(const char *name, Locks locks, Files *files, Error *err)
     json_t *values = json_pack("{s:s, s:s, s:b, s:b, s:b, s:o}", "name", name, "epoch", IMAGE_EPOCH, "bootstrap_base",
                                has_bootstrap, "is_matrix", locks.at[0]->matrix != NULL, "has_group",
                                !same(package_name_normal(locks.at[0]->stack.name), "default"), "targets", targets);
+    json_object_set_new(values, "secrets", secrets_json(strings_as_set(secrets)));
     return files_add_rendered(files, "bake", BAKE_FILE, values, err);
 }
 

@@ -1,4 +1,5 @@
 /* User data that fetches bootstrap.sh. The script itself is far over what clouds take as user data. */
+#include "base/caps.h"
 #include "base/sha256.h"
 #include "base/url.h"
 #include "base/yaml.h"
@@ -17,6 +18,11 @@ static bool check_url(const char *url, Error *err)
 static bool render_cloud_init(const Plan *plan, Files *files, Error *err)
 {
     Files script = {0};
+    if (plan->sources->sha256 && !script_holds_archive(plan->sources))
+        return fail(err,
+                    "cloud-init fetches bootstrap.sh alone, which holds at most %d MiB of your files, and they come to "
+                    "%zu MiB; leave the large ones out with .dockerignore, and fetch them with `run`",
+                    MAX_CARRIED_BYTES >> 20, (plan->sources->size >> 20) + 1);
     if (!check_url(plan->script_url, err) || !script_target.render(plan, &script, err))
         return false;
     files_add(files, script.at[0]);

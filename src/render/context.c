@@ -27,7 +27,8 @@ bool context_add(const Plan *plan, Files *files, Error *err)
     const LockedStack *stack = &plan->lock->stack;
     vec_each (file, plan->inputs)
         files_add(files, *file);
-    files_add(files, (File){".gitignore", marked("/artifacts\n/base.tar*\n/build.log\n/verify.log\n/*.sif\n")});
+    files_add_gitignore(files, plan, "/artifacts\n/base.tar*\n/build.log\n/verify.log\n/*.sif\n");
+    files_add_checksum(files, plan);
     /* It also keeps the folder there, which a build can't do without. */
     if (stage_finds_wheels(plan, STAGE_OPS) || stage_finds_wheels(plan, STAGE_EXTENSIONS))
         files_add(files, (File){CONTEXT_WHEELS "/.gitignore", marked("*.whl\n*.sha256\n")});

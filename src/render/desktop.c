@@ -2,6 +2,7 @@
 #include "base/embedded.h"
 #include "lockfile/export.h"
 #include "render/demands.h"
+#include "render/environment.h"
 #include "render/render.h"
 
 /* In pip's format, after the lines that name more indexes. */
@@ -42,18 +43,21 @@ static void add_packages(const Lock *lock, Files *files, json_t *values)
 
 static void add_own_steps(const Plan *plan, Files *files, json_t *values)
 {
-    Strings variables = locked_list(plan->lock, KEY_ENV), commands = locked_list(plan->lock, KEY_RUN);
-    json_object_update(values, json_pack("{s:b, s:b}", "copies", json_array_size(plan->copied) > 0, "has_own_steps",
-                                         variables.len || commands.len));
-    if (json_array_size(plan->copied)) {
-        files_add(files, document("copy.json", json_pack("{s:O}", "copy", plan->copied)));
+    const Sources *sources = plan->sources;
+    json_t *steps = own_steps_json(plan->lock, sources);
+    bool has_steps = json_object_size(steps) > 1;
+    json_object_update(values, json_pack("{s:b, s:b}", "copies", sources->all.len > 0, "has_own_steps", has_steps));
+    if (sources->all.len) {
+        files_add(files, document("copy.json", json_pack("{s:O*}", "copy", sources->text)));
         files_add(files, program("copy_files.py", "runtime/install/files.py"));
+        files_add_checksum(files, plan);
     }
-    if (!variables.len && !commands.len)
-        return;
-    json_t *steps = json_pack("{s:o, s:o}", "env", json_strings(variables), "run", json_strings(commands));
-    files_add(files, document("own_steps.json", steps));
-    files_add(files, program("own_steps.py", "desktop/own_steps.py"));
+    if (json_array_size(sources->local))
+        files_add(files, program("project_build.py", "runtime/install/project_build.py"));
+    if (has_steps) {
+        files_add(files, document("own_steps.json", steps));
+        files_add(files, program("own_steps.py", "desktop/own_steps.py"));
+    }
 }
 
 static bool render_desktop(const Plan *plan, Files *files, Error *err)
@@ -66,7 +70,7 @@ static bool render_desktop(const Plan *plan, Files *files, Error *err)
     add_own_steps(plan, files, values);
     files_add(files, program("device_test.py", "runtime/optest/device.py"));
     files_add(files, document("manifest.json", demands_for_optest(lock)));
-    files_add(files, (File){".gitignore", marked("/.venv\n/receipts\n/replaced\n/work\n")});
+    files_add_gitignore(files, plan, "/.venv\n/packages\n/receipts\n/replaced\n/work\n");
     return files_add_rendered(files, "desktop", same(lock->stack.distro, "windows") ? "install.ps1" : "install.sh",
                               values, err);
 }

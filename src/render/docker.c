@@ -19,8 +19,14 @@ static Strings run_words(const Plan *plan, const Step *step)
     if (!step->is_offline && plan->is_bundled)
         vec_push(&words,
                  format("--mount=type=bind,source=%s,target=/run/artifacts", in_context(plan, CONTEXT_ARTIFACTS)));
+    vec_each (name, step->secrets)
+        vec_push(&words, format("--mount=type=secret,id=%s", *name));
+    /* It is in no layer. Its hash is copied, as some engines' caches overlook what is mounted. */
+    if (step->reads_archive)
+        vec_push(&words, format("--mount=type=bind,source=%s,target=" IMAGE_INPUTS "/" SOURCES_FILE,
+                                in_context(plan, SOURCES_FILE)));
     vec_push(&words, "dsr");
-    strings_extend(&words, step->command);
+    strings_extend(&words, step_arguments(step));
     return words;
 }
 
@@ -102,17 +108,21 @@ static Strings variables_of(const Lock *lock)
     if (keeps_toolkit(stack))
         strings_add(&variables, "CUDA_HOME=" IMAGE_PREFIX "/cuda", "LIBRARY_PATH=" IMAGE_PREFIX "/cuda/lib/stubs",
                     "LD_RUN_PATH=" IMAGE_PREFIX "/cuda/lib");
-    strings_extend(&variables, locked_list(lock, KEY_ENV));
+    strings_extend(&variables, own_variables(lock, false));
     return variables;
 }
 
 static Strings build_command(const Plan *plan)
 {
     const LockedStack *stack = &plan->lock->stack;
-    return split(format("%sdocker build --platform linux/%s --tag %s %s",
-                        is_bootstrapped(stack) ? "bash base.sh && " : "", stack->deb_arch, default_tag(plan->lock),
-                        plan->shares_runtime ? "--file Dockerfile .." : "."),
-                 " ");
+    Strings words =
+        STRINGS(is_bootstrapped(stack) ? "bash base.sh && docker build" : "docker build",
+                format("--platform linux/%s", stack->deb_arch), format("--tag %s", default_tag(plan->lock)));
+    Strings secrets = locked_list(plan->lock, KEY_SECRETS);
+    vec_each (name, secrets)
+        vec_push(&words, format("--secret id=%s,env=%s", *name, *name));
+    vec_push(&words, plan->shares_runtime ? "--file Dockerfile .." : ".");
+    return split(join(words, " "), " ");
 }
 
 /* Only for the GPUs that `--gpus all` doesn't reach. */
@@ -143,13 +153,16 @@ static bool render_docker(const Plan *plan, Files *files, Error *err)
                                "has_deepspeed", stack->deepspeed != NULL,
                                "has_extensions", lock->builds.len > 0,
                                "keeps_toolkit", keeps_toolkit(stack),
-                               "has_work", json_array_size(plan->copied) || locked_list(lock, KEY_RUN).len,
+                               "has_work", has_work(plan),
                                "variables", json_strings(variables_of(lock)),
                                "labels", json_strings(labels_of(plan)),
                                "stages", stages_of(plan));
     // clang-format on
     Strings test = test_command(lock);
     json_object_update(values, json_pack("{s:b, s:o}", "has_nodes", test.len > 0, "test_command", json_strings(test)));
+    Strings extended = own_variables(lock, true);
+    json_object_update(values, json_pack("{s:b, s:b, s:o}", "has_archive", plan->sources->sha256 != NULL, "extends",
+                                         extended.len > 0, "extended", json_strings(extended)));
     return files_add_rendered(files, "docker", "Dockerfile", values, err) && context_add(plan, files, err);
 }
 

@@ -1,5 +1,6 @@
 #include "render/environment.h"
 
+#include "recipe/own_steps.h"
 #include "render/demands.h"
 
 Strings hardware_variables(const Lock *lock)
@@ -26,16 +27,45 @@ static void add_list(json_t *json, const char *key, json_t *list)
         json_object_set(json, key, list);
 }
 
-/* The short parts come first, where a reader of bootstrap.sh sees them. */
-File environment_config(const Lock *lock, json_t *copied)
+Strings own_variables(const Lock *lock, bool extending)
 {
-    json_t *json = json_pack("{s:s}", "origin", RENDERED_MARK);
-    add_list(json, "env", json_strings(locked_list(lock, KEY_ENV)));
+    Strings all = locked_list(lock, KEY_ENV), chosen = {0};
+    vec_each (variable, all)
+        if (extends_itself(*variable, &(Extending){0}) == extending)
+            vec_push(&chosen, *variable);
+    return chosen;
+}
+
+json_t *own_steps_json(const Lock *lock, const Sources *sources)
+{
+    json_t *json = json_pack("{s:s}", "origin", RENDERED_MARK), *extended = json_array();
+    Strings variables = locked_list(lock, KEY_ENV);
+    Extending parts;
+    vec_each (variable, variables)
+        if (extends_itself(*variable, &parts))
+            json_array_append_new(extended, json_pack("{s:s, s:s+, s:s+, s:s+}", "name", parts.name, "head",
+                                                      parts.before, parts.left, "tail", parts.right, parts.after,
+                                                      "alone", parts.before, parts.after));
+    add_list(json, "env", json_strings(own_variables(lock, false)));
+    add_list(json, "extend", extended);
+    add_list(json, "local", sources->local);
     add_list(json, "run", json_strings(locked_list(lock, KEY_RUN)));
+    return json;
+}
+
+File sources_checksum(const Sources *sources)
+{
+    return (File){SOURCES_CHECKSUM, marked(format("%s  " SOURCES_FILE "\n", sources->sha256))};
+}
+
+/* The short parts come first, where a reader of bootstrap.sh sees them. */
+File environment_config(const Lock *lock, const Sources *sources)
+{
+    json_t *json = own_steps_json(lock, sources);
     add_list(json, "modules", json_strings(lock->stack.modules));
     add_list(json, "hardware", json_strings(hardware_variables(lock)));
     json_object_set_new(json, "manifest", demands_for_optest(lock));
-    add_list(json, "copy", copied);
+    add_list(json, "copy", sources->text);
     return (File){ENVIRONMENT_CONFIG, format("%s\n", json_pretty(json))};
 }
 

@@ -36,10 +36,12 @@ static bool place(const Lock *lock, RenderRequest request, const char *folder, P
                   Error *err)
 {
     Rendering rendering;
-    if (!render(lock, request, &rendering, err))
+    if (!render(lock, request, folder, &rendering, err))
         return false;
     Placed placed = placed_in(lock, folder);
     placed.files = rendering.files;
+    placed.sources = rendering.sources;
+    placed.has_archive = rendering.has_archive;
     placed.record.cell = lock->matrix ? lock->stack.name : NULL;
     placed.record.targets = request.targets;
     placed.record.dropped = request.dropped;

@@ -11,6 +11,7 @@
 #include "base/sha256.h"
 #include "base/write.h"
 #include "render/owner.h"
+#include "render/source_archive.h"
 #include "render/unrecorded.h"
 
 typedef enum {
@@ -26,7 +27,7 @@ typedef enum {
 
 typedef struct {
     const char *name, *path;
-    const char *text; /* NULL for a file that is left over */
+    const char *text; /* NULL for a file that is left over; of the archive, its hash */
     FileState state;
 } Surveyed;
 
@@ -36,6 +37,7 @@ typedef struct {
     Record found;
     Strings old_files;
     VEC(Surveyed) files;
+    bool has_users_gitignore;
 } Survey;
 
 typedef VEC(Survey) Surveys;
@@ -67,6 +69,12 @@ static FileState state_of(const Survey *survey, const Surveyed *file)
 {
     if (!is_taken(file->path))
         return FILE_ABSENT;
+    /* Nobody edits that, so a damaged one is ours too. */
+    if (same(file->name, SOURCES_FILE)) {
+        if (file->text && file_has_sha256(file->path, file->text))
+            return FILE_CURRENT;
+        return record_has(&survey->found, file->name, NULL) ? FILE_RECORDED : FILE_UNKNOWN;
+    }
     if (file->text && file_holds(file->path, file->text))
         return FILE_CURRENT;
     const char *text = text_at(file->path);
@@ -93,6 +101,7 @@ static void survey_file(Survey *survey, const char *name, const char *text)
     bool is_concerned = text || file.state == FILE_OLD || (file.state != FILE_ABSENT && !survey->placed->is_partial);
     if (is_concerned && file.state != FILE_OVERRIDDEN)
         vec_push(&survey->files, file);
+    survey->has_users_gitignore |= file.state == FILE_OVERRIDDEN && same(name, ".gitignore");
 }
 
 static Survey survey_of(const Placed *placed)
@@ -102,6 +111,8 @@ static Survey survey_of(const Placed *placed)
         survey.old_files = unrecorded_old_files(placed->folder);
     vec_each (file, placed->files)
         survey_file(&survey, file->name, file->text);
+    if (placed->has_archive)
+        survey_file(&survey, SOURCES_FILE, placed->sources->sha256);
     vec_each (file, survey.found.files)
         survey_file(&survey, file->name, NULL);
     vec_each (name, survey.old_files)
@@ -113,7 +124,9 @@ static Record record_of(const Placed *placed)
 {
     Record record = placed->record;
     vec_each (file, placed->files)
-        record_add(&record, file->name, sha256_hex(file->text));
+        record_add(&record, (Checksum){file->name, sha256_hex(file->text), is_untracked(placed->sources, file->name)});
+    if (placed->has_archive)
+        record_add(&record, (Checksum){SOURCES_FILE, placed->sources->sha256, true});
     return record;
 }
 
@@ -123,17 +136,23 @@ static const char *final_record(const Survey *survey)
     Record rendered = record_of(survey->placed), record = record_of(survey->placed);
     vec_each (file, survey->found.files)
         if (survey->placed->is_partial && !record_has(&rendered, file->name, NULL))
-            record_add(&record, file->name, file->sha256);
+            record_add(&record, *file);
     return record.files.len || record.targets.len ? record_text(&record) : NULL;
 }
 
 /* It stands while files are being replaced, and knows them as they were and as they will be. */
-static const char *interim_record(const Survey *survey)
+static Record interim_record(const Survey *survey)
 {
     Record record = record_of(survey->placed);
     vec_each (file, survey->found.files)
-        record_add(&record, file->name, file->sha256);
-    return record_text(&record);
+        record_add(&record, *file);
+    return record;
+}
+
+mode_t placed_mode(const Placed *placed, File file)
+{
+    bool is_private = is_untracked(placed->sources, file.name) && placed->sources->is_private;
+    return (starts_with(file.text, "#!") ? 0777U : 0666U) & (is_private ? 0700U : 0777U);
 }
 
 Files placed_files(const Placed *placed)
@@ -143,6 +162,8 @@ Files placed_files(const Placed *placed)
     vec_each (file, placed->files)
         vec_push(&files, *file);
     vec_push(&files, (File){.name = RECORD_FILE, .text = record_text(&record)});
+    if (untracked_record_text(&record))
+        vec_push(&files, (File){.name = UNTRACKED_RECORD_FILE, .text = untracked_record_text(&record)});
     return files;
 }
 
@@ -172,10 +193,12 @@ static const char *file_obstacle(const Survey *survey, const Surveyed *file)
     return format("%s was not rendered by dsrecipe", file->path);
 }
 
-static const char *difference_of(const Surveyed *file)
+static const char *difference_of(const Survey *survey, const Surveyed *file)
 {
     if (!file->text)
         return "is left over";
+    if (file->state == FILE_RECORDED && is_untracked(survey->placed->sources, file->name))
+        return "is from before a change to your files or the lock";
     if (file->state == FILE_CRLF)
         return "has Windows' line ends, which break scripts; put `images/** -text` in .gitattributes";
     return file->state == FILE_ABSENT ? "is missing" : "differs";
@@ -185,14 +208,15 @@ static void add_drift(const Survey *survey, Strings *drift)
 {
     size_t earlier = drift->len;
     vec_each (file, survey->files)
-        if (file->state != FILE_CURRENT)
-            vec_push(drift, file_obstacle(survey, file) ?: format("%s %s", file->path, difference_of(file)));
+        if (file->state != FILE_CURRENT &&
+            !(file->state == FILE_ABSENT && is_untracked(survey->placed->sources, file->name)))
+            vec_push(drift, file_obstacle(survey, file) ?: format("%s %s", file->path, difference_of(survey, file)));
     /* The record follows the files, so it is worth a line only where they are right. */
     Surveyed record = {RECORD_FILE, record_path(survey->placed), final_record(survey), FILE_RECORDED};
     if (drift->len > earlier || same(text_at(record.path), record.text))
         return;
     record.state = is_taken(record.path) ? FILE_RECORDED : FILE_ABSENT;
-    vec_push(drift, format("%s %s", record.path, difference_of(&record)));
+    vec_push(drift, format("%s %s", record.path, difference_of(survey, &record)));
 }
 
 Strings placements_drift(Placements placements)
@@ -264,7 +288,8 @@ static bool back_up(Survey *survey, Error *err)
         if (!file_write(path_join(backup, ".gitignore"), "*\n", 0666, err) || !keep_copy(file->path, sha256, copy, err))
             return false;
         if (sha256)
-            record_add(&survey->found, file->name, sha256);
+            record_add(&survey->found,
+                       (Checksum){file->name, sha256, is_untracked(survey->placed->sources, file->name)});
         count++;
     }
     if (count && survey->old_files.len)
@@ -276,13 +301,24 @@ static bool back_up(Survey *survey, Error *err)
     return true;
 }
 
+static bool add_draft(const Placed *placed, const Surveyed *file, Drafts *drafts, Error *err)
+{
+    if (!same(file->name, SOURCES_FILE))
+        return drafts_add(drafts, file->path, file->text, placed_mode(placed, (File){file->name, file->text}), err);
+    return file->state == FILE_CURRENT || archive_draft(placed->sources, file->path, drafts, err);
+}
+
 static bool add_drafts(const Survey *survey, Drafts *drafts, Error *err)
 {
-    if ((survey->files.len || final_record(survey)) &&
-        !drafts_add(drafts, record_path(survey->placed), interim_record(survey), 0666, err))
+    const Placed *placed = survey->placed;
+    Record interim = interim_record(survey);
+    const char *untracked = untracked_record_text(&interim);
+    if (((survey->files.len || final_record(survey)) &&
+         !drafts_add(drafts, record_path(placed), record_text(&interim), 0666, err)) ||
+        (untracked && !drafts_add(drafts, path_join(placed->folder, UNTRACKED_RECORD_FILE), untracked, 0666, err)))
         return false;
     vec_each (file, survey->files)
-        if (file->text && !drafts_add(drafts, file->path, file->text, starts_with(file->text, "#!") ? 0777 : 0666, err))
+        if (file->text && !add_draft(placed, file, drafts, err))
             return false;
     return true;
 }
@@ -296,13 +332,38 @@ static bool remove_file(const char *path, Error *err)
     return true;
 }
 
+static bool write_or_remove(const char *path, const char *text, Error *err)
+{
+    return text ? file_write(path, text, 0666, err) : remove_file(path, err);
+}
+
+/* Our .gitignore can't keep out of git what it tracks already. */
+static void note_what_git_may_take(const Survey *survey)
+{
+    const Placed *placed = survey->placed;
+    const char *gitignore = path_join(placed->folder, ".gitignore");
+    if (!is_untracked(placed->sources, SOURCES_FILE))
+        return;
+    vec_each (file, survey->found.files)
+        if (!file->is_untracked && is_untracked(placed->sources, file->name))
+            progress("note: %s now changes with your own files, so git is to ignore it; if it is committed, run "
+                     "`git rm --cached` on it",
+                     path_join(placed->folder, file->name));
+    if (survey->has_users_gitignore && !strstr(text_at(gitignore) ?: "", SOURCES_FILE))
+        progress("note: %s is your own, so add these lines to it:\n%s", gitignore,
+                 trimmed(untracked_patterns(placed->sources)));
+}
+
 static bool finish(const Survey *survey, Error *err)
 {
     vec_each (file, survey->files)
         if (!file->text && !survey->placed->is_partial && !remove_file(file->path, err))
             return false;
-    const char *path = record_path(survey->placed), *record = final_record(survey);
-    return record ? file_write(path, record, 0666, err) : remove_file(path, err);
+    note_what_git_may_take(survey);
+    Record rendered = record_of(survey->placed);
+    return write_or_remove(path_join(survey->placed->folder, UNTRACKED_RECORD_FILE), untracked_record_text(&rendered),
+                           err) &&
+           write_or_remove(record_path(survey->placed), final_record(survey), err);
 }
 
 bool placements_write(Placements placements, bool is_forced, Error *err)

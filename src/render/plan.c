@@ -24,7 +24,7 @@ static Step *add_step(Planner *planner, Stage stage, const char *title, Strings 
 {
     Plan *plan = planner->plan;
     Strings inputs = pins ? pin_file_closure(&planner->pins, pins) : (Strings){0};
-    vec_push(&plan->steps, (Step){stage, FOR_ALL, title, command, inputs, false});
+    vec_push(&plan->steps, (Step){stage, FOR_ALL, title, command, .inputs = inputs});
     return &plan->steps.at[plan->steps.len - 1];
 }
 
@@ -95,19 +95,45 @@ static void plan_compiling(Planner *planner)
 static void plan_final(Planner *planner)
 {
     const Plan *plan = planner->plan;
+    Strings secrets = locked_list(plan->lock, KEY_SECRETS);
     plan_system(planner, STAGE_FINAL, SYSTEM_EXTRA, EXTRA_PINS);
     if (plan->lock->sets[CONDA_PACKAGES].pins.len)
         add_step(planner, STAGE_FINAL, "The recipe's conda packages", STRINGS("conda", "--set", "packages"),
                  CONDA_PINS);
     if (own_python_pins(plan->lock).len)
-        add_step(planner, STAGE_FINAL, "The recipe's Python packages", STRINGS("packages"), PACKAGE_PINS);
-    bool runs_commands = locked_list(plan->lock, KEY_RUN).len;
-    const char *title = runs_commands || json_array_size(plan->copied)
-                            ? "The activation file, the op test, and the recipe's files and commands"
-                            : "The activation file and the op test";
-    Step *step = add_step(planner, STAGE_FINAL, title, STRINGS("finish"), NULL);
-    step->inputs = STRINGS(ENVIRONMENT_CONFIG, ENVIRONMENT_LOCK);
-    step->is_offline = !runs_commands;
+        add_step(planner, STAGE_FINAL, "The recipe's Python packages", STRINGS("packages"), PACKAGE_PINS)->secrets =
+            secrets;
+    bool installs = plan->lock->sets[PYTHON_LOCAL].pins.len;
+    const char *title = has_work(plan) ? "The activation file, the op test, and the recipe's files and commands"
+                                       : "The activation file and the op test";
+    Step *step = add_step(planner, STAGE_FINAL, title, STRINGS("finish"), installs ? PACKAGE_PINS : NULL);
+    step->reads_archive = plan->sources->sha256;
+    strings_add(&step->inputs, ENVIRONMENT_CONFIG, ENVIRONMENT_LOCK, step->reads_archive ? SOURCES_CHECKSUM : NULL);
+    step->is_offline = !installs && !locked_list(plan->lock, KEY_RUN).len;
+    step->secrets = step->is_offline ? (Strings){0} : secrets;
+}
+
+/* A step that compiles gets only those that its addresses name, so that a new secret costs no compiling. */
+static void give_named_secrets(const Plan *plan, Step *step)
+{
+    Strings secrets = locked_list(plan->lock, KEY_SECRETS);
+    vec_each (name, secrets)
+        vec_each (file, plan->inputs)
+            if (strings_have(step->inputs, file->name) && strstr(file->text, format("${%s}", *name)) &&
+                !strings_have(step->secrets, *name))
+                vec_push(&step->secrets, *name);
+}
+
+Strings step_arguments(const Step *step)
+{
+    Strings arguments = STRINGS(step->secrets.len ? "--secrets" : NULL, join(step->secrets, ","));
+    strings_extend(&arguments, step->command);
+    return arguments;
+}
+
+bool has_work(const Plan *plan)
+{
+    return plan->sources->all.len || locked_list(plan->lock, KEY_RUN).len;
 }
 
 /* With no op prebuilt, all compile on first use. A machine's own toolkit costs no download, and the ops may load
@@ -119,15 +145,15 @@ bool toolchain_is_on_demand(const Lock *lock)
            stack->toolkit_source != SOURCE_SYSTEM;
 }
 
-Plan plan_make(const Lock *lock, json_t *copied)
+Plan plan_make(const Lock *lock, const Sources *sources)
 {
-    Plan plan = {.lock = lock, .summary = lock_summary(lock), .copied = copied};
+    Plan plan = {.lock = lock, .summary = lock_summary(lock), .sources = sources};
     if (!is_for_linux(&lock->stack))
         return plan;
     Planner planner = {&plan, pin_files(lock)};
     if (lock->stack.deepspeed)
         vec_push(&plan.inputs, ops_config(lock));
-    vec_push(&plan.inputs, environment_config(lock, copied));
+    vec_push(&plan.inputs, environment_config(lock, sources));
     vec_each (pins, planner.pins.files)
         vec_push(&plan.inputs, pin_file_finished(pins));
     vec_push(&plan.inputs, environment_lock(lock));
@@ -136,5 +162,8 @@ Plan plan_make(const Lock *lock, json_t *copied)
     plan_stack(&planner);
     plan_compiling(&planner);
     plan_final(&planner);
+    vec_each (step, plan.steps)
+        if (!step->is_offline)
+            give_named_secrets(&plan, step);
     return plan;
 }

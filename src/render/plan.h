@@ -3,7 +3,7 @@
 #pragma once
 
 #include "base/release.h"
-#include "lockfile/lock.h"
+#include "render/sources.h"
 
 typedef struct {
     const char *name, *text;
@@ -21,7 +21,8 @@ typedef struct {
     const char *title;
     Strings command; /* what follows `dsr` */
     Strings inputs;  /* the names of the plan's files that it reads */
-    bool is_offline;
+    Strings secrets; /* the variables that it is given */
+    bool is_offline, reads_archive;
 } Step;
 
 typedef struct {
@@ -30,13 +31,17 @@ typedef struct {
     const char *script_url; /* where the user will put bootstrap.sh, or NULL */
     bool shares_runtime;    /* it is a cell, in a folder of its own name under its matrix's folder */
     bool is_bundled;        /* the folder has, or will have, a bundle's artifacts */
-    json_t *copied;         /* the recipe's own files */
-    Files inputs;           /* all that the recipe decided: ops.env, environment.* and the pins */
+    const Sources *sources;
+    Files inputs; /* all that the recipe decided: ops.env, environment.* and the pins */
     VEC(Step) steps;
 } Plan;
 
 /* For macOS and Windows it has no steps and no inputs. */
-Plan plan_make(const Lock *lock, json_t *copied);
+Plan plan_make(const Lock *lock, const Sources *sources);
+/* What follows `dsr`, with the names of the step's secrets. */
+Strings step_arguments(const Step *step);
+/* Whether anything is copied or run in the work folder. */
+bool has_work(const Plan *plan);
 
 /* Whether a live host gets the toolchain only if it has to compile. */
 bool toolchain_is_on_demand(const Lock *lock);

@@ -19,10 +19,10 @@ bool record_has(const Record *record, const char *name, const char *sha256)
     return false;
 }
 
-void record_add(Record *record, const char *name, const char *sha256)
+void record_add(Record *record, Checksum file)
 {
-    if (!record_has(record, name, sha256))
-        vec_push(&record->files, (Checksum){name, sha256});
+    if (!record_has(record, file.name, file.sha256))
+        vec_push(&record->files, file);
 }
 
 static void read_fact(Record *record, const char *key, const char *value)
@@ -43,26 +43,34 @@ static void read_fact(Record *record, const char *key, const char *value)
         strings_extend(&record->dropped, split(value, " "));
 }
 
-static void read_line(Record *record, const char *line)
+static void read_line(Record *record, const char *line, bool is_untracked)
 {
     const char *first = before(line, " "), *rest = trimmed(line + strlen(first)), *colon = strchr(rest, ':');
     if (same(first, "#") && colon)
         read_fact(record, before(rest, ":"), trimmed(colon + 1));
     /* A recorded file may get removed, so it must lie in the folder. */
     else if (is_sha256(first) && *rest && *rest != '/' && !strings_have(split(rest, "/"), ".."))
-        record_add(record, rest, first);
+        record_add(record, (Checksum){rest, first, is_untracked});
+}
+
+static void read_part(Record *record, const char *path, bool is_untracked)
+{
+    size_t size;
+    const char *bytes = file_read(path, &size, &(Error){0});
+    Buffer text = bytes ? text_decoded(bytes, size).text : (Buffer){0};
+    Strings lines = split(buffer_text(&text), "\n");
+    vec_each (line, lines)
+        read_line(record, *line, is_untracked);
 }
 
 Record record_read(const char *folder)
 {
-    size_t size;
-    const char *bytes = file_read(path_join(folder, RECORD_FILE), &size, &(Error){0});
-    Buffer text = bytes ? text_decoded(bytes, size).text : (Buffer){0};
-    Strings lines = split(buffer_text(&text), "\n");
     Record record = {0};
-    vec_each (line, lines)
-        read_line(&record, *line);
-    return record.recipe || record.is_of_later_release ? record : unrecorded_targets(folder);
+    read_part(&record, path_join(folder, RECORD_FILE), false);
+    if (!record.recipe && !record.is_of_later_release)
+        record = unrecorded_targets(folder);
+    read_part(&record, path_join(folder, UNTRACKED_RECORD_FILE), true);
+    return record;
 }
 
 static void put_fact(Buffer *text, const char *key, const char *value)
@@ -77,6 +85,17 @@ static int by_name(const void *a, const void *b)
     return strcmp(one->name, other->name) ?: strcmp(one->sha256, other->sha256);
 }
 
+static void put_checksums(Buffer *text, const Record *record, bool is_untracked)
+{
+    Record sorted = {0};
+    vec_each (file, record->files)
+        if (file->is_untracked == is_untracked)
+            record_add(&sorted, *file);
+    vec_sort(&sorted.files, by_name);
+    vec_each (file, sorted.files)
+        buffer_printf(text, "%s  %s\n", file->sha256, file->name);
+}
+
 const char *record_text(const Record *record)
 {
     Buffer text = {0};
@@ -87,11 +106,13 @@ const char *record_text(const Record *record)
     put_fact(&text, "targets", join(strings_as_set(record->targets), " "));
     put_fact(&text, "dropped", join(strings_as_set(record->dropped), " "));
     put_fact(&text, "script-url", record->script_url);
-    Record sorted = {0};
-    vec_each (file, record->files)
-        record_add(&sorted, file->name, file->sha256);
-    vec_sort(&sorted.files, by_name);
-    vec_each (file, sorted.files)
-        buffer_printf(&text, "%s  %s\n", file->sha256, file->name);
+    put_checksums(&text, record, false);
     return marked(buffer_text(&text));
+}
+
+const char *untracked_record_text(const Record *record)
+{
+    Buffer text = {0};
+    put_checksums(&text, record, true);
+    return text.len ? marked(buffer_text(&text)) : NULL;
 }

@@ -4,9 +4,12 @@
 #include "base/text.h"
 
 #define RECORD_FILE ".dsrecipe-files"
+/* The part for the files that git ignores, which it ignores too. */
+#define UNTRACKED_RECORD_FILE ".dsrecipe-untracked"
 
 typedef struct {
     const char *name, *sha256;
+    bool is_untracked;
 } Checksum;
 
 typedef struct {
@@ -22,7 +25,9 @@ typedef struct {
 /* Where there is none, it has only the targets that the folder's files show. */
 Record record_read(const char *folder);
 const char *record_text(const Record *record);
+/* NULL where it has no such file. */
+const char *untracked_record_text(const Record *record);
 
 /* With a NULL `sha256`, whether it has the file at all. */
 bool record_has(const Record *record, const char *name, const char *sha256);
-void record_add(Record *record, const char *name, const char *sha256);
+void record_add(Record *record, Checksum file);

@@ -1,7 +1,7 @@
 #include "render/render.h"
 
 #include "base/path.h"
-#include "render/copied.h"
+#include "render/environment.h"
 #include "render/runtime.h"
 #include "render/template.h"
 
@@ -126,6 +126,17 @@ void files_add(Files *files, File file)
     vec_push(files, file);
 }
 
+void files_add_gitignore(Files *files, const Plan *plan, const char *patterns)
+{
+    files_add(files, (File){".gitignore", marked(format("%s%s", patterns, untracked_patterns(plan->sources)))});
+}
+
+void files_add_checksum(Files *files, const Plan *plan)
+{
+    if (plan->sources->sha256)
+        files_add(files, sources_checksum(plan->sources));
+}
+
 bool files_add_rendered(Files *files, const char *folder, const char *name, const json_t *values, Error *err)
 {
     const char *text = template_render(format("%s/%s.in", folder, name), values, err);
@@ -134,13 +145,12 @@ bool files_add_rendered(Files *files, const char *folder, const char *name, cons
     return text;
 }
 
-bool render(const Lock *lock, RenderRequest request, Rendering *rendering, Error *err)
+bool render(const Lock *lock, RenderRequest request, const char *folder, Rendering *rendering, Error *err)
 {
-    *rendering = (Rendering){0};
-    json_t *copied = copied_files(lock, err);
-    if (!copied)
+    *rendering = (Rendering){.sources = sources_find(lock, folder, err)};
+    if (!rendering->sources)
         return false;
-    Plan plan = plan_make(lock, copied);
+    Plan plan = plan_make(lock, rendering->sources);
     plan.script_url = request.script_url;
     plan.shares_runtime = request.shares_runtime;
     plan.is_bundled = request.is_bundled;
@@ -152,6 +162,10 @@ bool render(const Lock *lock, RenderRequest request, Rendering *rendering, Error
             return false;
         needs_runtime |= targets[i]->needs_runtime;
     }
+    if (plan.sources->sha256)
+        files_add_gitignore(&rendering->files, &plan, "");
+    vec_each (file, rendering->files)
+        rendering->has_archive |= same(file->name, SOURCES_CHECKSUM);
     return !needs_runtime ||
            runtime_add(lock->catalog, request.shares_runtime ? &rendering->shared : &rendering->files, err);
 }

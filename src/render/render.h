@@ -16,6 +16,8 @@ extern const Target docker_target, script_target, apptainer_target, slurm_target
 typedef struct {
     Files files;
     Files shared; /* for the matrix's folder, where the request has `shares_runtime` */
+    Sources *sources;
+    bool has_archive; /* one of the files needs SOURCES_FILE beside it */
 } Rendering;
 
 typedef struct {
@@ -30,7 +32,7 @@ Strings target_names(void);
 /* Adds the targets that the folder has, as they share files and none may go stale, and takes out those to drop.
  * With no lock, it is for the folder of a whole matrix. */
 bool request_complete(RenderRequest *request, const Lock *lock, const Record *folder, Error *err);
-bool render(const Lock *lock, RenderRequest request, Rendering *rendering, Error *err);
+bool render(const Lock *lock, RenderRequest request, const char *folder, Rendering *rendering, Error *err);
 /* Fails for macOS and Windows. `what` is such as "an image". */
 bool require_linux(const Lock *lock, const char *what, Error *err);
 
@@ -40,6 +42,10 @@ const char *default_folder(const Lock *lock);
 const char *default_tag(const Lock *lock);
 /* Adds a file, unless it is there already. */
 void files_add(Files *files, File file);
+/* Adds the .gitignore, with these patterns and those for the user's own files. */
+void files_add_gitignore(Files *files, const Plan *plan, const char *patterns);
+/* Adds the hash of the user's own files, where they make an archive. That then lies beside it. */
+void files_add_checksum(Files *files, const Plan *plan);
 /* Adds NAME, from templates/FOLDER/NAME.in. */
 bool files_add_rendered(Files *files, const char *folder, const char *name, const json_t *values, Error *err);
 

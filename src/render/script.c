@@ -4,6 +4,7 @@
 #include "render/environment.h"
 #include "render/render.h"
 #include "render/runtime.h"
+#include "render/source_archive.h"
 #include "render/template.h"
 
 /* Megabytes of disk at the peak, rounded up from the largest that were measured. */
@@ -39,7 +40,7 @@ static size_t disk_megabytes(const Lock *lock)
 {
     const PinSet *sets = lock->sets;
     return DISK_SMALL_STEPS + disk_for_framework(&lock->stack) + (sets[CONDA_RUNTIME].pins.len ? DISK_CONDA : 0) +
-           (sets[CONDA_TOOLKIT].pins.len ? DISK_CONDA : 0) +
+           (sets[CONDA_TOOLKIT].pins.len ? DISK_CONDA : 0) + (sets[CONDA_PACKAGES].pins.len ? DISK_CONDA : 0) +
            (sets[PYTHON_TOOLKIT].pins.len || sets[SYSTEM_TOOLKIT].pins.len ? DISK_TOOLKIT : 0) +
            (lock->stack.deepspeed ? DISK_OPS : 0) + DISK_EXTENSION * lock->builds.len +
            DISK_PER_PACKAGE * sets[PYTHON_PACKAGES].pins.len;
@@ -52,17 +53,19 @@ static void add_setting(Strings *settings, const char *name, const char *value)
 }
 
 /* Those of runtime/host/runner.sh. */
-static Strings runner_settings(const Lock *lock)
+static Strings runner_settings(const Plan *plan)
 {
+    const Lock *lock = plan->lock;
     const LockedStack *stack = &lock->stack;
     const char *report_as = stack->accelerator == ACCELERATOR_CUDA ? "cuda" : stack->ops.len ? "cpu" : NULL;
     Strings settings = {0};
     add_setting(&settings, "name", stack->name);
-    add_setting(&settings, "megabytes", format("%zu", disk_megabytes(lock)));
+    add_setting(&settings, "megabytes", format("%zu", disk_megabytes(lock) + (plan->sources->size >> 20)));
     add_setting(&settings, "toolchain", toolchain_is_on_demand(lock) ? "on-demand" : NULL);
     add_setting(&settings, "system_toolkit", stack->toolkit_source == SOURCE_SYSTEM ? stack->toolkit : NULL);
     add_setting(&settings, "modules", join(stack->modules, " "));
     add_setting(&settings, "report_as", stack->deepspeed ? report_as : NULL);
+    add_setting(&settings, "secrets", join(locked_list(lock, KEY_SECRETS), " "));
     return settings;
 }
 
@@ -113,8 +116,9 @@ static json_t *lists_of(const Plan *plan)
     Strings system = {0}, copies = {0};
     for (SetId id = SYSTEM_RUNTIME; id <= SYSTEM_EXTRA; id++)
         strings_extend(&system, sets[id].requested);
-    for (size_t i = 0; i < json_array_size(plan->copied); i++)
-        vec_push(&copies, json_text_at(json_array_get(plan->copied, i), "path"));
+    Strings pairs = locked_list(plan->lock, KEY_COPY);
+    for (size_t i = 0; i < pairs.len; i += 2)
+        vec_push(&copies, pairs.at[i]);
     json_t *lists = json_array();
     add_list(lists, "The distro's packages", strings_as_set(system));
     add_list(lists, "Python packages", locked_list(plan->lock, KEY_PACKAGES));
@@ -130,12 +134,12 @@ static const char *plan_text(const Plan *plan, Error *err)
     vec_each (step, plan->steps)
         if (step->audience != FOR_IMAGES)
             json_array_append_new(
-                steps, json_pack("{s:s, s:o}", "title", step->title, "command", json_strings(step->command)));
+                steps, json_pack("{s:s, s:o}", "title", step->title, "command", json_strings(step_arguments(step))));
     json_t *values = json_pack("{s:o, s:o}", "lists", lists_of(plan), "steps", steps);
     if (lock->stack.install_driver.branch)
         json_object_set_new(values, "driver", json_pack("{s:o}", "command", json_strings(driver_command(lock))));
     const char *functions = template_render("script/plan.sh.in", values, err);
-    return functions ? format("%s\n# What the machine must have.\n%s\n%s", filled(runner_settings(lock), 0, "\n"),
+    return functions ? format("%s\n# What the machine must have.\n%s\n%s", filled(runner_settings(plan), 0, "\n"),
                               filled(demands_for_script(lock), 0, "\n"), functions)
                      : NULL;
 }
@@ -148,10 +152,21 @@ static bool render_script(const Plan *plan, Files *files, Error *err)
         return false;
     vec_each (file, plan->inputs)
         vec_push(&inside, *file);
+    if (plan->sources->sha256)
+        vec_push(&inside, sources_checksum(plan->sources));
     vec_each (file, modules)
         vec_push(&inside, *file);
     json_t *values = archive_values(inside);
     json_object_set_new(values, "summary", json_strings(split(plan->summary, " ")));
+    if (script_holds_archive(plan->sources)) {
+        const char *archive = archive_base64(plan->sources, err);
+        if (!archive)
+            return false;
+        json_object_set_new(values, "archive", json_string(archive));
+    } else {
+        files_add_checksum(files, plan);
+        json_object_set_new(values, "needs_archive", json_boolean(plan->sources->sha256));
+    }
     return files_add_rendered(files, "script", "bootstrap.sh", values, err);
 }
 

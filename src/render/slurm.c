@@ -17,6 +17,9 @@ static bool render_slurm(const Plan *plan, Files *files, Error *err)
     json_object_update(values, json_pack("{s:s*, s:s*, s:s*}", "partition",
                                          slurm->partitions.len ? join(slurm->partitions, ",") : NULL, "account",
                                          slurm->account, "time", slurm->time));
+    Strings secrets = locked_list(plan->lock, KEY_SECRETS);
+    json_object_update(values, json_pack("{s:b, s:b, s:o}", "has_work", has_work(plan), "has_secrets", secrets.len > 0,
+                                         "secrets", json_strings(secrets)));
     return files_add_rendered(files, "slurm", "job.sbatch", values, err);
 }
 

@@ -2,6 +2,7 @@
 
 #include "base/embedded.h"
 #include "base/quote.h"
+#include "recipe/own_steps.h"
 
 /* Names are looked up from the innermost section outward. */
 typedef struct Scope {
@@ -83,6 +84,18 @@ static const char *quote_pair(const char *text)
     return is_plain_word(name) && quoted ? format("%s=%s", name, quoted) : NULL;
 }
 
+/* The same, for one that may extend the value that the variable has. */
+static const char *quote_variable(const char *text)
+{
+    Extending parts;
+    if (!extends_itself(text, &parts))
+        return quote_pair(text);
+    const char *head = quote_docker(parts.before), *tail = quote_docker(parts.after);
+    return head && tail ? format("%s=%.*s${%s:+%s${%s}%s}%s", parts.name, (int)strlen(head) - 1, head, parts.name,
+                                 parts.left, parts.name, parts.right, tail + 1)
+                        : NULL;
+}
+
 typedef struct {
     const char *name, *(*quote)(const char *text);
     const char *line_break; /* NULL where a list stays on one line */
@@ -93,7 +106,7 @@ static const Quoting *quoting_named(const char *name)
     static const Quoting quotings[] = {
         {"shell", quote_shell, " \\\n    "},  {"word", only_if_plain, " \\\n    "}, {"pair", quote_pair, " \\\n    "},
         {"comment", quote_comment, "\n#   "}, {"heredoc", quote_heredoc, NULL},     {"yaml", quote_yaml, NULL},
-        {"roff", quote_roff, NULL},
+        {"roff", quote_roff, NULL},           {"env", quote_variable, " \\\n    "},
     };
     for (size_t i = 0; i < COUNT(quotings); i++)
         if (same(quotings[i].name, name))

@@ -8,12 +8,12 @@ source "$runtime/system/lib.sh"
 
 usage() {
     cat <<'USAGE'
-usage: dsr COMMAND [--FLAG VALUE...]
+usage: dsr [--secrets NAME,NAME...] COMMAND [--FLAG VALUE...]
   base --release NAME --arch ARCH                  make base.tar from the locked packages
   system --set runtime|compiler|extra              install the distro's packages
   driver --packager apt|dnf --packages NAME...     install NVIDIA's driver
   adopt --python X.Y --torch VERSION --cuda X.Y    look for that torch on this machine
-  conda --set runtime|toolkit                      install conda-forge's packages
+  conda --set runtime|toolkit|packages             install conda-forge's packages
   venv --python PROGRAM [--cc PROGRAM]             make the virtual environment
   stack [--layer NAME]                             install torch or TensorFlow, and its libraries
   toolchain                                        install the C++ compiler and the CUDA toolkit
@@ -21,10 +21,19 @@ usage: dsr COMMAND [--FLAG VALUE...]
   extension --name NAME                            find or compile an extension's wheel
   wheels --names NAME...                           install those wheels
   packages                                         install the recipe's Python packages
-  finish                                           write the activation file, copy the recipe's files, run its commands
+  finish                                           write the activation file; copy, install and run what is the user's
   unpack --into DIR                                write this program's files there, for reading
 USAGE
 }
+
+# An image's build has them as files, and a live host as variables. The step's output shows none of their values.
+if [[ ${1:-} == --secrets ]]; then
+    for secret in ${2//,/ }; do
+        [[ ${DSRECIPE_LIVE:-} || ! -s /run/secrets/$secret ]] || export "$secret=$(<"/run/secrets/$secret")"
+    done
+    exec "${DSRECIPE_PREFIX:-/opt/dsrecipe}/env/bin/python" -I -S -B "$runtime/install/masking.py" "$2" \
+        bash "$runtime/main.sh" "${@:3}"
+fi
 
 command=${1:-}
 shift || true

@@ -11,7 +11,8 @@ INSIDE, OUTSIDE = PREFIX / "work/train.py", FOLDER / "etc/ssh_config"
 
 
 def copy(*pairs, is_program=False):
-    return files.Ledger(PREFIX).provide([files.File(path, text.encode(), is_program) for path, text in pairs])
+    mode = 0o755 if is_program else 0o644
+    return files.Ledger(PREFIX).provide([files.File(path, text.encode(), mode) for path, text in pairs])
 
 
 def mode_of(path):

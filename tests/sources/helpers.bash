@@ -54,7 +54,7 @@ dockerfile_steps() {
     dockerfile | awk '
         /^FROM / { stage = $NF; inputs[stage] = inputs[$2] }
         /^COPY .*\/inputs\/$/ { for (i = 3; i < NF; i++) inputs[stage] = inputs[stage] " " $i }
-        /^RUN / { sub(/.* dsr /, ""); print $0 " :" inputs[stage] }'
+        /^RUN / { archive = /source=sources.tar/ ? " sources.tar" : ""; sub(/.* dsr /, ""); print $0 " :" inputs[stage] archive }'
 }
 
 # step COMMAND [FLAG...]: renders, and runs each RUN that starts so as an image would, with its inputs alone, into ./prefix.

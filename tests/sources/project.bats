@@ -184,7 +184,7 @@ lock_for_this_machine() {
     step finish
     [ "$(<prefix/work/said)" = "$odd"$'\nEND_OF_FILE' ]
     diff -r -x '.*' src prefix/work/code
-    [[ -x prefix/work/code/tool && ! -e prefix/work/code/.env ]]
+    [[ -x prefix/work/code/tool && -e prefix/work/code/.env && ! -e prefix/work/code/.git ]]
     echo more >>src/tool
     run -1 dsrecipe render --check -o out
     relock --check
@@ -210,13 +210,11 @@ lock_for_this_machine() {
     lock_with 'copy: .'
     dsrecipe render
     dsrecipe render --check
-    [ "$(jq -r '.copy[].path' images/default/environment.json)" = recipe.yaml ]
+    [ "$(tar --list --file images/default/sources.tar)" = work/recipe.yaml ]
     ln -s /etc/passwd inside
+    lock_with 'copy: inside'
     run -2 dsrecipe render
     says "inside is a link that leads out"
-    rm inside && truncate -s 9M weights
-    run -2 dsrecipe render
-    says "with weights it is over 8 MB"
 }
 
 # unmet_references FILE...: the lines that say as:SECTION, where none of these files has that pin in that section.

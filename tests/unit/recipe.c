@@ -20,7 +20,7 @@ TEST(a_bad_recipe_names_its_place_and_cause)
         {"packages: [six --no-deps]", "is not a pip requirement"},
         {"packages: [\"six\\n-e .\"]", "is not a pip requirement"},
         {"packages: [./a.whl]", "is a path"},
-        {"env: {PATH: /x}", "values here are not expanded"},
+        {"env: {PATH: /x}", "can only be extended"},
         {"env: {1A: x}", "not a variable's name"},
         {"copy: ../x", "the recipe's own folder"},
         {"extensions: git+https://host/x", "the package's name too"},

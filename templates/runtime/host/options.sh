@@ -6,6 +6,7 @@ usage() {
 usage: bash bootstrap.sh [OPTION...]
   --prefix DIR    where to install (default: $(default_prefix))
   --wheels PLACE  take the compiled ops and extensions from this folder or URL; a folder also keeps what is built. May be repeated
+  --sources FILE  the sources.tar that was rendered with this script, where it needs one and it lies elsewhere
   --bytecode      compile all Python files at the end, for a prefix that its users can't write to
   --bashrc        activate the environment from ~/.bashrc
   --jupyter       register it as a Jupyter kernel
@@ -36,7 +37,7 @@ add_wheels_place() {
 }
 
 read_options() {
-    prefix=$(default_prefix) bashrc='' jupyter='' require_gpu='' skip_checks='' bytecode='' no_reboot=''
+    prefix=$(default_prefix) bashrc='' jupyter='' require_gpu='' skip_checks='' bytecode='' no_reboot='' sources=''
     export DSRECIPE_STRICT=
     local place inherited=${DSRECIPE_WHEELS:-}
     export DSRECIPE_WHEELS=
@@ -46,6 +47,8 @@ read_options() {
         --prefix) prefix=${2:-} && shift ;;
         --wheels=*) add_wheels_place "${1#*=}" ;;
         --wheels) add_wheels_place "${2:-}" && shift ;;
+        --sources=*) sources=${1#*=} ;;
+        --sources) sources=${2:-} && shift ;;
         --bytecode) bytecode=1 ;;
         --bashrc) bashrc=1 ;;
         --jupyter) jupyter=1 ;;
@@ -92,4 +95,19 @@ find_bundle() {
     echo "taking every package from $folder/artifacts"
     export DSRECIPE_ARTIFACTS=$folder/artifacts
     ! compgen -G "$folder/wheels/*.whl" >/dev/null || add_wheels_place "$folder/wheels"
+}
+
+# find_sources SCRIPT: the user's files lie beside the script where they are too large for it.
+find_sources() {
+    local checksum=$DSRECIPE_INPUTS/sources.sha256
+    [[ -f $checksum && ! -e $DSRECIPE_INPUTS/sources.tar ]] || return 0
+    sources=$(realpath --canonicalize-missing -- "${sources:-$(dirname "$(realpath -- "$1")")/sources.tar}")
+    local advice="Copy the sources.tar that was rendered with this script to there, or name it with --sources FILE."
+    [[ -f $sources && -r $sources ]] ||
+        die "your files are too large for this script, and $sources is missing or can't be read. Nothing was changed.
+$advice" 2
+    has_hash "$sources" "$(awk 'END { print $1 }' "$checksum")" ||
+        die "$sources is damaged, or from another render than this script. Nothing was changed.
+$advice" 2
+    ln -s "$sources" "$DSRECIPE_INPUTS/sources.tar"
 }

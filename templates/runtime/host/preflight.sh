@@ -60,6 +60,14 @@ load_modules() {
     set -eu
 }
 
+# Some are needed only by a job, so that is no reason to stop.
+check_secrets() {
+    local secret
+    for secret in $secrets; do
+        [[ ${!secret:-} ]] || note "the secret $secret is not set, so the steps go without it"
+    done
+}
+
 check_system_toolkit() {
     local found
     found=$(bash "$runtime/system/nvcc.sh" "$system_toolkit") || problem "$found"
@@ -86,6 +94,7 @@ preflight() {
         die "--jupyter needs ipykernel; add it to the recipe's packages" 2
     check_machine
     check_disk
+    check_secrets
     ! grep -qs '^KEY=' "$DSRECIPE_INPUTS/ops.env" || may_find_wheel || check_memory
     [[ ! $modules ]] || load_modules
     [[ ! $system_toolkit ]] || check_system_toolkit

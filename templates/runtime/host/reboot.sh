@@ -61,7 +61,7 @@ write_resume_script() (
     {
         echo 'set -euo pipefail'
         printf 'exec >/dev/null 2>>%q\n' "$log"
-        for variable in $(compgen -e | grep -E "$INHERITED"); do
+        for variable in $(compgen -e | grep -E "$INHERITED|^(${secrets// /|})$"); do
             printf 'export %s=%q\n' "$variable" "${!variable}"
         done
         # shellcheck disable=SC2016

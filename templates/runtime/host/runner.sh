@@ -9,7 +9,7 @@ unset DSRECIPE_UNPACKED
 trap 'rm -rf "$DSRECIPE_INPUTS"' EXIT
 # What plan.sh may leave out.
 # shellcheck disable=SC2034
-modules='' system_toolkit='' toolchain='' report_as=''
+modules='' system_toolkit='' toolchain='' report_as='' secrets=''
 for file in plan.sh runtime/host/{options,machine,preflight,claim,hooks,reboot}.sh; do
     # shellcheck source=/dev/null
     source "$DSRECIPE_INPUTS/$file"
@@ -107,5 +107,6 @@ run_in_worker() {
 
 read_options "${@:2}"
 find_bundle "$1"
+find_sources "$1"
 preflight
 run_in_worker

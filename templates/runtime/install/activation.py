@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import hashlib
 import json
+import os
 import shlex
+import subprocess
 from typing import Any
 
 from . import inputs
@@ -31,6 +33,13 @@ def exports(variables: list[str]) -> list[str]:
     return [export(*variable.split("=", 1)) for variable in variables]
 
 
+def extension_text(name: str, head: str, tail: str, alone: str) -> str:
+    """Activating twice extends it once."""
+    head, tail, alone = (shlex.quote(text) if text else "" for text in (head, tail, alone))
+    cases = [f"'') export {name}={alone} ;;", f"{alone or repr('')} | {head}*{tail}) ;;"]
+    return "\n".join([f"case ${{{name}:-}} in", *cases, f'*) export {name}={head}"${name}"{tail} ;;', "esac"])
+
+
 def activation_text(environment: Any) -> str:
     lines = []
     if IS_LIVE and environment.get("modules"):
@@ -51,8 +60,16 @@ def activation_text(environment: Any) -> str:
         lines += [export("CUDA_HOME", CUDA_HOME), FOR_COMPILING_ON_FIRST_USE]
     elif (ENV / "bin/gcc").exists():
         lines.append('export CC="$VIRTUAL_ENV/bin/gcc"')
-    lines.append(f'case $PATH in\n"{first}":*) ;;\n*) export PATH="{first}:$PATH" ;;\nesac')
-    return "\n".join([*lines, *exports(environment.get("env", [])), ""])
+    extended = environment.get("extend", [])
+    ahead = "".join(f' | {shlex.quote(parts["head"])}"{first}":*' for parts in extended if parts["name"] == "PATH")
+    lines.append(f'case $PATH in\n"{first}":*{ahead}) ;;\n*) export PATH="{first}:$PATH" ;;\nesac')
+    return "\n".join([*lines, *exports(environment.get("env", [])), *(extension_text(**each) for each in extended), ""])
+
+
+def activated() -> dict[str, str]:
+    """Our variables, as the activation file leaves them."""
+    listing = subprocess.check_output(["bash", "-c", 'source "$1" >&2 && exec env -0', "-", PREFIX / "activate"])
+    return dict(os.fsdecode(variable).split("=", 1) for variable in listing.split(b"\0") if variable)
 
 
 def install_optest(environment: Any) -> None:

@@ -6,46 +6,125 @@ It stands alone, as `python files.py ENVIRONMENT_JSON FOLDER` copies a recipe's 
 from __future__ import annotations
 
 import base64
+import contextlib
+import functools
 import hashlib
 import json
 import os
 import shutil
+import stat
 import sys
+import tarfile
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-
-@dataclass
-class File:
-    path: Path
-    content: bytes
-    is_program: bool = False
+CHUNK_BYTES = 1 << 20
 
 
 def digest(content: bytes) -> str:
     return hashlib.sha256(content).hexdigest()
 
 
+def digest_of_chunks(chunks: Iterable[bytes]) -> str:
+    state = hashlib.sha256()
+    for chunk in chunks:
+        state.update(chunk)
+    return state.hexdigest()
+
+
+@dataclass
+class Span:
+    """Bytes that stay on disk, as they may be many."""
+
+    path: Path
+    start: int
+    size: int
+
+    def __iter__(self) -> Iterator[bytes]:
+        with self.path.open("rb") as file:
+            file.seek(self.start)
+            for done in range(0, self.size, CHUNK_BYTES):
+                yield file.read(min(CHUNK_BYTES, self.size - done))
+
+
+@dataclass
+class File:
+    path: Path
+    content: bytes | Span = b""
+    mode: int = 0o644
+    link: str = ""
+    is_folder: bool = False
+
+    def chunks(self) -> Iterable[bytes]:
+        return [self.content] if isinstance(self.content, bytes) else self.content
+
+    @functools.cached_property
+    def digest(self) -> str:
+        return digest_of_link(self.link) if self.link else digest_of_chunks(self.chunks())
+
+
+def digest_of_link(target: str) -> str:
+    return digest(b"\0link\0" + os.fsencode(target))
+
+
 def digest_on_disk(path: Path) -> str | None:
-    return digest(path.read_bytes()) if path.exists() else None
+    if path.is_symlink():
+        return digest_of_link(os.readlink(path))
+    return digest_of_chunks(Span(path, 0, path.stat().st_size)) if path.exists() else None
 
 
-def stamp(path: Path) -> str:
+def stamp(path: Path, found: str | None) -> str:
     """With the time, since a user who goes back to an earlier text has edited the file too."""
-    return f"{digest_on_disk(path)} {path.stat().st_mtime_ns}" if path.exists() else ""
+    return f"{found} {path.lstat().st_mtime_ns}" if found else ""
 
 
-def copied_files(environment: Any, work: Path) -> list[File]:
-    """Those of the recipe's `copy`. A relative path is under `work`."""
-    return [
-        File(
-            work / file["path"],
-            base64.b64decode(file["base64"]) if "base64" in file else "".join(file["lines"]).encode(),
-            file["executable"],
-        )
-        for file in environment.get("copy", [])
-    ]
+def listed_file(entry: Any, work: Path) -> File:
+    path = work / entry["path"]
+    if "executable" not in entry:
+        return File(path, mode=0o755, link=entry.get("link", ""), is_folder="link" not in entry)
+    content = base64.b64decode(entry["base64"]) if "base64" in entry else "".join(entry["lines"]).encode()
+    return File(path, content, 0o755 if entry["executable"] else 0o644)
+
+
+def archive_digest(inputs: Path) -> str | None:
+    """What sources.tar must hash to. None where the recipe's files make no archive."""
+    checksum = inputs / "sources.sha256"
+    return checksum.read_text().split()[-2] if checksum.exists() else None
+
+
+def archived_files(inputs: Path, prefix: Path) -> list[File]:
+    path = inputs / "sources.tar"
+    if not path.is_file() or digest_on_disk(path.resolve()) != archive_digest(inputs):
+        raise SystemExit("error: sources.tar is missing, damaged or from another render; run `dsrecipe render`")
+    with tarfile.open(path, "r:") as archive:
+        return [
+            File(prefix / each.name, Span(path, each.offset_data, each.size), each.mode, each.linkname, each.isdir())
+            for each in archive
+        ]
+
+
+def own_files(environment: Any, inputs: Path, work: Path) -> list[File]:
+    """The recipe's `copy`, and its projects. They come as text, or in an archive."""
+    if archive_digest(inputs):
+        return archived_files(inputs, work.parent)
+    return [listed_file(entry, work) for entry in environment.get("copy", [])]
+
+
+def narrow(path: Path, mode: int) -> None:
+    """Takes from the group and from others what that mode denies them."""
+    present = stat.S_IMODE(path.stat().st_mode)
+    denied = 0 if mode & 0o044 == 0o044 else 0o077 & ~mode
+    if present & denied:
+        path.chmod(present & ~denied)
+
+
+def remove_emptied(folder: Path, top: Path) -> None:
+    """A folder with nothing but Python's cache would still be imported."""
+    while top in folder.parents and set(os.listdir(folder)) <= {"__pycache__"}:
+        shutil.rmtree(folder)
+        folder = folder.parent
 
 
 class Ledger:
@@ -65,13 +144,13 @@ class Ledger:
         self.path.with_suffix(".part").write_text(text)
         self.path.with_suffix(".part").replace(self.path)
 
-    def is_edited(self, file: File) -> bool:
+    def is_edited(self, file: File, found: str | None) -> bool:
         entry = self.entries.get(str(file.path), {})
-        ours = (None, digest(file.content), *(entry.get(name) for name in ("original", "wrote", "settled")))
-        return bool(entry) and digest_on_disk(file.path) not in ours and stamp(file.path) not in entry["earlier"]
+        ours = (None, file.digest, *(entry.get(name) for name in ("original", "wrote", "settled")))
+        return bool(entry) and found not in ours and stamp(file.path, found) not in entry["earlier"]
 
     def is_new(self, file: File) -> bool:
-        return bool(self.entries.get(str(file.path), {}).get("wrote") != digest(file.content))
+        return bool(self.entries.get(str(file.path), {}).get("wrote") != file.digest)
 
     def accept(self, file: File) -> bool:
         """Takes the file as it is now for our own, after one of the recipe's commands. Returns whether it changed."""
@@ -82,52 +161,108 @@ class Ledger:
 
     def remember(self, file: File) -> None:
         """An image has no later run, and no times."""
+        entry = self.entries[str(file.path)]
         if self.is_live:
-            self.entries[str(file.path)]["earlier"].append(stamp(file.path))
+            entry["earlier"].append(stamp(file.path, entry["settled"]))
 
-    def set_aside(self, file: File) -> None:
+    def set_aside(self, file: File, found: str) -> None:
         backup = self.prefix / "replaced" / file.path.relative_to(file.path.anchor)
-        if digest_on_disk(backup) not in (None, digest_on_disk(file.path)):
-            backup = backup.with_name(f"{backup.name}.{digest(file.path.read_bytes())[:8]}")
+        if digest_on_disk(backup) not in (None, found):
+            backup = backup.with_name(f"{backup.name}.{found[:8]}")
         backup.parent.mkdir(parents=True, exist_ok=True)
         (self.prefix / "replaced").chmod(0o700)
-        shutil.copy2(file.path, backup)
+        backup.unlink(missing_ok=True)
+        shutil.copy2(file.path, backup, follow_symlinks=False)
         print(f"note: {file.path} is replaced, and what it held is kept as {backup}")
 
-    def write(self, file: File) -> None:
-        """A file that is there keeps its owner and its mode, but for becoming a program to its owner."""
-        found = digest_on_disk(file.path)
+    def write(self, file: File, found: str | None) -> None:
+        """A file that is there keeps its owner. One of ours is replaced whole, so that a kill leaves no part of it,
+        which would look like an edit."""
         entry = self.entries.setdefault(str(file.path), {"original": found, "earlier": []})
-        if self.is_live and found not in (None, digest(file.content), entry.get("wrote")):
-            self.set_aside(file)
+        if self.is_live and found and found not in (file.digest, entry.get("wrote")):
+            self.set_aside(file, found)
         file.path.parent.mkdir(parents=True, exist_ok=True)
-        flags = os.O_WRONLY | os.O_CREAT | os.O_TRUNC | getattr(os, "O_BINARY", 0)
-        with open(os.open(file.path, flags, 0o755 if file.is_program else 0o644), "wb") as written:
-            written.write(file.content)
-        if file.is_program and not entry.get("is_program"):
-            file.path.chmod(file.path.stat().st_mode | 0o100)
-        entry.update(wrote=digest(file.content), settled=digest(file.content), is_program=file.is_program)
+        is_there = bool(found) and not file.path.is_symlink()
+        in_place = is_there and not file.link and self.prefix not in file.path.parents
+        draft = file.path if in_place else file.path.with_name(".dsrecipe-part")
+        if not in_place:
+            draft.unlink(missing_ok=True)
+        if file.link:
+            draft.symlink_to(file.link)
+        else:
+            flags = os.O_WRONLY | os.O_CREAT | os.O_TRUNC | getattr(os, "O_BINARY", 0)
+            with open(os.open(draft, flags, file.mode), "wb") as written:
+                if is_there and not in_place:
+                    shutil.copymode(file.path, draft)
+                narrow(draft, file.mode)
+                written.writelines(file.chunks())
+        if not in_place:
+            draft.replace(file.path)
+        entry.update(wrote=file.digest, settled=file.digest)
         self.remember(file)
+
+    def follow_mode(self, file: File) -> None:
+        """A mode is never widened, but for a file's becoming a program to its owner."""
+        entry, is_program = self.entries[str(file.path)], bool(file.mode & 0o100)
+        if file.path.is_symlink() or not file.path.exists():
+            return
+        narrow(file.path, file.mode)
+        if is_program and not entry.get("is_program"):
+            file.path.chmod(file.path.stat().st_mode | 0o100)
+        entry["is_program"] = is_program
+
+    def provide_folder(self, folder: File) -> None:
+        """One of the machine's own keeps its mode."""
+        folder.path.mkdir(folder.mode | 0o700, parents=True, exist_ok=True)
+        if self.prefix in folder.path.parents:
+            narrow(folder.path, folder.mode)
 
     def provide(self, files: list[File]) -> set[Path]:
         """Returns those that were written. Where both the recipe and the user have changed one, none is."""
-        if clashes := [str(file.path) for file in files if self.is_edited(file) and self.is_new(file)]:
+        found = [(file, digest_on_disk(file.path)) for file in files if not file.is_folder]
+        if clashes := [str(file.path) for file, now in found if self.is_edited(file, now) and self.is_new(file)]:
             raise SystemExit(
                 "error: these files were edited on this machine, and the recipe now has other versions of them. "
                 "None was overwritten. Move them away, and run this again:\n  " + "\n  ".join(clashes)
             )
+        for folder in (file for file in files if file.is_folder):
+            self.provide_folder(folder)
         written = set()
-        for file in files:
-            entry, found = self.entries.get(str(file.path)), digest_on_disk(file.path)
-            if self.is_edited(file):
+        for file, now in found:
+            entry = self.entries.get(str(file.path))
+            if self.is_edited(file, now):
                 print(f"note: {file.path} was edited on this machine, and stays as it is")
-            elif not entry or self.is_new(file) or found != entry["settled"]:
-                self.write(file)
+            elif not entry or self.is_new(file) or now != entry["settled"]:
+                self.write(file, now)
                 written.add(file.path)
+            self.follow_mode(file)
         self.save()
         return written
 
+    def remove_others(self, files: list[File], top: Path) -> None:
+        """Of what we wrote under `top`: a module that the project has dropped must not go on being imported."""
+        wanted = {str(file.path) for file in files if not file.is_folder}
+        for path in [Path(name) for name in self.entries if name not in wanted and top in Path(name).parents]:
+            entry = self.entries.pop(str(path))
+            found = None if path.is_dir() and not path.is_symlink() else digest_on_disk(path)
+            if found and found == entry["wrote"]:
+                path.unlink()
+                with contextlib.suppress(OSError):
+                    remove_emptied(path.parent, top)
+            elif found:
+                print(f"note: the recipe no longer has {path}, which stays, as it was changed on this machine")
+
+
+def provide_own(environment: Any, inputs: Path, work: Path, ledger: Ledger) -> tuple[list[File], set[Path]]:
+    """Returns all of the recipe's files, and the paths of those that were written."""
+    files = own_files(environment, inputs, work)
+    if archive_digest(inputs):
+        ledger.remove_others(files, work)
+        ledger.remove_others(files, work.with_name("packages"))
+    work.mkdir(exist_ok=True)
+    return files, ledger.provide(files)
+
 
 if __name__ == "__main__":
-    folder = Path(sys.argv[2]).absolute()
-    Ledger(folder.parent).provide(copied_files(json.loads(Path(sys.argv[1]).read_text("utf-8")), folder))
+    listing, place = (Path(argument).absolute() for argument in sys.argv[1:])
+    provide_own(json.loads(listing.read_text("utf-8")), listing.parent, place, Ledger(place.parent))

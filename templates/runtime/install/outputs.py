@@ -22,7 +22,7 @@ DPKG_LISTS = Path("/var/lib/dpkg/info")
 
 
 def is_named(path: Path, command: str) -> bool:
-    return bool(re.search(rf"(?<![\w.-]){re.escape(path.name)}(?![\w-])", command))
+    return path.name in command and bool(re.search(rf"(?<![\w.-]){re.escape(path.name)}(?![\w-])", command))
 
 
 def named_paths(command: str) -> list[Path]:

@@ -1,4 +1,4 @@
-"""Copies the recipe's files, and runs its commands in the finished environment."""
+"""Copies the recipe's files, installs its projects, and runs its commands in the finished environment."""
 
 from __future__ import annotations
 
@@ -9,9 +9,9 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
-from . import inputs, outputs, uv
-from .context import IS_LIVE, PREFIX, Failure
-from .files import Ledger, copied_files
+from . import inputs, outputs, projects, uv
+from .context import INPUTS, IS_LIVE, PREFIX, Failure
+from .files import Ledger, archive_digest, digest_on_disk, provide_own
 from .receipts import Receipt
 
 WORK = PREFIX / "work"
@@ -34,6 +34,7 @@ def receipts_for(environment: Any) -> list[Receipt]:
     """A command's inputs are itself and everything before it."""
     before = [environment.get(key) for key in ("manifest", "env", "copy")]
     before += [inputs.pins("python.packages"), inputs.stack_pins(), inputs.setting("system.extra.requested")]
+    before += filter(None, [environment.get("extend"), environment.get("local"), archive_digest(INPUTS)])
     commands = environment.get("run", [])
     return [Receipt(f"run/{index}", [before, commands[: index + 1]]) for index in range(len(commands))]
 
@@ -58,17 +59,19 @@ def reasons_to_run(receipts: list[Receipt], written: set[Path]) -> list[str | No
 
 def perform() -> None:
     environment, ledger = inputs.environment(), Ledger(PREFIX, IS_LIVE)
-    files, commands, receipts = copied_files(environment, WORK), environment.get("run", []), receipts_for(environment)
-    if not files and not commands:
+    commands, receipts = environment.get("run", []), receipts_for(environment)
+    if not commands and "copy" not in environment and not archive_digest(INPUTS):
         return
-    WORK.mkdir(exist_ok=True)
-    written = ledger.provide(files)
+    files, written = provide_own(environment, INPUTS, WORK, ledger)
+    if "local" in environment:
+        projects.install_all(environment["local"], files)
     for command, receipt, reason in zip(commands, receipts, reasons_to_run(receipts, written)):
         if reason is None:
             continue
         print(f"$ {command.strip()}" + (reason and f"\nnote: this command runs again, as {reason}"))
         # A change to any other copied file is the user's.
-        named = [file for file in files if outputs.is_named(file.path, command) and not ledger.is_edited(file)]
+        named = [file for file in files if not file.is_folder and outputs.is_named(file.path, command)]
+        named = [file for file in named if not ledger.is_edited(file, digest_on_disk(file.path))]
         watch = outputs.Watch(command)
         try:
             run_command(command)

@@ -40,7 +40,7 @@ def install_stack(layer: str | None) -> None:
 def install_sources(pins: list[Pin], places: list[str]) -> None:
     """They are built with the locked tools and no others, which stay out of the environment."""
     with tempfile.TemporaryDirectory() as tools, installing(pins) as again:
-        uv.install_wheels(inputs.pins("python.package_tools"), "--target", tools, places=places)
+        uv.install_tools(inputs.pins("python.package_tools"), tools, places)
         os.environ.update(PYTHONPATH=tools, PATH=f"{tools}/bin:{os.environ['PATH']}")
         uv.install_pins([pin for pin in pins if not pin.is_from_git], "--no-build-isolation", *again, places=places)
         for pin in pins:

@@ -1,0 +1,311 @@
+#include "render/walk.h"
+
+#include <fcntl.h>
+#include <limits.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/arena.h"
+#include "base/caps.h"
+#include "base/file.h"
+#include "base/path.h"
+#include "base/progress.h"
+#include "base/signals.h"
+#include "render/folder.h"
+#include "render/owner.h"
+#include "render/repository.h"
+#include "render/unrecorded.h"
+
+enum { MOST_NAMES_SHOWN = 8 };
+
+/* What holds in one folder. */
+typedef struct {
+    const char *top; /* the folder that the recipe named, or that a link led to */
+    int links_followed;
+    Patterns git, docker[2]; /* Docker's are those of the recipe's folder, and of the named one */
+    bool is_git_ignored;     /* it is entered only for what is tracked */
+    bool is_named_though_ignored;
+    const char *rendered; /* the nearest folder that dsrecipe has rendered into, or NULL */
+    Strings rendered_files;
+} Scope;
+
+bool path_is_within(const char *path, const char *folder)
+{
+    return starts_with(format("%s/", path), path_join(folder, ""));
+}
+
+static bool leave_out(Walk *walk, Omission why, const char *name)
+{
+    vec_push(&walk->left_out[why], name);
+    return true;
+}
+
+/* By the name of its first member, which in a compressed one can't be seen. */
+static bool is_bundle(const char *path)
+{
+    char first[MAX_NAME_LENGTH + sizeof "-bundle/"] = "";
+    SCOPED_FD fd = ends_with(path, ".tar") ? open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC) : -1;
+    return strstr(path_name(path), "-bundle.t") ||
+           (fd >= 0 && read(fd, first, sizeof first - 1) > 0 && strstr(first, "-bundle/"));
+}
+
+static bool is_our_output(const Walk *walk, const Scope *scope, const Source *source)
+{
+    const char *recipe = path_name(walk->lock->recipe_path);
+    if (same(source->name, lock_path_for(recipe)) || same(source->name, path_folder(cell_lock_path(recipe, "any"))) ||
+        same(source->name, TRACKED_FILE))
+        return true;
+    if (scope->rendered && strings_have(scope->rendered_files, source->path + strlen(path_join(scope->rendered, ""))))
+        return true;
+    return S_ISDIR(source->mode) ? file_exists(path_join(source->path, ".dsrecipe-bundle"))
+                                 : S_ISREG(source->mode) && is_bundle(source->path);
+}
+
+/* OMISSION_COUNT for what is taken unless it is ignored. */
+static Omission omission_of(const Walk *walk, const Scope *scope, const Source *source)
+{
+    const char *name = path_name(source->path);
+    if (same(name, ".git") || same(name, ".hg") || same(name, ".svn"))
+        return AS_HISTORY;
+    if (is_our_output(walk, scope, source))
+        return AS_OUTPUT;
+    if (!S_ISDIR(source->mode))
+        return S_ISREG(source->mode) || S_ISLNK(source->mode) ? OMISSION_COUNT : AS_SPECIAL;
+    if (file_exists(path_join(source->path, "pyvenv.cfg")) ||
+        file_exists(path_join(source->path, "conda-meta/history")))
+        return AS_ENVIRONMENT;
+    return same(name, "__pycache__") ? AS_BYTECODE : OMISSION_COUNT;
+}
+
+static bool describe(Source *source, Error *err)
+{
+    struct stat status;
+    char target[PATH_MAX];
+    if (lstat(source->path, &status) != 0)
+        return fail_errno(err, "can't read %s", source->name);
+    source->mode = status.st_mode & (S_IFMT | 0755);
+    source->size = S_ISREG(status.st_mode) ? status.st_size : 0;
+    ssize_t length = S_ISLNK(status.st_mode) ? readlink(source->path, target, sizeof target) : 0;
+    source->link = length > 0 ? slice(target, (size_t)length) : NULL;
+    return length >= 0 || fail_errno(err, "can't read %s", source->name);
+}
+
+/* A rendered folder may hold the user's files too, so only those that its record knows are ours. */
+static void note_rendered_files(const Walk *walk, Scope *scope, const char *folder)
+{
+    bool is_output = same(folder, walk->output);
+    if (!is_output && !file_exists(path_join(folder, RECORD_FILE)))
+        return;
+    Record record = record_read(folder);
+    scope->rendered = folder;
+    scope->rendered_files = STRINGS(RECORD_FILE, UNTRACKED_RECORD_FILE, BACKUP_FOLDER);
+    vec_each (file, record.files)
+        vec_push(&scope->rendered_files, file->name);
+    if (is_output && !record.recipe)
+        strings_extend(&scope->rendered_files, unrecorded_old_files(folder));
+}
+
+/* A repository within another starts afresh. */
+static bool enter(Walk *walk, Scope *scope, const char *folder, Error *err)
+{
+    note_rendered_files(walk, scope, folder);
+    if (file_exists(path_join(folder, ".git"))) {
+        scope->is_git_ignored = false;
+        if (!repository_read(folder, &scope->git, walk->tracked, err))
+            return false;
+    }
+    return gitignore_read(&scope->git, path_join(folder, ".gitignore"), split(folder, "/"), err);
+}
+
+static bool consider(Walk *walk, Scope scope, Source source, Error *err);
+
+/* A folder that only leads to something else is taken only if that is. */
+static bool take_folder(Walk *walk, Scope scope, Source folder, bool only_leads, Error *err)
+{
+    if (access(folder.path, R_OK | X_OK) != 0)
+        return fail_errno(err, "can't read %s", folder.name);
+    Strings names = folder_list(folder.path);
+    size_t place = walk->found.len, outputs = walk->left_out[AS_OUTPUT].len;
+    vec_push(&walk->found, folder);
+    if (!uninterrupted(err) || !enter(walk, &scope, folder.path, err))
+        return false;
+    vec_each (name, names) {
+        Source child = {.name = path_join(folder.name, *name),
+                        .path = path_join(folder.path, *name),
+                        .to = path_join(folder.to, *name),
+                        .is_ignored = scope.is_named_though_ignored};
+        if (!describe(&child, err) || !consider(walk, scope, child, err))
+            return false;
+    }
+    bool is_ours = walk->left_out[AS_OUTPUT].len > outputs || path_is_within(walk->output, folder.path);
+    walk->found.at[place].is_empty = walk->found.len == place + 1;
+    if (walk->found.at[place].is_empty && (only_leads || is_ours))
+        walk->found.len--;
+    return true;
+}
+
+/* Whether the link means the same wherever that folder is put. */
+static bool stays_within(const Source *link, const char *top)
+{
+    Strings parts = split(link->link, "/");
+    size_t depth = split(path_folder(link->path), "/").len, least = split(top, "/").len;
+    vec_each (part, parts) {
+        if (same(*part, "..") && depth-- == least)
+            return false;
+        depth += !same(*part, "..") && !same(*part, ".");
+    }
+    return *link->link != '/';
+}
+
+static bool take_named(Walk *walk, Source source, int links_followed, Error *err);
+
+/* One to another place in the recipe's folder would dangle, so it gives way to what it leads to. */
+static bool take_link(Walk *walk, const Scope *scope, Source link, Error *err)
+{
+    const char *target = path_real(link.path);
+    if (!stays_within(&link, scope->top)) {
+        if (file_exists(link.path) && path_is_within(target, walk->root) && !path_is_within(link.path, target)) {
+            link.path = target;
+            return take_named(walk, link, scope->links_followed + 1, err);
+        }
+        vec_push(&walk->stray_links, link.name);
+    }
+    vec_push(&walk->found, link);
+    return true;
+}
+
+/* OMISSION_COUNT where neither file ignores it. `only_leads` is set for a folder that they ignore but for some of
+ * what it holds. */
+static Omission ignorer_of(const Walk *walk, Scope *scope, Source *source, bool *only_leads)
+{
+    Strings parts = split(source->path, "/");
+    bool is_folder = S_ISDIR(source->mode);
+    *only_leads = source->is_tracked = scope->is_git_ignored =
+        scope->is_git_ignored || git_ignores(scope->git, parts, is_folder);
+    if (scope->is_git_ignored && !json_object_get(walk->tracked, source->path))
+        return BY_GITIGNORE;
+    for (size_t i = 0; i < COUNT(scope->docker); i++) {
+        if (!docker_ignores(scope->docker[i], parts))
+            continue;
+        if (!is_folder || !docker_may_except(scope->docker[i], parts))
+            return BY_DOCKERIGNORE;
+        *only_leads = true;
+    }
+    return OMISSION_COUNT;
+}
+
+static bool consider(Walk *walk, Scope scope, Source source, Error *err)
+{
+    bool only_leads;
+    ArenaMark mark = arena_mark();
+    Omission ignorer = ignorer_of(walk, &scope, &source, &only_leads), other = omission_of(walk, &scope, &source);
+    arena_release(mark);
+    /* What git ignores in a rendered folder is what a build has left there. */
+    if (ignorer == BY_GITIGNORE && scope.rendered && !same(scope.rendered, scope.top))
+        other = AS_OUTPUT;
+    if (ignorer != OMISSION_COUNT || other != OMISSION_COUNT)
+        return leave_out(walk, other == AS_OUTPUT || ignorer == OMISSION_COUNT ? other : ignorer, source.name);
+    if (walk->found.len >= MAX_SOURCES)
+        return fail(err, "with %s there are over %d files; list what need not travel in .dockerignore", source.name,
+                    MAX_SOURCES);
+    if (S_ISDIR(source.mode))
+        return take_folder(walk, scope, source, only_leads, err);
+    if (source.link)
+        return take_link(walk, &scope, source, err);
+    vec_push(&walk->found, source);
+    return true;
+}
+
+/* Reads what the folders above it say, from `top` down. */
+static bool approach(Walk *walk, Scope *scope, const char *top, const Source *source, Error *err)
+{
+    if (same(source->path, top))
+        return true;
+    Source above = {.path = path_folder(source->path), .mode = S_IFDIR};
+    if (!approach(walk, scope, top, &above, err) || !enter(walk, scope, above.path, err))
+        return false;
+    scope->is_named_though_ignored |= git_ignores(scope->git, split(source->path, "/"), S_ISDIR(source->mode));
+    return true;
+}
+
+static bool take_named(Walk *walk, Source source, int links_followed, Error *err)
+{
+    if (links_followed > MAX_LINKS_FOLLOWED)
+        return fail(err, "%s is a link that leads in circles", source.name);
+    Scope scope = {.top = source.path, .links_followed = links_followed};
+    Strings parts = split(source.path, "/");
+    bool is_inside = path_is_within(source.path, walk->root);
+    const char *top = repository_of(source.path) ?: is_inside ? walk->root : source.path;
+    if (!describe(&source, err) || !approach(walk, &scope, top, &source, err))
+        return false;
+    source.is_ignored = scope.is_named_though_ignored && !json_object_get(walk->tracked, source.path);
+    if (!S_ISDIR(source.mode)) {
+        vec_push(&walk->found, source);
+        return S_ISREG(source.mode) || fail(err, "%s is neither a file nor a folder", source.name);
+    }
+    if ((is_inside && !same(source.path, walk->root) &&
+         !dockerignore_read(&scope.docker[0], path_join(walk->root, ".dockerignore"), split(walk->root, "/"), err)) ||
+        !dockerignore_read(&scope.docker[1], path_join(source.path, ".dockerignore"), parts, err))
+        return false;
+    if (source.is_ignored)
+        scope.git = patterns_sparing(scope.git, parts);
+    if (docker_ignores(scope.docker[0], parts) && !docker_may_except(scope.docker[0], parts))
+        scope.docker[0] = patterns_sparing(scope.docker[0], parts);
+    scope.is_git_ignored = scope.is_named_though_ignored && !source.is_ignored;
+    scope.is_named_though_ignored = source.is_ignored;
+    return take_folder(walk, scope, source, false, err);
+}
+
+bool walk_start(Walk *walk, const Lock *lock, const char *output, Error *err)
+{
+    *walk = (Walk){lock, path_real(path_folder(lock->recipe_path)), folder_real(output), .tracked = json_object()};
+    const char *list = path_join(walk->root, TRACKED_FILE);
+    return !file_exists(list) || tracked_read(list, walk->root, walk->tracked, err);
+}
+
+bool walk_add(Walk *walk, const char *name, const char *to, Error *err)
+{
+    const char *path = *name == '/' ? name : path_join(walk->root, name);
+    if (!file_exists(path))
+        return fail_errno(err, "can't read %s", name);
+    return take_named(walk, (Source){.name = name, .path = path_real(path), .to = to}, 0, err);
+}
+
+static const char *some_of(Strings names)
+{
+    Strings shown = {0};
+    names = strings_as_set(names);
+    for (size_t i = 0; i < names.len && i < MOST_NAMES_SHOWN; i++)
+        vec_push(&shown, printable(names.at[i]));
+    if (names.len > shown.len)
+        vec_push(&shown, format("%zu more", names.len - shown.len));
+    return join_words(shown, "and");
+}
+
+/* The first part of each, where they lie in one. */
+static Strings outermost(Strings names)
+{
+    Strings folders = {0};
+    vec_each (name, names)
+        vec_push(&folders, starts_with(*name, "images/") ? "its files in images/" : *name);
+    return folders;
+}
+
+void walk_report(const Walk *walk)
+{
+    static const char *const reasons[OMISSION_COUNT] = {
+        [BY_GITIGNORE] = "by .gitignore",
+        [BY_DOCKERIGNORE] = "by .dockerignore",
+        [AS_HISTORY] = "as version control's own",
+        [AS_ENVIRONMENT] = "as a virtual environment",
+        [AS_BYTECODE] = "as Python's cache",
+        [AS_OUTPUT] = "as dsrecipe's own output",
+        [AS_SPECIAL] = "as a socket, a pipe or a device",
+    };
+    for (Omission why = 0; why < OMISSION_COUNT; why++)
+        if (walk->left_out[why].len)
+            progress("left out %s: %s", reasons[why],
+                     some_of(why == AS_OUTPUT ? outermost(walk->left_out[why]) : walk->left_out[why]));
+    if (walk->stray_links.len)
+        progress("note: these travel as links, without what they lead to: %s", some_of(walk->stray_links));
+}
