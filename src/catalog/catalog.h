@@ -3,7 +3,7 @@
 
 #include "base/node.h"
 #include "pyspec/marker.h"
-#include "pyspec/range.h"
+#include "pyspec/requirement.h"
 
 #define TABLE(Type) \
     struct {        \
@@ -102,7 +102,8 @@ typedef struct {
     Range python;
     VEC(TorchBuild) builds;
     VEC(TorchBuild) other_builds; /* with no arch; those for ROCm only where their GPU code is known */
-    Strings other_build_names, linux_only, pins;
+    Strings other_build_names, linux_only;
+    Requirements pins;
     const TensorFlow *tensorflow; /* NULL for torch */
     const char *assumed_like;     /* for a patch release that is newer than the catalog, whose facts it took */
 } Torch;
@@ -281,6 +282,8 @@ typedef struct {
     TABLE(ExtensionFacts) extensions;
     TABLE(Distro) distros, desktops;
     TABLE(Repository) repositories;
+    Strings pinned_packages; /* by a release of torch or TensorFlow */
+    Strings stack_packages;  /* those, and all others whose version can rule a stack out */
 } Catalog;
 
 /* The embedded catalog. Files of the same names in `overlay`, which may be NULL, add and replace entries. */

@@ -320,11 +320,32 @@ static bool check_references(const Catalog *catalog, Error *err)
     return true;
 }
 
+static void list_packages(Catalog *catalog)
+{
+    Strings names = {0};
+    const Releases frameworks[] = {catalog->torches, catalog->tensorflows};
+    for (size_t i = 0; i < COUNT(frameworks); i++)
+        vec_each (release, frameworks[i])
+            vec_each (pin, release->pins)
+                vec_push(&names, pin->name);
+    catalog->pinned_packages = strings_as_set(names);
+    strings_add(&names, "torch", "tensorflow", "deepspeed");
+    strings_extend(&names, catalog->defaults.torch_packages);
+    strings_extend(&names, catalog_ids(catalog->companions));
+    vec_each (limit, catalog->limits)
+        vec_each (constraint, limit->constraints)
+            vec_push(&names, requirement_parse(*constraint).name);
+    catalog->stack_packages = strings_as_set(names);
+}
+
 const Catalog *catalog_load(const char *overlay, Error *err)
 {
     Catalog *catalog = arena_new(Catalog);
     catalog->overlay = overlay;
     if (overlay && !check_overlay(overlay, err))
         return NULL;
-    return read_catalog(catalog, err) && check_references(catalog, err) ? catalog : NULL;
+    if (!read_catalog(catalog, err) || !check_references(catalog, err))
+        return NULL;
+    list_packages(catalog);
+    return catalog;
 }

@@ -40,6 +40,16 @@ static const Field toolkit_fields[] = {
     {0},
 };
 
+static bool read_pins(const Node *node, void *into, Error *err)
+{
+    Strings pins = {0};
+    if (!read_strings(node, &pins, err))
+        return false;
+    vec_each (pin, pins)
+        vec_push((Requirements *)into, requirement_parse(*pin));
+    return true;
+}
+
 static const Field torch_fields[] = {
     FACT_FIELDS,
     FIELD(Torch, python, read_range),
@@ -47,7 +57,7 @@ static const Field torch_fields[] = {
     FIELD(Torch, gcc, read_version),
     {"other_builds", read_strings, offsetof(Torch, other_build_names), false},
     OPTIONAL_FIELD(Torch, linux_only, read_strings),
-    OPTIONAL_FIELD(Torch, pins, read_strings),
+    OPTIONAL_FIELD(Torch, pins, read_pins),
     {.key = "pypi", .required = true},
     {.key = "builds", .required = true},
     {0},
@@ -114,7 +124,7 @@ static const Field tensorflow_fields[] = {
     FACT_FIELDS,
     FIELD(Torch, python, read_range),
     FIELD(Torch, glibc, read_version),
-    OPTIONAL_FIELD(Torch, pins, read_strings),
+    OPTIONAL_FIELD(Torch, pins, read_pins),
     {.key = "cuda", .required = true},
     {.key = "gpu_code", .required = true},
     {.key = "libraries", .required = true},

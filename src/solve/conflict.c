@@ -1,6 +1,7 @@
 #include "solve/conflict.h"
 
 #include "solve/blame.h"
+#include "solve/digest.h"
 
 enum { MOST_LINES = 12 };
 
@@ -122,11 +123,12 @@ static Hints favouring_users_versions(const Recipe *recipe, Hints hints)
     return hints;
 }
 
-Conflict conflict_analyse(const Recipe *recipe, Hints hints)
+Conflict conflict_analyse(const Recipe *whole, Hints hints)
 {
+    const Recipe *recipe = digest_of(whole, hints);
     Conflict conflict = {0};
     vec_push(&conflict.causes, conflict_cause(recipe, hints));
-    conflict_find_fixes(&conflict, recipe, hints);
+    conflict_find_fixes(&conflict, whole, recipe, hints);
 
     hints = favouring_users_versions(recipe, hints);
     Cause *first = conflict.causes.at;

@@ -1,35 +1,33 @@
 /* Small changes that make a conflicting recipe solve. Each is proved by solving again. */
+#include "base/arena.h"
+#include "solve/changes.h"
 #include "solve/conflict.h"
+#include "solve/digest.h"
 #include "solve/ops.h"
+#include "solve/overrides.h"
 #include "solve/search.h"
 
 enum { MOST_FIXES = 3 };
 
 /* What people would rather change comes first; their hardware comes last. */
 static const Key easiest_first[] = {
-    KEY_COMPAT,
-    KEY_TOOLKIT_SOURCE,
-    KEY_TOOLKIT_VERSION,
-    KEY_CUDA,
-    KEY_DEEPSPEED_VERSION,
-    KEY_TORCH,
-    KEY_PYTHON,
-    KEY_TENSORFLOW,
-    KEY_PACKAGES,
-    KEY_REQUIREMENTS,
-    KEY_EXTENSIONS,
-    KEY_DEEPSPEED_OPS,
-    KEY_ACCELERATOR,
-    KEY_DISTRO,
-    KEY_DRIVER,
-    KEY_INSTALL_DRIVER,
-    KEY_ARCH,
-    KEY_GPUS,
+    KEY_COMPAT,     KEY_TOOLKIT_SOURCE, KEY_TOOLKIT_VERSION, KEY_CUDA,          KEY_DEEPSPEED_VERSION,
+    KEY_TORCH,      KEY_PYTHON,         KEY_TENSORFLOW,      KEY_PACKAGES,      KEY_REQUIREMENTS,
+    KEY_EXTENSIONS, KEY_CONSTRAINTS,    KEY_OVERRIDES,       KEY_DEEPSPEED_OPS, KEY_ACCELERATOR,
+    KEY_DISTRO,     KEY_DRIVER,         KEY_INSTALL_DRIVER,  KEY_ARCH,          KEY_GPUS,
 };
 
-/* Newer releases before older ones, and among each the nearest first. */
-static Strings outward_from(Version origin, Strings texts)
+static bool solves_with(const Recipe *recipe, Key key, const Node *value, Hints hints)
 {
+    ArenaMark mark = arena_mark();
+    bool solves = is_solvable(recipe_with(recipe, key, value), hints);
+    arena_release(mark);
+    return solves;
+}
+
+Strings outward_from(Range wanted, Strings texts)
+{
+    Version origin = wanted.len ? wanted.at->version : (Version){0};
     Versions versions = {0};
     vec_each (text, texts) {
         Version version;
@@ -45,11 +43,6 @@ static Strings outward_from(Version origin, Strings texts)
         if (version_less(versions.at[i], origin))
             vec_push(&ordered, versions.at[i].text);
     return ordered;
-}
-
-static Version first_bound(Range range)
-{
-    return range.len ? range.at[0].version : (Version){0};
 }
 
 /* The distro's other releases, which come next to it in the catalog, before other distros. */
@@ -82,18 +75,19 @@ static Strings alternatives(const Recipe *recipe, Key key)
     case KEY_TOOLKIT_SOURCE:
         return strings_from(toolkit_source_names);
     case KEY_DEEPSPEED_VERSION:
-        return recipe->wants_deepspeed ? outward_from(first_bound(recipe->deepspeed), catalog_ids(catalog->deepspeeds))
+        return recipe->wants_deepspeed ? outward_from(recipe->deepspeed, catalog_ids(catalog->deepspeeds))
                                        : (Strings){0};
     case KEY_TORCH:
-        return outward_from(first_bound(recipe->torch), catalog_ids(catalog->torches));
+        return outward_from(recipe->torch, catalog_ids(catalog->torches));
     case KEY_TENSORFLOW:
-        return outward_from(first_bound(recipe->tensorflow), catalog_ids(catalog->tensorflows));
+        return outward_from(recipe->tensorflow, catalog_ids(catalog->tensorflows));
     case KEY_PYTHON:
-        return outward_from(first_bound(recipe->python), versions_text(catalog->defaults.conda_python));
+        return outward_from(recipe->python, versions_text(catalog->defaults.conda_python));
     case KEY_DISTRO:
         return other_distros(recipe);
     case KEY_DRIVER:
-        return outward_from(recipe->driver, catalog_ids(catalog->drivers));
+        return outward_from((Range){.at = &(Bound){.version = recipe->driver}, .len = 1},
+                            catalog_ids(catalog->drivers));
     case KEY_ARCH:
         return catalog_ids(catalog->arches);
     default:
@@ -108,7 +102,7 @@ static const Node *take_fitting_items(const Recipe *recipe, Key key, const Node 
     Node *taken = node_new(NODE_LIST), *left = node_new(NODE_LIST);
     vec_each (item, items->entries) {
         node_add(taken, NULL, item->value);
-        if (!is_solvable(recipe_with(recipe, key, taken), hints)) {
+        if (!solves_with(recipe, key, taken, hints)) {
             taken->entries.len--;
             node_add(left, NULL, item->value);
         }
@@ -119,8 +113,7 @@ static const Node *take_fitting_items(const Recipe *recipe, Key key, const Node 
 
 static bool is_list_key(Key key)
 {
-    return key == KEY_GPUS || key == KEY_PACKAGES || key == KEY_REQUIREMENTS || key == KEY_EXTENSIONS ||
-           key == KEY_DEEPSPEED_OPS;
+    return key == KEY_GPUS || key == KEY_DEEPSPEED_OPS || holds_lines(key);
 }
 
 /* The value nearest to what `wanted` has for the key, with which `recipe` solves. NULL if there is none. */
@@ -130,12 +123,12 @@ static const Node *nearest_value(const Recipe *recipe, const Recipe *wanted, Key
         const Node *items = node_as_list(wanted->given[key]);
         return take_fitting_items(recipe, key, &items, hints);
     }
-    if (wanted != recipe && is_solvable(recipe_with(recipe, key, wanted->given[key]), hints))
+    if (wanted != recipe && solves_with(recipe, key, wanted->given[key], hints))
         return wanted->given[key];
     Strings values =
         key == KEY_CUDA || key == KEY_TOOLKIT_VERSION ? solvers_cuda(recipe, key, hints) : alternatives(wanted, key);
     vec_each (value, values)
-        if (is_solvable(recipe_with(recipe, key, node_of_text(*value)), hints))
+        if (solves_with(recipe, key, node_of_text(*value), hints))
             return node_of_text(*value);
     return NULL;
 }
@@ -168,11 +161,6 @@ static const Recipe *loosen_until_solved(const Recipe *wanted, Key first, Hints 
     return recipe;
 }
 
-static bool same_value(const Node *a, const Node *b)
-{
-    return a && b ? same(value_text(node_as_list(a)), value_text(node_as_list(b))) : a == b;
-}
-
 /* For a fleet that no one build covers: the other images that it takes. */
 static const char *fleet_split(const Recipe *wanted, const Recipe *fixed, Hints hints)
 {
@@ -185,51 +173,51 @@ static const char *fleet_split(const Recipe *wanted, const Recipe *fixed, Hints 
                : NULL;
 }
 
-static const char *lines_to_drop(const Node *wanted, const Node *kept)
+typedef struct {
+    Conflict *conflict;
+    const Recipe *whole, *digest;
+    Hints hints;
+    VEC(Fix) last_resorts;
+} Fixing;
+
+static bool wants_more(const Fixing *fixing)
 {
-    Strings lines = {0};
-    vec_each (line, wanted->entries) {
-        bool stays = false;
-        for (size_t i = 0; kept && i < kept->entries.len; i++)
-            stays |= kept->entries.at[i].value == line->value;
-        if (!stays)
-            vec_push(&lines, format("`%s` in %s", line->value->text, line->value->file));
-    }
-    return format("loosen or remove %s", join_words(lines, "and"));
+    return fixing->conflict->fixes.len < MOST_FIXES;
 }
 
-static const char *change_text(const Recipe *wanted, const Recipe *fixed, Change change, Hints hints)
+static void add_proved(Fixing *fixing, const Recipe *fixed)
 {
-    const char *split = change.key == KEY_GPUS && change.value ? fleet_split(wanted, fixed, hints) : NULL;
-    if (split)
-        return split;
-    if (change.key == KEY_REQUIREMENTS)
-        return lines_to_drop(wanted->given[change.key], change.value);
-    if (!change.value)
-        return format("remove `%s`", key_name(change.key));
-    const char *verb = change.key == KEY_DRIVER ? "change the machine's driver, and set" : "set";
-    const char *caveat = same(change.value->text, "system") ? ", and install the toolkit yourself" : "";
-    return format("%s `%s: %s`%s", verb, key_name(change.key), value_text(change.value), caveat);
-}
-
-static void add_fix(Conflict *conflict, const Recipe *wanted, const Recipe *fixed, Hints hints)
-{
-    if (!fixed || conflict->fixes.len == MOST_FIXES)
+    const Recipe *digest = fixing->digest;
+    const Recipe *whole = fixed && wants_more(fixing) ? digest_undo(fixing->whole, digest, fixed, fixing->hints) : NULL;
+    if (!whole)
         return;
-    Fix fix = {0};
-    Strings steps = {0};
-    for (Key key = 0; key < KEY_COUNT; key++) {
-        if (!same_value(wanted->given[key], fixed->given[key])) {
-            /* A file's lines can't be set from the recipe. */
-            vec_push(&fix.changes, (Change){key, key == KEY_REQUIREMENTS ? NULL : fixed->given[key]});
-            vec_push(&steps, change_text(wanted, fixed, (Change){key, fixed->given[key]}, hints));
-        }
-    }
-    fix.text = join_words(steps, "and");
-    vec_each (earlier, conflict->fixes)
+    bool drops_gpus = fixed->given[KEY_GPUS] && fixed->given[KEY_GPUS] != digest->given[KEY_GPUS];
+    Fix fix = fix_between(fixing->whole, whole, drops_gpus ? fleet_split(digest, fixed, fixing->hints) : NULL);
+    vec_each (earlier, fixing->conflict->fixes)
         if (same(earlier->text, fix.text))
             return;
-    vec_push(&conflict->fixes, fix);
+    if (edits_a_project(fixing->whole, whole))
+        vec_push(&fixing->last_resorts, fix);
+    else
+        vec_push(&fixing->conflict->fixes, fix);
+}
+
+static bool sets_overrides(const Conflict *conflict)
+{
+    vec_each (fix, conflict->fixes)
+        vec_each (change, fix->changes)
+            if (change->key == KEY_OVERRIDES)
+                return true;
+    return false;
+}
+
+/* The lines of a file are better overridden than edited. */
+static void add_fix(Fixing *fixing, const Recipe *fixed)
+{
+    if (fixed && fixed->given[KEY_REQUIREMENTS] != fixing->digest->given[KEY_REQUIREMENTS] &&
+        !sets_overrides(fixing->conflict))
+        add_proved(fixing, overriding_lines(fixing->digest, fixed, fixing->hints));
+    add_proved(fixing, fixed);
 }
 
 const Recipe *change_one_key(const Recipe *recipe, Key key, Hints hints)
@@ -237,7 +225,7 @@ const Recipe *change_one_key(const Recipe *recipe, Key key, Hints hints)
     /* Most keys mean "anything" when left out, so if that doesn't help, no value will. */
     bool frees_when_absent =
         key != KEY_TOOLKIT_SOURCE && key != KEY_DISTRO && key != KEY_ARCH && key != KEY_GPUS && key != KEY_TENSORFLOW;
-    bool solves_without = is_solvable(recipe_with(recipe, key, NULL), hints);
+    bool solves_without = solves_with(recipe, key, NULL, hints);
     if (frees_when_absent && !solves_without)
         return NULL;
     const Node *value = nearest_value(recipe, recipe, key, hints);
@@ -246,25 +234,27 @@ const Recipe *change_one_key(const Recipe *recipe, Key key, Hints hints)
                                                                                  : NULL;
 }
 
-void conflict_find_fixes(Conflict *conflict, const Recipe *recipe, Hints hints)
+void conflict_find_fixes(Conflict *conflict, const Recipe *whole, const Recipe *digest, Hints hints)
 {
+    Fixing fixing = {.conflict = conflict, .whole = whole, .digest = digest, .hints = hints};
     const bool *blamed = conflict->causes.at->blamed;
-    if (blamed[KEY_DEEPSPEED_OPS] && blamed[KEY_DEEPSPEED_CONFIG]) {
-        const Recipe *longer = recipe_with(recipe, KEY_DEEPSPEED_OPS, ops_with_loaded(recipe));
-        add_fix(conflict, recipe, is_solvable(longer, hints) ? longer : NULL, hints);
-    }
-    for (size_t i = 0; i < COUNT(easiest_first) && conflict->fixes.len < MOST_FIXES; i++)
+    if (blamed[KEY_DEEPSPEED_OPS] && blamed[KEY_DEEPSPEED_CONFIG])
+        add_fix(&fixing, recipe_with(digest, KEY_DEEPSPEED_OPS, ops_with_loaded(digest)));
+    add_fix(&fixing, overriding_pins(digest, hints));
+    for (size_t i = 0; i < COUNT(easiest_first) && wants_more(&fixing); i++)
         if (blamed[easiest_first[i]])
-            add_fix(conflict, recipe, change_one_key(recipe, easiest_first[i], hints), hints);
+            add_fix(&fixing, change_one_key(digest, easiest_first[i], hints));
     /* A default may be part of the trouble. */
     static const Key with_defaults[] = {KEY_DISTRO, KEY_TOOLKIT_SOURCE};
-    for (size_t i = 0; i < COUNT(with_defaults) && conflict->fixes.len < MOST_FIXES; i++)
+    for (size_t i = 0; i < COUNT(with_defaults) && wants_more(&fixing); i++)
         if (!blamed[with_defaults[i]])
-            add_fix(conflict, recipe, change_one_key(recipe, with_defaults[i], hints), hints);
+            add_fix(&fixing, change_one_key(digest, with_defaults[i], hints));
     for (size_t i = 0; i < COUNT(easiest_first) && !conflict->fixes.len; i++)
         if (blamed[easiest_first[i]])
-            add_fix(conflict, recipe, loosen_until_solved(recipe, easiest_first[i], hints), hints);
+            add_fix(&fixing, loosen_until_solved(digest, easiest_first[i], hints));
     /* Under a desktop system most lines mean something else, and none may come out alone. */
-    if (!conflict->fixes.len && recipe->distro->desktop)
-        add_fix(conflict, recipe, loosen_until_solved(recipe, KEY_DISTRO, hints), hints);
+    if (!conflict->fixes.len && digest->distro->desktop)
+        add_fix(&fixing, loosen_until_solved(digest, KEY_DISTRO, hints));
+    if (!conflict->fixes.len && fixing.last_resorts.len)
+        vec_push(&conflict->fixes, fixing.last_resorts.at[0]);
 }

@@ -91,29 +91,18 @@ static bool package_is_within_limit(const Candidate *candidate, const Check *che
                   limit_reason(check->limit, candidate, check->gpu));
 }
 
-static void add_checks(Checks *checks, const Recipe *recipe, Ops ops, Check check)
+/* Once, or for each GPU if the limit speaks of one. */
+static void add_for_gpus(Checks *checks, const Recipe *recipe, Check check)
 {
-    const Limit *limit = check.limit;
-    check.holds = stack_is_within_limit;
-    if (limit->effect == EFFECT_FORBID)
+    check.reads = limit_reads(check.limit);
+    check.cause = check.limit->cause;
+    if (!check.limit->when[AXIS_GPU].len) {
         vec_push(checks, check);
-
-    check.holds = op_is_within_limit;
-    vec_each (op, ops) {
-        check.op = *op;
-        if (strings_have(limit->ops, (*op)->fact.id))
-            vec_push(checks, check);
+        return;
     }
-
-    check.holds = package_is_within_limit;
-    vec_each (package, recipe->packages) {
-        vec_each (text, limit->constraints) {
-            Requirement constraint = requirement_parse(*text);
-            if (same(constraint.name, package->name) && !ranges_overlap(constraint.range, package->range)) {
-                check.package = arena_copy(&constraint, sizeof constraint);
-                vec_push(checks, check);
-            }
-        }
+    vec_each (gpu, recipe->gpus) {
+        check.gpu = *gpu;
+        vec_push(checks, check);
     }
 }
 
@@ -121,14 +110,26 @@ void add_limit_checks(Checks *checks, const Recipe *recipe)
 {
     Ops ops = needed_ops(recipe);
     vec_each (limit, recipe->catalog->limits) {
-        Check check = {.limit = limit, .reads = limit_reads(limit), .cause = limit->cause};
-        if (!limit->when[AXIS_GPU].len) {
-            add_checks(checks, recipe, ops, check);
-            continue;
-        }
-        vec_each (gpu, recipe->gpus) {
-            check.gpu = *gpu;
-            add_checks(checks, recipe, ops, check);
+        if (limit->effect == EFFECT_FORBID)
+            add_for_gpus(checks, recipe, (Check){.holds = stack_is_within_limit, .limit = limit});
+        vec_each (op, ops)
+            if (strings_have(limit->ops, (*op)->fact.id))
+                add_for_gpus(checks, recipe, (Check){.holds = op_is_within_limit, .limit = limit, .op = *op});
+    }
+}
+
+void add_line_limit_checks(Checks *checks, const Recipe *recipe, const Requirement *line)
+{
+    vec_each (limit, recipe->catalog->limits) {
+        vec_each (text, limit->constraints) {
+            if (!starts_with(*text, line->name))
+                continue;
+            Requirement constraint = requirement_parse(*text);
+            if (same(constraint.name, line->name) && !ranges_overlap(constraint.range, line->range))
+                add_for_gpus(checks, recipe,
+                             (Check){.holds = package_is_within_limit,
+                                     .limit = limit,
+                                     .package = arena_copy(&constraint, sizeof constraint)});
         }
     }
 }

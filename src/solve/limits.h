@@ -8,7 +8,9 @@ Choices limit_reads(const Limit *limit);
 bool limit_applies(const Limit *limit, const Candidate *candidate, const Gpu *gpu);
 const char *limit_reason(const Limit *limit, const Candidate *candidate, const Gpu *gpu);
 
-/* Adds a check for each limit, and for each GPU, op and package of the recipe that it touches. */
+/* Adds a check for each limit, and for each GPU and op of the recipe that it touches. */
 void add_limit_checks(Checks *checks, const Recipe *recipe);
+/* Adds one for each limit whose constraint the line excludes. */
+void add_line_limit_checks(Checks *checks, const Recipe *recipe, const Requirement *line);
 /* Whether the limit applies to the stack as such or to one of its GPUs, and if so why. */
 const char *limit_in_force(const Limit *limit, const Stack *stack);

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "base/arena.h"
+#include "solve/packages.h"
 
 #define move_to_front(vec, item)                                                     \
     do {                                                                             \
@@ -16,14 +17,29 @@ static bool is_published(Hints hints, const char *name, const char *version)
     return !hints.unpublished.len || !strings_have(hints.unpublished, format("%s==%s", name, version));
 }
 
-/* The exact release that the range names, if that is a later patch of this one. */
-static bool names_later_patch(Range wanted, Version release, Version *patch)
+static bool names_one_release(Range range)
 {
-    if (wanted.len != 1 || wanted.at->kind != BOUND_SERIES || wanted.at->version.length != 3)
-        return false;
-    *patch = wanted.at->version;
-    return version_less(release, *patch) &&
-           version_in_series(*patch, (Version){.part = {release.part[0], release.part[1]}, .length = 2});
+    return range.len == 1 && range.at->kind == BOUND_SERIES && range.at->version.length >= 3 &&
+           !range.at->version.part[3];
+}
+
+/* The one that the package's key names, or else one of the recipe's lines. None if there is no such. */
+static Version exact_release(const Recipe *recipe, const char *name, Range of_key)
+{
+    if (names_one_release(of_key))
+        return version_cut(of_key.at->version, 3);
+    Lines lines = lines_that_count(recipe);
+    vec_each (line, lines) {
+        Range range = line->requirement->range;
+        if (same(line->requirement->name, name) && names_one_release(range) && range_admits(of_key, range.at->version))
+            return version_cut(range.at->version, 3);
+    }
+    return (Version){0};
+}
+
+static bool is_later_patch(Version patch, Version release)
+{
+    return version_less(release, patch) && patch.part[0] == release.part[0] && patch.part[1] == release.part[1];
 }
 
 /* For Linux, PyPI serves a CUDA build, or else the CPU's. For other systems it has none with CUDA. */
@@ -83,23 +99,21 @@ static Range releases_wanted(const Recipe *recipe)
 
 static void list_torches(Options *options, const Recipe *recipe, Hints hints)
 {
-    bool is_known = false;
     Releases releases = releases_for(recipe);
     Range wanted = releases_wanted(recipe);
+    Version exact = exact_release(recipe, framework_package(releases.at), wanted), newer = {0};
     vec_each (torch, releases) {
-        Version patch;
-        if (range_admits(wanted, torch->version)) {
-            add_torch(options, torch, recipe, hints);
-            is_known = true;
-        } else if (!is_known && names_later_patch(wanted, torch->version, &patch)) {
+        if (is_later_patch(exact, torch->version) && (!newer.length || version_less(exact, newer))) {
             Torch *assumed = arena_copy(torch, sizeof *torch);
-            assumed->version = patch;
+            assumed->version = exact;
             assumed->assumed_like = torch->fact.id;
             if (!torch->tensorflow)
-                assumed->pins = (Strings){0}; /* a patch release may move them */
+                assumed->pins = (Requirements){0}; /* a patch release may move them */
             add_torch(options, assumed, recipe, hints);
-            break;
         }
+        if (range_admits(wanted, torch->version))
+            add_torch(options, torch, recipe, hints);
+        newer = torch->version;
     }
     vec_each (option, options->torches)
         if (version_equal(option->torch->version, hints.torch) &&
@@ -119,29 +133,27 @@ static void list_deepspeeds(Options *options, const Recipe *recipe, Hints hints)
         vec_push(&options->deepspeeds, NULL);
         return;
     }
-    bool is_known = false;
+    Version exact = exact_release(recipe, "deepspeed", recipe->deepspeed), newer = {0};
     vec_each (release, recipe->catalog->deepspeeds) {
-        Version patch;
-        if (range_admits(recipe->deepspeed, release->version)) {
-            add_deepspeed(options, release, hints);
-            is_known = true;
-        } else if (!is_known && names_later_patch(recipe->deepspeed, release->version, &patch)) {
+        if (is_later_patch(exact, release->version) && (!newer.length || version_less(exact, newer))) {
             DeepSpeed *assumed = arena_copy(release, sizeof *release);
-            assumed->version = patch;
+            assumed->version = exact;
             assumed->assumed_like = release->fact.id;
             add_deepspeed(options, assumed, hints);
-            break;
         }
+        if (range_admits(recipe->deepspeed, release->version))
+            add_deepspeed(options, release, hints);
+        newer = release->version;
     }
     vec_each (option, options->deepspeeds)
         if (version_equal((*option)->version, hints.deepspeed))
             move_to_front(options->deepspeeds, option);
 }
 
-static bool all_admit(Requirements lines, const char *name, Version version)
+static bool all_admit(Lines lines, const char *name, Version version)
 {
     vec_each (line, lines)
-        if (same(line->name, name) && !range_admits(line->range, version))
+        if (same(line->requirement->name, name) && !range_admits(line->requirement->range, version))
             return false;
     return true;
 }
@@ -149,10 +161,10 @@ static bool all_admit(Requirements lines, const char *name, Version version)
 const DeepSpeed *newest_deepspeed(const Recipe *recipe)
 {
     Options options = {0};
+    Lines lines = lines_that_count(recipe);
     list_deepspeeds(&options, recipe, (Hints){0});
     vec_each (release, options.deepspeeds)
-        if (*release && all_admit(recipe->packages, "deepspeed", (*release)->version) &&
-            all_admit(recipe->constraints, "deepspeed", (*release)->version))
+        if (*release && all_admit(lines, "deepspeed", (*release)->version))
             return *release;
     return NULL;
 }
@@ -274,17 +286,45 @@ Choices options_depend_on(Choice choice)
     return choice == CHOICE_GCC ? CHOICE_BIT(CHOICE_SOURCE) : 0;
 }
 
+/* Whether all that the range admits lies on that side of the release. */
+static bool lies_wholly(Range range, BoundKind side, const char *release)
+{
+    Bound bound = {.kind = side == BOUND_BELOW ? BOUND_AT_LEAST : BOUND_AT_MOST};
+    return version_parse(release, &bound.version) && ranges_overlap(range, range) &&
+           !ranges_overlap(range, (Range){.at = &bound, .len = 1});
+}
+
 static const char *not_in_catalog(const char *what, const char *table, Range wanted, Strings newest_first)
 {
-    const char *newest = newest_first.at[0];
+    const char *newest = newest_first.at[0], *oldest = newest_first.at[newest_first.len - 1];
     const char *release = wanted.len ? format("%s %s", what, range_text(wanted)) : what;
-    const char *reason = format("no %s is to be had; the catalog goes from %s to %s", release,
-                                newest_first.at[newest_first.len - 1], newest);
+    if (lies_wholly(wanted, BOUND_BELOW, oldest))
+        return format("%s is too old: the oldest that dsrecipe knows is %s", release, oldest);
+    const char *reason = format("no %s is to be had; the catalog goes from %s to %s", release, oldest, newest);
     Version known;
     if (!wanted.len || !version_parse(newest, &known) || !version_less(known, wanted.at->version))
         return reason;
     return format("%s. To try a newer one, put `\"%s\": {like: \"%s\"}` in DIR/%s.yaml and pass --catalog DIR", reason,
                   version_cut(wanted.at->version, known.length).text, newest, table);
+}
+
+const char *beyond_catalog(const Recipe *recipe, Choice choice, Range wanted)
+{
+    Releases releases = releases_for(recipe);
+    bool is_torch = choice == CHOICE_TORCH;
+    Strings ids = is_torch ? catalog_ids(releases) : catalog_ids(recipe->catalog->deepspeeds);
+    /* A later patch of a known release is taken to be like it. */
+    vec_each (id, ids) {
+        Version release;
+        if (version_parse(*id, &release) &&
+            (range_admits(wanted, release) ||
+             (names_one_release(wanted) && is_later_patch(wanted.at->version, release))))
+            return NULL;
+    }
+    if (names_one_release(wanted))
+        range_parse(version_cut(wanted.at->version, 3).text, &wanted);
+    return not_in_catalog(is_torch ? framework_title(releases.at) : "DeepSpeed",
+                          is_torch ? framework_package(releases.at) : "deepspeed", wanted, ids);
 }
 
 const char *no_accelerator_reason(const Recipe *recipe)

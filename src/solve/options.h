@@ -35,4 +35,6 @@ uint64_t option_bit(Choice choice, size_t index, const Candidate *candidate);
 Choices options_depend_on(Choice choice);
 /* Why a choice has no value at all. */
 const char *no_option_reason(const Recipe *recipe, Choice choice);
+/* Where the catalog has no torch, or no DeepSpeed, in that range: what it has. Else NULL. */
+const char *beyond_catalog(const Recipe *recipe, Choice choice, Range wanted);
 const char *no_accelerator_reason(const Recipe *recipe);

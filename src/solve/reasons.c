@@ -1,10 +1,14 @@
 #include "solve/reasons.h"
 
 #include "solve/blame.h"
+#include "solve/changes.h"
 
 static const char *as_asked(const Recipe *recipe, Key key, const char *otherwise)
 {
-    return recipe->given[key] ? format("the recipe asks for %s", value_text(recipe->given[key])) : otherwise;
+    const Node *value = recipe->given[key];
+    return value
+               ? format("%s asks for %s", is_from_a_file(value, recipe) ? value->file : "the recipe", value_text(value))
+               : otherwise;
 }
 
 /* `usual` where the most preferred value was taken, and else what stood against that one. */
@@ -37,7 +41,9 @@ static const char *torch_reason(const Search *search)
         return format("%s; from PyTorch's index, as PyPI's for %s ignores the GPU", version,
                       pick->recipe->distro->fact.id);
     if (pick->recipe->cuda.len)
-        return format("%s; the build for the recipe's CUDA", version);
+        return is_from_a_file(recipe->given[KEY_CUDA], recipe)
+                   ? format("%s; the build for the CUDA of %s", version, recipe->given[KEY_CUDA]->file)
+                   : format("%s; the build for the recipe's CUDA", version);
     const char *objection = blame_option(search, CHOICE_TORCH, first_build);
     return objection && !first_build ? format("%s; from PyTorch's index, as %s", version, objection)
                                      : format("%s; from PyTorch's index", version);
@@ -67,6 +73,8 @@ static void give_reasons(Stack *stack, const Search *search)
         search, CHOICE_DEEPSPEED, as_asked(recipe, KEY_DEEPSPEED_VERSION, "the newest"), "the newest that fits");
     if (!recipe->wants_deepspeed && !recipe->given[KEY_DEEPSPEED_VERSION])
         reasons[CHOICE_DEEPSPEED] = format("it is not for %s", desktop ? recipe->distro->fact.id : "TensorFlow");
+    if (recipe->fork.text && recipe->wants_deepspeed && !recipe->given[KEY_DEEPSPEED_VERSION])
+        reasons[CHOICE_DEEPSPEED] = "only assumed: it comes from an address, and `lock` reads the fork's own version";
     reasons[CHOICE_PYTHON] =
         tool_reason(search, CHOICE_PYTHON, pick->python, as_asked(recipe, KEY_PYTHON, distros_own));
     if (takes_compiler(recipe))

@@ -1,5 +1,6 @@
 /* Stacks and conflicts as JSON and as prose. */
-#include "solve/solve.h"
+#include "solve/changes.h"
+#include "solve/digest.h"
 
 static json_t *deepspeed_json(const Stack *stack)
 {
@@ -79,19 +80,32 @@ json_t *stack_json(const Stack *stack)
     // clang-format on
 }
 
+static const char *place_of(const Node *node, const Recipe *recipe)
+{
+    return node->line ? format("%s:%d", node->file ?: recipe->path, node->line) : node->file ?: recipe->path;
+}
+
+static void add_blamed(Strings *lines, const Recipe *core, Key key)
+{
+    const Node *value = core->given[key], *items = items_in(value);
+    bool is_from_files = false;
+    vec_each (item, items->entries)
+        is_from_files |= holds_lines(key) && is_from_a_file(item->value, core);
+    if (!is_from_files) {
+        vec_push(lines, format("  %s: %s: %s", place_of(value, core), key_name(key), value_text(value)));
+        return;
+    }
+    const char *kind = key == KEY_CONSTRAINTS ? ", a constraint" : key == KEY_OVERRIDES ? ", an override" : "";
+    vec_each (item, items->entries)
+        vec_push(lines, format("  %s: %s%s", place_of(item->value, core), item->value->text, kind));
+}
+
 static void add_cause(Strings *message, const Cause *cause)
 {
-    const Recipe *core = cause->core;
     Strings lines = {0};
-    for (Key key = 0; key < KEY_COUNT; key++) {
-        if (cause->blamed[key] &&
-            (key == KEY_REQUIREMENTS || (key == KEY_CONSTRAINTS && core->given[key]->entries.len)))
-            vec_each (line, core->given[key]->entries)
-                vec_push(&lines, format("  %s:%d: %s", line->value->file, line->value->line, line->value->text));
-        else if (cause->blamed[key])
-            vec_push(&lines, format("  %s:%d: %s: %s", core->path, core->given[key]->line, key_name(key),
-                                    value_text(core->given[key])));
-    }
+    for (Key key = 0; key < KEY_COUNT; key++)
+        if (cause->blamed[key])
+            add_blamed(&lines, cause->core, key);
     const char *heading = lines.len > 1 ? "these lines can't hold together:"
                           : lines.len   ? "no stack fits this line:"
                                         : "no stack fits:";

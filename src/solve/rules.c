@@ -1,10 +1,10 @@
 #include "solve/rules.h"
 
-#include "base/arena.h"
 #include "catalog/gpu_code.h"
 #include "solve/driver.h"
 #include "solve/limits.h"
 #include "solve/ops.h"
+#include "solve/packages.h"
 #include "solve/platform_rules.h"
 
 const char *gpu_label(const Gpu *gpu)
@@ -239,48 +239,6 @@ RULE(gcc_compiles_torch_headers)
                   gcc_label(c));
 }
 
-/* Ops and packages that the recipe names */
-
-RULE(package_fits_torch)
-{
-    const Requirement *package = check->package;
-    if (same(package->name, framework_package(c->torch)) && !range_admits(package->range, c->torch->version))
-        return broken(why, "%s excludes %s %s", package->text, framework_title(c->torch), c->torch->version.text);
-    if (package->build && strings_have(c->recipe->catalog->defaults.torch_packages, package->name) &&
-        !same(package->build, c->build->name))
-        return broken(why, "%s excludes %s", package->text, torch_label(c));
-    vec_each (pin, c->torch->pins) {
-        if (!starts_with(*pin, package->name))
-            continue;
-        Requirement needed = requirement_parse(*pin);
-        if (same(needed.name, package->name) && !ranges_overlap(needed.range, package->range))
-            return broken(why, "%s %s goes with %s, not with %s", framework_title(c->torch), c->torch->version.text,
-                          *pin, package->text);
-    }
-    return true;
-}
-
-/* `companion` has only the releases that the recipe admits, the newest last. */
-RULE(companion_accepts_torch)
-{
-    const Companion *companion = check->companion;
-    vec_each (need, companion->needs)
-        if (range_admits(need->torch, c->torch->version))
-            return true;
-    Range newest = companion->needs.at[companion->needs.len - 1].torch;
-    return c->torch->assumed_like || broken(why, "no release of %s takes torch %s; the latest needs %s",
-                                            check->package->text, c->torch->version.text, range_text(newest));
-}
-
-RULE(package_fits_deepspeed)
-{
-    const Requirement *package = check->package;
-    if (!c->deepspeed)
-        return broken(why, "%s would bring a DeepSpeed with no prebuilt ops", package->text);
-    return range_admits(package->range, c->deepspeed->version) ||
-           broken(why, "%s excludes DeepSpeed %s", package->text, c->deepspeed->version.text);
-}
-
 enum {
     TORCH = CHOICE_BIT(CHOICE_TORCH),
     DEEPSPEED = CHOICE_BIT(CHOICE_DEEPSPEED),
@@ -316,19 +274,6 @@ static const Check gpu_rules[] = {
     {.holds = nvcc_targets_gpu, .reads = TOOLKIT, .cause = "toolkit-too-old-for-gpu"},
 };
 
-/* NULL where the catalog knows none of them, which leaves the matter to `lock`. */
-static const Companion *wanted_releases(const Catalog *catalog, const Requirement *package)
-{
-    const Companion *all = catalog_companion(catalog, package->name);
-    if (!all)
-        return NULL;
-    Companion *wanted = arena_new(Companion);
-    vec_each (need, all->needs)
-        if (ranges_overlap(need->releases, package->range))
-            vec_push(&wanted->needs, *need);
-    return wanted->needs.len ? wanted : NULL;
-}
-
 static bool has_what_it_reads(const Recipe *recipe, const Check *check)
 {
     return (takes_toolkit(recipe) || !(check->reads & TOOLKIT)) && (takes_compiler(recipe) || !(check->reads & GCC));
@@ -352,21 +297,7 @@ Checks checks_for(const Recipe *recipe)
     if (recipe->install_driver)
         vec_push(&checks, (Check){.holds = driver_can_be_installed, .reads = TORCH | TOOLKIT});
     add_op_checks(&checks, recipe);
-    vec_each (package, recipe->packages) {
-        vec_push(&checks, (Check){.holds = package_fits_torch, .reads = TORCH, .package = package});
-        const Companion *companion = wanted_releases(recipe->catalog, package);
-        if (companion && !recipe->wants_tensorflow)
-            vec_push(
-                &checks,
-                (Check){.holds = companion_accepts_torch, .reads = TORCH, .package = package, .companion = companion});
-        if (same(package->name, "deepspeed"))
-            vec_push(&checks, (Check){.holds = package_fits_deepspeed, .reads = DEEPSPEED, .package = package});
-    }
-    vec_each (constraint, recipe->constraints) {
-        vec_push(&checks, (Check){.holds = package_fits_torch, .reads = TORCH, .package = constraint});
-        if (same(constraint->name, "deepspeed") && recipe->wants_deepspeed)
-            vec_push(&checks, (Check){.holds = package_fits_deepspeed, .reads = DEEPSPEED, .package = constraint});
-    }
+    add_package_checks(&checks, recipe);
     add_limit_checks(&checks, recipe);
     return checks;
 }

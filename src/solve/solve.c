@@ -4,6 +4,7 @@
 #include "solve/extensions.h"
 #include "solve/limits.h"
 #include "solve/ops.h"
+#include "solve/packages.h"
 #include "solve/reasons.h"
 
 static bool keeps_out_a_needed_op(const Gpu *gpu, const Candidate *pick)
@@ -69,10 +70,6 @@ static void choose_driver(Stack *stack)
 /* The limits that shape the stack, and rule nothing out. */
 static void apply_limits(Stack *stack)
 {
-    bool brings_triton = stack->pick.build->runtime && !stack->pick.recipe->distro->desktop;
-    vec_each (pin, stack->pick.torch->pins)
-        if (brings_triton || !starts_with(*pin, "triton="))
-            vec_push(&stack->constraints, *pin);
     vec_each (limit, stack->pick.recipe->catalog->limits) {
         const char *reason = limit_in_force(limit, stack);
         if (!reason)
@@ -104,6 +101,7 @@ bool solve(const Recipe *recipe, Hints hints, Stack *stack, Conflict *conflict)
         choose_gpus(stack);
         choose_driver(stack);
     }
+    constrain_packages(stack);
     apply_limits(stack);
     stack->needs_toolchain = takes_compiler(recipe) && (recipe->wants_deepspeed || stack->devel);
     choose_extensions(stack);

@@ -1,0 +1,255 @@
+#include "solve/digest.h"
+
+#include "base/arena.h"
+#include "recipe/keys.h"
+#include "solve/extensions.h"
+#include "solve/packages.h"
+#include "solve/search.h"
+
+/* So many items of a list are kept unexamined, which makes the answer exact for any recipe that people write. */
+enum { ALWAYS_KEPT = 24 };
+
+bool holds_lines(Key key)
+{
+    return key == KEY_PACKAGES || key == KEY_REQUIREMENTS || key == KEY_EXTENSIONS || key == KEY_CONSTRAINTS ||
+           key == KEY_OVERRIDES;
+}
+
+const Node *items_in(const Node *value)
+{
+    return value ? node_as_list(value) : node_new(NODE_LIST);
+}
+
+bool same_item(const Node *a, const Node *b)
+{
+    return a->text == b->text && a->file == b->file && a->line == b->line;
+}
+
+bool has_item(const Node *list, const Node *item)
+{
+    vec_each (entry, list->entries)
+        if (same_item(entry->value, item))
+            return true;
+    return false;
+}
+
+static Node *empty_like(const Node *value)
+{
+    Node *list = node_new(NODE_LIST);
+    list->file = value->file;
+    list->line = value->line;
+    return list;
+}
+
+/* What else is in a list is left alone, as it may settle the machine. */
+static const Recipe *without_lists(const Recipe *recipe, Key spared)
+{
+    const Recipe *bare = recipe;
+    for (Key key = 0; key < KEY_COUNT; key++) {
+        const Node *value = recipe->given[key];
+        if (value && key != spared && (holds_lines(key) || value->entries.len > ALWAYS_KEPT))
+            bare = recipe_with(bare, key, NULL) ?: bare;
+    }
+    return bare;
+}
+
+static bool bears_on_stack(const Catalog *catalog, const char *name)
+{
+    return strings_have(catalog->stack_packages, name) || catalog_extension(catalog, name);
+}
+
+static Checks checks_of_lines(const Recipe *recipe)
+{
+    Checks checks = {0};
+    add_package_checks(&checks, recipe);
+    add_extension_checks(&checks, recipe, (Hints){0});
+    return checks;
+}
+
+/* Lines */
+
+/* The releases that a line is tried against. */
+typedef struct {
+    VEC(Candidate) torches, deepspeeds;
+} Probes;
+
+static void add_probes(Probes *probes, const Recipe *of, const Recipe *bare)
+{
+    Options options = of ? options_for(of, (Hints){0}) : (Options){0};
+    vec_each (option, options.torches)
+        vec_push(&probes->torches, (Candidate){.recipe = bare, .torch = option->torch, .build = option->build});
+    vec_each (option, options.deepspeeds)
+        vec_push(&probes->deepspeeds, (Candidate){.recipe = bare, .deepspeed = *option});
+}
+
+/* A flag for each release and each limit, which says that an earlier line on the same package rules it out. */
+typedef struct {
+    const char *name;
+    bool *torches, *deepspeeds, *limits;
+} RuledOut;
+typedef VEC(RuledOut) Tally;
+
+static bool mark(bool *flag)
+{
+    bool is_new = !*flag;
+    *flag = true;
+    return is_new;
+}
+
+static bool rules_out_more(const Recipe *alone, const Probes *probes, RuledOut *out)
+{
+    Checks checks = checks_of_lines(alone);
+    bool is_more = false;
+    vec_each (check, checks) {
+        if (check->limit) {
+            is_more |= mark(&out->limits[check->limit - alone->catalog->limits.at]);
+            continue;
+        }
+        bool is_of_torch = check->reads & CHOICE_BIT(CHOICE_TORCH);
+        const Candidate *tried = is_of_torch ? probes->torches.at : probes->deepspeeds.at;
+        bool *flags = is_of_torch ? out->torches : out->deepspeeds;
+        for (size_t i = 0; i < (is_of_torch ? probes->torches.len : probes->deepspeeds.len); i++)
+            if (!flags[i] && !check->holds(&tried[i], check, NULL))
+                is_more |= mark(&flags[i]);
+    }
+    return is_more;
+}
+
+static RuledOut *tally_of(Tally *tally, const char *name, const Probes *probes, const Catalog *catalog)
+{
+    vec_each (out, *tally)
+        if (same(out->name, name))
+            return out;
+    vec_push(tally, (RuledOut){name, arena_alloc(probes->torches.len), arena_alloc(probes->deepspeeds.len),
+                               arena_alloc(catalog->limits.len)});
+    return &tally->at[tally->len - 1];
+}
+
+/* The first line on each package, and those that rule out a release which the earlier ones admit. */
+static const Node *telling_lines(const Node *items, const Recipe *bare, const Probes *probes)
+{
+    Node *kept = node_new(NODE_LIST);
+    Tally tally = {0};
+    vec_each (item, items->entries) {
+        const char *name = requirement_parse(trimmed(item->value->text)).name;
+        if (!bears_on_stack(bare->catalog, name))
+            continue;
+        size_t known = tally.len;
+        RuledOut *out = tally_of(&tally, name, probes, bare->catalog);
+        ArenaMark start = arena_mark();
+        const Recipe *alone = recipe_with(bare, KEY_PACKAGES, item->value);
+        bool tells = !alone || rules_out_more(alone, probes, out) || tally.len > known;
+        arena_release(start);
+        if (tells || kept->entries.len < ALWAYS_KEPT)
+            node_add(kept, NULL, item->value);
+    }
+    return kept;
+}
+
+/* Other lists */
+
+/* All that the solver reads of them. */
+static const char *what_it_tells(const Recipe *alone)
+{
+    Strings words = STRINGS(torch_build_hinted(alone) ?: "");
+    vec_each (gpu, alone->gpus)
+        vec_push(&words, (*gpu)->fact.id);
+    vec_each (op, alone->ops)
+        vec_push(&words, (*op)->fact.id);
+    vec_each (loaded, alone->loaded_ops)
+        vec_push(&words, loaded->op->fact.id);
+    return join(words, " ");
+}
+
+static const Node *telling_items(const Node *items, Key key, const Recipe *bare)
+{
+    Node *kept = node_new(NODE_LIST);
+    Strings told = {0};
+    vec_each (item, items->entries) {
+        const Recipe *alone = recipe_with(bare, key, item->value);
+        const char *words = alone ? what_it_tells(alone) : "";
+        if (!strings_have(told, words)) {
+            vec_push(&told, words);
+            node_add(kept, NULL, item->value);
+        }
+    }
+    return kept;
+}
+
+static const Node *digested(const Node *value, Key key, const Recipe *bare, const Probes *probes)
+{
+    if (!holds_lines(key) && value->entries.len <= ALWAYS_KEPT)
+        return value;
+    if (key_shape(key) == WHOLE_VALUE)
+        return NULL;
+    const Node *items = items_in(value);
+    Node *kept = empty_like(value);
+    kept->entries = (holds_lines(key) ? telling_lines(items, bare, probes) : telling_items(items, key, bare))->entries;
+    return kept->entries.len == items->entries.len ? value : kept->entries.len ? kept : NULL;
+}
+
+const Recipe *digest_of(const Recipe *whole, Hints hints)
+{
+    const Recipe *bare = without_lists(whole, KEY_COUNT), *digest = whole;
+    Probes probes = {0};
+    add_probes(&probes, whole, bare);
+    add_probes(&probes, recipe_with(bare, KEY_TORCH, NULL), bare);
+    add_probes(&probes, recipe_with(bare, KEY_DEEPSPEED_VERSION, NULL), bare);
+    for (Key key = 0; key < KEY_COUNT; key++) {
+        const Node *value = whole->given[key] ? digested(whole->given[key], key, bare, &probes) : NULL;
+        if (value != whole->given[key])
+            digest = recipe_with(digest, key, value) ?: digest;
+    }
+    return digest->accelerator == whole->accelerator && !is_solvable(digest, hints) ? digest : whole;
+}
+
+/* Back again */
+
+static bool line_suits(const Node *line, Key key, const Recipe *bare, const Candidate *stack)
+{
+    ArenaMark start = arena_mark();
+    const Recipe *alone = recipe_with(bare, key == KEY_OVERRIDES ? key : KEY_PACKAGES, line);
+    Checks checks = alone ? checks_of_lines(alone) : (Checks){0};
+    bool suits = true;
+    vec_each (check, checks)
+        suits = suits && check->holds(stack, check, NULL);
+    arena_release(start);
+    return suits;
+}
+
+/* A line that the digest lacks may say the same as one that the fix took out. It stays if it suits the fix's stack. */
+static const Node *lines_after_fix(Key key, const Recipe *whole, const Recipe *digest, const Recipe *fixed, Hints hints)
+{
+    const Node *all = items_in(whole->given[key]), *before = items_in(digest->given[key]),
+               *after = items_in(fixed->given[key]);
+    const Recipe *bare = without_lists(fixed, KEY_OVERRIDES);
+    Search search = search_prepare(fixed, hints);
+    if (!search_run(&search))
+        return whole->given[key];
+    Node *lines = empty_like(whole->given[key] ?: after);
+    vec_each (item, all->entries) {
+        const Node *line = item->value;
+        if (has_item(before, line) ? has_item(after, line)
+                                   : !bears_on_stack(whole->catalog, requirement_parse(trimmed(line->text)).name) ||
+                                         line_suits(line, key, bare, &search.candidate))
+            node_add(lines, NULL, item->value);
+    }
+    vec_each (item, after->entries)
+        if (!has_item(before, item->value))
+            node_add(lines, NULL, item->value);
+    return lines->entries.len ? lines : NULL;
+}
+
+const Recipe *digest_undo(const Recipe *whole, const Recipe *digest, const Recipe *fixed, Hints hints)
+{
+    const Recipe *restored = fixed;
+    for (Key key = 0; restored && key < KEY_COUNT; key++) {
+        if (digest->given[key] == whole->given[key])
+            continue;
+        if (fixed->given[key] == digest->given[key])
+            restored = recipe_with(restored, key, whole->given[key]);
+        else if (holds_lines(key))
+            restored = recipe_with(restored, key, lines_after_fix(key, whole, digest, fixed, hints));
+    }
+    return is_solvable(restored, hints) ? restored : NULL;
+}

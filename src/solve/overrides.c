@@ -1,0 +1,126 @@
+#include "solve/overrides.h"
+
+#include "solve/conflict.h"
+#include "solve/digest.h"
+#include "solve/packages.h"
+#include "solve/search.h"
+
+static const Recipe *with_more(const Recipe *recipe, Key key, Strings more)
+{
+    const Node *own = items_in(recipe->given[key]);
+    Node *list = node_new(NODE_LIST);
+    vec_each (item, own->entries)
+        node_add(list, NULL, item->value);
+    vec_each (text, more)
+        node_add(list, NULL, node_of_text(*text));
+    return recipe_with(recipe, key, list);
+}
+
+/* What the lines on that package ask for, as one; NULL where there is none. */
+static const char *as_one_line(Lines lines, const char *name)
+{
+    Strings specifiers = {0};
+    vec_each (line, lines)
+        if (!line->is_overridden && line->requirement->range.len && same(line->requirement->name, name))
+            vec_push(&specifiers, line->requirement->specifiers);
+    return specifiers.len ? format("%s%s", name, join(strings_as_set(specifiers), ",")) : NULL;
+}
+
+static bool can_hold_together(Lines lines, const char *name)
+{
+    Range all = {0};
+    vec_each (line, lines)
+        vec_each (bound, line->requirement->range)
+            if (same(line->requirement->name, name))
+                vec_push(&all, *bound);
+    return ranges_overlap(all, all);
+}
+
+const Recipe *overriding_pins(const Recipe *recipe, Hints hints)
+{
+    Lines lines = lines_that_count(recipe);
+    Strings overrides = {0};
+    vec_each (name, recipe->catalog->pinned_packages)
+        if (as_one_line(lines, *name) && can_hold_together(lines, *name))
+            vec_push(&overrides, as_one_line(lines, *name));
+    if (!overrides.len || !is_solvable(with_more(recipe, KEY_OVERRIDES, overrides), hints))
+        return NULL;
+    for (size_t i = overrides.len; i-- > 0;) {
+        Strings fewer = {0};
+        vec_each (text, overrides)
+            if (text != overrides.at + i)
+                vec_push(&fewer, *text);
+        if (is_solvable(with_more(recipe, KEY_OVERRIDES, fewer), hints))
+            overrides = fewer;
+    }
+    return with_more(recipe, KEY_OVERRIDES, overrides);
+}
+
+static Requirements dropped_packages(const Recipe *recipe, const Recipe *loosened)
+{
+    const Node *before = items_in(recipe->given[KEY_REQUIREMENTS]),
+               *after = items_in(loosened->given[KEY_REQUIREMENTS]);
+    Requirements dropped = {0};
+    Strings names = {0};
+    vec_each (item, before->entries) {
+        Requirement line = requirement_parse(trimmed(item->value->text));
+        specifiers_range(line.specifiers, &line.range);
+        if (!has_item(after, item->value) && !strings_have(names, line.name)) {
+            vec_push(&names, line.name);
+            vec_push(&dropped, line);
+        }
+    }
+    return dropped;
+}
+
+/* The release that is nearest to what the line asks for. It is tried as a constraint, since an override would silence
+ * the lines that stay. */
+static const char *pin_nearest(const Recipe **loosened, const Requirement *line, Strings releases, Hints hints)
+{
+    Strings versions = outward_from(line->range, releases);
+    vec_each (version, versions) {
+        const char *pin = format("%s==%s", line->name, *version);
+        const Recipe *pinned = with_more(*loosened, KEY_CONSTRAINTS, STRINGS(pin));
+        if (is_solvable(pinned, hints)) {
+            *loosened = pinned;
+            return pin;
+        }
+    }
+    return line->name;
+}
+
+static Strings releases_of(const Catalog *catalog, const char *name)
+{
+    return same(name, "torch")        ? catalog_ids(catalog->torches)
+           : same(name, "tensorflow") ? catalog_ids(catalog->tensorflows)
+           : same(name, "deepspeed")  ? catalog_ids(catalog->deepspeeds)
+                                      : (Strings){0};
+}
+
+/* With no version, it gets the one that suits the stack. What torch pins must be spelt out, as an override lifts that.
+ */
+static const char *override_for(const char *name, const Candidate *stack)
+{
+    const Requirement *pin = torch_pin(stack->torch, name);
+    if (catalog_extension(stack->recipe->catalog, name))
+        return format("%s; sys_platform == 'never'", name);
+    return pin ? pin->text : name;
+}
+
+const Recipe *overriding_lines(const Recipe *recipe, const Recipe *loosened, Hints hints)
+{
+    Requirements dropped = dropped_packages(recipe, loosened);
+    Strings overrides = {0};
+    const Recipe *pinned = loosened;
+    vec_each (line, dropped)
+        if (releases_of(recipe->catalog, line->name).len)
+            vec_push(&overrides, pin_nearest(&pinned, line, releases_of(recipe->catalog, line->name), hints));
+    Search search = search_prepare(pinned, hints);
+    const Recipe *restored = recipe_with(loosened, KEY_REQUIREMENTS, recipe->given[KEY_REQUIREMENTS]);
+    if (!dropped.len || !restored || !search_run(&search))
+        return NULL;
+    vec_each (line, dropped)
+        if (!releases_of(recipe->catalog, line->name).len)
+            vec_push(&overrides, override_for(line->name, &search.candidate));
+    return with_more(restored, KEY_OVERRIDES, overrides);
+}

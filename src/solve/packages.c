@@ -1,0 +1,169 @@
+#include "solve/packages.h"
+
+#include "base/arena.h"
+#include "solve/limits.h"
+#include "solve/options.h"
+
+static Strings stack_packages_in(const Recipe *recipe, Requirements requirements)
+{
+    Strings names = {0};
+    vec_each (requirement, requirements)
+        if (strings_have(recipe->catalog->stack_packages, requirement->name) && !strings_have(names, requirement->name))
+            vec_push(&names, requirement->name);
+    return names;
+}
+
+Lines lines_that_count(const Recipe *recipe)
+{
+    Strings installed = stack_packages_in(recipe, recipe->packages);
+    Strings overridden = stack_packages_in(recipe, recipe->overrides);
+    const Requirements *lists[] = {&recipe->packages, &recipe->overrides, &recipe->constraints};
+    Lines lines = {0};
+    for (size_t i = 0; i < COUNT(lists); i++) {
+        vec_each (one, *lists[i]) {
+            Line line = {one, strings_have(installed, one->name), strings_have(overridden, one->name)};
+            bool is_replaced = line.is_overridden && lists[i] == &recipe->packages;
+            if (!is_replaced && strings_have(recipe->catalog->stack_packages, one->name))
+                vec_push(&lines, line);
+        }
+    }
+    return lines;
+}
+
+const Requirement *torch_pin(const Torch *torch, const char *name)
+{
+    vec_each (pin, torch->pins)
+        if (same(pin->name, name))
+            return pin;
+    return NULL;
+}
+
+RULE(line_admits_torch)
+{
+    const Requirement *line = check->package;
+    if (!same(line->name, framework_package(c->torch)) || range_admits(line->range, c->torch->version))
+        return true;
+    return broken(why, "%s",
+                  beyond_catalog(c->recipe, CHOICE_TORCH, line->range)
+                      ?: format("%s excludes %s %s", line->text, framework_title(c->torch), c->torch->version.text));
+}
+
+RULE(line_admits_build)
+{
+    return same(check->package->build, c->build->name) ||
+           broken(why, "%s excludes %s", check->package->text, torch_label(c));
+}
+
+RULE(line_admits_torchs_pin)
+{
+    const Requirement *line = check->package, *pin = torch_pin(c->torch, line->name);
+    return !pin || ranges_overlap(pin->range, line->range) ||
+           broken(why, "%s %s goes with %s, not with %s", framework_title(c->torch), c->torch->version.text, pin->text,
+                  line->text);
+}
+
+/* The newest of the companion's releases that go with that torch, or NULL. */
+static const TorchNeed *release_for(const Companion *companion, const Torch *torch)
+{
+    for (size_t i = companion->needs.len; i-- > 0;)
+        if (range_admits(companion->needs.at[i].torch, torch->version))
+            return &companion->needs.at[i];
+    return NULL;
+}
+
+RULE(companion_accepts_torch)
+{
+    const Companion *companion = check->companion;
+    Range newest = companion->needs.at[companion->needs.len - 1].torch;
+    return release_for(companion, c->torch) || c->torch->assumed_like ||
+           broken(why, "no release of %s takes torch %s; the latest needs %s", check->package->text,
+                  c->torch->version.text, range_text(newest));
+}
+
+RULE(line_admits_deepspeed)
+{
+    const Requirement *line = check->package;
+    if (!c->deepspeed)
+        return broken(why, "%s would bring a DeepSpeed with no prebuilt ops", line->text);
+    return range_admits(line->range, c->deepspeed->version) ||
+           broken(why, "%s",
+                  beyond_catalog(c->recipe, CHOICE_DEEPSPEED, line->range)
+                      ?: format("%s excludes DeepSpeed %s", line->text, c->deepspeed->version.text));
+}
+
+/* The releases that the line admits, the newest last. NULL where the catalog knows none of them, which leaves the
+ * matter to `lock`. */
+static const Companion *wanted_releases(const Recipe *recipe, const Line *line)
+{
+    const Companion *all = catalog_companion(recipe->catalog, line->requirement->name);
+    if (!all || !line->is_installed || recipe->wants_tensorflow)
+        return NULL;
+    Companion *wanted = arena_new(Companion);
+    vec_each (need, all->needs)
+        if (ranges_overlap(need->releases, line->requirement->range))
+            vec_push(&wanted->needs, *need);
+    return wanted->needs.len ? wanted : NULL;
+}
+
+static bool overrides_torch(const Recipe *recipe)
+{
+    return strings_have(stack_packages_in(recipe, recipe->overrides), "torch");
+}
+
+void add_package_checks(Checks *checks, const Recipe *recipe)
+{
+    enum { TORCH = CHOICE_BIT(CHOICE_TORCH), DEEPSPEED = CHOICE_BIT(CHOICE_DEEPSPEED) };
+    Lines lines = lines_that_count(recipe);
+    bool heeds_companions = !overrides_torch(recipe);
+    vec_each (line, lines) {
+        const Requirement *one = line->requirement;
+        const Companion *companion = heeds_companions ? wanted_releases(recipe, line) : NULL;
+        if (same(one->name, "torch") || same(one->name, "tensorflow"))
+            vec_push(checks, (Check){.holds = line_admits_torch, .reads = TORCH, .package = one});
+        if (one->build && strings_have(recipe->catalog->defaults.torch_packages, one->name))
+            vec_push(checks, (Check){.holds = line_admits_build, .reads = TORCH, .package = one});
+        if (!line->is_overridden && strings_have(recipe->catalog->pinned_packages, one->name))
+            vec_push(checks, (Check){.holds = line_admits_torchs_pin, .reads = TORCH, .package = one});
+        if (companion)
+            vec_push(checks,
+                     (Check){.holds = companion_accepts_torch, .reads = TORCH, .package = one, .companion = companion});
+        if (same(one->name, "deepspeed") && (recipe->wants_deepspeed || line->is_installed))
+            vec_push(checks, (Check){.holds = line_admits_deepspeed, .reads = DEEPSPEED, .package = one});
+        add_line_limit_checks(checks, recipe, one);
+    }
+}
+
+/* With torch overridden, uv no longer sees which torchvision goes with it, and would take the newest. */
+static void match_companions(Stack *stack)
+{
+    const Candidate *pick = &stack->pick;
+    Lines lines = lines_that_count(pick->recipe);
+    vec_each (name, pick->recipe->catalog->defaults.torch_packages) {
+        const Companion *all = catalog_companion(pick->recipe->catalog, *name);
+        const TorchNeed *release = all ? release_for(all, pick->torch) : NULL;
+        const Requirement *against = NULL;
+        vec_each (line, lines)
+            if (release && same(line->requirement->name, *name) &&
+                !ranges_overlap(line->requirement->range, release->releases))
+                against = line->requirement;
+        if (against)
+            vec_push(&stack->notes, format("%s is made for another torch than %s, and may well fail to import",
+                                           against->text, pick->torch->version.text));
+        else if (release)
+            vec_push(&stack->constraints,
+                     format("%s%s%s", *name, release->releases.at->kind == BOUND_SERIES ? "==" : "",
+                            range_text(release->releases)));
+    }
+}
+
+void constrain_packages(Stack *stack)
+{
+    const Candidate *pick = &stack->pick;
+    Strings overridden = stack_packages_in(pick->recipe, pick->recipe->overrides);
+    bool brings_triton = pick->build->runtime && !pick->recipe->distro->desktop;
+    vec_each (pin, pick->torch->pins)
+        if (!strings_have(overridden, pin->name) && (brings_triton || !same(pin->name, "triton")))
+            vec_push(&stack->constraints, pin->text);
+    if (strings_have(overridden, "torch") && !pick->torch->tensorflow)
+        match_companions(stack);
+}
