@@ -150,7 +150,7 @@ typedef struct {
     Fact fact;
     Effect effect;
     Range when[AXIS_COUNT];
-    const char *arch;
+    const char *arch, *accelerator;
     Strings ops, constraints;
     const char *because;
     const char *cause; /* what a machine that is beyond it is diagnosed with, or NULL */

@@ -32,7 +32,7 @@ static const Field rule_fields[] = {
     FACT_FIELDS,
     {"when", read_conditions, 0, false},
     OPTIONAL_FIELD(ConfigRule, unless, read_condition),
-    OPTIONAL_FIELD(ConfigRule, accelerator, read_text),
+    OPTIONAL_FIELD(ConfigRule, accelerator, read_accelerator_name),
     FIELD(ConfigRule, ops, read_strings),
     FIELD(ConfigRule, because, read_text),
     {0},

@@ -131,6 +131,8 @@ static json_t *limit_rows(const Catalog *catalog)
     vec_each (limit, catalog->limits) {
         Strings when = limit->arch ? STRINGS(limit->arch) : (Strings){0}, affects = {0};
         const char *because = limit->because;
+        if (limit->accelerator)
+            vec_push(&when, format("accelerator:%s", limit->accelerator));
         for (Axis axis = 0; axis < AXIS_COUNT; axis++) {
             if (limit->when[axis].len)
                 vec_push(&when, format("%s:%s", axis_names[axis], range_text(limit->when[axis])));

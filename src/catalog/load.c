@@ -68,6 +68,15 @@ static const Field op_fields[] = {
     {0},
 };
 
+bool read_accelerator_name(const Node *node, void *into, Error *err)
+{
+    Accelerator accelerator;
+    if (!read_accelerator(node, &accelerator, err))
+        return false;
+    *(const char **)into = accelerator_names[accelerator];
+    return true;
+}
+
 static bool read_conditions(const Node *node, void *into, Error *err)
 {
     Field fields[AXIS_COUNT + 1] = {0};
@@ -80,6 +89,7 @@ static const Field limit_fields[] = {
     FACT_FIELDS,
     OPTIONAL_FIELD(Limit, when, read_conditions),
     OPTIONAL_FIELD(Limit, arch, read_text),
+    OPTIONAL_FIELD(Limit, accelerator, read_accelerator_name),
     OPTIONAL_FIELD(Limit, ops, read_strings),
     OPTIONAL_FIELD(Limit, constraints, read_strings),
     FIELD(Limit, because, read_text),

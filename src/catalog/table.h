@@ -28,6 +28,8 @@ void *table_read(const Node *table, TableShape shape, size_t *count, Error *err)
 #define LOAD_TABLE(into, name, fields, finish) \
     READ_TABLE(catalog->into, table_load(name, catalog->overlay, err), fields, finish)
 
+NodeReader read_accelerator_name; /* const char * */
+
 bool load_hardware(Catalog *catalog, Error *err);
 /* After the hardware. */
 bool load_releases(Catalog *catalog, Error *err);

@@ -1,6 +1,8 @@
 #include <stdio.h>
 
+#include "base/progress.h"
 #include "cmd/command.h"
+#include "resolve/project.h"
 #include "resolve/stack.h"
 
 static void print_row(const char *label, const char *value, const char *reason)
@@ -80,8 +82,23 @@ static void print_stack(const Stack *stack)
         print_row("note", *note, NULL);
 }
 
-static bool solve_recipe(const Arguments *arguments, const Recipe *recipe)
+/* On what the recipe's files say. The cells of a matrix share most. */
+static void print_notes(const Recipe *recipe, Strings *told)
 {
+    vec_each (note, recipe->notes) {
+        if (!strings_have(*told, *note)) {
+            progress("note: %s", *note);
+            vec_push(told, *note);
+        }
+    }
+}
+
+static bool solve_recipe(const Arguments *arguments, const Recipe *written, Error *err)
+{
+    const Recipe *recipe = recipe_with_packages(written, err);
+    if (!recipe)
+        return false;
+    print_notes(recipe, &(Strings){0});
     Stack stack;
     Conflict conflict;
     bool solved = solve(recipe, (Hints){0}, &stack, &conflict);
@@ -91,22 +108,29 @@ static bool solve_recipe(const Arguments *arguments, const Recipe *recipe)
         print_stack(&stack);
     else
         print_text(stdout, format("%s\n", conflict_text(&conflict)));
-    return solved;
+    return answer(solved, err);
 }
 
-static bool solve_matrix(const Arguments *arguments, const Matrix *matrix)
+static bool solve_matrix(const Arguments *arguments, const Matrix *matrix, Error *err)
 {
     json_t *cells = json_array();
+    Strings told = {0};
     bool is_any_solved = false;
     vec_each (cell, matrix->cells) {
         Stack stack;
         Conflict conflict;
-        bool solved = cell->recipe && solve(cell->recipe, (Hints){0}, &stack, &conflict);
+        Error why_not = {.message = cell->why_not, .is_refusal = true};
+        const Recipe *recipe = cell->recipe ? recipe_with_packages(cell->recipe, &why_not) : NULL;
+        if (!recipe && !why_not.is_refusal)
+            return fail(err, "%s: %s", cell->name, why_not.message);
+        if (recipe)
+            print_notes(recipe, &told);
+        bool solved = recipe && solve(recipe, (Hints){0}, &stack, &conflict);
         json_t *json = json_pack("{s:s, s:s}", "name", cell->name, "values", cell->settings);
         json_object_update(json, solved ? stack_json(&stack)
-                                 : cell->recipe
+                                 : recipe
                                      ? conflict_json(&conflict)
-                                     : json_pack("{s:{s:s, s:[]}}", "conflict", "message", cell->why_not, "fixes"));
+                                     : json_pack("{s:{s:s, s:[]}}", "conflict", "message", why_not.message, "fixes"));
         json_array_append_new(cells, json);
         is_any_solved |= solved;
         if (arguments->json)
@@ -115,27 +139,28 @@ static bool solve_matrix(const Arguments *arguments, const Matrix *matrix)
             printf("%s: %s\n", cell->name, lock_summary(&(Lock){.stack = locked_stack(&stack)}));
         else
             printf("%s: impossible\n  %s\n", cell->name,
-                   replaced(cell->why_not ?: conflict_text(&conflict), "\n", "\n  "));
+                   replaced(recipe ? conflict_text(&conflict) : why_not.message, "\n", "\n  "));
     }
     if (arguments->json)
         puts(json_pretty(json_pack("{s:o}", "cells", cells)));
-    return is_any_solved;
+    return answer(is_any_solved, err);
 }
 
 static bool run(const Arguments *arguments, Error *err)
 {
     const Matrix *matrix = open_matrix(arguments, err);
     return matrix &&
-           answer(matrix->single ? solve_recipe(arguments, matrix->single) : solve_matrix(arguments, matrix), err);
+           (matrix->single ? solve_recipe(arguments, matrix->single, err) : solve_matrix(arguments, matrix, err));
 }
 
 static const Flag flags[] = {SWITCH("json", json, "print JSON"), {0}};
 
 const Command solve_command = {
     .name = "solve",
-    .summary = "Print the stack and the reason for each choice, offline.",
+    .summary = "Print the stack and the reason for each choice.",
     .details = "Where no stack fits, it names the lines that can't hold together, and fixes that it has proved by "
-               "solving again.",
+               "solving again. It needs no network, unless the packages are in a setup.py or a uv.lock: it has uv read "
+               "those, which runs the setup.py.",
     .examples = {"dsrecipe solve", "dsrecipe solve --json | jq .torch"},
     .flags = flags,
     .run = run,

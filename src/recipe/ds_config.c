@@ -3,6 +3,7 @@
 #include <strings.h>
 
 #include "base/arena.h"
+#include "base/caps.h"
 #include "base/file.h"
 #include "base/hjson.h"
 #include "base/path.h"
@@ -92,6 +93,9 @@ static int signs_of_deepspeed(const Node *config)
 static const Node *parse_file(const char *path, Included *included, Error *err)
 {
     const char *text = file_read_text(path, err);
+    if (text && (included->bytes += strlen(text)) > MAX_INCLUDED_BYTES)
+        return or_null(fail(err, "%s: the files that the recipe names are over the limit of %d MiB", path,
+                            MAX_INCLUDED_BYTES >> 20));
     if (!strings_have(included->paths, path))
         vec_push(&included->paths, path);
     bool is_yaml = ends_with(lowercase(path), ".yaml") || ends_with(lowercase(path), ".yml");
@@ -142,14 +146,28 @@ bool is_deepspeed_config(const char *path, const Catalog *catalog)
     return is_one;
 }
 
+/* Each is read once, as the solver interprets a recipe again for every trial. */
+static const Node *config_named(Recipe *recipe, const Node *name, Error *err)
+{
+    const char *path = path_beside(recipe->path, name->text);
+    const Node *config = node_get(recipe->configs, path);
+    if (config)
+        return config;
+    if (!file_exists(path) || folder_exists(path))
+        return or_null(
+            fail_at(name, err, "there is no file %s; name each config by its path from the recipe's folder", path));
+    config = load_config(path, path_folder(recipe->path), &recipe->included, err);
+    recipe->configs = recipe->configs ?: node_new(NODE_MAP);
+    if (config)
+        node_add(recipe->configs, node_of_text(path), (Node *)config);
+    return config;
+}
+
 bool read_deepspeed_config(Recipe *recipe, const Node *node, Error *err)
 {
     if (recipe->wants_tensorflow || (!recipe->wants_deepspeed && recipe->given[KEY_DEEPSPEED_VERSION]))
         return fail_at(node, err, "a config is of no use without DeepSpeed, which this recipe leaves out");
-    const char *path = path_beside(recipe->path, node->text);
-    if (!file_exists(path) || folder_exists(path))
-        return fail_at(node, err, "there is no file %s; name each config by its path from the recipe's folder", path);
-    const Node *config = load_config(path, path_folder(recipe->path), &recipe->included, err);
+    const Node *config = config_named(recipe, node, err);
     if (!config)
         return false;
     bool is_config = is_accelerates(config) || signs_of_deepspeed(config);

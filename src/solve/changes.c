@@ -26,7 +26,7 @@ typedef struct {
 
 static ListChange list_change(const Recipe *wanted, const Recipe *fixed, Key key)
 {
-    const Node *before = items_in(wanted->given[key]), *after = items_in(fixed->given[key]);
+    const Node *before = items_of(wanted->given[key]), *after = items_of(fixed->given[key]);
     ListChange change = {.own = node_new(NODE_LIST)};
     size_t next = 0;
     vec_each (item, before->entries) {
@@ -69,8 +69,10 @@ static const char *some_of(Strings items)
     size_t count = items.len;
     if (count <= MOST_ITEMS_SHOWN)
         return join_words(items, "and");
-    items.len = MOST_ITEMS_SHOWN - 1;
-    return format("%s and %zu more such lines", join(items, ", "), count - items.len);
+    Strings first = {0};
+    while (first.len < MOST_ITEMS_SHOWN - 1)
+        vec_push(&first, items.at[first.len]);
+    return format("%s and %zu more", join(first, ", "), count - first.len);
 }
 
 /* What a file says can't be set from the recipe, so for a program the change is to do without the files. */
@@ -85,18 +87,21 @@ static void add_file_change(Fix *fix)
 static void add_list_steps(Fix *fix, Strings *steps, const Recipe *wanted, const Recipe *fixed, Key key)
 {
     ListChange change = list_change(wanted, fixed, key);
-    Strings theirs = {0}, own = {0}, added = {0};
+    Strings theirs = {0}, files = {0}, own = {0}, added = {0};
     vec_each (line, change.dropped) {
-        if (is_from_a_file(*line, wanted))
-            vec_push(&theirs, format("`%s` in %s", (*line)->text, (*line)->file));
-        else
+        if (!is_from_a_file(*line, wanted)) {
             vec_push(&own, format("`%s`", (*line)->text));
+            continue;
+        }
+        vec_push(&theirs, format("`%s`", (*line)->text));
+        if (!strings_have(files, (*line)->file))
+            vec_push(&files, (*line)->file);
     }
     vec_each (line, change.added)
         vec_push(&added, format("`%s`", (*line)->text));
     if (theirs.len) {
         add_file_change(fix);
-        vec_push(steps, format("loosen or remove %s", some_of(theirs)));
+        vec_push(steps, format("loosen or remove %s in %s", some_of(theirs), some_of(files)));
     }
     if (!own.len && !added.len)
         return;

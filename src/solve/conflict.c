@@ -75,7 +75,9 @@ static Strings facts_of(const Cause *cause, Hints hints)
     Clashes clashes = blame_failure(&search);
     Strings facts = {0};
     vec_each (clash, clashes) {
-        bool is_one_of_many = clash->builds > 1 && clash->check && (clash->check->reads & CHOICE_BIT(CHOICE_TORCH));
+        const Check *check = clash->check;
+        bool is_one_of_many = clash->builds > 1 && check && (check->reads & CHOICE_BIT(CHOICE_TORCH)) &&
+                              !(check->package && check->is_obvious);
         int others = clash->builds - 1;
         vec_push(&facts, is_one_of_many
                              ? format("%s (likewise %d other build%s)", clash->text, others, others > 1 ? "s" : "")

@@ -1,7 +1,6 @@
 #include "solve/digest.h"
 
 #include "base/arena.h"
-#include "recipe/keys.h"
 #include "solve/extensions.h"
 #include "solve/packages.h"
 #include "solve/search.h"
@@ -13,11 +12,6 @@ bool holds_lines(Key key)
 {
     return key == KEY_PACKAGES || key == KEY_REQUIREMENTS || key == KEY_EXTENSIONS || key == KEY_CONSTRAINTS ||
            key == KEY_OVERRIDES;
-}
-
-const Node *items_in(const Node *value)
-{
-    return value ? node_as_list(value) : node_new(NODE_LIST);
 }
 
 bool same_item(const Node *a, const Node *b)
@@ -61,6 +55,7 @@ static bool bears_on_stack(const Catalog *catalog, const char *name)
 static Checks checks_of_lines(const Recipe *recipe)
 {
     Checks checks = {0};
+    add_version_checks(&checks, recipe);
     add_package_checks(&checks, recipe);
     add_extension_checks(&checks, recipe, (Hints){0});
     return checks;
@@ -182,7 +177,7 @@ static const Node *digested(const Node *value, Key key, const Recipe *bare, cons
         return value;
     if (key_shape(key) == WHOLE_VALUE)
         return NULL;
-    const Node *items = items_in(value);
+    const Node *items = items_of(value);
     Node *kept = empty_like(value);
     kept->entries = (holds_lines(key) ? telling_lines(items, bare, probes) : telling_items(items, key, bare))->entries;
     return kept->entries.len == items->entries.len ? value : kept->entries.len ? kept : NULL;
@@ -220,8 +215,8 @@ static bool line_suits(const Node *line, Key key, const Recipe *bare, const Cand
 /* A line that the digest lacks may say the same as one that the fix took out. It stays if it suits the fix's stack. */
 static const Node *lines_after_fix(Key key, const Recipe *whole, const Recipe *digest, const Recipe *fixed, Hints hints)
 {
-    const Node *all = items_in(whole->given[key]), *before = items_in(digest->given[key]),
-               *after = items_in(fixed->given[key]);
+    const Node *all = items_of(whole->given[key]), *before = items_of(digest->given[key]),
+               *after = items_of(fixed->given[key]);
     const Recipe *bare = without_lists(fixed, KEY_OVERRIDES);
     Search search = search_prepare(fixed, hints);
     if (!search_run(&search))

@@ -2,6 +2,7 @@
  * digest: the recipe less the items that change nothing for the solver. Its size is bounded by the catalog's. */
 #pragma once
 
+#include "recipe/reading.h"
 #include "solve/solve.h"
 
 /* For a recipe that conflicts. So does its digest. */
@@ -11,8 +12,6 @@ const Recipe *digest_undo(const Recipe *whole, const Recipe *digest, const Recip
 
 /* Whether the key's items are pip's requirements. */
 bool holds_lines(Key key);
-/* The items of a key's value, which may be NULL. */
-const Node *items_in(const Node *value);
 /* The very item, and not just one that reads the same. */
 bool same_item(const Node *a, const Node *b);
 bool has_item(const Node *list, const Node *item);

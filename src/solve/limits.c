@@ -45,7 +45,9 @@ bool limit_applies(const Limit *limit, const Candidate *candidate, const Gpu *gp
         if (!value || !range_admits(limit->when[axis], *value))
             return false;
     }
-    return !limit->arch || same(limit->arch, candidate->recipe->arch->fact.id);
+    const Recipe *recipe = candidate->recipe;
+    return (!limit->arch || same(limit->arch, recipe->arch->fact.id)) &&
+           (!limit->accelerator || same(limit->accelerator, accelerator_names[recipe->accelerator]));
 }
 
 const char *limit_reason(const Limit *limit, const Candidate *candidate, const Gpu *gpu)

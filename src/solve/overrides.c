@@ -7,7 +7,7 @@
 
 static const Recipe *with_more(const Recipe *recipe, Key key, Strings more)
 {
-    const Node *own = items_in(recipe->given[key]);
+    const Node *own = items_of(recipe->given[key]);
     Node *list = node_new(NODE_LIST);
     vec_each (item, own->entries)
         node_add(list, NULL, item->value);
@@ -58,8 +58,8 @@ const Recipe *overriding_pins(const Recipe *recipe, Hints hints)
 
 static Requirements dropped_packages(const Recipe *recipe, const Recipe *loosened)
 {
-    const Node *before = items_in(recipe->given[KEY_REQUIREMENTS]),
-               *after = items_in(loosened->given[KEY_REQUIREMENTS]);
+    const Node *before = items_of(recipe->given[KEY_REQUIREMENTS]),
+               *after = items_of(loosened->given[KEY_REQUIREMENTS]);
     Requirements dropped = {0};
     Strings names = {0};
     vec_each (item, before->entries) {
@@ -122,5 +122,9 @@ const Recipe *overriding_lines(const Recipe *recipe, const Recipe *loosened, Hin
     vec_each (line, dropped)
         if (!releases_of(recipe->catalog, line->name).len)
             vec_push(&overrides, override_for(line->name, &search.candidate));
+    /* The catalog has no word on a torchvision that is older than itself, so the search let that line stay. */
+    vec_each (name, recipe->catalog->defaults.torch_packages)
+        if (line_for_another_torch(&search.candidate, *name) && !strings_have(overrides, *name))
+            vec_push(&overrides, *name);
     return with_more(restored, KEY_OVERRIDES, overrides);
 }

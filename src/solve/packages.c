@@ -41,7 +41,7 @@ const Requirement *torch_pin(const Torch *torch, const char *name)
 RULE(line_admits_torch)
 {
     const Requirement *line = check->package;
-    if (!same(line->name, framework_package(c->torch)) || range_admits(line->range, c->torch->version))
+    if (range_admits(line->range, c->torch->version))
         return true;
     return broken(why, "%s",
                   beyond_catalog(c->recipe, CHOICE_TORCH, line->range)
@@ -110,16 +110,28 @@ static bool overrides_torch(const Recipe *recipe)
     return strings_have(stack_packages_in(recipe, recipe->overrides), "torch");
 }
 
+enum { TORCH = CHOICE_BIT(CHOICE_TORCH), DEEPSPEED = CHOICE_BIT(CHOICE_DEEPSPEED) };
+
+void add_version_checks(Checks *checks, const Recipe *recipe)
+{
+    Lines lines = lines_that_count(recipe);
+    vec_each (line, lines) {
+        const Requirement *one = line->requirement;
+        if (same(one->name, recipe->wants_tensorflow ? "tensorflow" : "torch"))
+            vec_push(checks, (Check){.holds = line_admits_torch, .reads = TORCH, .package = one, .is_obvious = true});
+        if (same(one->name, "deepspeed") && (recipe->wants_deepspeed || line->is_installed))
+            vec_push(checks,
+                     (Check){.holds = line_admits_deepspeed, .reads = DEEPSPEED, .package = one, .is_obvious = true});
+    }
+}
+
 void add_package_checks(Checks *checks, const Recipe *recipe)
 {
-    enum { TORCH = CHOICE_BIT(CHOICE_TORCH), DEEPSPEED = CHOICE_BIT(CHOICE_DEEPSPEED) };
     Lines lines = lines_that_count(recipe);
     bool heeds_companions = !overrides_torch(recipe);
     vec_each (line, lines) {
         const Requirement *one = line->requirement;
         const Companion *companion = heeds_companions ? wanted_releases(recipe, line) : NULL;
-        if (same(one->name, "torch") || same(one->name, "tensorflow"))
-            vec_push(checks, (Check){.holds = line_admits_torch, .reads = TORCH, .package = one});
         if (one->build && strings_have(recipe->catalog->defaults.torch_packages, one->name))
             vec_push(checks, (Check){.holds = line_admits_build, .reads = TORCH, .package = one});
         if (!line->is_overridden && strings_have(recipe->catalog->pinned_packages, one->name))
@@ -127,28 +139,37 @@ void add_package_checks(Checks *checks, const Recipe *recipe)
         if (companion)
             vec_push(checks,
                      (Check){.holds = companion_accepts_torch, .reads = TORCH, .package = one, .companion = companion});
-        if (same(one->name, "deepspeed") && (recipe->wants_deepspeed || line->is_installed))
-            vec_push(checks, (Check){.holds = line_admits_deepspeed, .reads = DEEPSPEED, .package = one});
         add_line_limit_checks(checks, recipe, one);
     }
+}
+
+static const TorchNeed *matching_release(const Candidate *pick, const char *name)
+{
+    const Companion *companion = catalog_companion(pick->recipe->catalog, name);
+    return companion ? release_for(companion, pick->torch) : NULL;
+}
+
+const Requirement *line_for_another_torch(const Candidate *pick, const char *name)
+{
+    const TorchNeed *release = matching_release(pick, name);
+    Lines lines = lines_that_count(pick->recipe);
+    vec_each (line, lines)
+        if (release && same(line->requirement->name, name) &&
+            !ranges_overlap(line->requirement->range, release->releases))
+            return line->requirement;
+    return NULL;
 }
 
 /* With torch overridden, uv no longer sees which torchvision goes with it, and would take the newest. */
 static void match_companions(Stack *stack)
 {
     const Candidate *pick = &stack->pick;
-    Lines lines = lines_that_count(pick->recipe);
     vec_each (name, pick->recipe->catalog->defaults.torch_packages) {
-        const Companion *all = catalog_companion(pick->recipe->catalog, *name);
-        const TorchNeed *release = all ? release_for(all, pick->torch) : NULL;
-        const Requirement *against = NULL;
-        vec_each (line, lines)
-            if (release && same(line->requirement->name, *name) &&
-                !ranges_overlap(line->requirement->range, release->releases))
-                against = line->requirement;
-        if (against)
+        const TorchNeed *release = matching_release(pick, *name);
+        const Requirement *odd = line_for_another_torch(pick, *name);
+        if (odd)
             vec_push(&stack->notes, format("%s is made for another torch than %s, and may well fail to import",
-                                           against->text, pick->torch->version.text));
+                                           odd->text, pick->torch->version.text));
         else if (release)
             vec_push(&stack->constraints,
                      format("%s%s%s", *name, release->releases.at->kind == BOUND_SERIES ? "==" : "",

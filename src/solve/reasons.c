@@ -73,7 +73,7 @@ static void give_reasons(Stack *stack, const Search *search)
         search, CHOICE_DEEPSPEED, as_asked(recipe, KEY_DEEPSPEED_VERSION, "the newest"), "the newest that fits");
     if (!recipe->wants_deepspeed && !recipe->given[KEY_DEEPSPEED_VERSION])
         reasons[CHOICE_DEEPSPEED] = format("it is not for %s", desktop ? recipe->distro->fact.id : "TensorFlow");
-    if (recipe->fork.text && recipe->wants_deepspeed && !recipe->given[KEY_DEEPSPEED_VERSION])
+    if (recipe->fork.text && recipe->wants_deepspeed)
         reasons[CHOICE_DEEPSPEED] = "only assumed: it comes from an address, and `lock` reads the fork's own version";
     reasons[CHOICE_PYTHON] =
         tool_reason(search, CHOICE_PYTHON, pick->python, as_asked(recipe, KEY_PYTHON, distros_own));

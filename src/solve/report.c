@@ -87,7 +87,7 @@ static const char *place_of(const Node *node, const Recipe *recipe)
 
 static void add_blamed(Strings *lines, const Recipe *core, Key key)
 {
-    const Node *value = core->given[key], *items = items_in(value);
+    const Node *value = core->given[key], *items = items_of(value);
     bool is_from_files = false;
     vec_each (item, items->entries)
         is_from_files |= holds_lines(key) && is_from_a_file(item->value, core);

@@ -282,6 +282,7 @@ static bool has_what_it_reads(const Recipe *recipe, const Check *check)
 Checks checks_for(const Recipe *recipe)
 {
     Checks checks = {0};
+    add_version_checks(&checks, recipe);
     add_platform_checks(&checks, recipe);
     for (size_t i = 0; i < COUNT(stack_rules); i++)
         if (has_what_it_reads(recipe, &stack_rules[i]))

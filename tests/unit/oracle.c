@@ -38,17 +38,35 @@ static bool excludes(const Requirement *package, Strings needs)
     return false;
 }
 
+static bool names(Requirements lines, const char *name)
+{
+    vec_each (line, lines)
+        if (same(line->name, name))
+            return true;
+    return false;
+}
+
+/* Loops over the overrides, the constraints, and the packages that no override replaces. */
+#define each_line(line, r)                                                                               \
+    for (int list = 0; list < 3; list++)                                                                 \
+        vec_each (line, *(list == 0 ? &(r)->packages : list == 1 ? &(r)->overrides : &(r)->constraints)) \
+            if (list || !names((r)->overrides, line->name))
+
 static bool package_takes_torch(const Recipe *r, const Requirement *package, const Torch *torch)
 {
     int releases = 0, fitting = 0;
     const Companion *companion = catalog_companion(r->catalog, package->name);
-    for (size_t i = 0; companion && i < companion->needs.len; i++) {
+    bool counts = companion && names(r->packages, package->name) && !names(r->overrides, "torch");
+    for (size_t i = 0; counts && i < companion->needs.len; i++) {
         bool is_wanted = ranges_overlap(companion->needs.at[i].releases, package->range);
         releases += is_wanted;
         fitting += is_wanted && range_admits(companion->needs.at[i].torch, torch->version);
     }
-    return (fitting || !releases) && !excludes(package, torch->pins) &&
-           (!same(package->name, "torch") || range_admits(package->range, torch->version));
+    vec_each (pin, torch->pins)
+        if (same(pin->name, package->name) && !ranges_overlap(pin->range, package->range) &&
+            !names(r->overrides, pin->name))
+            return false;
+    return (fitting || !releases) && (!same(package->name, "torch") || range_admits(package->range, torch->version));
 }
 
 static bool torch_is_good(const Candidate *c)
@@ -67,8 +85,7 @@ static bool torch_is_good(const Candidate *c)
             good = good && driver_reaches(r->driver, gpu->min_driver) &&
                    (!gpu->max_driver.length || r->driver.part[0] <= gpu->max_driver.part[0]);
     }
-    vec_each (package, r->packages)
-        good = good && package_takes_torch(r, package, c->torch);
+    each_line(package, r) good = good && package_takes_torch(r, package, c->torch);
     return good;
 }
 
@@ -128,8 +145,9 @@ static bool deepspeed_is_good(const Candidate *c)
         (range_admits(ds->accepts_mismatch, c->toolkit->version) && range_admits(ds->accepts_mismatch, c->build->cuda));
     vec_each (op, r->ops)
         good = good && ds && !(*op)->only_on_cpu && range_admits((*op)->deepspeed, ds->version);
-    vec_each (package, r->packages)
-        good = good && (!same(package->name, "deepspeed") || (ds && range_admits(package->range, ds->version)));
+    each_line(package, r) good =
+        good && (!same(package->name, "deepspeed") ||
+                 (ds ? range_admits(package->range, ds->version) : !names(r->packages, "deepspeed")));
     return good;
 }
 
@@ -144,7 +162,8 @@ static bool is_in_force(const Limit *limit, const Candidate *c)
     return has_gpu && range_admits(when[AXIS_TORCH], c->torch->version) &&
            range_admits(when[AXIS_CUDA], c->build->cuda) && range_admits(when[AXIS_TOOLKIT], c->toolkit->version) &&
            range_admits(when[AXIS_PYTHON], c->python.version) &&
-           (!limit->arch || same(limit->arch, c->recipe->arch->fact.id));
+           (!limit->arch || same(limit->arch, c->recipe->arch->fact.id)) &&
+           (!limit->accelerator || same(limit->accelerator, "cuda"));
 }
 
 typedef VEC(const Limit *) Limits;
@@ -157,8 +176,7 @@ static Limits limits_that_bite(const Recipe *r)
         bool bites = limit->effect == EFFECT_FORBID;
         vec_each (op, r->ops)
             bites |= strings_have(limit->ops, (*op)->fact.id);
-        vec_each (package, r->packages)
-            bites |= excludes(package, limit->constraints);
+        each_line(package, r) bites |= excludes(package, limit->constraints);
         if (bites)
             vec_push(&biting, limit);
     }

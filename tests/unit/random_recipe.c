@@ -61,6 +61,8 @@ const char *random_recipe(const Catalog *catalog)
     maybe(&text, 2, "torch", a_range_near(catalog_ids(catalog->torches)));
     maybe(&text, 6, "cuda", a_range_near(toolkits));
     maybe(&text, 4, "packages", a_list_of(packages));
+    maybe(&text, 10, "constraints", a_list_of(packages));
+    maybe(&text, 10, "overrides", a_list_of(packages));
     buffer_add(&text, "toolkit:\n");
     maybe(&text, 5, "  version", a_range_near(toolkits));
     maybe(&text, 6, "  source", any_of(strings_from(toolkit_source_names)));
@@ -71,4 +73,31 @@ const char *random_recipe(const Catalog *catalog)
     maybe(&text, 4, "  ops", a_list_of(catalog_ids(catalog->ops)));
     maybe(&text, 10, "  skip_cuda_check", "true");
     return buffer_text(&text);
+}
+
+static const char *a_line(const Catalog *catalog)
+{
+    const char *symbol = any_of(STRINGS("!=", "!=", "!=", "!=", "!=", "!=", ">=", "<="));
+    switch (random_below(8)) {
+    case 0:
+        return format("torch%s%s", symbol, any_of(catalog_ids(catalog->torches)));
+    case 1:
+        return format("deepspeed%s%s", symbol, any_of(catalog_ids(catalog->deepspeeds)));
+    case 2:
+        return format("triton%s3.%zu.0", symbol, random_below(9));
+    case 3:
+        return format("torchvision%s0.%zu.0", symbol, 16 + random_below(13));
+    case 4:
+        return one_in(8) ? any_of(STRINGS("numpy>=2", "pydantic<2")) : "numpy";
+    default:
+        return format("package-%zu==1.0", random_below(1000));
+    }
+}
+
+Strings random_lines(const Catalog *catalog, size_t count)
+{
+    Strings lines = {0};
+    while (lines.len < count)
+        vec_push(&lines, a_line(catalog));
+    return lines;
 }

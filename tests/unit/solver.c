@@ -2,7 +2,7 @@
 #include "oracle.h"
 #include "unit.h"
 
-enum { RECIPES = 10000, MOST_LINES = 12 };
+enum { RECIPES = 10000, LONG_RECIPES = 60, LONG_LIST = 120, MOST_LINES = 12 };
 
 static bool has_stack(const Recipe *recipe)
 {
@@ -77,4 +77,26 @@ TEST(the_solver_agrees_with_brute_force)
         arena_release(mark);
     }
     assert_true(solved >= RECIPES / 4 && solved <= RECIPES * 3 / 4);
+}
+
+/* These are too long to be examined line by line, so the conflict is found on a digest. */
+TEST(long_lists_get_true_conflicts_and_true_fixes)
+{
+    int conflicts = 0;
+    for (int round = 0; round < LONG_RECIPES; round++) {
+        ArenaMark mark = arena_mark();
+        const Catalog *catalog = test_catalog();
+        const char *text = format("packages: [%s]\nconstraints: [%s]\n", join(random_lines(catalog, LONG_LIST), ", "),
+                                  join(random_lines(catalog, random_below(2) * LONG_LIST), ", "));
+        const Recipe *recipe = recipe_from(text);
+        Stack stack;
+        Conflict conflict;
+        bool has_answer = solve(recipe, (Hints){0}, &stack, &conflict);
+        const char *fault = has_answer ? judge_stack(recipe, &stack) : judge_conflict(recipe, &conflict);
+        if (fault)
+            assert_string_equal(format("%s, for:\n%s", fault, text), "");
+        conflicts += !has_answer;
+        arena_release(mark);
+    }
+    assert_true(conflicts >= LONG_RECIPES / 2);
 }

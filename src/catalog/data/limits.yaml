@@ -1,5 +1,5 @@
 # Combinations that don't work, though nothing declares it. A limit applies where all of
-# `when` holds (ranges of torch, cuda, deepspeed, toolkit, python and gpu) and, if given, `arch`.
+# `when` holds (ranges of torch, cuda, deepspeed, toolkit, python and gpu) and, if given, `arch` and `accelerator`.
 # It then rules out the whole stack, or else
 #   ops                only these ops
 #   constraints        only other versions of these packages
@@ -58,6 +58,12 @@ two-digit-capability:
   because: DeepSpeed {deepspeed} turns the capability of {gpu} into a flag that nvcc rejects; 0.16.4 mends it
   cause: deepspeed-too-old-for-gpu
   source: op_builder/builder.py (compute_capability_args)
+
+cpu-needs-intels-extension:
+  when: {deepspeed: "<0.14.1"}
+  accelerator: cpu
+  because: DeepSpeed {deepspeed} runs on CPUs only with Intel's extension for torch; 0.14.1 mends it
+  source: accelerator/real_accelerator.py
 
 import-runs-nvcc:
   when: {deepspeed: ">=0.14.1,<0.19.5"}
