@@ -16,7 +16,11 @@ void fuzz_one(const unsigned char *bytes, size_t size)
         must(image_name_parse(image_name_text(name), &name, &(Error){0}));
     version_parse(text, &(Version){0});
     wheel_name_parse(text, &(WheelName){0});
-    requirement_parse(text);
+    Requirement requirement = requirement_parse(text);
+    requirement_admits(&requirement, "2.4.0rc1+cu121");
+    ranges_overlap(requirement.range, range);
+    requirement_for_extras(text, STRINGS("a"));
+    pep440_is_older(text, "1");
     MarkerTarget target = marker_target(fuzz_catalog, fuzz_catalog->distros.at, fuzz_catalog->arches.at);
     target.python = *fuzz_catalog->distros.at->python.at;
     requirement_applies(text, target);
