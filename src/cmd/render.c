@@ -58,8 +58,8 @@ static bool write_each(const Arguments *arguments, Placements placements, Error 
             if (!strchr(file->name, '/') && *file->name != '.')
                 printf("wrote %s\n", path_join(placed->folder, file->name));
         if (placed->has_archive)
-            printf("wrote %s, with your own files (%.1f MB)%s\n", path_join(placed->folder, SOURCES_FILE),
-                   (double)placed->sources->size / 1e6,
+            printf("wrote %s, with your own files, %zu MB%s\n", path_join(placed->folder, SOURCES_FILE),
+                   placed->sources->size / 1000000 + 1,
                    strings_have(placed->record.targets, "script") && !script_holds_archive(placed->sources)
                        ? "; bootstrap.sh needs it beside itself"
                        : "");

@@ -122,7 +122,7 @@ static Strings build_command(const Plan *plan)
     vec_each (name, secrets)
         vec_push(&words, format("--secret id=%s,env=%s", *name, *name));
     vec_push(&words, plan->shares_runtime ? "--file Dockerfile .." : ".");
-    return split(join(words, " "), " ");
+    return words;
 }
 
 /* Only for the GPUs that `--gpus all` doesn't reach. */

@@ -51,9 +51,7 @@ static bool is_bundle(const char *path)
 
 static bool is_our_output(const Walk *walk, const Scope *scope, const Source *source)
 {
-    const char *recipe = path_name(walk->lock->recipe_path);
-    if (same(source->name, lock_path_for(recipe)) || same(source->name, path_folder(cell_lock_path(recipe, "any"))) ||
-        same(source->name, TRACKED_FILE))
+    if (strings_have(walk->beside_recipe, source->path))
         return true;
     if (scope->rendered && strings_have(scope->rendered_files, source->path + strlen(path_join(scope->rendered, ""))))
         return true;
@@ -259,7 +257,9 @@ static bool take_named(Walk *walk, Source source, int links_followed, Error *err
 bool walk_start(Walk *walk, const Lock *lock, const char *output, Error *err)
 {
     *walk = (Walk){lock, path_real(path_folder(lock->recipe_path)), folder_real(output), .tracked = json_object()};
-    const char *list = path_join(walk->root, TRACKED_FILE);
+    const char *recipe = path_join(walk->root, path_name(lock->recipe_path)),
+               *list = path_join(walk->root, TRACKED_FILE);
+    walk->beside_recipe = STRINGS(lock_path_for(recipe), path_folder(cell_lock_path(recipe, "any")), list);
     return !file_exists(list) || tracked_read(list, walk->root, walk->tracked, err);
 }
 
@@ -282,8 +282,8 @@ static const char *some_of(Strings names)
     return join_words(shown, "and");
 }
 
-/* The first part of each, where they lie in one. */
-static Strings outermost(Strings names)
+/* Those in the usual folder are too many to name. */
+static Strings summarized(Strings names)
 {
     Strings folders = {0};
     vec_each (name, names)
@@ -305,7 +305,7 @@ void walk_report(const Walk *walk)
     for (Omission why = 0; why < OMISSION_COUNT; why++)
         if (walk->left_out[why].len)
             progress("left out %s: %s", reasons[why],
-                     some_of(why == AS_OUTPUT ? outermost(walk->left_out[why]) : walk->left_out[why]));
+                     some_of(why == AS_OUTPUT ? summarized(walk->left_out[why]) : walk->left_out[why]));
     if (walk->stray_links.len)
         progress("note: these travel as links, without what they lead to: %s", some_of(walk->stray_links));
 }

@@ -16,7 +16,8 @@ typedef struct {
     off_t size;
     bool is_ignored; /* and taken all the same, as the recipe names it */
     bool is_tracked; /* by git, although a pattern matches it */
-    bool is_empty, is_locked;
+    bool is_empty;   /* a folder of which nothing is taken */
+    bool is_locked;  /* by its hash */
 } Source;
 
 typedef enum {
@@ -33,7 +34,8 @@ typedef enum {
 typedef struct {
     const Lock *lock;
     const char *root, *output; /* the recipe's folder and the one that is rendered, with no link in them */
-    json_t *tracked;
+    Strings beside_recipe;     /* the paths of what dsrecipe writes there */
+    json_t *tracked;           /* as repository_read gives it */
     VEC(Source) found;
     Strings left_out[OMISSION_COUNT];
     Strings stray_links; /* those that lead out of what travels */

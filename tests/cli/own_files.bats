@@ -168,3 +168,22 @@ commit() {
     [ "$(stat --format %i images/many/*/sources.tar | uniq -c | awk '{ print $1 }')" = 2 ]
     grep -q 'source=many-[a-z-]*/sources.tar' images/many/*devel/Dockerfile
 }
+
+@test "a bundle has the files as they lay, and renders to the same archive with no repository" {
+    stand_in pip3 "PIP_CONFIG_FILE=/dev/null exec $TOOLS/pip \"\$@\""
+    locked 'copy: .'
+    make_files .env data/{tracked,ignored}
+    printf '%s\n' .env data/ >.gitignore
+    install --mode 600 /dev/null private
+    mkdir empty && ln -s data/tracked link
+    git init --quiet && git add --force data/tracked
+    dsrecipe bundle -o all.tar
+    [ "$(stat --format %a all.tar)" = 600 ]
+    dsrecipe render
+    tar --extract --file all.tar --directory ..
+    cmp {.,../default-bundle}/images/default/sources.tar
+    cd ../default-bundle
+    dsrecipe render --check
+    [ "$(travelled | xargs)" = ".gitignore data/tracked link private recipe.yaml" ]
+    [[ $(stat --format %a private images/default/{sources.tar,bootstrap.sh} | xargs) == "600 600 700" && ! -e .env ]]
+}

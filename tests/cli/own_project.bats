@@ -89,3 +89,17 @@ PYTHON
     run -1 bash out/job.sbatch deepspeed train.py
     says "can't hand MY_TOKEN"
 }
+
+@test "a desktop gets the project and the extended variable" {
+    project . shed
+    printf '%s\n' /home /toy >.gitignore
+    printf '%s\n' 'distro: macos' 'torch: 2.11.0' 'deepspeed: none' 'packages: ["-e ."]' 'env: {MINE: "/x:$MINE"}' >recipe.yaml
+    dsrecipe lock
+    dsrecipe render -o mac
+    # The toy torch fails the device test, which comes last.
+    PIP_INDEX_URL=$UV_DEFAULT_INDEX PYTHON=/usr/bin/python3 run -1 sh mac/install.sh
+    [ "$(mac/.venv/bin/run-shed)" = first ]
+    local show='import os, sys; os.execv(sys.executable, [sys.executable, "-c", "import os; print(os.environ[\"MINE\"])"])'
+    [ "$(MINE=/m mac/.venv/bin/python -c "$show") $(mac/.venv/bin/python -c "$show")" = "/x:/m /x" ]
+    dsrecipe render -o mac --check
+}
