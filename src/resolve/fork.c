@@ -14,7 +14,7 @@ static const char *requirement_at(const Requirement *fork, const char *commit)
 {
     const char *bracket = strchr(before(fork->text, "@:"), '['),
                *name = bracket ? format("deepspeed%s]", before(bracket, "]")) : "deepspeed";
-    if (!is_in_git(fork))
+    if (!commit)
         return format("%s @ %s", name, fork->url);
     Pin pin = git_pin(name, fork->url);
     pin.commit = commit;

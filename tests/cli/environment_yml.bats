@@ -27,8 +27,8 @@ gives() {
 @test "CUDA is told by the most exact of its names, and the recipe outranks them" {
     gives "2.5.1+cu121 3.11" pytorch=2.5 cuda-version=12.6 pytorch-cuda=12.1
     gives "2.5.1+cu121 3.11" cuda-version=12.6 pytorch=2.5.1=py3.11_cuda12.1_cudnn9.1.0_0
-    gives "2.5.1+cu118 3.11" pytorch=2.5 cudatoolkit=11.8.0
-    gives "2.5.1+cu118 3.11" 'pytorch=2.5.*=cuda112*'
+    MORE='distro: ubuntu-22.04' gives "2.5.1+cu118 3.10" pytorch=2.5 cudatoolkit=11.8.0
+    MORE='distro: ubuntu-22.04' gives "2.5.1+cu118 3.10" 'pytorch=2.5.*=cuda112*'
     gives "2.5.1+cu121 3.11" pytorch=2.5 nvidia/label/cuda-12.1.1::cuda=12.1.1
     MORE='cuda: 12.4' gives "2.5.1+cu124 3.11" pytorch=2.5 pytorch-cuda=12.1
     gives "2.5.1+cpu 3.11" pytorch=2.5 cpuonly

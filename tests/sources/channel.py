@@ -20,6 +20,7 @@ def programs(*names):
 PACKAGES = [
     # micromamba asks it what pip has installed.
     ("python", "3.11.9", ["libzlib"], {"bin/python": "#!/bin/sh\necho {}\n", **programs("idle3")}),
+    ("pip", "1.0", [PYTHON], {}),
     ("libzlib", "1.0", [], {}),
     ("fetcher", "1.0", ["libzlib", "helpers"], programs("fetch", "tac", "gcc")),
     ("helpers", "1.0", [], programs("sort", "fetch-helper")),

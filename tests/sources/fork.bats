@@ -44,7 +44,7 @@ lock_fork() {
 
 # builder_gets VERSION: this machine's gcc stands in for the lock's g++.
 builder_gets() {
-    render_out
+    render_out --force
     sed -i -e 's|^cxx=.*|cxx=/usr/bin/gcc|' -e '/^system.compiler.requested=/d' out/pins/toolchain.txt
     run -1 live ops
     says "the builder has $1"
@@ -68,7 +68,7 @@ builder_gets() {
     grep ^KEY= out/ops.env >key
     relock --upgrade-package deepspeed
     grep -q "commit: $COMMIT" recipe.lock
-    render_out
+    render_out --force
     run -1 grep -Ff key out/ops.env
 }
 
@@ -99,12 +99,11 @@ builder_gets() {
     lock_fork "git+http://me:\${LAB_PASSWORD}@${ADDRESS}/private/${FOLDER##*/}/.git@main" 'secrets: [LAB_PASSWORD]' 'base: bootstrap'
     make_environment
     builder_gets 0.19.9
-    LAB_PASSWORD='' run -1 live ops
-    says "needs the variable LAB_PASSWORD"
-    builder_gets 0.19.9
     dsrecipe bundle --catalog "$OVERLAY"
     run -1 grep -r "$LAB_PASSWORD" .
     unset LAB_PASSWORD
+    run -1 live ops
+    says "needs the variable LAB_PASSWORD"
     tar -xf default-bundle.tar
     note_requests
     DSRECIPE_ARTIFACTS=$PWD/default-bundle/images/default/artifacts builder_gets 0.19.9
