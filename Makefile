@@ -37,7 +37,7 @@ MAKEFLAGS += --jobs=$(shell nproc)
 endif
 
 .PHONY: all setup test test-sources lint format quickstart e2e e2e-check e2e-script e2e-cluster e2e-diagnose fuzz hold-fatbins \
-        e2e-pipeline e2e-vm e2e-platforms e2e-project e2e-bake e2e-install bench bench-image bench-ops bench-install gpu-kit \
+        e2e-pipeline e2e-vm e2e-platforms e2e-project e2e-bake e2e-install bench bench-image bench-ops bench-install bench-projects gpu-kit \
         test-hosts test-compilers test-all x86-wheel e2e-bootstrap e2e-engines e2e-finetune presets rendered-presets docs install uninstall dist deb clean
 .DELETE_ON_ERROR:
 
@@ -206,6 +206,9 @@ bench-ops: build/dsrecipe
 
 bench-install: build/dsrecipe
 	@tests/bench/install.sh
+
+bench-projects: build/dsrecipe
+	@tests/bench/projects.sh $<
 
 gpu-kit: build/dsrecipe build/sanitized/write-demands
 	tests/gpu-kit/pack.sh build/gpu-kit.tar.gz

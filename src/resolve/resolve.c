@@ -11,6 +11,7 @@
 #include "resolve/own_packages.h"
 #include "resolve/places.h"
 #include "resolve/project.h"
+#include "resolve/signing_keys.h"
 #include "resolve/stack.h"
 #include "resolve/system.h"
 
@@ -172,6 +173,24 @@ static Outcome lock_sets(const Task *task, Strings *deepspeeds_tried, Hints *hin
     return PICK_AGAIN;
 }
 
+static bool is_condas_by_default(const Lock *lock)
+{
+    return lock->stack.toolkit_source == SOURCE_CONDA && !json_object_get(lock->recipe, key_name(KEY_TOOLKIT_SOURCE));
+}
+
+/* conda-forge has the same toolkits as NVIDIA's repository. A first lock takes those where that is out of reach, and a
+ * later one keeps them. An outage moves no lock that has NVIDIA's. */
+static const Recipe *with_condas_toolkit(const Stack *stack, Hints hints)
+{
+    const Recipe *recipe = stack->pick.recipe;
+    if (stack->pick.source != SOURCE_NVIDIA_REPO || recipe->given[KEY_TOOLKIT_SOURCE])
+        return NULL;
+    Recipe *changed = arena_copy(recipe, sizeof *recipe);
+    changed->toolkit_source = SOURCE_CONDA;
+    changed->given[KEY_TOOLKIT_SOURCE] = node_of_text(toolkit_source_names[SOURCE_CONDA]);
+    return is_solvable(changed, hints) ? changed : NULL;
+}
+
 static bool lock_stack(Lock *lock, Stack *stack, const Recipe *recipe, Relock relock, const Pins kept[SET_COUNT],
                        Error *err)
 {
@@ -183,6 +202,11 @@ static bool lock_stack(Lock *lock, Stack *stack, const Recipe *recipe, Relock re
         Conflict conflict;
         if (!solve(recipe, hints, stack, &conflict))
             return refuse(err, "%s", conflict_text(&conflict));
+        const Recipe *instead = with_condas_toolkit(stack, hints);
+        if (instead && relock.old && is_condas_by_default(relock.old)) {
+            recipe = instead;
+            continue;
+        }
         *lock = (Lock){.stack = locked_stack(stack)};
         lock->stack.base = base.name;
         lock->stack.library_path = base.library_path;
@@ -190,6 +214,12 @@ static bool lock_stack(Lock *lock, Stack *stack, const Recipe *recipe, Relock re
             return false;
         outcome =
             lock_sets(&(Task){lock, stack, kept, relock.launcher, relock.answers}, &deepspeeds_tried, &hints, err);
+        if (outcome == PICK_FAILED && instead && strstr(err->message, KEY_OUT_OF_REACH "nvidia ") &&
+            !(relock.old && relock.old->stack.toolkit_source == SOURCE_NVIDIA_REPO)) {
+            progress("%s\nsolving again with the toolkit from conda-forge", err->message);
+            recipe = instead;
+            outcome = PICK_AGAIN;
+        }
     }
     return outcome == PICK_LOCKED;
 }

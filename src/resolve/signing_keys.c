@@ -63,7 +63,7 @@ static bool fetch(SigningKeys keys, const char *path, Error *err)
     size_t size;
     const char *bytes = http_get(keys.url, &size, err);
     if (!bytes)
-        return fail_within(err, "can't fetch the key of %s (%s names a mirror)", keys.repository->fact.id,
+        return fail_within(err, KEY_OUT_OF_REACH "%s (%s names a mirror)", keys.repository->fact.id,
                            repository_variable(keys.repository, "MIRROR"));
     return file_write_bytes(path, bytes, size, err);
 }

@@ -3,6 +3,9 @@
 
 #include "catalog/catalog.h"
 
+/* How the error starts, before the repository's name. It reaches `lock` from a worker, as text. */
+#define KEY_OUT_OF_REACH "can't fetch the key of "
+
 typedef struct {
     const Repository *repository;
     const char *url;
