@@ -18,14 +18,23 @@ const char *locked_line(const Reading *reading, const char *name)
     return json_text_at(reading->locked, name);
 }
 
-/* A lock has the address of whichever mirror its author used. The one that most packages come from stands for ours. */
-static const char *usual_index(const Recipe *recipe, const Node *packages)
+static bool is_declared(const LockFile *file, const char *index)
+{
+    vec_each (declared, file->declared_indexes)
+        if (same(path_join(*declared, ""), path_join(index, "")))
+            return true;
+    return false;
+}
+
+/* A lock has the address of whichever mirror its author used. Of those that the project doesn't declare, the one that
+ * most packages come from stands for ours. */
+static const char *usual_index(const LockFile *file, const Node *packages)
 {
     json_t *counts = json_object();
     const char *usual = NULL;
     vec_each (package, packages->entries) {
         const char *index = text_of(package->value, "index");
-        if (!index || is_pytorchs(recipe, index))
+        if (!index || is_pytorchs(file->reading->recipe, index) || is_declared(file, index))
             continue;
         json_int_t count = json_integer_value(json_object_get(counts, index)) + 1;
         json_object_set_new(counts, index, json_integer(count));
@@ -118,8 +127,7 @@ static bool take_package(const LockFile *file, const Node *package, Error *err)
     /* PyTorch's index has its own copies of other packages, which we take from the usual one. */
     bool is_copy = index && is_pytorchs(recipe, index) && !strchr(version ?: "", '+') &&
                    !strings_have(recipe->catalog->defaults.torch_packages, name);
-    bool is_tied = index && is_address(index) && !is_copy &&
-                   (!same(index, file->usual_index) || strings_have(file->declared_indexes, index));
+    bool is_tied = index && is_address(index) && !is_copy && !same(index, file->usual_index);
     return (!is_tied || give_tie(recipe, package, name, index, err)) &&
            (is_copy || take_files(file, package, pinned, err));
 }
@@ -134,7 +142,11 @@ static bool take_lock(LockFile file, const char *path, Error *err)
     const Node *packages = items_of(node_get(file.root, "packages")), *python = node_get(file.root, "requires-python");
     if (!starts_with(text_of(file.root, "lock-version") ?: "", "1."))
         return fail_at(top_of(path), err, "this is no pylock.toml of version 1: it lacks `lock-version = \"1.0\"`");
-    file.usual_index = usual_index(file.reading->recipe, packages);
+    const Node *pyproject = load_pyproject(file.reading, path_folder(path), err);
+    if (!pyproject)
+        return false;
+    file.declared_indexes = declared_indexes(pyproject);
+    file.usual_index = usual_index(&file, packages);
     if (python && python->text && !give_range(file.reading->recipe, KEY_PYTHON, python, python->text, err))
         return false;
     /* The projects come last, when it is known which of their dependencies are pinned. */
@@ -145,9 +157,8 @@ static bool take_lock(LockFile file, const char *path, Error *err)
     return read_uv_settings(file.reading, path_folder(path), err);
 }
 
-bool read_pylock(Reading *reading, const Node *named_at, const char *path, Strings extras, Error *err)
+bool read_pylock(Reading *reading, const char *path, Strings extras, Error *err)
 {
-    (void)named_at;
     const Node *root = load_toml(reading, path, err);
     return root && take_lock((LockFile){reading, root, .extras = extras}, path, err);
 }
@@ -188,5 +199,5 @@ bool read_uv_lock(Reading *reading, const Node *named_at, const char *path, Stri
         return false;
     point_into(path, root);
     vec_push(&reading->project->declaring, from_recipe(reading->recipe, path));
-    return take_lock((LockFile){reading, root, .declared_indexes = declared_indexes(pyproject)}, path, err);
+    return take_lock((LockFile){.reading = reading, .root = root}, path, err);
 }

@@ -161,14 +161,30 @@ static bool is_extension(const Recipe *recipe, const Requirement *package)
            (package->url && wheel_name_parse(package->url, &wheel) && wheel.torch.length);
 }
 
+/* uv never sees an extension's line, so it can't apply an override to it. */
+static void add_overridden(Recipe *recipe, const Requirement *package)
+{
+    bool is_overridden = false;
+    vec_each (override, recipe->overrides) {
+        if (!same(override->name, package->name))
+            continue;
+        Requirement line = requirement_parse(override->text);
+        is_overridden = true;
+        if (settle_marker(recipe, &line))
+            add_extension(recipe, line);
+    }
+    if (!is_overridden)
+        add_extension(recipe, *package);
+}
+
 void find_extensions(Recipe *recipe)
 {
     Requirements plain = {0};
     vec_each (package, recipe->packages) {
-        if (can_build_extensions(recipe) && is_extension(recipe, package))
-            add_extension(recipe, *package);
-        else
+        if (!can_build_extensions(recipe) || !is_extension(recipe, package))
             vec_push(&plain, *package);
+        else
+            add_overridden(recipe, package);
     }
     recipe->packages = plain;
 }

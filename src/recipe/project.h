@@ -42,6 +42,8 @@ typedef struct {
     Strings link_folders; /* of wheels, from the recipe's folder */
     Hashes hashes;
     VEC(Tie) ties;
+    Range python;          /* what the files ask of it, all together */
+    const Node *python_at; /* the last that does */
     bool allows_prereleases;
     Strings no_binary, only_binary; /* names, or :all: */
 

@@ -66,5 +66,5 @@ Strings declared_indexes(const Node *pyproject);
 /* lock_file.c */
 /* What a lock pins that package to, or NULL. Where the Python decides, there is a line for each. */
 const char *locked_line(const Reading *reading, const char *name);
-bool read_pylock(Reading *reading, const Node *named_at, const char *path, Strings extras, Error *err);
+bool read_pylock(Reading *reading, const char *path, Strings extras, Error *err);
 bool read_uv_lock(Reading *reading, const Node *named_at, const char *path, Strings extras, Error *err);

@@ -54,6 +54,11 @@ bool give_range(Recipe *recipe, Key key, const Node *place, const char *specifie
     if (!specifiers_range(specifiers, &range))
         return fail_at(place, err, "'%s' is not a range of versions", specifiers);
     range = by_minor_releases(range);
+    if (key == KEY_PYTHON) {
+        vec_each (bound, range)
+            vec_push(&recipe->project->python, *bound);
+        recipe->project->python_at = place;
+    }
     if (!earlier && range.len)
         recipe->given[key] = text_in(place, range_text(range));
     if (!earlier || key != KEY_PYTHON || !range_parse(earlier->text ?: "", &given))
@@ -109,9 +114,10 @@ static bool read_named_file(Reading *reading, const Node *named_at, Error *err)
         return fail_at(named_at, err, "there is no %s", file.path);
     if (is_project)
         return read_project(reading, named_at, path_folder(file.path), file.extras, NULL, err);
+    if (is_pylock(name))
+        return read_pylock(reading, file.path, extras_for_lock(reading, file), err);
     if (is_lock_file(name))
-        return (is_pylock(name) ? read_pylock : read_uv_lock)(reading, named_at, file.path,
-                                                              extras_for_lock(reading, file), err);
+        return read_uv_lock(reading, named_at, file.path, extras_for_lock(reading, file), err);
     if (ends_with(name, ".yml") || ends_with(name, ".yaml"))
         return read_conda_environment(reading->recipe, named_at, file.path, err);
     if (strings_have(STRINGS("poetry.lock", "pdm.lock", "pixi.lock", "Pipfile", "Pipfile.lock"), name) ||

@@ -157,9 +157,8 @@ static bool add_build_needs(Strings *needs, Pins packages, const Uv *uv, const R
         if (!source_read(uv, &read, &source, err))
             return hide_secrets(recipe, err);
         if (catalog_extension(recipe->catalog, pin->name) && takes_toolkit(recipe))
-            progress("note: another package brings %s, which needs nvcc to build; name it under `extensions`",
-                     pin->name);
-        else if (source.compiles_against_torch)
+            continue; /* it becomes an extension */
+        if (source.compiles_against_torch)
             progress("note: %s %s has no wheel, and may compile against torch; if it does, name it under `extensions`",
                      pin->name, pin->version);
         else if (!pin->commit)

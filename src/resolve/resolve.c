@@ -34,6 +34,8 @@ static bool find_kept(const Recipe *recipe, Relock relock, Pins kept[SET_COUNT],
         vec_each (pin, relock.old->sets[id].pins)
             vec_push(&locked, pin->name);
     }
+    /* An extension that a package brings is first found among the packages. */
+    kept[PYTHON_PACKAGES] = pins_overlay(kept[PYTHON_EXTENSIONS], kept[PYTHON_PACKAGES]);
     /* Not every cell of a matrix has every package. */
     vec_each (name, relock.upgraded)
         if (relock.old && !recipe->matrix && !strings_have(locked, *name) &&
@@ -304,6 +306,36 @@ static const Recipe *settle(const Recipe *recipe, Answers *answers, const Pins k
     return forked ? recipe_with_conda(forked, uv, kept, err) : NULL;
 }
 
+/* Where a package brings one that compiles against torch: a copy that has it as an extension. Else NULL. */
+static const Recipe *with_brought_extensions(const Recipe *recipe, const Lock *lock)
+{
+    const Node *named = recipe->given[KEY_EXTENSIONS];
+    Strings lines = {0};
+    vec_each (pin, lock->sets[PYTHON_PACKAGES].pins)
+        if (pin_is_sdist(pin) && catalog_extension(recipe->catalog, pin->name))
+            vec_push(&lines, pin_requirement(pin));
+    if (!lines.len)
+        return NULL;
+    Node *all = node_of_strings(lines);
+    for (size_t i = 0; named && i < node_as_list(named)->entries.len; i++)
+        node_add(all, NULL, node_as_list(named)->entries.at[i].value);
+    const Recipe *extended = recipe_with(recipe, KEY_EXTENSIONS, all);
+    if (extended)
+        progress("the recipe's packages bring %s, to compile against torch; solving again for that",
+                 join_words(lines, "and"));
+    return extended;
+}
+
+static bool lock_all(Lock *lock, Stack *stack, const Recipe *recipe, Relock relock, const Pins kept[SET_COUNT],
+                     Error *err)
+{
+    const Recipe *settled = settle(recipe, relock.answers, kept, err);
+    if (!settled || !lock_stack(lock, stack, settled, relock, kept, err))
+        return false;
+    const Recipe *extended = with_brought_extensions(recipe, lock);
+    return !extended || lock_all(lock, stack, extended, relock, kept, err);
+}
+
 static bool resolve(Lock *lock, const Recipe *as_read, Relock relock, Error *err)
 {
     const Recipe *recipe = read_in_full(as_read, relock.answers, err);
@@ -313,8 +345,7 @@ static bool resolve(Lock *lock, const Recipe *as_read, Relock relock, Error *err
         progress("note: %s", *note);
     Pins kept[SET_COUNT] = {0};
     Stack stack;
-    const Recipe *settled = find_kept(recipe, relock, kept, err) ? settle(recipe, relock.answers, kept, err) : NULL;
-    if (!settled || !lock_stack(lock, &stack, settled, relock, kept, err))
+    if (!find_kept(recipe, relock, kept, err) || !lock_all(lock, &stack, recipe, relock, kept, err))
         return false;
     lock->recipe = recipe_meaning(as_read);
     lock->declared = declared_by(as_read, recipe);

@@ -130,3 +130,15 @@ pyproject() {
     says "export it"
     [ ! -e recipe.lock ]
 }
+
+@test "an extension that a package brings is locked as one, and an override can leave it out" {
+    publish wheel anvil 1.0 torch-scatter
+    publish sdist torch-scatter 1.0
+    lock_torch "indexes: $HOUSE/simple" 'packages: anvil'
+    [ "$(own_versions) / $(pinned python.extensions)" = "anvil=1.0 / torch-scatter" ]
+    publish sdist torch-scatter 2.0
+    run -0 relock
+    says "is up to date"
+    lock_torch "indexes: $HOUSE/simple" 'packages: [anvil, torch-scatter]' "overrides: \"torch-scatter; sys_platform == 'never'\""
+    [ "$(own_versions) / $(pinned python.extensions)" = "anvil=1.0 / " ]
+}

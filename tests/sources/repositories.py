@@ -67,6 +67,8 @@ CONDA = [
     ("gxx_impl_linux-64", "12.4.0", []),
     ("sysroot_linux-64", "2.28", []),
     ("cuda-version", "13.0", []),
+    ("cuda-version", "12.6", []),
+    ("cuda-nvcc-impl", "12.6.85", ["cuda-version 12.6.*"]),
     ("cudatoolkit", "11.8.0", ["__cuda >=11"]),
     ("cudnn", "8.9.7", ["cudatoolkit 11.*"]),
     ("cuda-nvcc-impl", "13.0.88", ["cuda-version 13.0.*", "__cuda >=13"]),
