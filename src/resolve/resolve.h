@@ -16,6 +16,7 @@ typedef struct {
     Memo memo;
 } Answers;
 
+const Uv *answers_uv(Answers *answers, Error *err);
 void answers_close(Answers *answers);
 #define SCOPED_ANSWERS(name) __attribute__((cleanup(answers_close))) Answers name = {0}
 

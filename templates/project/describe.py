@@ -29,7 +29,9 @@ def note_opened(event: str, arguments: tuple[Any, ...]) -> None:
 
 def declares(path: Path, metadata: Message) -> bool:
     """Whether a file that the backend read may hold dependencies, and not just prose, code or the version."""
-    if PROSE.fullmatch(path.name.lower()) or any(re.search(r"\.egg-info$|^\.git$|^__pycache__$", p) for p in path.parts):
+    if PROSE.fullmatch(path.name.lower()) or any(
+        re.search(r"\.egg-info$|^\.git$|^__pycache__$", p) for p in path.parts
+    ):
         return False
     text = path.read_text("utf-8", "replace")
     if path.suffix != ".py":
@@ -44,7 +46,11 @@ def declaring_files(metadata: Message) -> list[str]:
     imported = {getattr(module, "__file__", None) or "" for module in list(sys.modules.values())}
     pythons = (Path(sys.prefix), Path(sys.base_prefix), Path(tempfile.gettempdir()))
     files = [Path(path) for path in opened | imported if os.path.isfile(path)]
-    own = [path for path in files if root in path.parents and not any(root in p.parents and p in path.parents for p in pythons)]
+    own = [
+        path
+        for path in files
+        if root in path.parents and not any(root in p.parents and p in path.parents for p in pythons)
+    ]
     return sorted({*ALWAYS_DECLARING, *(os.path.relpath(path) for path in own if declares(path, metadata))})
 
 

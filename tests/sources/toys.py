@@ -48,7 +48,9 @@ def wheel(folder, name, version, *needs):
         archive.writestr(f"{module}.py", f"ORIGIN = {folder.name!r}")
         if name == "setuptools" and int(version) < 82:
             archive.writestr("pkg_resources.py", "")
-        archive.writestr(f"{module}-{version}.dist-info/METADATA", metadata + "".join(f"Requires-Dist: {n}\n" for n in needs))
+        archive.writestr(
+            f"{module}-{version}.dist-info/METADATA", metadata + "".join(f"Requires-Dist: {n}\n" for n in needs)
+        )
         archive.writestr(f"{module}-{version}.dist-info/WHEEL", "Wheel-Version: 1.0\nRoot-Is-Purelib: true\n")
         archive.writestr(f"{module}-{version}.dist-info/RECORD", "")
 

@@ -1,0 +1,168 @@
+#include "resolve/pick.h"
+
+#include "base/arena.h"
+#include "base/progress.h"
+#include "base/worker.h"
+#include "resolve/base_image.h"
+#include "resolve/kept.h"
+#include "resolve/own_packages.h"
+#include "resolve/signing_keys.h"
+#include "resolve/stack.h"
+#include "resolve/system.h"
+
+static bool follow_torch(const Stack *stack, const char *needed, Hints *hints)
+{
+    Hints following = *hints;
+    if (!needed || hints->torch_needed.len || !range_parse(needed, &following.torch_needed))
+        return false;
+    if (!is_solvable(stack->pick.recipe, following)) {
+        progress("the newest of the recipe's packages need torch %s, which does not fit the recipe; looking for "
+                 "releases that take torch %s",
+                 needed, stack->pick.torch->version.text);
+        return false;
+    }
+    progress("the recipe's packages need torch %s; solving again for that", needed);
+    *hints = following;
+    return true;
+}
+
+/* As a preference, which the solver takes if it fits. */
+static bool follow_deepspeed(const char *needed, Strings *tried, Hints *hints)
+{
+    if (!needed || strings_have(*tried, needed) || !version_parse(needed, &hints->deepspeed))
+        return false;
+    progress("the recipe's packages need DeepSpeed %s; solving again for that", needed);
+    vec_push(tried, needed);
+    return true;
+}
+
+/* Where the packages need another torch or DeepSpeed, the hints get that need. */
+static bool follow_packages(const Uv *uv, const Stack *stack, Pins kept, Strings *tried, Hints *hints)
+{
+    StackNeeds needs = stack->pick.recipe->wants_tensorflow ? (StackNeeds){0} : stack_for_packages(uv, stack, kept);
+    bool has_moved = follow_deepspeed(needs.deepspeed, tried, hints);
+    return follow_torch(stack, needs.torch, hints) || has_moved;
+}
+
+/* What the clients of the distro and of conda-forge are asked, each in a process of its own. */
+typedef struct {
+    Lock *lock;
+    const Stack *stack;
+    const Pins *kept;
+    Launcher *launcher;
+    Answers *answers;
+} Task;
+
+static const char *system_sets(const void *context, Error *err)
+{
+    const Task *task = context;
+    return lock_system(task->lock, task->stack, task->kept, task->launcher, err) ? lock_sets_text(task->lock) : NULL;
+}
+
+static const char *conda_sets(const void *context, Error *err)
+{
+    const Task *task = context;
+    return lock_conda(task->lock, task->stack, task->kept, err) ? lock_sets_text(task->lock) : NULL;
+}
+
+/* One of those, unless it has been asked the same before. */
+typedef struct {
+    Worker worker;
+    const char *question;
+} Errand;
+
+static void errand_cancel(Errand *errand)
+{
+    worker_cancel(&errand->worker);
+}
+
+#define SCOPED_ERRAND __attribute__((cleanup(errand_cancel))) Errand
+
+static bool errand_start(Errand *errand, Work *work, const Task *task, Error *err)
+{
+    return memo_has(&task->answers->memo, errand->question) || worker_start(&errand->worker, work, task, err);
+}
+
+static bool errand_finish(Errand *errand, const Task *task, Error *err)
+{
+    Memo *memo = &task->answers->memo;
+    const char *text = errand->worker.process
+                           ? memo_keep(memo, errand->question, worker_finish(&errand->worker, err), err)
+                           : memo_recall(memo, errand->question, err);
+    return text && lock_sets_parse(text, task->lock, err);
+}
+
+typedef enum { PICK_LOCKED, PICK_FAILED, PICK_AGAIN } Outcome;
+
+/* The ecosystems know nothing of each other, so all are asked at once. A pick that proves a bad one changes the hints.
+ */
+static Outcome lock_sets(const Task *task, Strings *deepspeeds_tried, Hints *hints, Error *err)
+{
+    SCOPED_ERRAND system = {.question = system_question(task->stack, task->kept)};
+    SCOPED_ERRAND conda = {.question = conda_question(task->stack, task->kept)};
+    if (!errand_start(&system, system_sets, task, err) || !errand_start(&conda, conda_sets, task, err))
+        return PICK_FAILED;
+    const Uv *uv = answers_uv(task->answers, err);
+    if (!uv)
+        return PICK_FAILED;
+    if (follow_packages(uv, task->stack, task->kept[PYTHON_PACKAGES], deepspeeds_tried, hints))
+        return PICK_AGAIN;
+    if (lock_python(task->lock, uv, task->stack, task->kept, err))
+        return errand_finish(&system, task, err) && errand_finish(&conda, task, err) ? PICK_LOCKED : PICK_FAILED;
+    const char *missing = err->is_refusal ? unpublished_part(uv, task->stack) : NULL;
+    if (!missing)
+        return PICK_FAILED;
+    progress("the index has no %s for this Python and platform; solving again without it", missing);
+    vec_push(&hints->unpublished, missing);
+    return PICK_AGAIN;
+}
+
+static bool is_condas_by_default(const Lock *lock)
+{
+    return lock->stack.toolkit_source == SOURCE_CONDA && !json_object_get(lock->recipe, key_name(KEY_TOOLKIT_SOURCE));
+}
+
+/* conda-forge has the same toolkits as NVIDIA's repository. A first lock takes those where that is out of reach, and a
+ * later one keeps them. An outage moves no lock that has NVIDIA's. */
+static const Recipe *with_condas_toolkit(const Stack *stack, Hints hints)
+{
+    const Recipe *recipe = stack->pick.recipe;
+    if (stack->pick.source != SOURCE_NVIDIA_REPO || recipe->given[KEY_TOOLKIT_SOURCE])
+        return NULL;
+    Recipe *changed = arena_copy(recipe, sizeof *recipe);
+    changed->toolkit_source = SOURCE_CONDA;
+    changed->given[KEY_TOOLKIT_SOURCE] = node_of_text(toolkit_source_names[SOURCE_CONDA]);
+    return is_solvable(changed, hints) ? changed : NULL;
+}
+
+bool lock_stack(Lock *lock, Stack *stack, const Recipe *recipe, Relock relock, const Pins kept[SET_COUNT], Error *err)
+{
+    BaseImage base = {0};
+    Strings deepspeeds_tried = {0};
+    Outcome outcome =
+        recipe->distro->desktop || base_image_choose(recipe, relock, &base, err) ? PICK_AGAIN : PICK_FAILED;
+    for (Hints hints = hints_from(recipe, relock.old, kept); outcome == PICK_AGAIN;) {
+        Conflict conflict;
+        if (!solve(recipe, hints, stack, &conflict))
+            return refuse(err, "%s", conflict_text(&conflict));
+        const Recipe *instead = with_condas_toolkit(stack, hints);
+        if (instead && relock.old && is_condas_by_default(relock.old)) {
+            recipe = instead;
+            continue;
+        }
+        *lock = (Lock){.stack = locked_stack(stack)};
+        lock->stack.base = base.name;
+        lock->stack.library_path = base.library_path;
+        if (!base_image_fits(&base, &lock->stack, err))
+            return false;
+        outcome =
+            lock_sets(&(Task){lock, stack, kept, relock.launcher, relock.answers}, &deepspeeds_tried, &hints, err);
+        if (outcome == PICK_FAILED && instead && strstr(err->message, KEY_OUT_OF_REACH "nvidia ") &&
+            !(relock.old && relock.old->stack.toolkit_source == SOURCE_NVIDIA_REPO)) {
+            progress("%s\nsolving again with the toolkit from conda-forge", err->message);
+            recipe = instead;
+            outcome = PICK_AGAIN;
+        }
+    }
+    return outcome == PICK_LOCKED;
+}
