@@ -300,6 +300,8 @@ bool find_dependencies(ProjectFiles *files, const Recipe *machine, Error *err)
     }
     if (!take_main_files(&choice, err) || !take_training_files(&choice, err))
         return false;
+    if (!files->itself && !files->requirements.len)
+        vec_push(&files->notes, "found no dependencies beside the recipe, so it has only the stack");
     pass_over(&choice, left_that(&choice, is_for_developers), "for developers");
     pass_over(&choice, choice.left, "add any that you need to `requirements`");
     return true;

@@ -21,7 +21,7 @@ typedef struct {
     CondaNames conda;
     json_t *seen;
     size_t of_stack;
-    Strings libraries, unpinned;
+    Strings libraries, unpinned, rebuilt;
 } Listing;
 
 /* Lines */
@@ -71,9 +71,10 @@ static Row read_columns(const char *line, Strings words, bool is_condas)
     const char *third = words.len > 2 ? words.at[2] : "", *channel = words.len > 3 ? words.at[3] : "";
     if (words.len < 2 || !is_name(words.at[0]) || !is_version(words.at[1]))
         return (Row){.line = line};
-    if (strpbrk(third, "/\\"))
+    bool is_location = ends_with(third, "site-packages") || ends_with(third, "dist-packages"); /* pip list -v */
+    if (strpbrk(third, "/\\") && !is_location)
         return (Row){line, .requirement = format("%s @ %s", words.at[0], third)};
-    if (!*third || starts_with(third, "pypi") || (!is_condas && made_of(third, DIGITS)))
+    if (!*third || is_location || starts_with(third, "pypi") || (!is_condas && made_of(third, DIGITS)))
         return pinned(line, words.at[0], words.at[1]);
     if (words.len > 4 || !made_of(third, NAME_LETTERS))
         return (Row){.line = line};
@@ -103,12 +104,27 @@ static bool is_package(const Row *row)
     return row->requirement || row->name;
 }
 
+/* The JSON of `pip list` and `conda list`, as their tables. Any other text stays as it is. */
+static const char *as_table(const char *text)
+{
+    const json_t *list = json_loads(text, JSON_DISABLE_EOF_CHECK, NULL), *item;
+    Strings columns = STRINGS("name", "version", "editable_project_location", "build_string", "channel");
+    Buffer table = {0};
+    size_t i;
+    json_array_foreach (list, i, item) {
+        vec_each (column, columns)
+            buffer_printf(&table, "%s ", json_text_at(item, *column) ?: "");
+        buffer_add(&table, "\n");
+    }
+    return table.len ? buffer_text(&table) : text;
+}
+
 typedef VEC(Row) Rows;
 
 static Rows read_rows(const char *text)
 {
     Rows rows = {0};
-    Strings lines = split(replaced(text, "\\\n", " "), "\n");
+    Strings lines = split(replaced(as_table(text), "\\\n", " "), "\n");
     bool is_in_table = false, is_condas = false;
     vec_each (each, lines) {
         const char *line = trimmed(*each), *words = join(split(line, "# \t"), " "), *comment = strstr(line, " #");
@@ -175,12 +191,19 @@ static const char *obstacle(const Listing *listing, const char *line)
     return is_for_this_host(listing, line) ? NULL : "it is for another system";
 }
 
+/* For what conda installed, pip shows where it was built: in NAME_TIMESTAMP/work. */
+static bool is_conda_build(const char *line)
+{
+    const char *work = strstr(strstr(line, " @ file://") ?: "", "/work");
+    return work && strchr(DIGITS, work[-1]) && strchr(line + strcspn(line, "@"), '_') &&
+           strchr("/", work[strlen("/work")]);
+}
+
 static void add_requirement(Listing *listing, const char *line)
 {
     Host *host = listing->host;
     line = starts_with(line, "-e git+") ? line + strlen("-e ") : line;
-    /* For what conda installed, pip shows the folder in which it was built. */
-    if (strstr(line, " @ file://") && (strstr(line, "/work") || strstr(line, "/croot/"))) {
+    if (is_conda_build(line)) {
         line = before(line, " ");
         vec_push(&listing->unpinned, line);
     }
@@ -204,8 +227,12 @@ static void add_requirement(Listing *listing, const char *line)
         listing->of_stack++;
         if (!host->cuda && starts_with(package.name, "nvidia-cuda-runtime"))
             host_add_versions(host, listing->lore, scan_text(listing->lore, line, strlen(line)).readings);
+    } else if (package.build && !package.marker) {
+        vec_push(&host->packages, before(line, "+"));
+        if (!strings_have(listing->lore->catalog->defaults.torch_packages, package.name))
+            vec_push(&listing->rebuilt, line);
     } else {
-        vec_push(&host->packages, package.build && !package.marker ? before(line, "+") : line);
+        vec_push(&host->packages, line);
     }
 }
 
@@ -249,12 +276,14 @@ static void add_conda_package(Listing *listing, const Row *row)
 static void report(const Listing *listing)
 {
     if (listing->of_stack)
-        progress("%zu of the packages are left out, as the stack brings its own: CUDA's and Python's libraries, "
-                 "Triton and the installers",
+        progress("left out: %zu of the packages, as the stack brings its own CUDA libraries, Triton, installers and "
+                 "base libraries",
                  listing->of_stack);
     if (listing->libraries.len)
-        progress("%zu of conda's libraries are left out, as each package brings those that it needs: %s",
+        progress("left out: %zu of conda's libraries, as each package brings those that it needs: %s",
                  listing->libraries.len, some_of(listing->libraries));
+    if (listing->rebuilt.len)
+        progress("taken without the build after the +, which an index does not have: %s", some_of(listing->rebuilt));
     if (listing->unpinned.len)
         progress("taken at any version, as the list has none that can be asked for: %s", some_of(listing->unpinned));
 }

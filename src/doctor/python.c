@@ -86,7 +86,8 @@ static void add_needs(Strings *needed, const Installed *package)
 
 bool comes_with_stack(const char *package)
 {
-    return comes_with_torch(package) || strings_have(STRINGS("pip", "setuptools", "wheel", "uv", "deepspeed"), package);
+    return comes_with_torch(package) ||
+           strings_have(STRINGS("pip", "setuptools", "wheel", "uv", "deepspeed", "pytorch-triton"), package);
 }
 
 /* uv marks nothing that can be trusted, so a package that no other needs counts as wanted too. */

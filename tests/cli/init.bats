@@ -103,9 +103,19 @@ torchvision      0.22.1+cu126
 END
     run -0 dsrecipe init --from paste
     says "mine @ /home/me/mine is left out"
-    says "2 of the packages are left out"
+    says "left out: 2 of the packages"
     [ "$(grep '^  - ' recipe.yaml | xargs)" = "- peft==0.15.2 - torchvision==0.22.1" ]
     solves_to '.torch == {version: "2.7.1", build: "cu126"} and .deepspeed.version == "0.17.2" and .gpu_archs == ["9.0"]'
+}
+
+@test "--from takes no folder of the user's for a package of the index" {
+    printf '%s\n' 'six @ file:///croot/six_1644875935023/work' 'mine @ file:///home/me/work/mine' >frozen
+    echo '[{"name": "peft", "version": "0.15.2"}, {"name": "x", "version": "1", "editable_project_location": "/x"}]' >json
+    echo 'trl  0.19.0  /venv/lib/python3.11/site-packages  pip' >verbose
+    run -0 dsrecipe init --from frozen --from json --from verbose
+    says "mine @ file:///home/me/work/mine is left out"
+    says "x @ /x is left out"
+    [ "$(grep '^  - ' recipe.yaml | xargs)" = "- six - peft==0.15.2 - trl==0.19.0" ]
 }
 
 @test "--from keeps the packages of conda list, in both of its forms" {
