@@ -2,6 +2,7 @@
 
 #include <sys/utsname.h>
 
+#include "base/arena.h"
 #include "base/os_release.h"
 #include "base/progress.h"
 #include "base/url.h"
@@ -84,6 +85,39 @@ static bool still_solves(const Recipe **recipe, Key key, const Node *value, cons
     return false;
 }
 
+static bool fit_together(const Recipe *recipe, Strings kept, Strings more)
+{
+    ArenaMark mark = arena_mark();
+    Strings all = {0};
+    strings_extend(&all, kept);
+    strings_extend(&all, more);
+    const Recipe *changed = recipe_with(recipe, KEY_PACKAGES, node_of_strings(all));
+    bool fit = changed && is_solvable(changed, (Hints){0});
+    arena_release(mark);
+    return fit;
+}
+
+/* By halves, as a list is long and few of its lines are at fault. */
+static void keep_fitting(const Recipe *recipe, Strings packages, Strings *kept)
+{
+    if (!packages.len || fit_together(recipe, *kept, packages)) {
+        strings_extend(kept, packages);
+    } else if (packages.len > 1) {
+        size_t half = packages.len / 2;
+        keep_fitting(recipe, (Strings){.at = packages.at, .len = half}, kept);
+        keep_fitting(recipe, (Strings){.at = packages.at + half, .len = packages.len - half}, kept);
+    } else {
+        const char *package = packages.at[0], *name = requirement_parse(package).name;
+        if (still_solves(&(const Recipe *){recipe}, KEY_PACKAGES, node_of_strings(packages),
+                         without_credentials(package)))
+            progress("%s is left out: it does not go with the packages before it", without_credentials(package));
+        if (!same(name, package) && !strpbrk(package, "@/") && fit_together(recipe, *kept, STRINGS(name))) {
+            vec_push(kept, name);
+            progress("%s stays, at whatever version fits", name);
+        }
+    }
+}
+
 void host_drop_conflicts(Host *host, const Recipe *recipe)
 {
     /* The most valued first. */
@@ -108,21 +142,7 @@ void host_drop_conflicts(Host *host, const Recipe *recipe)
             !still_solves(&recipe, pins[i].key, node_of_text(text), format("%s %s", key_name(pins[i].key), text)))
             *pins[i].text = NULL;
     }
-    const Recipe *whole = recipe_with(recipe, KEY_PACKAGES, node_of_strings(host->packages));
-    if (whole && is_solvable(whole, (Hints){0}))
-        return;
     Strings kept = {0};
-    vec_each (package, host->packages) {
-        const char *name = requirement_parse(*package).name;
-        vec_push(&kept, *package);
-        if (still_solves(&recipe, KEY_PACKAGES, node_of_strings(kept), without_credentials(*package)))
-            continue;
-        kept.at[kept.len - 1] = name;
-        if (!same(name, *package) && !strpbrk(*package, "@/") &&
-            still_solves(&recipe, KEY_PACKAGES, node_of_strings(kept), name))
-            progress("%s stays, at whatever version fits", name);
-        else
-            kept.at[--kept.len] = NULL;
-    }
+    keep_fitting(recipe, host->packages, &kept);
     host->packages = kept;
 }

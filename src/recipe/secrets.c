@@ -21,6 +21,8 @@ bool read_secret(Recipe *recipe, const Node *node, Error *err)
 {
     if (strings_have(STRINGS("PATH", "HOME", "LD_LIBRARY_PATH", "PYTHONPATH"), node->text))
         return fail_at(node, err, "%s is no secret, and this machine's value would break the build", node->text);
+    if (same(node->text, "ca") || same(node->text, "network"))
+        return fail_at(node, err, "the Dockerfile has a secret of its own called %s; choose another name", node->text);
     if (!strings_have(recipe->secrets, node->text))
         vec_push(&recipe->secrets, node->text);
     return true;

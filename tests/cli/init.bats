@@ -176,3 +176,10 @@ END
     says "includes itself"
     [ ! -e recipe.yaml ]
 }
+
+@test "--from finds the one pin at fault in a long list" {
+    { seq 1900 | sed 's/.*/p&==1.0/' && printf '%s\n' torchvision==0.20.1 torch==2.7.1; } >frozen
+    run -0 dsrecipe init --from frozen
+    says "torchvision stays"
+    [ "$(grep -c '^  - ' recipe.yaml)" = 1901 ]
+}
