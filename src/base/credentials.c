@@ -115,7 +115,7 @@ static Secret find_by_name(const char *text, const char *end)
 {
     for (const char *at = text; (at += strcspn(at, NAME_LETTERS)) < end;) {
         const char *name = slice(at, strspn(at, NAME_LETTERS));
-        char mark = at > text ? at[-1] : ' ';
+        char mark = *(at > text ? at - 1 : " ");
         at += strlen(name);
         const char *start = value_of(mark, name, at);
         if (!start)
@@ -123,7 +123,7 @@ static Secret find_by_name(const char *text, const char *end)
         bool is_quoted = *start == '"' || *start == '\'';
         const char *value = before(start + is_quoted, is_quoted ? slice(start, 1) : ENDS_WORD "#");
         if (is_literal(value))
-            return secret_at(format("a value for %s", name), text, start + is_quoted, value);
+            return secret_at(format("a secret as the value of %s", name), text, start + is_quoted, value);
         at = start + is_quoted + strlen(value);
     }
     return (Secret){0};

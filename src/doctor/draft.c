@@ -5,13 +5,13 @@
 #include "render/template.h"
 #include "solve/solve.h"
 
-static void put_list(json_t *values, const char *name, Strings items)
+static void put_list(json_t *object, const char *name, Strings items)
 {
-    json_t *list = json_array();
+    json_t *array = json_array();
     vec_each (item, items)
-        json_array_append(list, json_pack("{s:o}", "item", json_printable(*item)));
-    json_object_set_new(values, name, list);
-    json_object_set_new(values, format("has_%s", name), json_boolean(items.len));
+        json_array_append(array, json_pack("{s:o}", "item", json_printable(*item)));
+    json_object_set_new(object, name, array);
+    json_object_set_new(object, format("has_%s", name), json_boolean(items.len));
 }
 
 static const char *text_of(const Catalog *catalog, const Host *host, Error *err)

@@ -90,7 +90,7 @@ END
 }
 
 @test "--from keeps the packages of pip list, beside a report in the same paste" {
-    cat "$REPORTS/smi-570.txt" - >paste <<'END'
+    cat "$REPORTS/smi-570.txt" - >both <<'END'
 Package          Version     Editable project location
 ---------------- ----------- -------------------------
 deepspeed        0.17.2
@@ -101,7 +101,7 @@ pip              25.1
 torch            2.7.1+cu126
 torchvision      0.22.1+cu126
 END
-    run -0 dsrecipe init --from paste
+    run -0 dsrecipe init --from both
     says "mine @ /home/me/mine is left out"
     says "left out: 2 of the packages"
     [ "$(grep '^  - ' recipe.yaml | xargs)" = "- peft==0.15.2 - torchvision==0.22.1" ]
