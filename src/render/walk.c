@@ -1,7 +1,9 @@
 #include "render/walk.h"
 
-#include <fcntl.h>
+#include <archive.h>
+#include <archive_entry.h>
 #include <limits.h>
+#include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -40,13 +42,20 @@ static bool leave_out(Walk *walk, Omission why, const char *name)
     return true;
 }
 
-/* By the name of its first member, which in a compressed one can't be seen. */
-static bool is_bundle(const char *path)
+/* One of this recipe's, under any name: its first member tells. */
+static bool is_bundle(const Lock *lock, const char *path)
 {
-    char first[MAX_NAME_LENGTH + sizeof "-bundle/"] = "";
-    SCOPED_FD fd = ends_with(path, ".tar") ? open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC) : -1;
-    return strstr(path_name(path), "-bundle.t") ||
-           (fd >= 0 && read(fd, first, sizeof first - 1) > 0 && strstr(first, "-bundle/"));
+    if (!ends_with(path, ".tar") && !ends_with(path, ".tar.gz") && !ends_with(path, ".tgz"))
+        return false;
+    struct archive *tar = archive_read_new();
+    struct archive_entry *first;
+    archive_read_support_format_tar(tar);
+    archive_read_support_filter_gzip(tar);
+    bool has_one = archive_read_open_filename(tar, path, BUFSIZ) == ARCHIVE_OK &&
+                   archive_read_next_header(tar, &first) >= ARCHIVE_OK;
+    const char *top = before(has_one ? archive_entry_pathname(first) ?: "" : "", "/");
+    archive_read_free(tar);
+    return starts_with(top, lock->matrix ?: lock->stack.name) && ends_with(top, "-bundle");
 }
 
 static bool is_our_output(const Walk *walk, const Scope *scope, const Source *source)
@@ -56,7 +65,7 @@ static bool is_our_output(const Walk *walk, const Scope *scope, const Source *so
     if (scope->rendered && strings_have(scope->rendered_files, source->path + strlen(path_join(scope->rendered, ""))))
         return true;
     return S_ISDIR(source->mode) ? file_exists(path_join(source->path, ".dsrecipe-bundle"))
-                                 : S_ISREG(source->mode) && is_bundle(source->path);
+                                 : S_ISREG(source->mode) && is_bundle(walk->lock, source->path);
 }
 
 /* OMISSION_COUNT for what is taken unless it is ignored. */
@@ -155,23 +164,6 @@ static bool stays_within(const Source *link, const char *top)
     return *link->link != '/';
 }
 
-static bool take_named(Walk *walk, Source source, int links_followed, Error *err);
-
-/* One to another place in the recipe's folder would dangle, so it gives way to what it leads to. */
-static bool take_link(Walk *walk, const Scope *scope, Source link, Error *err)
-{
-    const char *target = path_real(link.path);
-    if (!stays_within(&link, scope->top)) {
-        if (file_exists(link.path) && path_is_within(target, walk->root) && !path_is_within(link.path, target)) {
-            link.path = target;
-            return take_named(walk, link, scope->links_followed + 1, err);
-        }
-        vec_push(&walk->stray_links, link.name);
-    }
-    vec_push(&walk->found, link);
-    return true;
-}
-
 /* OMISSION_COUNT where neither file ignores it. `only_leads` is set for a folder that they ignore but for some of
  * what it holds. */
 static Omission ignorer_of(const Walk *walk, Scope *scope, Source *source, bool *only_leads)
@@ -191,6 +183,8 @@ static Omission ignorer_of(const Walk *walk, Scope *scope, Source *source, bool 
     }
     return OMISSION_COUNT;
 }
+
+static bool take_link(Walk *walk, const Scope *scope, Source link, Error *err);
 
 static bool consider(Walk *walk, Scope scope, Source source, Error *err)
 {
@@ -222,36 +216,55 @@ static bool approach(Walk *walk, Scope *scope, const char *top, const Source *so
     Source above = {.path = path_folder(source->path), .mode = S_IFDIR};
     if (!approach(walk, scope, top, &above, err) || !enter(walk, scope, above.path, err))
         return false;
-    scope->is_named_though_ignored |= git_ignores(scope->git, split(source->path, "/"), S_ISDIR(source->mode));
+    scope->is_git_ignored |= git_ignores(scope->git, split(source->path, "/"), S_ISDIR(source->mode));
     return true;
 }
 
-static bool take_named(Walk *walk, Source source, int links_followed, Error *err)
+/* Of a file or a folder that is not reached from the one above it. */
+static bool find_scope(Walk *walk, Source *source, Scope *scope, Error *err)
 {
-    if (links_followed > MAX_LINKS_FOLLOWED)
-        return fail(err, "%s is a link that leads in circles", source.name);
-    Scope scope = {.top = source.path, .links_followed = links_followed};
-    Strings parts = split(source.path, "/");
-    bool is_inside = path_is_within(source.path, walk->root);
-    const char *top = repository_of(source.path) ?: is_inside ? walk->root : source.path;
-    if (!describe(&source, err) || !approach(walk, &scope, top, &source, err))
+    bool is_inside = path_is_within(source->path, walk->root);
+    const char *top = repository_of(source->path) ?: is_inside ? walk->root : source->path;
+    *scope = (Scope){.top = source->path};
+    if (!describe(source, err) || !approach(walk, scope, top, source, err))
         return false;
-    source.is_ignored = scope.is_named_though_ignored && !json_object_get(walk->tracked, source.path);
-    if (!S_ISDIR(source.mode)) {
-        vec_push(&walk->found, source);
-        return S_ISREG(source.mode) || fail(err, "%s is neither a file nor a folder", source.name);
+    source->is_ignored = scope->is_git_ignored && !json_object_get(walk->tracked, source->path);
+    if (is_inside && !same(source->path, walk->root) &&
+        !dockerignore_read(&scope->docker[0], path_join(walk->root, ".dockerignore"), split(walk->root, "/"), err))
+        return false;
+    return dockerignore_read(&scope->docker[1], path_join(source->path, ".dockerignore"), split(source->path, "/"),
+                             err);
+}
+
+static bool take(Walk *walk, Scope scope, Source source, Error *err)
+{
+    if (S_ISDIR(source.mode))
+        return take_folder(walk, scope, source, false, err);
+    vec_push(&walk->found, source);
+    return S_ISREG(source.mode) || fail(err, "%s is neither a file nor a folder", source.name);
+}
+
+/* One to another place in the recipe's folder would dangle, so it gives way to what it leads to, unless that is
+ * ignored. */
+static bool take_link(Walk *walk, const Scope *scope, Source link, Error *err)
+{
+    Source target = {.name = link.name, .path = path_real(link.path), .to = link.to};
+    bool strays = !stays_within(&link, scope->top);
+    if (strays && file_exists(link.path) && path_is_within(target.path, walk->root) &&
+        !path_is_within(link.path, target.path)) {
+        Scope there;
+        if (scope->links_followed == MAX_LINKS_FOLLOWED)
+            return fail(err, "%s is a link that leads in circles", link.name);
+        if (!find_scope(walk, &target, &there, err))
+            return false;
+        there.links_followed = scope->links_followed + 1;
+        if (!target.is_ignored && !docker_ignores(there.docker[0], split(target.path, "/")))
+            return take(walk, there, target, err);
     }
-    if ((is_inside && !same(source.path, walk->root) &&
-         !dockerignore_read(&scope.docker[0], path_join(walk->root, ".dockerignore"), split(walk->root, "/"), err)) ||
-        !dockerignore_read(&scope.docker[1], path_join(source.path, ".dockerignore"), parts, err))
-        return false;
-    if (source.is_ignored)
-        scope.git = patterns_sparing(scope.git, parts);
-    if (docker_ignores(scope.docker[0], parts) && !docker_may_except(scope.docker[0], parts))
-        scope.docker[0] = patterns_sparing(scope.docker[0], parts);
-    scope.is_git_ignored = scope.is_named_though_ignored && !source.is_ignored;
-    scope.is_named_though_ignored = source.is_ignored;
-    return take_folder(walk, scope, source, false, err);
+    if (strays)
+        vec_push(&walk->stray_links, link.name);
+    vec_push(&walk->found, link);
+    return true;
 }
 
 bool walk_start(Walk *walk, const Lock *lock, const char *output, Error *err)
@@ -268,7 +281,19 @@ bool walk_add(Walk *walk, const char *name, const char *to, Error *err)
     const char *path = *name == '/' ? name : path_join(walk->root, name);
     if (!file_exists(path))
         return fail_errno(err, "can't read %s", name);
-    return take_named(walk, (Source){.name = name, .path = path_real(path), .to = to}, 0, err);
+    Source source = {.name = name, .path = path_real(path), .to = to};
+    Strings parts = split(source.path, "/");
+    Scope scope;
+    if (!find_scope(walk, &source, &scope, err))
+        return false;
+    if (source.is_ignored) {
+        scope.git = patterns_sparing(scope.git, parts);
+        scope.is_git_ignored = false;
+        scope.is_named_though_ignored = true;
+    }
+    if (docker_ignores(scope.docker[0], parts) && !docker_may_except(scope.docker[0], parts))
+        scope.docker[0] = patterns_sparing(scope.docker[0], parts);
+    return take(walk, scope, source, err);
 }
 
 static const char *some_of(Strings names)

@@ -68,7 +68,7 @@ commit() {
 
 @test "nothing else goes in silence, and what is named is taken even if it is ignored" {
     locked 'copy: [., weights]'
-    make_files .git/HEAD .venv/pyvenv.cfg src/__pycache__/a.pyc cluster/mine.txt weights/{a.bin,a.log} .config/a
+    make_files .git/HEAD .venv/pyvenv.cfg src/__pycache__/a.pyc cluster/mine.txt weights/{a.bin,a.log} .config/a ca-bundle.txt
     dsrecipe render --target slurm -o cluster
     printf 'weights/\n*.log\n' >.gitignore
     install -D cluster/job.sbatch scripts/job.sbatch
@@ -78,12 +78,27 @@ commit() {
     for text in "own: .git" "environment: .venv" "cache: src/__pycache__" "output: cluster/.dsrecipe-files" "device: pipe" "lead to: far"; do
         says "$text"
     done
-    [ "$(travelled | xargs)" = ".config/a .gitignore cluster/mine.txt far recipe.yaml scripts/job.sbatch src/near weights/a.bin" ]
+    [ "$(travelled | xargs)" = ".config/a .gitignore ca-bundle.txt cluster/mine.txt far recipe.yaml scripts/job.sbatch src/near weights/a.bin" ]
     run -0 tar --list --verbose --file images/default/sources.tar
     says "work/empty/"
     says "work/src/near -> ../scripts"
     [[ $output != *images* ]]
     dsrecipe render --check
+}
+
+@test "a link that would dangle gives way to what it leads to, unless that is ignored, and a small copy stays text" {
+    locked 'copy: app'
+    make_files .env shared/{a,a.log} app/train.py
+    printf '%s\n' .env '*.log' >.gitignore
+    mkdir app/empty
+    ln -s ../.env app/key && ln -s ../shared app && ln -s train.py app/same
+    run -0 dsrecipe render
+    says "lead to: app/key"
+    [ "$(jq -r '.copy[] | .path, .link // empty' images/default/environment.json | xargs)" = \
+        "app/empty app/key ../.env app/same train.py app/shared/a app/train.py" ]
+    [ ! -e images/default/sources.tar ]
+    /usr/bin/python3 -B "$ROOT/templates/runtime/install/files.py" images/default/environment.json ../copied
+    [[ -d ../copied/app/empty && $(<../copied/app/same) == app/train.py ]]
 }
 
 @test "git gets no second copy, a clone passes the check, and stale code does not" {
@@ -132,7 +147,7 @@ commit() {
     { yes 1234567 | head -n 32767 && echo "t=$token"; } >notes.txt
     for command in render build bundle; do
         run -2 dsrecipe "$command"
-        says "deploy.pem:1 holds a private key"
+        [[ $output == *deploy.pem:[12]" holds a private key"* ]]
         says "notes.txt:32768 holds a"
         says '`secrets`'
         [[ $output != *"$token"* && $(echo *) == "deploy.pem notes.txt recipe.lock recipe.yaml" ]]

@@ -265,4 +265,7 @@ def provide_own(environment: Any, inputs: Path, work: Path, ledger: Ledger) -> t
 
 if __name__ == "__main__":
     listing, place = (Path(argument).absolute() for argument in sys.argv[1:])
-    provide_own(json.loads(listing.read_text("utf-8")), listing.parent, place, Ledger(place.parent))
+    try:
+        provide_own(json.loads(listing.read_text("utf-8")), listing.parent, place, Ledger(place.parent))
+    except OSError as error:
+        raise SystemExit(f"error: {error}") from None
