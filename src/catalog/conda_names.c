@@ -24,9 +24,13 @@ static bool read_supplied(const Node *node, void *into, Error *err)
 bool conda_names_load(const Catalog *catalog, CondaNames *names, Error *err)
 {
     static const Field fields[] = {
-        FIELD(CondaNames, cuda, read_strings),  FIELD(CondaNames, ties, read_strings),
-        FIELD(CondaNames, on_index, read_node), FIELD(CondaNames, torch_library, read_text),
-        {"supplied", read_supplied, 0, true},   {0},
+        FIELD(CondaNames, cuda, read_strings),
+        FIELD(CondaNames, ties, read_strings),
+        FIELD(CondaNames, on_index, read_node),
+        FIELD(CondaNames, torch_library, read_text),
+        FIELD(CondaNames, left_to_torch, read_strings),
+        {"supplied", read_supplied, 0, true},
+        {0},
     };
     const Node *table = table_load("conda", catalog->overlay, err);
     *names = (CondaNames){0};

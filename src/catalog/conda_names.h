@@ -9,7 +9,7 @@ typedef struct {
 } Supplied;
 
 typedef struct {
-    Strings cuda, ties;
+    Strings cuda, left_to_torch, ties;
     const Node *on_index;
     VEC(Supplied) supplied;
     const char *torch_library;

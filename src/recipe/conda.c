@@ -2,12 +2,12 @@
 
 #include <stdint.h>
 
-#include "base/arena.h"
 #include "base/path.h"
 #include "base/url.h"
 #include "base/yaml.h"
 #include "catalog/conda_names.h"
 #include "recipe/conda_spec.h"
+#include "recipe/reading.h"
 #include "recipe/requirements.h"
 
 typedef struct {
@@ -20,18 +20,11 @@ typedef struct {
     CondaNames names;
     Strings replaced; /* the names in the recipe's own `conda_packages` */
     VEC(Dependency) dependencies;
-} Reading;
+} Environment;
 
 static void note(Recipe *recipe, const Node *place, const char *text)
 {
     vec_push(&recipe->notes, format("%s:%d: %s", place->file, place->line, text));
-}
-
-static Node *text_at(const Node *place, const char *text)
-{
-    Node *node = arena_copy(place, sizeof *place);
-    node->text = text;
-    return node;
 }
 
 static bool read_spec(const Node *node, CondaSpec *spec, Error *err)
@@ -59,7 +52,7 @@ static bool is_conda_forge(const char *channel)
     return strings_have(split(channel, "/"), "conda-forge");
 }
 
-static void read_channels(Reading *reading, const Node *channels)
+static void read_channels(Environment *file, const Node *channels)
 {
     Strings others = {0};
     vec_each (channel, node_as_list(channels)->entries) {
@@ -69,7 +62,7 @@ static void read_channels(Reading *reading, const Node *channels)
             vec_push(&others, strstr(name, "://") ? path_name(name) : name);
     }
     if (others.len)
-        note(reading->recipe, channels,
+        note(file->recipe, channels,
              format("conda-forge is the only channel that is asked, and not %s", join_words(others, "or")));
 }
 
@@ -90,7 +83,7 @@ static bool read_pip_section(Recipe *recipe, const Node *section, Error *err)
     return read_requirement_lines(recipe, lines, err);
 }
 
-static bool read_dependency(Reading *reading, const Node *item, Error *err)
+static bool read_dependency(Environment *file, const Node *item, Error *err)
 {
     if (item->kind == NODE_NULL)
         return true;
@@ -98,13 +91,13 @@ static bool read_dependency(Reading *reading, const Node *item, Error *err)
         const Entry *only = item->entries.len == 1 ? item->entries.at : NULL;
         if (!only || !same(only->key->text, "pip"))
             return fail_at(item, err, "a dependency is a conda package, or `pip:` with a list under it");
-        return read_pip_section(reading->recipe, only->value, err);
+        return read_pip_section(file->recipe, only->value, err);
     }
     Dependency dependency = {.place = item};
     if (!read_spec(item, &dependency.spec, err))
         return false;
-    if (!strings_have(reading->replaced, dependency.spec.name))
-        vec_push(&reading->dependencies, dependency);
+    if (!strings_have(file->replaced, dependency.spec.name))
+        vec_push(&file->dependencies, dependency);
     return true;
 }
 
@@ -114,37 +107,42 @@ static bool check_one_range(const Dependency *dependency, Error *err)
            fail_at(dependency->place, err, "%s takes one range of versions, with no |", dependency->spec.name);
 }
 
-static bool take_python(Reading *reading, const Dependency *python, Error *err)
+static bool take_python(Environment *file, const Dependency *python, Error *err)
 {
     const char *version = python->spec.version;
     if (starts_with(version, "==") && split(version, ".*").len > 2)
-        note(reading->recipe, python->place, "Python is held to its minor version, and the lock pins the rest");
+        note(file->recipe, python->place, "Python is held to its minor version, and the lock pins the rest");
     return check_one_range(python, err) &&
-           (!*version || give_range(reading->recipe, KEY_PYTHON, python->place, version, err));
+           (!*version || give_range(file->recipe, KEY_PYTHON, python->place, version, err));
 }
 
-static bool take_package(Reading *reading, const Dependency *dependency, Error *err)
+static bool take_package(Environment *file, const Dependency *dependency, Error *err)
 {
     CondaSpec spec = dependency->spec;
-    const char *on_index = name_on_index(&reading->names, spec.name);
+    const char *on_index = name_on_index(&file->names, spec.name);
     if (same(spec.name, "python"))
-        return take_python(reading, dependency, err);
+        return take_python(file, dependency, err);
+    if (spec.build && strings_have(file->names.left_to_torch, spec.name)) {
+        note(file->recipe, dependency->place, format("%s gets the version that torch's wheel needs", spec.name));
+        give_item(file->recipe, KEY_REQUIREMENTS, dependency->place, spec.name);
+        return true;
+    }
     if (on_index) {
-        give_item(reading->recipe, KEY_REQUIREMENTS, dependency->place, format("%s%s", on_index, spec.version));
+        give_item(file->recipe, KEY_REQUIREMENTS, dependency->place, format("%s%s", on_index, spec.version));
         return check_one_range(dependency, err);
     }
-    if (spec.channel && !is_conda_forge(spec.channel) && !how_supplied(&reading->names, spec.name))
-        note(reading->recipe, dependency->place,
+    if (spec.channel && !is_conda_forge(spec.channel) && !how_supplied(&file->names, spec.name))
+        note(file->recipe, dependency->place,
              format("%s is looked for in conda-forge, and not in %s", spec.name, path_name(spec.channel)));
     /* Every environment has pip, and a file lists it only for the sake of its pip section. */
     if (!same(spec.name, "pip") || *spec.version)
-        give_item(reading->recipe, KEY_CONDA_PACKAGES, dependency->place, conda_spec_text(spec));
+        give_item(file->recipe, KEY_CONDA_PACKAGES, dependency->place, conda_spec_text(spec));
     return true;
 }
 
-static bool is_torch(const Reading *reading, const Dependency *dependency)
+static bool is_torch(const Environment *file, const Dependency *dependency)
 {
-    return same(name_on_index(&reading->names, dependency->spec.name), "torch");
+    return same(name_on_index(&file->names, dependency->spec.name), "torch");
 }
 
 /* PyTorch's builds are such as py3.10_cuda12.1_cudnn8_0. conda-forge's, such as cuda120_py310, are for other minor
@@ -157,21 +155,21 @@ static const char *cuda_in_build(const char *build)
 }
 
 /* Among the lines that tell torch's CUDA, the lowest counts. torch's own build comes second. */
-static size_t rank_of(const Reading *reading, const Dependency *dependency)
+static size_t rank_of(const Environment *file, const Dependency *dependency)
 {
-    if (is_torch(reading, dependency) && cuda_in_build(dependency->spec.build))
+    if (is_torch(file, dependency) && cuda_in_build(dependency->spec.build))
         return 1;
-    for (size_t i = 0; i < reading->names.cuda.len; i++)
-        if (same(reading->names.cuda.at[i], dependency->spec.name) && *dependency->spec.version)
+    for (size_t i = 0; i < file->names.cuda.len; i++)
+        if (same(file->names.cuda.at[i], dependency->spec.name) && *dependency->spec.version)
             return 2 * i;
     return SIZE_MAX;
 }
 
-static bool asks_for_cpu(const Reading *reading, const Dependency *dependency)
+static bool asks_for_cpu(const Environment *file, const Dependency *dependency)
 {
     CondaSpec spec = dependency->spec;
     return same(spec.name, "cpuonly") ||
-           (is_torch(reading, dependency) && (ends_with(spec.name, "-cpu") || strstr(spec.build ?: "", "cpu")));
+           (is_torch(file, dependency) && (ends_with(spec.name, "-cpu") || strstr(spec.build ?: "", "cpu")));
 }
 
 static void take_cpu(Recipe *recipe, const Node *place)
@@ -185,28 +183,28 @@ static void take_cpu(Recipe *recipe, const Node *place)
             return;
         }
     }
-    recipe->given[KEY_ACCELERATOR] = text_at(place, "cpu");
+    recipe->given[KEY_ACCELERATOR] = text_in(place, "cpu");
 }
 
-static bool take_accelerator(Reading *reading, Error *err)
+static bool take_accelerator(Environment *file, Error *err)
 {
     const Dependency *teller = NULL;
-    vec_each (dependency, reading->dependencies) {
-        if (asks_for_cpu(reading, dependency)) {
-            take_cpu(reading->recipe, dependency->place);
+    vec_each (dependency, file->dependencies) {
+        if (asks_for_cpu(file, dependency)) {
+            take_cpu(file->recipe, dependency->place);
             return true;
         }
-        if (rank_of(reading, dependency) < (teller ? rank_of(reading, teller) : SIZE_MAX))
+        if (rank_of(file, dependency) < (teller ? rank_of(file, teller) : SIZE_MAX))
             teller = dependency;
     }
     if (!teller)
         return true;
-    if (reading->recipe->given[KEY_CUDA]) {
-        note(reading->recipe, teller->place, "the recipe's `cuda` outranks this");
+    if (file->recipe->given[KEY_CUDA]) {
+        note(file->recipe, teller->place, "the recipe's `cuda` outranks this");
         return true;
     }
-    const char *range = is_torch(reading, teller) ? cuda_in_build(teller->spec.build) : teller->spec.version;
-    return check_one_range(teller, err) && give_range(reading->recipe, KEY_CUDA, teller->place, range, err);
+    const char *range = is_torch(file, teller) ? cuda_in_build(teller->spec.build) : teller->spec.version;
+    return check_one_range(teller, err) && give_range(file->recipe, KEY_CUDA, teller->place, range, err);
 }
 
 static bool sets_variable(const Node *env, const char *name)
@@ -222,15 +220,15 @@ static bool read_variables(Recipe *recipe, const Node *variables, Error *err)
 {
     if (!node_expect(variables, NODE_MAP, err))
         return false;
-    const Node *own = recipe->given[KEY_ENV] ? node_as_list(recipe->given[KEY_ENV]) : node_new(NODE_MAP);
-    Node *all = arena_copy(variables, sizeof *variables);
-    all->entries = node_new(NODE_MAP)->entries;
+    const Node *own = items_of(recipe->given[KEY_ENV]);
+    Node *all = text_in(variables, NULL);
+    all->kind = NODE_MAP;
     vec_each (item, own->entries) {
         const char *text = item->value->text ?: "";
         if (item->key)
             vec_push(&all->entries, *item);
         else if (strchr(text, '='))
-            node_add(all, text_at(item->value, before(text, "=")), text_at(item->value, value_after_name(text)));
+            node_add(all, text_in(item->value, before(text, "=")), text_in(item->value, value_after_name(text)));
         else
             return true; /* read_env says what is wrong with it */
     }
@@ -241,7 +239,7 @@ static bool read_variables(Recipe *recipe, const Node *variables, Error *err)
     return true;
 }
 
-static bool read_environment(Reading *reading, const Node *root, Error *err)
+static bool read_environment(Environment *file, const Node *root, Error *err)
 {
     const Node *dependencies = node_get(root, "dependencies"), *channels = node_get(root, "channels"),
                *variables = node_get(root, "variables");
@@ -251,31 +249,30 @@ static bool read_environment(Reading *reading, const Node *root, Error *err)
         return false;
     vec_each (entry, root->entries)
         if (!strings_have(STRINGS("name", "prefix", "channels", "dependencies", "variables"), entry->key->text))
-            note(reading->recipe, entry->key, format("`%s` is not read", entry->key->text));
+            note(file->recipe, entry->key, format("`%s` is not read", entry->key->text));
     if (channels)
-        read_channels(reading, channels);
+        read_channels(file, channels);
     vec_each (item, dependencies->entries)
-        if (!read_dependency(reading, item->value, err))
+        if (!read_dependency(file, item->value, err))
             return false;
-    vec_each (dependency, reading->dependencies)
-        if (!take_package(reading, dependency, err))
+    vec_each (dependency, file->dependencies)
+        if (!take_package(file, dependency, err))
             return false;
-    return take_accelerator(reading, err) && (!variables || read_variables(reading->recipe, variables, err));
+    return take_accelerator(file, err) && (!variables || read_variables(file->recipe, variables, err));
 }
 
 bool read_conda_environment(Recipe *recipe, const Node *named_at, const char *path, Error *err)
 {
-    Reading reading = {.recipe = recipe};
-    const Node *written = recipe->as_written->given[KEY_CONDA_PACKAGES],
-               *list = written ? node_as_list(written) : node_new(NODE_LIST);
+    Environment file = {.recipe = recipe};
+    const Node *list = items_of(recipe->as_written->given[KEY_CONDA_PACKAGES]);
     vec_each (own, list->entries) {
         CondaSpec spec;
         if (conda_spec_parse(own->value->text ?: "", &spec))
-            vec_push(&reading.replaced, spec.name);
+            vec_push(&file.replaced, spec.name);
     }
     vec_push(&recipe->included.paths, path);
     const Node *root = yaml_load(path, err);
     if (!root)
         return fail_at(named_at, err, "%s", err->message);
-    return conda_names_load(recipe->catalog, &reading.names, err) && read_environment(&reading, root, err);
+    return conda_names_load(recipe->catalog, &file.names, err) && read_environment(&file, root, err);
 }

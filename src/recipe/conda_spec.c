@@ -77,3 +77,23 @@ bool has_alternatives(CondaSpec spec)
 {
     return strchr(spec.version, '|');
 }
+
+CondaSpecs conda_specs_in(Strings texts)
+{
+    CondaSpecs specs = {0};
+    vec_each (text, texts) {
+        CondaSpec spec;
+        if (!conda_spec_parse(*text, &spec))
+            spec = (CondaSpec){.name = spec.name, .version = ""};
+        vec_push(&specs, spec);
+    }
+    return specs;
+}
+
+Strings conda_spec_names(CondaSpecs specs)
+{
+    Strings names = {0};
+    vec_each (spec, specs)
+        vec_push(&names, spec->name);
+    return strings_as_set(names);
+}

@@ -2,92 +2,14 @@
 
 #include "base/arena.h"
 #include "base/progress.h"
-#include "base/scratch.h"
-#include "catalog/conda_names.h"
 #include "recipe/conda.h"
-#include "recipe/conda_spec.h"
 #include "recipe/packages.h"
+#include "recipe/reading.h"
 #include "recipe/requirements.h"
+#include "resolve/conda_channel.h"
 #include "resolve/places.h"
-#include "resolve/resolver.h"
-#include "resolve/stack.h"
 
-typedef VEC(CondaSpec) Specs;
-
-/* conda-forge, as one stack sees it. */
-typedef struct {
-    const Stack *stack;
-    CondaNames names;
-    const char *folder;
-    Resolver client; /* opened on first use */
-    Pins closure;    /* the last answer */
-} Channel;
-
-static void channel_close(Channel *channel)
-{
-    scratch_remove(&channel->folder);
-}
-
-#define SCOPED_CHANNEL __attribute__((cleanup(channel_close))) Channel
-
-static Specs specs_in(Strings texts)
-{
-    Specs specs = {0};
-    vec_each (text, texts) {
-        CondaSpec spec;
-        /* Of a dependency in a form that we don't read, the name will do. */
-        if (!conda_spec_parse(*text, &spec))
-            spec = (CondaSpec){.name = spec.name, .version = ""};
-        vec_push(&specs, spec);
-    }
-    return specs;
-}
-
-static Strings names_of(Specs specs)
-{
-    Strings names = {0};
-    vec_each (spec, specs)
-        vec_push(&names, spec->name);
-    return strings_as_set(names);
-}
-
-static bool ask(Channel *channel, Strings wanted, Pins kept, Error *err)
-{
-    const Candidate *pick = &channel->stack->pick;
-    if (!channel->folder) {
-        LockedStack locked = locked_stack(channel->stack);
-        locked.glibc = locked.glibc ?: pick->recipe->catalog->defaults.conda_glibc.text;
-        locked.toolkit = locked.driver ? pick->build->cuda.text : NULL;
-        channel->folder = scratch_make(err);
-        channel->client = (Resolver){.recipe = pick->recipe, .folder = channel->folder};
-        if (!channel->folder || !conda_open(&channel->client, &locked, err))
-            return false;
-    }
-    PinSet set = {0};
-    Layers layers = {0};
-    vec_push(&layers, (Layer){.set = &set, .wanted = STRINGS(format("python=%s", pick->python.version.text))});
-    strings_extend(&layers.at->wanted, wanted);
-    if (!resolve_layers(&channel->client, layers, kept, err))
-        return false;
-    channel->closure = set.pins;
-    return true;
-}
-
-/* A later CUDA than torch's may need a later driver. */
-static bool ask_within_cuda(Channel *channel, Strings wanted, Pins kept, Error *err)
-{
-    if (!ask(channel, wanted, kept, err))
-        return false;
-    const Pin *pin = pins_find(channel->closure, "cuda-version");
-    Version torchs = channel->stack->pick.build->cuda, theirs;
-    if (!pin || !torchs.length || !version_parse(before(pin->version, "-"), &theirs) || !version_less(torchs, theirs))
-        return true;
-    Strings bounded = STRINGS(format("cuda-version<=%s", torchs.text));
-    strings_extend(&bounded, wanted);
-    return ask(channel, bounded, kept, err);
-}
-
-static Strings texts_of(Specs specs, bool with_exact_builds)
+static Strings texts_of(CondaSpecs specs, bool with_exact_builds)
 {
     Strings texts = {0};
     vec_each (each, specs) {
@@ -100,34 +22,13 @@ static Strings texts_of(Specs specs, bool with_exact_builds)
 }
 
 /* An export names the builds of whichever channel it came from. `has_other_builds` tells whether those gave way. */
-static bool ask_for(Channel *channel, Specs specs, Pins kept, bool *has_other_builds, Error *err)
+static bool ask_for(Channel *channel, CondaSpecs specs, Pins kept, bool *has_other_builds, Error *err)
 {
     Strings exact = texts_of(specs, true), loose = texts_of(specs, false);
-    if (ask_within_cuda(channel, exact, kept, err))
+    if (channel_ask_within_cuda(channel, exact, kept, err))
         return true;
     *has_other_builds = err->is_refusal && !same(join(exact, "\n"), join(loose, "\n"));
-    return *has_other_builds && ask_within_cuda(channel, loose, kept, err);
-}
-
-static Specs needs_of(const Channel *channel, const char *package)
-{
-    return specs_in(json_texts(json_object_get(channel->client.depends, package)));
-}
-
-static bool needs_any(const Channel *channel, const char *package, Strings names)
-{
-    Specs needs = needs_of(channel, package);
-    vec_each (need, needs)
-        if (strings_have(names, need->name))
-            return true;
-    return false;
-}
-
-/* typing-extensions is no more than another name for typing_extensions. */
-static bool is_pythons(const Channel *channel, const char *package)
-{
-    return needs_any(channel, package,
-                     STRINGS("python", "python_abi", replaced(package, "-", "_"), replaced(package, "_", "-")));
+    return *has_other_builds && channel_ask_within_cuda(channel, loose, kept, err);
 }
 
 static const char *index_name(const Channel *channel, const char *package)
@@ -215,9 +116,9 @@ static bool require(Recipe *recipe, const Channel *channel, CondaSpec spec, Erro
     return read_package(recipe, list->entries.at[list->entries.len - 1].value, err);
 }
 
-static Specs without_supplied(const CondaNames *names, Specs specs)
+static CondaSpecs without_supplied(const CondaNames *names, CondaSpecs specs)
 {
-    Specs rest = {0};
+    CondaSpecs rest = {0};
     vec_each (spec, specs)
         if (!how_supplied(names, spec->name))
             vec_push(&rest, *spec);
@@ -245,17 +146,17 @@ static bool show_way_out(Error *err)
 
 /* Leaves in `specs` those that stay conda-forge's. Their versions are not asked for, as it may lack one that the index
  * has. */
-static bool sort_requested(Sorting *sorting, Recipe *recipe, Specs *specs, Error *err)
+static bool sort_requested(Sorting *sorting, Recipe *recipe, CondaSpecs *specs, Error *err)
 {
     Strings unknown = {0}, moved = {0};
     vec_each (spec, *specs)
         if (!is_on_index(sorting, spec->name) && !pins_find(sorting->kept[CONDA_PACKAGES], spec->name))
             vec_push(&unknown, spec->name);
-    if (unknown.len && !ask(sorting->channel, unknown, (Pins){0}, err))
+    if (unknown.len && !channel_ask(sorting->channel, unknown, (Pins){0}, err))
         return show_way_out(err);
     if (!look_on_index(sorting, unknown, err))
         return false;
-    Specs rest = {0};
+    CondaSpecs rest = {0};
     vec_each (spec, *specs) {
         if (!is_on_index(sorting, spec->name))
             vec_push(&rest, *spec);
@@ -275,20 +176,20 @@ static bool sort_needed(Sorting *sorting, Recipe *recipe, Strings level, Error *
 {
     const Channel *channel = sorting->channel;
     for (Strings seen = {0}; level.len;) {
-        Specs needs = {0};
+        CondaSpecs needs = {0};
         vec_each (package, level) {
             if (needs_any(channel, *package, STRINGS(channel->names.torch_library)))
                 return refuse(err, "conda-forge's %s is compiled against its own torch; name it under `extensions`",
                               *package);
             if (is_pythons(channel, *package) && **package != '_')
                 vec_push(&recipe->conda_modules, package_name_normal(*package));
-            Specs own = needs_of(channel, *package);
+            CondaSpecs own = needs_of(channel, *package);
             vec_each (need, own)
                 if (!same(need->name, "pip"))
                     vec_push(&needs, *need);
         }
         strings_extend(&seen, level);
-        if (!look_on_index(sorting, names_of(needs), err))
+        if (!look_on_index(sorting, conda_spec_names(needs), err))
             return false;
         level = (Strings){0};
         vec_each (need, needs) {
@@ -307,11 +208,9 @@ static bool sort_needed(Sorting *sorting, Recipe *recipe, Strings level, Error *
 static Recipe *copy_of(const Recipe *recipe)
 {
     Recipe *copy = arena_copy(recipe, sizeof *recipe);
-    Node *given = arena_copy(recipe->given[KEY_CONDA_PACKAGES], sizeof *given);
+    Node *given = text_in(recipe->given[KEY_PACKAGES] ?: recipe->given[KEY_CONDA_PACKAGES], NULL);
+    const Node *own = items_of(recipe->given[KEY_PACKAGES]);
     given->kind = NODE_LIST;
-    given->text = NULL;
-    given->entries = node_new(NODE_LIST)->entries;
-    const Node *own = recipe->given[KEY_PACKAGES] ? node_as_list(recipe->given[KEY_PACKAGES]) : node_new(NODE_LIST);
     vec_each (item, own->entries)
         vec_push(&given->entries, *item);
     copy->given[KEY_PACKAGES] = given;
@@ -323,19 +222,19 @@ static Recipe *copy_of(const Recipe *recipe)
 
 static bool sort_packages(Sorting *sorting, Recipe *recipe, Error *err)
 {
-    Specs specs = without_supplied(&sorting->channel->names, specs_in(recipe->conda_packages));
+    CondaSpecs specs = without_supplied(&sorting->channel->names, conda_specs_in(recipe->conda_packages));
     if (!sort_requested(sorting, recipe, &specs, err))
         return false;
     if (specs.len && recipe->distro->desktop)
         return refuse(err, "%s gets Python packages alone, and so not %s; leave out each with NAME=" CONDA_LEFT_OUT,
-                      recipe->distro->fact.id, join_words(names_of(specs), "or"));
+                      recipe->distro->fact.id, join_words(conda_spec_names(specs), "or"));
     bool has_other_builds = false;
     if (specs.len && !ask_for(sorting->channel, specs, sorting->kept[CONDA_PACKAGES], &has_other_builds, err))
         return show_way_out(err);
     if (has_other_builds)
         progress("note: conda-forge lacks some of the builds that are named, so it picks others of the same versions");
     recipe->conda_packages = texts_of(specs, !has_other_builds);
-    return sort_needed(sorting, recipe, names_of(specs), err);
+    return sort_needed(sorting, recipe, conda_spec_names(specs), err);
 }
 
 const Recipe *recipe_with_conda(const Recipe *recipe, const Uv *uv, const Pins kept[SET_COUNT], Error *err)
@@ -362,7 +261,7 @@ static void add_with_needs(Pins *pins, const Channel *channel, const char *packa
     if (!pin || pins_find(*pins, package) || same(package, "pip") || is_required(channel, package))
         return;
     vec_push(pins, *pin);
-    Specs needs = needs_of(channel, package);
+    CondaSpecs needs = needs_of(channel, package);
     vec_each (need, needs)
         add_with_needs(pins, channel, need->name);
 }
@@ -372,10 +271,10 @@ bool lock_conda_packages(PinSet *set, const Stack *stack, Pins kept, Error *err)
     Strings wanted = stack->pick.recipe->conda_packages;
     SCOPED_CHANNEL channel = {.stack = stack};
     if (!conda_names_load(stack->pick.recipe->catalog, &channel.names, err) ||
-        !ask_within_cuda(&channel, wanted, kept, err))
+        !channel_ask_within_cuda(&channel, wanted, kept, err))
         return fail_within(err, "the recipe's conda packages");
     Pins needed = {0};
-    Strings names = names_of(specs_in(wanted));
+    Strings names = conda_spec_names(conda_specs_in(wanted));
     vec_each (name, names)
         add_with_needs(&needed, &channel, *name);
     *set = (PinSet){.requested = names, .pins = pins_overlay(needed, (Pins){0})};

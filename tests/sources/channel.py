@@ -24,7 +24,7 @@ PACKAGES = [
     ("libzlib", "1.0", [], {}),
     ("fetcher", "1.0", ["libzlib", "helpers"], programs("fetch", "tac", "gcc")),
     ("helpers", "1.0", [], programs("sort", "fetch-helper")),
-    ("hasher", "1.0", [], programs("hash-it")),
+    ("hasher", "1.0", [], programs("hash-it", ".hasher-tidy.sh")),
     # The index has these releases too.
     *(("fsspec", version, [PYTHON], {}) for version in ("1.0", "2.0")),
     ("numpy", "1.0", [PYTHON, "libopenblas"], {f"{SITE}/numpy.py": "raise SystemExit('a second numpy')\n"}),

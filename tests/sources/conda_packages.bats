@@ -27,6 +27,10 @@ lock_environment() {
     says "not taken from conda-forge: gcc"
     [ "$(pinned conda.packages)" = "fetcher helpers libzlib" ]
     [ "$(locked_versions python.packages | xargs)" = "engine=1.0 fsspec=1.0 trainer=1.0" ]
+    printf 'variables: {TEAM: vision, LEVEL: 1}\n' >>environment.yml
+    echo 'env: [LEVEL=2]' >>recipe.yaml
+    relock
+    grep -qF 'env: [LEVEL=2, TEAM=vision]' recipe.lock
     relock --check
     dsrecipe sbom | grep -q 'pkg:conda/fetcher@1.0?build=h0_1'
     sed -i 's/fsspec=1/fsspec=2/' environment.yml

@@ -43,6 +43,9 @@ on_index:
   ruamel_yaml: ruamel-yaml
   seaborn-base: seaborn
 
+# torch's wheels ask for other versions of these than conda's torch does, so an export's don't count.
+left_to_torch: [sympy, mpmath]
+
 # What is not installed, as the stack has it in another way. `conda env export` lists most of these.
 supplied:
   - by: torch's wheels bring their own CUDA and math libraries, and Triton

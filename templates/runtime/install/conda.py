@@ -31,12 +31,15 @@ def is_ours(path: Path) -> bool:
 
 def programs_of(record: Path) -> list[Path]:
     files = [HOME / name for name in json.loads(record.read_text("utf-8")).get("files", [])]
-    return [file for file in files if file.parent == HOME / "bin" and file.is_file() and os.access(file, os.X_OK)]
+    # The hidden ones are conda's own scripts for installing.
+    files = [file for file in files if file.parent == HOME / "bin" and not file.name.startswith(".")]
+    return [file for file in files if file.is_file() and os.access(file, os.X_OK)]
 
 
 def programs_to_show() -> dict[str, Path]:
-    """A package that only came along hides no program of the machine's."""
-    requested, shown = inputs.setting("conda.packages.requested").split(), {}
+    """A package that only came along hides no program of the machine's. Nor does a library, as an export names all."""
+    requested = [name for name in inputs.setting("conda.packages.requested").split() if not name.startswith("lib")]
+    shown = {}
     machines = os.environ["PATH"].replace(f"{ENV}/bin:", "")
     for record in sorted(HOME.glob("conda-meta/*.json")):
         package = record.name.rsplit("-", 2)[0]
