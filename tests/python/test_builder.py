@@ -7,6 +7,7 @@ from pathlib import Path
 from unittest import mock
 
 from builder import ops
+from builder.commands import Module, Unit
 
 
 class BuildOps(unittest.TestCase):
@@ -29,6 +30,20 @@ class BuildOps(unittest.TestCase):
     def test_sources_with_one_stem_get_an_object_each(self):
         objects = ops.distinct_objects(["ops/embed.cpp", "ops/embed.cu", "/tree/ops/embed.cu"], output_dir="build")
         self.assertEqual(objects, ["build/ops/embed.cpp.o", "build/ops/embed.cu.o", "build/tree/ops/embed.cu.o"])
+
+    def test_nvcc_is_told_of_bf16_only_where_the_op_would_not_load_otherwise(self):
+        def nvcc_flags(binding, cxx, nvcc):
+            with tempfile.TemporaryDirectory() as folder:
+                Path(folder, "op.cpp").write_text(binding)
+                Path(folder, "op.cu").write_text("")
+                units = (Unit("g++", cxx, f"{folder}/op.cpp"), Unit("nvcc", nvcc, f"{folder}/op.cu"))
+                return ops.with_bf16_kernels(Module("op", "op.so", units, "g++", ())).units[1].flags
+
+        calls, told = "#ifdef BF16_AVAILABLE\n#endif\n", ("-DBF16_AVAILABLE",)
+        self.assertEqual(nvcc_flags(calls, told, ("-O3",))[:2], ("-O3", *told))
+        self.assertEqual(nvcc_flags(calls, told, told), told)
+        self.assertEqual(nvcc_flags(calls, (), ()), ())
+        self.assertEqual(nvcc_flags("", told, ()), ())
 
     def test_an_op_that_is_not_in_the_wheel_is_named(self):
         with tempfile.NamedTemporaryFile() as wheel:

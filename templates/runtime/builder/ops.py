@@ -20,15 +20,19 @@ import sysconfig
 import tempfile
 import warnings
 import zipfile
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, Callable
 from unittest import mock
 
-from .commands import Module, module_from
+from .commands import Module, Unit, module_from
 from .compile import compile_modules
 from .cpus import add_loaders, for_cpus
+from .sources import words_of
 
 DEVICE_QUERY = Path(__file__).absolute().with_name("device_query.cu")
+BF16 = "-DBF16_AVAILABLE"
+BF16_AS_IN_JIT = (BF16, "-U__CUDA_NO_BFLOAT16_OPERATORS__", "-U__CUDA_NO_BFLOAT162_OPERATORS__")
 
 
 def run_path_flags(module: str, site_packages: Path, is_adopted: bool = False) -> list[str]:
@@ -68,6 +72,18 @@ def distinct_objects(sources: list[str], strip_dir: bool = False, output_dir: st
     return [os.path.join(output_dir, f"{source.lstrip('/')}.o") for source in sources]
 
 
+def with_bf16_kernels(module: Module) -> Module:
+    """Before 0.14.5, setup.py lets an op's C++ call bf16 kernels that it has nvcc leave out, so the op can't load."""
+
+    def lacks_them(unit: Unit) -> bool:
+        return unit.is_cuda and BF16 not in unit.flags
+
+    if not any(BF16 in unit.flags and BF16[2:] in words_of(Path(unit.source)) for unit in module.units):
+        return module
+    units = (replace(unit, flags=(*unit.flags, *BF16_AS_IN_JIT)) if lacks_them(unit) else unit for unit in module.units)
+    return replace(module, units=tuple(units))
+
+
 def as_one_graph(stock: Any, ops: dict[str, str], options: argparse.Namespace) -> type:
     """DeepSpeed's build_ext command, changed to compile all ops side by side."""
     torch = Path(importlib.import_module("torch").__path__[0])
@@ -85,7 +101,7 @@ def as_one_graph(stock: Any, ops: dict[str, str], options: argparse.Namespace) -
             self.compiler.spawn = self.compiler.call = record
             self.compiler.object_filenames = distinct_objects
             super().build_extension(extension)
-            modules.extend(for_cpus(module_from(ops[extension.name], commands), options.cpus))
+            modules.extend(for_cpus(with_bf16_kernels(module_from(ops[extension.name], commands)), options.cpus))
 
         def build_extensions(self) -> None:
             super().build_extensions()

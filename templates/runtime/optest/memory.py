@@ -54,7 +54,8 @@ def async_io(trial: Trial) -> tuple[Any, Any]:
         raise NotRun("it would hang, as this sandbox refuses io_pgetevents; podman's default seccomp profile does")
     values = trial.random(ELEMENTS)
     handle = trial.op.aio_handle(BLOCK_BYTES, QUEUE_DEPTH, False, True, 1)
-    source, target = (handle.new_cpu_locked_tensor(ELEMENTS, values).zero_() for _ in range(2))
+    # Before DeepSpeed 0.15.3 such a tensor claims more elements than it has memory for.
+    source, target = (handle.new_cpu_locked_tensor(ELEMENTS, values)[:ELEMENTS].zero_() for _ in range(2))
     # The buffers go with the handle.
     return [tensor.clone() for tensor in round_trip(handle, source.copy_(values), target)], [values, values]
 
