@@ -194,6 +194,7 @@ hold-fatbins: build/list-gpu-code
 bench: build/bench-solve build/dsrecipe
 	@$^
 	@tests/bench/caps.sh build/dsrecipe
+	@tests/bench/conflicts.sh build/dsrecipe
 	@tests/bench/explain.sh build/dsrecipe
 	@tests/bench/lock.sh build/dsrecipe
 	@tests/bench/matrix.sh build/dsrecipe

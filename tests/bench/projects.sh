@@ -4,7 +4,7 @@
 set -euo pipefail
 dsrecipe=$(realpath "$1") work=$(mktemp -d)
 trainers=("${@:2}")
-((${#trainers[@]})) || trainers=('trl[deepspeed]' llamafactory 'axolotl[deepspeed]' openrlhf ms-swift 'xtuner[deepspeed]'
+((${#trainers[@]})) || trainers=('trl[deepspeed]' llamafactory 'axolotl[deepspeed]' alignment-handbook ms-swift 'xtuner[deepspeed]'
     'accelerate[deepspeed]' lmflow)
 trap 'rm -rf "$work"' EXIT
 export UV_SYSTEM_CERTS=1
