@@ -161,7 +161,8 @@ static bool add_recipes_secrets(Job *job, Error *err)
         }
         if (!file_write(path, value, 0600, err))
             return false;
-        vec_push(&job->secrets, format("--secret=id=%s,src=%s", *name, path));
+        /* Without the type, podman takes the path for a variable's name wherever the id is one. */
+        vec_push(&job->secrets, format("--secret=id=%s,type=file,src=%s", *name, path));
         Strings lines = split(value, "\r\n");
         vec_each (line, lines)
             if (strlen(*line) >= SHORTEST_HIDDEN)

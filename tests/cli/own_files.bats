@@ -202,3 +202,17 @@ commit() {
     [ "$(travelled | xargs)" = ".gitignore data/tracked link private recipe.yaml" ]
     [[ $(stat --format %a private images/default/{sources.tar,bootstrap.sh} | xargs) == "600 600 700" && ! -e .env ]]
 }
+
+@test "build gives the engine a secret as a file, and keeps its value out of the log" {
+    export MY_TOKEN=s$RANDOM-$RANDOM-$RANDOM
+    printf '%s\n' 'accelerator: cpu' 'torch: 2.11.0' 'deepspeed: none' 'secrets: MY_TOKEN' 'run: "true"' >recipe.yaml
+    dsrecipe lock
+    stand_in podman 'echo "$*" >>"$TMPDIR/../arguments"
+        [[ $* == *--iidfile* ]] || exit 0
+        for word; do [[ $word != --secret=id=MY_TOKEN,type=file,src=* ]] || echo "given $(<"${word##*src=}")."; done
+        exit 1'
+    run -1 dsrecipe build --engine podman
+    grep -qxF 'given ***.' images/default/build.log
+    [[ $output != *"$MY_TOKEN"* ]]
+    run -1 grep -rF "$MY_TOKEN" "$BATS_TEST_TMPDIR"
+}
