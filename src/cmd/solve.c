@@ -32,9 +32,7 @@ static void print_hardware(const Stack *stack)
 /* Ops that are left out for one reason share a row. */
 static void print_ops(const Stack *stack)
 {
-    const Recipe *recipe = stack->pick.recipe;
-    bool loads_none = !recipe->all_ops && !recipe->given[KEY_DEEPSPEED_OPS] && !stack->left_out.len;
-    const char *none = loads_none ? "none; the config loads no op" : "none; each is compiled on first use";
+    const char *none = loads_no_op(stack) ? "none; the config loads no op" : "none; each is compiled on first use";
     print_row("ops", stack->ops.len ? join(stack->ops, " ") : none, NULL);
     vec_each (op, stack->loaded)
         print_row("", op->name, printable(op->reason));

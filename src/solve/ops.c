@@ -137,6 +137,12 @@ static const char *why_op_cant_work(const Op *op, const Stack *stack)
     return reason;
 }
 
+bool loads_no_op(const Stack *stack)
+{
+    const Recipe *recipe = stack->pick.recipe;
+    return recipe->given[KEY_DEEPSPEED_CONFIG] && follows_configs(recipe) && !stack->ops.len && !stack->left_out.len;
+}
+
 void choose_ops(Stack *stack)
 {
     const Candidate *pick = &stack->pick;
@@ -160,4 +166,7 @@ void choose_ops(Stack *stack)
             strings_extend(&stack->op_headers, op->headers);
         }
     }
+    if (loads_no_op(stack) && !stack->devel)
+        vec_push(&stack->notes, "no op is built, as the config loads none; if the program makes one of DeepSpeed's "
+                                "optimizers itself, such as FusedAdam, list its op under `deepspeed.ops`");
 }

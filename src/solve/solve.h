@@ -107,6 +107,9 @@ bool is_solvable(const Recipe *recipe, Hints hints);
 /* What the wheels and the ops may need of a machine. With conda-forge's compiler that is less than the distro has. */
 Version oldest_glibc(const Candidate *pick);
 
+/* Whether the ops follow from a config, which needs none. */
+bool loads_no_op(const Stack *stack);
+
 /* Compute capabilities, or AMD's names for instruction sets. */
 Strings stack_archs(const Stack *stack);
 
