@@ -1,17 +1,12 @@
 #include "solve/changes.h"
 
 #include "base/path.h"
-#include "solve/digest.h"
+#include "solve/items.h"
 
 /* A longer list is not written out again. */
 enum { MOST_ITEMS_SHOWN = 6 };
 
 typedef VEC(const Node *) Nodes;
-
-bool is_from_a_file(const Node *node, const Recipe *recipe)
-{
-    return node && node->file && !same(node->file, recipe->path);
-}
 
 static bool same_value(const Node *a, const Node *b)
 {

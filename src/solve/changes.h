@@ -7,6 +7,3 @@
 Fix fix_between(const Recipe *wanted, const Recipe *fixed, const char *split);
 /* Whether it takes an edit to a file that may well be somebody else's, or that a tool writes. */
 bool edits_a_project(const Recipe *wanted, const Recipe *fixed);
-
-/* Whether a file that the recipe names says it, and not the recipe itself. */
-bool is_from_a_file(const Node *node, const Recipe *recipe);

@@ -2,14 +2,13 @@
 
 #include "solve/blame.h"
 #include "solve/digest.h"
+#include "solve/items.h"
 
 enum { MOST_LINES = 12 };
 
 static const Node *list_without(const Node *list, size_t index)
 {
-    Node *shorter = node_new(NODE_LIST);
-    shorter->file = list->file;
-    shorter->line = list->line;
+    Node *shorter = empty_list_at(list);
     vec_each (item, list->entries)
         if (item != list->entries.at + index)
             node_add(shorter, NULL, item->value);
@@ -95,11 +94,27 @@ static size_t lines_before_facts(const Cause *cause)
     return lines;
 }
 
+/* Of a list of requirements, only those go that are on the cause's packages. */
+static const Recipe *giving_up(const Recipe *recipe, const Cause *cause, Key key)
+{
+    if (!holds_lines(key))
+        return recipe_with(recipe, key, NULL);
+    const Node *blamed = items_of(cause->core->given[key]), *lines = items_of(recipe->given[key]);
+    Strings names = {0};
+    vec_each (line, blamed->entries)
+        vec_push(&names, package_in(line->value));
+    Node *rest = empty_list_at(recipe->given[key]);
+    vec_each (line, lines->entries)
+        if (!strings_have(names, package_in(line->value)))
+            node_add(rest, NULL, line->value);
+    return recipe_with(recipe, key, rest->entries.len ? rest : NULL);
+}
+
 /* What the user would run into next, after giving up one line of the first cause. */
 static bool find_second_cause(const Recipe *recipe, const Cause *first, Hints hints, Cause *second)
 {
     for (Key key = 0; key < KEY_COUNT; key++) {
-        const Recipe *rest = first->blamed[key] && !is_setting(recipe, key) ? recipe_with(recipe, key, NULL) : NULL;
+        const Recipe *rest = first->blamed[key] && !is_setting(recipe, key) ? giving_up(recipe, first, key) : NULL;
         if (rest && !is_solvable(rest, hints)) {
             *second = conflict_cause(rest, hints);
             second->facts = facts_of(second, hints);

@@ -2,40 +2,14 @@
 
 #include "base/arena.h"
 #include "solve/extensions.h"
+#include "solve/items.h"
 #include "solve/packages.h"
 #include "solve/search.h"
 
 /* So many items of a list are kept unexamined, which makes the answer exact for any recipe that people write. */
 enum { ALWAYS_KEPT = 24 };
 
-bool holds_lines(Key key)
-{
-    return key == KEY_PACKAGES || key == KEY_REQUIREMENTS || key == KEY_EXTENSIONS || key == KEY_CONSTRAINTS ||
-           key == KEY_OVERRIDES;
-}
-
-bool same_item(const Node *a, const Node *b)
-{
-    return a->text == b->text && a->file == b->file && a->line == b->line;
-}
-
-bool has_item(const Node *list, const Node *item)
-{
-    vec_each (entry, list->entries)
-        if (same_item(entry->value, item))
-            return true;
-    return false;
-}
-
-static Node *empty_like(const Node *value)
-{
-    Node *list = node_new(NODE_LIST);
-    list->file = value->file;
-    list->line = value->line;
-    return list;
-}
-
-/* What else is in a list is left alone, as it may settle the machine. */
+/* The setting in which to try one item. Short lists that are not of requirements stay, as they may settle the machine. */
 static const Recipe *without_lists(const Recipe *recipe, Key spared)
 {
     const Recipe *bare = recipe;
@@ -126,7 +100,7 @@ static const Node *telling_lines(const Node *items, const Recipe *bare, const Pr
     Node *kept = node_new(NODE_LIST);
     Tally tally = {0};
     vec_each (item, items->entries) {
-        const char *name = requirement_parse(trimmed(item->value->text)).name;
+        const char *name = package_in(item->value);
         if (!bears_on_stack(bare->catalog, name))
             continue;
         size_t known = tally.len;
@@ -178,7 +152,7 @@ static const Node *digested(const Node *value, Key key, const Recipe *bare, cons
     if (key_shape(key) == WHOLE_VALUE)
         return NULL;
     const Node *items = items_of(value);
-    Node *kept = empty_like(value);
+    Node *kept = empty_list_at(value);
     kept->entries = (holds_lines(key) ? telling_lines(items, bare, probes) : telling_items(items, key, bare))->entries;
     return kept->entries.len == items->entries.len ? value : kept->entries.len ? kept : NULL;
 }
@@ -221,11 +195,11 @@ static const Node *lines_after_fix(Key key, const Recipe *whole, const Recipe *d
     Search search = search_prepare(fixed, hints);
     if (!search_run(&search))
         return whole->given[key];
-    Node *lines = empty_like(whole->given[key] ?: after);
+    Node *lines = empty_list_at(whole->given[key] ?: after);
     vec_each (item, all->entries) {
         const Node *line = item->value;
         if (has_item(before, line) ? has_item(after, line)
-                                   : !bears_on_stack(whole->catalog, requirement_parse(trimmed(line->text)).name) ||
+                                   : !bears_on_stack(whole->catalog, package_in(line)) ||
                                          line_suits(line, key, bare, &search.candidate))
             node_add(lines, NULL, item->value);
     }

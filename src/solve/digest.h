@@ -2,16 +2,9 @@
  * digest: the recipe less the items that change nothing for the solver. Its size is bounded by the catalog's. */
 #pragma once
 
-#include "recipe/reading.h"
 #include "solve/solve.h"
 
 /* For a recipe that conflicts. So does its digest. */
 const Recipe *digest_of(const Recipe *whole, Hints hints);
 /* The whole recipe with the changes that make its digest solve, if it then solves too. Else NULL. */
 const Recipe *digest_undo(const Recipe *whole, const Recipe *digest, const Recipe *fixed, Hints hints);
-
-/* Whether the key's items are pip's requirements. */
-bool holds_lines(Key key);
-/* The very item, and not just one that reads the same. */
-bool same_item(const Node *a, const Node *b);
-bool has_item(const Node *list, const Node *item);

@@ -3,6 +3,7 @@
 #include "solve/changes.h"
 #include "solve/conflict.h"
 #include "solve/digest.h"
+#include "solve/items.h"
 #include "solve/ops.h"
 #include "solve/overrides.h"
 #include "solve/search.h"

@@ -1,7 +1,7 @@
 #include "solve/overrides.h"
 
 #include "solve/conflict.h"
-#include "solve/digest.h"
+#include "solve/items.h"
 #include "solve/packages.h"
 #include "solve/search.h"
 

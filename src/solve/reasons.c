@@ -1,7 +1,7 @@
 #include "solve/reasons.h"
 
 #include "solve/blame.h"
-#include "solve/changes.h"
+#include "solve/items.h"
 
 static const char *as_asked(const Recipe *recipe, Key key, const char *otherwise)
 {

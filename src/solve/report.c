@@ -1,6 +1,6 @@
 /* Stacks and conflicts as JSON and as prose. */
-#include "solve/changes.h"
-#include "solve/digest.h"
+#include "solve/items.h"
+#include "solve/solve.h"
 
 static json_t *deepspeed_json(const Stack *stack)
 {

@@ -53,6 +53,7 @@ project() {
     run -1 dsrecipe solve
     says 'environment.yml:3: cuda: 11.8'
     take_first_fix
+    sed -i /cudatoolkit/d environment.yml
     printf '%s\n' 'requirements: environment.yml' 'torch: 2.3' >recipe.yaml
     run -1 dsrecipe solve
     says 'environment.yml:2: python: 3.13'
