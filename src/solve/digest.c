@@ -9,7 +9,8 @@
 /* So many items of a list are kept unexamined, which makes the answer exact for any recipe that people write. */
 enum { ALWAYS_KEPT = 24 };
 
-/* The setting in which to try one item. Short lists that are not of requirements stay, as they may settle the machine. */
+/* The setting in which to try one item. Short lists that are not of requirements stay, as they may settle the machine.
+ */
 static const Recipe *without_lists(const Recipe *recipe, Key spared)
 {
     const Recipe *bare = recipe;
@@ -198,9 +199,9 @@ static const Node *lines_after_fix(Key key, const Recipe *whole, const Recipe *d
     Node *lines = empty_list_at(whole->given[key] ?: after);
     vec_each (item, all->entries) {
         const Node *line = item->value;
-        if (has_item(before, line) ? has_item(after, line)
-                                   : !bears_on_stack(whole->catalog, package_in(line)) ||
-                                         line_suits(line, key, bare, &search.candidate))
+        if (has_item(before, line)
+                ? has_item(after, line)
+                : !bears_on_stack(whole->catalog, package_in(line)) || line_suits(line, key, bare, &search.candidate))
             node_add(lines, NULL, item->value);
     }
     vec_each (item, after->entries)

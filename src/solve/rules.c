@@ -161,6 +161,21 @@ RULE(conda_has_python)
            broken(why, "conda-forge has no Python %s to go with its toolkit", c->python.version.text);
 }
 
+RULE(project_admits_python)
+{
+    const Project *project = c->recipe->project;
+    return range_admits(project->python, c->python.version) ||
+           broken(why, "%s:%d needs Python %s", project->python_at->file, project->python_at->line,
+                  range_text(project->python));
+}
+
+/* Without a `python` of the recipe's own, that key holds the project's range. With one, a fix must not lose sight of
+ * it. */
+static bool hides_projects_python(const Recipe *recipe)
+{
+    return recipe->as_written && recipe->as_written->given[KEY_PYTHON] && recipe->project->python.len;
+}
+
 /* The toolkit */
 
 bool cuda_check_passes(const Candidate *c)
@@ -295,6 +310,8 @@ Checks checks_for(const Recipe *recipe)
                 has_what_it_reads(recipe, &check))
                 vec_push(&checks, check);
         }
+    if (hides_projects_python(recipe))
+        vec_push(&checks, (Check){.holds = project_admits_python, .reads = PYTHON});
     if (recipe->install_driver)
         vec_push(&checks, (Check){.holds = driver_can_be_installed, .reads = TORCH | TOOLKIT});
     add_op_checks(&checks, recipe);

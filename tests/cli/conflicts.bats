@@ -67,6 +67,7 @@ project() {
     says 'set `python: 3.9`'
     project 'requires-python = "<3.9"' 'dependencies = []'
     run -1 dsrecipe solve
+    says 'pyproject.toml:4 needs Python <3.9'
     [[ $output != *'`python'* ]]
 }
 
@@ -90,4 +91,12 @@ END
     printf '%s\n' 'torch: 2.8' "packages: [tqdm, $(seq -f 'torch<2.7.%.0f' -s , 1998), torch>2]" >recipe.yaml
     run -1 dsrecipe solve --json
     jq -e '.conflict.fixes[1].set == {packages: ["tqdm", "torch>2"]}' <<<"$output"
+}
+
+@test "an extension that has no kernels for the GPU is overridden away" {
+    project 'dependencies = ["flash-attn>=2.5", "tqdm"]'
+    printf '%s\n' 'gpus: v100' 'requirements: pyproject.toml' >recipe.yaml
+    take_first_fix
+    grep -F "flash-attn; sys_platform == 'never'" recipe.yaml
+    jq -e '.extensions == []' <<<"$output"
 }
