@@ -11,12 +11,12 @@ enum { ALWAYS_KEPT = 24 };
 
 /* The setting in which to try one item. Short lists that are not of requirements stay, as they may settle the machine.
  */
-static const Recipe *without_lists(const Recipe *recipe, Key spared)
+static const Recipe *without_lists(const Recipe *recipe)
 {
     const Recipe *bare = recipe;
     for (Key key = 0; key < KEY_COUNT; key++) {
         const Node *value = recipe->given[key];
-        if (value && key != spared && (holds_lines(key) || value->entries.len > ALWAYS_KEPT))
+        if (value && (holds_lines(key) || value->entries.len > ALWAYS_KEPT))
             bare = recipe_with(bare, key, NULL) ?: bare;
     }
     return bare;
@@ -160,7 +160,7 @@ static const Node *digested(const Node *value, Key key, const Recipe *bare, cons
 
 const Recipe *digest_of(const Recipe *whole, Hints hints)
 {
-    const Recipe *bare = without_lists(whole, KEY_COUNT), *digest = whole;
+    const Recipe *bare = without_lists(whole), *digest = whole;
     Probes probes = {0};
     add_probes(&probes, whole, bare);
     add_probes(&probes, recipe_with(bare, KEY_TORCH, NULL), bare);
@@ -175,10 +175,11 @@ const Recipe *digest_of(const Recipe *whole, Hints hints)
 
 /* Back again */
 
-static bool line_suits(const Node *line, Key key, const Recipe *bare, const Candidate *stack)
+/* In place of its key's lines, and beside those of the other keys, which may change what it means. */
+static bool line_suits(const Node *line, Key key, const Candidate *stack)
 {
     ArenaMark start = arena_mark();
-    const Recipe *alone = recipe_with(bare, key == KEY_OVERRIDES ? key : KEY_PACKAGES, line);
+    const Recipe *alone = recipe_with(stack->recipe, key, line);
     Checks checks = alone ? checks_of_lines(alone) : (Checks){0};
     bool suits = true;
     vec_each (check, checks)
@@ -192,7 +193,6 @@ static const Node *lines_after_fix(Key key, const Recipe *whole, const Recipe *d
 {
     const Node *all = items_of(whole->given[key]), *before = items_of(digest->given[key]),
                *after = items_of(fixed->given[key]);
-    const Recipe *bare = without_lists(fixed, KEY_OVERRIDES);
     Search search = search_prepare(fixed, hints);
     if (!search_run(&search))
         return whole->given[key];
@@ -201,7 +201,7 @@ static const Node *lines_after_fix(Key key, const Recipe *whole, const Recipe *d
         const Node *line = item->value;
         if (has_item(before, line)
                 ? has_item(after, line)
-                : !bears_on_stack(whole->catalog, package_in(line)) || line_suits(line, key, bare, &search.candidate))
+                : !bears_on_stack(whole->catalog, package_in(line)) || line_suits(line, key, &search.candidate))
             node_add(lines, NULL, item->value);
     }
     vec_each (item, after->entries)

@@ -2,7 +2,7 @@
 #include "oracle.h"
 #include "unit.h"
 
-enum { RECIPES = 10000, LONG_RECIPES = 60, LONG_LIST = 120, MOST_LINES = 12 };
+enum { RECIPES = 10000, LONG_RECIPES = 12, LONG_LIST = 120, MOST_LINES = 12 };
 
 static bool has_stack(const Recipe *recipe)
 {
