@@ -47,10 +47,9 @@ static const Node *meeting(const Node *config, ConfigCondition condition)
 }
 
 /* The line to show for a rule that applies, or NULL. */
-static const Node *applying(const Recipe *recipe, const Node *config, const ConfigRule *rule)
+static const Node *applying(const Node *config, const ConfigRule *rule)
 {
-    if ((rule->accelerator && !same(rule->accelerator, accelerator_names[recipe->accelerator])) ||
-        meeting(config, rule->unless))
+    if (meeting(config, rule->unless))
         return NULL;
     vec_each (condition, rule->when)
         if (!meeting(config, *condition))
@@ -82,12 +81,24 @@ static bool is_accelerates(const Node *config)
            has_any(node_get(config, "deepspeed_config"), STRINGS("zero_stage", "deepspeed_config_file"));
 }
 
-/* Other trainers have a batch size and an optimizer too, so it takes both of those. */
-static int signs_of_deepspeed(const Node *config)
+static bool loads_an_op(const Node *config, const Catalog *catalog)
 {
-    return 2 * has_any(config, STRINGS("zero_optimization", "train_micro_batch_size_per_gpu")) +
-           has_any(config, STRINGS("train_batch_size", "gradient_accumulation_steps")) +
-           has_any(config, STRINGS("optimizer.type", "fp16.enabled", "bf16.enabled", "steps_per_print"));
+    vec_each (rule, catalog->config_rules)
+        if (rule->when.len && applying(config, rule))
+            return true;
+    return false;
+}
+
+/* One sign will do for a file that the user names. Other trainers have a batch size or an optimizer too, so it takes
+ * two to tell a config among a project's files. */
+static int signs_of_deepspeed(const Node *config, const Catalog *catalog)
+{
+    bool is_sure = is_accelerates(config)
+                       ? has_any(config, STRINGS("distributed_type", "deepspeed_config"))
+                       : has_any(config, STRINGS("zero_optimization", "train_micro_batch_size_per_gpu"));
+    return 2 * is_sure + has_any(config, STRINGS("train_batch_size", "gradient_accumulation_steps")) +
+           (has_any(config, STRINGS("optimizer.type", "fp16.enabled", "bf16.enabled", "steps_per_print")) ||
+            loads_an_op(config, catalog));
 }
 
 static const Node *parse_file(const char *path, Included *included, Error *err)
@@ -137,11 +148,9 @@ static const Node *load_config(const char *path, const char *project, Included *
 
 bool is_deepspeed_config(const char *path, const Catalog *catalog)
 {
-    (void)catalog;
     ArenaMark mark = arena_mark();
     const Node *config = load_config(path, ".", &(Included){0}, &(Error){0});
-    bool is_one = config && (is_accelerates(config) ? has_any(config, STRINGS("distributed_type", "deepspeed_config"))
-                                                    : signs_of_deepspeed(config) > 1);
+    bool is_one = config && signs_of_deepspeed(config, catalog) > 1;
     arena_release(mark);
     return is_one;
 }
@@ -170,16 +179,17 @@ bool read_deepspeed_config(Recipe *recipe, const Node *node, Error *err)
     const Node *config = config_named(recipe, node, err);
     if (!config)
         return false;
-    bool is_config = is_accelerates(config) || signs_of_deepspeed(config);
+    if (!signs_of_deepspeed(config, recipe->catalog))
+        return fail_at(node, err,
+                       "%s is neither DeepSpeed's config nor accelerate's: it has no `zero_optimization`, "
+                       "`train_batch_size`, `optimizer` or `deepspeed_config`",
+                       config->file);
     vec_each (rule, recipe->catalog->config_rules) {
-        const Node *setting = applying(recipe, config, rule);
-        is_config |= setting && rule->when.len;
+        bool is_for_this = !rule->accelerator || same(rule->accelerator, accelerator_names[recipe->accelerator]);
+        const Node *setting = is_for_this ? applying(config, rule) : NULL;
         vec_each (op, rule->ops)
             if (setting)
                 add_op(recipe, catalog_op(recipe->catalog, *op), rule, setting);
     }
-    return is_config || fail_at(node, err,
-                                "%s is neither DeepSpeed's config nor accelerate's: it has no `zero_optimization`, "
-                                "`train_batch_size`, `optimizer` or `deepspeed_config`",
-                                config->file);
+    return true;
 }
