@@ -61,7 +61,7 @@ static void look_at_file(Search *search, const char *name, off_t size, bool is_i
     if (same(suffix, ".py") && size <= LARGEST_MODULE && !files->op_importer && !is_ignored &&
         holds_any(search, path, size, STRINGS("from deepspeed.ops", "import deepspeed.ops", "= deepspeed.ops.")))
         files->op_importer = name;
-    if (size > LARGEST_CONFIG || !strings_have(STRINGS(".json", ".hjson", ".yaml", ".yml"), suffix))
+    if (size > LARGEST_CONFIG || !strings_have(STRINGS(".json", ".hjson", ".conf", ".config", ".yaml", ".yml"), suffix))
         return;
     search->bytes += (size_t)size;
     if (is_deepspeed_config(path, search->machine->catalog))
