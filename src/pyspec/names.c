@@ -20,20 +20,30 @@ const char *url_file_name(const char *url)
     return replaced(replaced(path_name(path), "%2B", "+"), "%2b", "+");
 }
 
-/* The number after a word of the build, as in cu12torch2.8cxx11abiTRUE or pt28cu128. Empty if there is none. */
-static const char *number_after(const char *build, const char *word)
+/* The parts of the number after a word of the build, as in cu12torch2.8cxx11abiTRUE, pt28cu128 or cu.12.8. */
+static Strings number_after(const char *build, const char *word)
 {
     const char *at = strstr(build, word), *start = at ? at + strlen(word) : "";
-    return slice(start, strspn(start, DIGITS "."));
+    return split(slice(start, strspn(start, DIGITS ".")), ".");
+}
+
+/* With no dots, a patch number may follow the minor one: 28 and 280 are 2.8, and 2100 is 2.10. 210 is 2.10 too, but
+ * for the CUDA of torch 2.1's day. */
+static int minor_digits(const char *torch, const char *cuda)
+{
+    bool is_2_1 = starts_with(torch, "21") && (starts_with(cuda, "11") || same(cuda, "121"));
+    return strlen(torch) > 3 || (torch[1] == '1' && !is_2_1) ? 2 : 1;
 }
 
 static void read_build(const char *build, WheelName *wheel)
 {
-    const char *torch = *number_after(build, "torch") ? number_after(build, "torch") : number_after(build, "pt");
-    Strings parts = split(strchr(torch, '.') || !*torch ? torch : format("%c.%s", *torch, torch + 1), ".");
-    if (parts.len >= 2)
-        version_parse(format("%s.%s", parts.at[0], parts.at[1]), &wheel->torch);
-    version_parse(format("%.2s", number_after(build, "cu")), &wheel->cuda);
+    Strings torch = number_after(build, strstr(build, "torch") ? "torch" : "pt");
+    const char *cuda = join(number_after(build, "cu"), ""), *first = torch.len ? torch.at[0] : "";
+    if (strlen(first) > 1)
+        version_parse(format("%c.%.*s", *first, minor_digits(first, cuda), first + 1), &wheel->torch);
+    else if (torch.len > 1)
+        version_parse(format("%s.%s", first, torch.at[1]), &wheel->torch);
+    version_parse(format("%.2s", cuda), &wheel->cuda);
     if (strstr(build, "cxx11abi"))
         wheel->abi = strstr(build, "cxx11abitrue") ? ABI_CXX11 : ABI_OLD;
 }

@@ -123,3 +123,29 @@ TEST(a_marker_is_open_only_on_what_is_not_known)
     assert_int_equal(marker_applies("platform_release >= '6' and os_name == 'nt'", any_python), NEVER);
     assert_int_equal(marker_applies("python_version < '3.9' or os_name == 'posix'", any_python), ALWAYS);
 }
+
+TEST(a_wheels_build_tells_its_torch_and_its_cuda)
+{
+    static const char *const builds[][2] = {
+        {"cu12torch2.8cxx11abiTRUE", "2.8 12"},
+        {"cu12.8torch2.10.0cxx11abiTRUE", "2.10 12"},
+        {"cu.12.8.torch.2.10", "2.10 12"},
+        {"20260318.cu128torch2100cxx11abitrue.8afc61", "2.10 12"},
+        {"cu130torch2110.1f", "2.11 13"},
+        {"cu128torch280", "2.8 12"},
+        {"cu126torch291", "2.9 12"},
+        {"cu128torch210", "2.10 12"},
+        {"cu121torch212", "2.1 12"},
+        {"cu118torch210", "2.1 11"},
+        {"pt28cu128", "2.8 12"},
+        {"pt21cu121", "2.1 12"},
+        {"pt210cpu", "2.10 -"},
+        {"pt113cu117", "1.13 11"},
+        {"cu128", "- 12"},
+    };
+    for (size_t i = 0; i < COUNT(builds); i++) {
+        WheelName wheel;
+        assert_true(wheel_name_parse(format("a-1+%s-cp39-abi3-linux_x86_64.whl", builds[i][0]), &wheel));
+        assert_string_equal(format("%s %s", wheel.torch.text ?: "-", wheel.cuda.text ?: "-"), builds[i][1]);
+    }
+}
