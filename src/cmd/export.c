@@ -57,6 +57,8 @@ static bool run(const Arguments *arguments, Error *err)
         progress("note: this has no CUDA, without which TensorFlow ignores the GPU; install CUDA %s and cuDNN %s from "
                  "conda-forge, as bootstrap.sh does",
                  lock->stack.toolkit, lock->stack.cudnn);
+    if (lock->sets[CONDA_PACKAGES].pins.len)
+        progress("note: pip can't install conda-forge's %s", join_words(lock->sets[CONDA_PACKAGES].requested, "and"));
     if (lock->stack.ops.len)
         progress("note: this installs DeepSpeed from its source, with no op prebuilt");
     if (path && !file_write(path, text, 0666, err))

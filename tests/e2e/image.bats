@@ -122,6 +122,30 @@ serve_private_index() {
     [ -z "$(inside 'find /tmp /var/lib/apt/lists /usr/local/share/ca-certificates -type f -size +0; ls -A /root/.cache || true' 2>/dev/null)" ]
 }
 
+@test "a repository is installed by its real build backends, with its secret in no layer" {
+    copy_quickstart
+    mkdir -p forge libs/bellows/bellows
+    printf '%s\n' 'from setuptools import setup' 'setup(name="forge", version="1", packages=["forge"],' \
+        '      install_requires=open("deps.txt").readlines(), entry_points={"console_scripts": ["forge = forge:main"]})' >setup.py
+    echo six >deps.txt
+    echo 'import six, bellows; main = lambda: print("forging", bellows.__file__)' >forge/__init__.py
+    printf '%s\n' '[build-system]' 'requires = ["hatchling"]' 'build-backend = "hatchling.build"' \
+        '[project]' 'name = "bellows"' 'version = "1"' >libs/bellows/pyproject.toml
+    touch libs/bellows/bellows/__init__.py ignored.bin
+    echo ignored.bin >.gitignore
+    printf '%s\n' 'packages: [., -e libs/bellows]' 'secrets: [FORGE_KEY]' 'env: {PATH: "/tools:$PATH"}' \
+        'run:' '  - echo "$FORGE_KEY"' '  - test "${#FORGE_KEY}" = 12' >>recipe.yaml
+    dsrecipe lock
+    [ ! -e forge.egg-info ]
+    FORGE_KEY=opensesame12 run -0 dsrecipe build -t dsrecipe-e2e
+    [[ $output != *"compiling 2 ops"* && $output != *opensesame12* ]]
+    IMAGE=dsrecipe-e2e
+    run -0 inside '[[ -e deps.txt && ! -e ignored.bin && $PATH == /tools:* ]]; cd /; forge'
+    says "forging /opt/dsrecipe/work/libs/bellows/"
+    run -1 inside "grep -rlF opensesame12 /etc /root /tmp /var /opt/dsrecipe/{inputs,receipts,work,activate,env/share}"
+    run -1 grep -rF opensesame12 . <(engine inspect "$IMAGE")
+}
+
 @test "a wheel or a deb that differs from the lock stops the build" {
     copy_quickstart
     printf 'packages: [six]\nsystem_packages: [ed]\n' >>recipe.yaml
