@@ -70,7 +70,10 @@ static char peek(Reader *reader)
 
 static bool take(Reader *reader, char wanted)
 {
-    return peek(reader) == wanted && (!wanted || reader->at++);
+    bool is_next = peek(reader) == wanted;
+    if (is_next && wanted)
+        reader->at++;
+    return is_next;
 }
 
 /* jansson undoes the escapes, once the text is between JSON's own quotes. */
