@@ -39,7 +39,7 @@ as_far_as_possible() {
     dsrecipe lock && dsrecipe render
     tee old.lock new.lock <recipe.lock >/dev/null
     echo 'all is well' >train.log
-    echo peft >../empty/requirements.txt
+    echo numpy >../empty/requirements.txt
     git init --quiet --initial-branch main && git add . && git -c user.name=t -c user.email=t@t commit -qm first
     cd ..
     example_commands >examples

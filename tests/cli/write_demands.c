@@ -18,7 +18,7 @@ static void pin(Lock *lock, SetId set, const char *name, const char *version)
 
 static Files files_for(const Recipe *recipe, const Stack *stack)
 {
-    Lock lock = {recipe_meaning(recipe), locked_stack(stack), .catalog = recipe->catalog};
+    Lock lock = {.recipe = recipe_meaning(recipe), .stack = locked_stack(stack), .catalog = recipe->catalog};
     lock.stack.base = "bootstrap";
     pin(&lock, PYTHON_STACK, "torch", lock.stack.torch);
     pin(&lock, PYTHON_STACK, "tensorflow", lock.stack.tensorflow);
