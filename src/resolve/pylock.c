@@ -61,7 +61,7 @@ static bool read_package(const Node *package, Hashes hashes, Pin *pin, Error *er
     return git || read_files(package, hashes_for(hashes, pin->name, pin->version), pin, err);
 }
 
-bool pylock_parse_allowed(const char *text, Hashes hashes, Pins *pins, Error *err)
+bool pylock_parse(const char *text, Hashes hashes, Pins *pins, Error *err)
 {
     const Node *root = toml_parse(text, "uv's pylock.toml", err), *packages = node_get(root, "packages");
     *pins = (Pins){0};
@@ -74,9 +74,4 @@ bool pylock_parse_allowed(const char *text, Hashes hashes, Pins *pins, Error *er
         }
     }
     return root;
-}
-
-bool pylock_parse(const char *text, Pins *pins, Error *err)
-{
-    return pylock_parse_allowed(text, (Hashes){0}, pins, err);
 }

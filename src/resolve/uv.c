@@ -199,7 +199,7 @@ static bool ask(const Uv *uv, Process compile, Strings files, Hashes hashes, Pin
     const char *question = format("%s\n%s", join(compile.argv, " "), join(files, "\n"));
     const char *text = memo_has(uv->memo, question) ? memo_recall(uv->memo, question, err)
                                                     : memo_keep(uv->memo, question, run(uv, compile, files, err), err);
-    return text && pylock_parse_allowed(text, hashes, pins, err);
+    return text && pylock_parse(text, hashes, pins, err);
 }
 
 static void add_formats(Strings *argv, const Project *project, Resolution resolution)

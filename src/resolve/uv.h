@@ -37,7 +37,6 @@ bool uv_locate(const Uv *uv, const Lock *lock, Pins pins, Strings index_options,
 /* The Triton that comes from PyTorch's index with this torch, or NULL. */
 const char *own_triton(const Candidate *target);
 
-/* The packages of a pylock.toml: each one's wheels, or its sdist if it has none. */
-bool pylock_parse(const char *text, Pins *pins, Error *err);
-/* Only the files that `hashes` allow count. Refuses where that leaves a package none. */
-bool pylock_parse_allowed(const char *text, Hashes hashes, Pins *pins, Error *err);
+/* The packages of a pylock.toml: each one's wheels, or its sdist if it has none. Only the files that `hashes` allow
+ * count, and it refuses where that leaves a package none. */
+bool pylock_parse(const char *text, Hashes hashes, Pins *pins, Error *err);

@@ -54,7 +54,9 @@ as_far_as_possible() {
 @test "every example recipe solves, and every example overlay loads" {
     awk '/^```yaml/ { file = ++count ".yaml"; next } /^```/ { file = "" } file { print >file }' "${pages[@]}"
     echo peft >requirements.txt
-    mkdir overlay
+    echo 'dependencies: [hmmer]' >environment.yml
+    mkdir overlay configs
+    cp "$ROOT/tests/configs/zero2.json" configs/zero3.json
     for example in [0-9]*.yaml; do
         cat "$example"
         case $(<"$example") in

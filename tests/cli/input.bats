@@ -49,7 +49,7 @@ forms=(crlf bom UTF-{16,32}{LE,BE})
 
 @test "a recipe, its requirements and its lock may have been through Windows" {
     dsrecipe init quickstart -f unix/recipe.yaml
-    printf '%s\n' '# é' 'torch==2.11.0 '\\ '  --hash=sha256:00' >unix/more.txt
+    printf '%s\n' '# é' 'torch==2.11.0 '\\ "  --hash=sha256:$(sha256sum </dev/null | cut -c-64)" >unix/more.txt
     echo 'requirements: more.txt' >unix/other.yaml
     dsrecipe render -f unix/recipe.yaml -o expected
     for form in "${forms[@]}"; do

@@ -95,11 +95,11 @@ matrix_of() {
 
 @test "a requirements file's faults and conflicts are told at their own lines" {
     echo '{requirements: r.txt, torch: 2.11}' >recipe.yaml
-    for fault in '-e ./is a path' '--pre/the option --pre' '-r r.txt/includes itself' '-r gone.txt/gone.txt' '<<<<<<< HEAD/merge conflict' \
-        'x @ https://me:secret@host/x.whl/.netrc' 'deepspeed @ git+https://host/d/give its version' 'x @ file:///x/starts with'; do
+    for fault in '-e ./has no pyproject.toml' '--user/the option --user' '-r r.txt/includes itself' '-r gone.txt/gone.txt' '<<<<<<< HEAD/merge conflict' \
+        'x @ https://me:hunter2@host/x.whl/.netrc' 'torch @ git+https://host/d/give its version' 'x @ ftp://host/x/starts with'; do
         printf 'tqdm\n%s\n' "${fault%/*}" >r.txt
         run -2 dsrecipe solve
-        [[ $output == *"r.txt:2:"*"${fault##*/}"* && $output != *secret* ]]
+        [[ $output == *"r.txt:2:"*"${fault##*/}"* && $output != *hunter2* ]]
     done
     printf 'tqdm\ntorchvision==0.18.0\n' >r.txt
     run -1 dsrecipe solve
