@@ -1,3 +1,3 @@
 #pragma once
 
-#define VERSION "0.3.0"
+#define VERSION "0.4.0"

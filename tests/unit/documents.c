@@ -113,7 +113,7 @@ static const char pylock[] = "lock-version = \"1.0\" # a comment\n"
 TEST(a_pylock_gives_wheels_or_else_the_sdist_and_no_address)
 {
     Pins pins;
-    assert_true(pylock_parse(pylock, &pins, &(Error){0}));
+    assert_true(pylock_parse(pylock, (Hashes){0}, &pins, &(Error){0}));
     assert_int_equal(pins.len, 2);
     assert_int_equal(pins.at[0].files.len, 1);
     assert_string_equal(pins.at[0].files.at[0].name, "one-1+cu-py3-none-any.whl");
@@ -125,14 +125,16 @@ TEST(a_pylock_gives_wheels_or_else_the_sdist_and_no_address)
 TEST(a_package_with_no_hash_is_not_locked)
 {
     Error err;
-    assert_false(pylock_parse(replaced(pylock, "sha256", "md5"), &(Pins){0}, &err));
+    assert_false(pylock_parse(replaced(pylock, "sha256", "md5"), (Hashes){0}, &(Pins){0}, &err));
     assert_contains(err.message, "no SHA-256 for one");
 }
 
 TEST(a_repository_with_no_address_or_no_commit_is_not_locked)
 {
-    assert_false(pylock_parse(format("%s[packages.vcs]\ncommit-id = 'b'\n", pylock), &(Pins){0}, &(Error){0}));
-    assert_false(pylock_parse(format("%s[packages.vcs]\nurl = 'http://h'\n", pylock), &(Pins){0}, &(Error){0}));
+    assert_false(
+        pylock_parse(format("%s[packages.vcs]\ncommit-id = 'b'\n", pylock), (Hashes){0}, &(Pins){0}, &(Error){0}));
+    assert_false(
+        pylock_parse(format("%s[packages.vcs]\nurl = 'http://h'\n", pylock), (Hashes){0}, &(Pins){0}, &(Error){0}));
 }
 
 TEST(a_pylock_cut_anywhere_gives_an_error_or_whole_pins)
@@ -140,7 +142,7 @@ TEST(a_pylock_cut_anywhere_gives_an_error_or_whole_pins)
     for (size_t length = 0; length < sizeof pylock; length++) {
         Error err = {0};
         Pins pins;
-        if (!pylock_parse(slice(pylock, length), &pins, &err))
+        if (!pylock_parse(slice(pylock, length), (Hashes){0}, &pins, &err))
             assert_non_null(err.message);
         vec_each (pin, pins)
             assert_int_equal(strlen(pin->files.at[0].sha256), 64);
