@@ -1,5 +1,5 @@
 #!/bin/bash
-{ # Rendered by dsrecipe 0.3.0. Edit the recipe, not this file.
+{ # Rendered by dsrecipe 0.4.0. Edit the recipe, not this file.
 # DeepSpeed 0.20.3, torch 2.16.0+cu132, Python 3.11, debian-12, for GPUs 8.0 9.0 10.0 12.0 and driver 595 or later
 #
 #   bash bootstrap.sh [--prefix DIR] [--wheels DIR|URL] [--bashrc] [--jupyter] [--strict] [--require-gpu]
@@ -32,7 +32,7 @@ steps() {
 END_OF_FILE
 
 cat >"$folder"/ops.env <<'END_OF_FILE'
-# Rendered by dsrecipe 0.3.0. Edit the recipe, not this file.
+# Rendered by dsrecipe 0.4.0. Edit the recipe, not this file.
 SOURCE='deepspeed==0.20.3 sha256:b6a69c34d728f1dca755a55607147f3a27704bc1016d6fdb377c6ee4dcfb6130 kind:sdist'
 OPS='cpu_adam fused_adam'
 GPU_ARCHS='8.0;9.0;10.0;12.0'
@@ -45,7 +45,7 @@ END_OF_FILE
 
 cat >"$folder"/environment.json <<'END_OF_FILE'
 {
-  "origin": "Rendered by dsrecipe 0.3.0",
+  "origin": "Rendered by dsrecipe 0.4.0",
   "hardware": [
     "TORCH_CUDA_ARCH_LIST=8.0;9.0;10.0;12.0"
   ],
@@ -86,7 +86,7 @@ cat >"$folder"/environment.json <<'END_OF_FILE'
 END_OF_FILE
 
 cat >"$folder"/pins/system.txt <<'END_OF_FILE'
-# Rendered by dsrecipe 0.3.0. Edit the recipe, not this file.
+# Rendered by dsrecipe 0.4.0. Edit the recipe, not this file.
 
 [settings]
 packager=apt
@@ -273,7 +273,7 @@ zlib1g-dev=1:1.2.13.dfsg-1+deb12u1 sha256:99de052172986373ee8489feb360fc94aaccf8
 END_OF_FILE
 
 cat >"$folder"/pins/stack.txt <<'END_OF_FILE'
-# Rendered by dsrecipe 0.3.0. Edit the recipe, not this file.
+# Rendered by dsrecipe 0.4.0. Edit the recipe, not this file.
 
 [settings]
 framework=torch 2.16.0+cu132
@@ -340,7 +340,7 @@ typing-inspection==0.4.5 sha256:bc210535442b39e1bf2805e0c7a17dfd6a4ace760c84c7f7
 END_OF_FILE
 
 cat >"$folder"/pins/toolchain.txt <<'END_OF_FILE'
-# Rendered by dsrecipe 0.3.0. Edit the recipe, not this file.
+# Rendered by dsrecipe 0.4.0. Edit the recipe, not this file.
 
 [settings]
 cxx=/usr/bin/g++-12
@@ -367,8 +367,8 @@ wheel==0.48.0 sha256:3217dcc807155e45db462d7ef2431f5ddda0d7273b700d05a67b271ceb1
 END_OF_FILE
 
 cat >"$folder"/environment.lock <<'END_OF_FILE'
-# Rendered by dsrecipe 0.3.0. Edit the recipe, not this file.
-format: "4"
+# Rendered by dsrecipe 0.4.0. Edit the recipe, not this file.
+format: "5"
 recipe:
   name: quickstart
   deepspeed.ops: [cpu_adam, fused_adam]
@@ -2517,15 +2517,19 @@ import sysconfig
 import tempfile
 import warnings
 import zipfile
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, Callable
 from unittest import mock
 
-from .commands import Module, module_from
+from .commands import Module, Unit, module_from
 from .compile import compile_modules
 from .cpus import add_loaders, for_cpus
+from .sources import words_of
 
 DEVICE_QUERY = Path(__file__).absolute().with_name("device_query.cu")
+BF16 = "-DBF16_AVAILABLE"
+BF16_AS_IN_JIT = (BF16, "-U__CUDA_NO_BFLOAT16_OPERATORS__", "-U__CUDA_NO_BFLOAT162_OPERATORS__")
 
 
 def run_path_flags(module: str, site_packages: Path, is_adopted: bool = False) -> list[str]:
@@ -2560,6 +2564,23 @@ def build_device_query(package: Path, gpu_archs: str, link_flags: list[str]) -> 
         subprocess.run(command, check=True)
 
 
+def distinct_objects(sources: list[str], strip_dir: bool = False, output_dir: str = "") -> list[str]:
+    """Before 0.13.3 an op may have both embed.cpp and embed.cu, of which setuptools would compile one, as embed.o."""
+    return [os.path.join(output_dir, f"{source.lstrip('/')}.o") for source in sources]
+
+
+def with_bf16_kernels(module: Module) -> Module:
+    """Before 0.14.5, setup.py lets an op's C++ call bf16 kernels that it has nvcc leave out, so the op can't load."""
+
+    def lacks_them(unit: Unit) -> bool:
+        return unit.is_cuda and BF16 not in unit.flags
+
+    if not any(BF16 in unit.flags and BF16[2:] in words_of(Path(unit.source)) for unit in module.units):
+        return module
+    units = (replace(unit, flags=(*unit.flags, *BF16_AS_IN_JIT)) if lacks_them(unit) else unit for unit in module.units)
+    return replace(module, units=tuple(units))
+
+
 def as_one_graph(stock: Any, ops: dict[str, str], options: argparse.Namespace) -> type:
     """DeepSpeed's build_ext command, changed to compile all ops side by side."""
     torch = Path(importlib.import_module("torch").__path__[0])
@@ -2575,8 +2596,9 @@ def as_one_graph(stock: Any, ops: dict[str, str], options: argparse.Namespace) -
 
             extension.extra_link_args[:0] = run_path_flags(extension.name, torch.parent, is_adopted)
             self.compiler.spawn = self.compiler.call = record
+            self.compiler.object_filenames = distinct_objects
             super().build_extension(extension)
-            modules.extend(for_cpus(module_from(ops[extension.name], commands), options.cpus))
+            modules.extend(for_cpus(with_bf16_kernels(module_from(ops[extension.name], commands)), options.cpus))
 
         def build_extensions(self) -> None:
             super().build_extensions()
@@ -3177,6 +3199,7 @@ usage() {
 usage: bash bootstrap.sh [OPTION...]
   --prefix DIR    where to install (default: $(default_prefix))
   --wheels PLACE  take the compiled ops and extensions from this folder or URL; a folder also keeps what is built. May be repeated
+  --sources FILE  the sources.tar that was rendered with this script, where it needs one and it lies elsewhere
   --bytecode      compile all Python files at the end, for a prefix that its users can't write to
   --bashrc        activate the environment from ~/.bashrc
   --jupyter       register it as a Jupyter kernel
@@ -3207,7 +3230,7 @@ add_wheels_place() {
 }
 
 read_options() {
-    prefix=$(default_prefix) bashrc='' jupyter='' require_gpu='' skip_checks='' bytecode='' no_reboot=''
+    prefix=$(default_prefix) bashrc='' jupyter='' require_gpu='' skip_checks='' bytecode='' no_reboot='' sources=''
     export DSRECIPE_STRICT=
     local place inherited=${DSRECIPE_WHEELS:-}
     export DSRECIPE_WHEELS=
@@ -3217,6 +3240,8 @@ read_options() {
         --prefix) prefix=${2:-} && shift ;;
         --wheels=*) add_wheels_place "${1#*=}" ;;
         --wheels) add_wheels_place "${2:-}" && shift ;;
+        --sources=*) sources=${1#*=} ;;
+        --sources) sources=${2:-} && shift ;;
         --bytecode) bytecode=1 ;;
         --bashrc) bashrc=1 ;;
         --jupyter) jupyter=1 ;;
@@ -3263,6 +3288,21 @@ find_bundle() {
     echo "taking every package from $folder/artifacts"
     export DSRECIPE_ARTIFACTS=$folder/artifacts
     ! compgen -G "$folder/wheels/*.whl" >/dev/null || add_wheels_place "$folder/wheels"
+}
+
+# find_sources SCRIPT: the user's files lie beside the script where they are too large for it.
+find_sources() {
+    local checksum=$DSRECIPE_INPUTS/sources.sha256
+    [[ -f $checksum && ! -e $DSRECIPE_INPUTS/sources.tar ]] || return 0
+    sources=$(realpath --canonicalize-missing -- "${sources:-$(dirname "$(realpath -- "$1")")/sources.tar}")
+    local advice="Copy the sources.tar that was rendered with this script to there, or name it with --sources FILE."
+    [[ -f $sources && -r $sources ]] ||
+        die "your files are too large for this script, and $sources is missing or can't be read. Nothing was changed.
+$advice" 2
+    has_hash "$sources" "$(awk 'END { print $1 }' "$checksum")" ||
+        die "$sources is damaged, or from another render than this script. Nothing was changed.
+$advice" 2
+    ln -s "$sources" "$DSRECIPE_INPUTS/sources.tar"
 }
 END_OF_FILE
 
@@ -3329,6 +3369,14 @@ load_modules() {
     set -eu
 }
 
+# Some are needed only by a job, so that is no reason to stop.
+check_secrets() {
+    local secret
+    for secret in $secrets; do
+        [[ ${!secret:-} ]] || note "the secret $secret is not set, so the steps go without it"
+    done
+}
+
 check_system_toolkit() {
     local found
     found=$(bash "$runtime/system/nvcc.sh" "$system_toolkit") || problem "$found"
@@ -3355,6 +3403,7 @@ preflight() {
         die "--jupyter needs ipykernel; add it to the recipe's packages" 2
     check_machine
     check_disk
+    check_secrets
     ! grep -qs '^KEY=' "$DSRECIPE_INPUTS/ops.env" || may_find_wheel || check_memory
     [[ ! $modules ]] || load_modules
     [[ ! $system_toolkit ]] || check_system_toolkit
@@ -3431,7 +3480,7 @@ write_resume_script() (
     {
         echo 'set -euo pipefail'
         printf 'exec >/dev/null 2>>%q\n' "$log"
-        for variable in $(compgen -e | grep -E "$INHERITED"); do
+        for variable in $(compgen -e | grep -E "$INHERITED|^(${secrets// /|})$"); do
             printf 'export %s=%q\n' "$variable" "${!variable}"
         done
         # shellcheck disable=SC2016
@@ -3498,7 +3547,7 @@ unset DSRECIPE_UNPACKED
 trap 'rm -rf "$DSRECIPE_INPUTS"' EXIT
 # What plan.sh may leave out.
 # shellcheck disable=SC2034
-modules='' system_toolkit='' toolchain='' report_as=''
+modules='' system_toolkit='' toolchain='' report_as='' secrets=''
 for file in plan.sh runtime/host/{options,machine,preflight,claim,hooks,reboot}.sh; do
     # shellcheck source=/dev/null
     source "$DSRECIPE_INPUTS/$file"
@@ -3596,6 +3645,7 @@ run_in_worker() {
 
 read_options "${@:2}"
 find_bundle "$1"
+find_sources "$1"
 preflight
 run_in_worker
 END_OF_FILE
@@ -3624,7 +3674,9 @@ from __future__ import annotations
 
 import hashlib
 import json
+import os
 import shlex
+import subprocess
 from typing import Any
 
 from . import inputs
@@ -3651,6 +3703,13 @@ def exports(variables: list[str]) -> list[str]:
     return [export(*variable.split("=", 1)) for variable in variables]
 
 
+def extension_text(name: str, head: str, tail: str, alone: str) -> str:
+    """Activating twice extends it once."""
+    head, tail, alone = (shlex.quote(text) if text else "" for text in (head, tail, alone))
+    cases = [f"'') export {name}={alone} ;;", f"{alone or repr('')} | {head}*{tail}) ;;"]
+    return "\n".join([f"case ${{{name}:-}} in", *cases, f'*) export {name}={head}"${name}"{tail} ;;', "esac"])
+
+
 def activation_text(environment: Any) -> str:
     lines = []
     if IS_LIVE and environment.get("modules"):
@@ -3671,8 +3730,16 @@ def activation_text(environment: Any) -> str:
         lines += [export("CUDA_HOME", CUDA_HOME), FOR_COMPILING_ON_FIRST_USE]
     elif (ENV / "bin/gcc").exists():
         lines.append('export CC="$VIRTUAL_ENV/bin/gcc"')
-    lines.append(f'case $PATH in\n"{first}":*) ;;\n*) export PATH="{first}:$PATH" ;;\nesac')
-    return "\n".join([*lines, *exports(environment.get("env", [])), ""])
+    extended = environment.get("extend", [])
+    ahead = "".join(f' | {shlex.quote(parts["head"])}"{first}":*' for parts in extended if parts["name"] == "PATH")
+    lines.append(f'case $PATH in\n"{first}":*{ahead}) ;;\n*) export PATH="{first}:$PATH" ;;\nesac')
+    return "\n".join([*lines, *exports(environment.get("env", [])), *(extension_text(**each) for each in extended), ""])
+
+
+def activated() -> dict[str, str]:
+    """Our variables, as the activation file leaves them."""
+    listing = subprocess.check_output(["bash", "-c", 'source "$1" >&2 && exec env -0', "-", PREFIX / "activate"])
+    return dict(os.fsdecode(variable).split("=", 1) for variable in listing.split(b"\0") if variable)
 
 
 def install_optest(environment: Any) -> None:
@@ -3692,6 +3759,29 @@ def write() -> None:
         provide(SITE_PACKAGES / "dsrecipe_any_user.py", (RUNTIME / "install/any_user.py").read_text())
         provide(SITE_PACKAGES / "dsrecipe_any_user.pth", "import dsrecipe_any_user\n")
     Ledger(PREFIX, IS_LIVE).provide([File(PREFIX / "activate", activation_text(environment).encode())])
+END_OF_FILE
+
+cat >"$folder"/runtime/install/addresses.py <<'END_OF_FILE'
+"""An address may hold ${NAME}, which gets its value only as it is used."""
+
+from __future__ import annotations
+
+import os
+import re
+
+from .context import Failure
+
+VARIABLE = re.compile(r"\$\{([A-Z0-9_]+)\}")
+
+
+def has_variables(text: str) -> bool:
+    return bool(VARIABLE.search(text))
+
+
+def expanded(text: str) -> str:
+    if unset := [name for name in VARIABLE.findall(text) if not os.environ.get(name)]:
+        raise Failure(f"an address in the recipe needs the variable {unset[0]}, which is not set")
+    return VARIABLE.sub(lambda variable: os.environ[variable[1]], text)
 END_OF_FILE
 
 cat >"$folder"/runtime/install/any_user.py <<'END_OF_FILE'
@@ -3801,10 +3891,12 @@ from __future__ import annotations
 import contextlib
 import os
 import shlex
+import stat
+import zipfile
 from pathlib import Path
 
 from . import git, inputs, toolchain, uv
-from .context import CACHE, CUDA_HOME, IS_LIVE, PREFIX, PYTHON, RUNTIME, adopted_python, remove, run
+from .context import CACHE, CUDA_HOME, IS_LIVE, PREFIX, PYTHON, RUNTIME, adopted_python, link, remove, run
 from .download import unpack
 from .inputs import Pin
 from .receipts import Receipt
@@ -3848,19 +3940,43 @@ def prepare_build(work: Path, tools: list[Pin], places: list[str]) -> None:
         toolchain.install()
     remove(work)
     (work / "tools/bin").mkdir(parents=True)
-    uv.install_wheels(tools, "--target", work / "tools", places=places)
+    uv.install_tools(tools, work / "tools", places)
     isolate_from_machine(work / "tools")
     backdate(PREFIX, within="/include/")
+
+
+def unzip(path: Path, folder: Path) -> None:
+    """DeepSpeed's repository has links, which zipfile would turn into files."""
+    with zipfile.ZipFile(path) as archive:
+        for member in archive.infolist():
+            file = Path(archive.extract(member, folder))
+            if stat.S_ISLNK(member.external_attr >> 16):
+                link(file, file.read_text())
+
+
+def unpack_deepspeed(pin: Pin, work: Path) -> Path:
+    """A release's sdist, or the archive of a fork."""
+    archive, folder = uv.download_source(pin, work / "download", []), work / "source"
+    if zipfile.is_zipfile(archive):
+        unzip(archive, folder)
+    else:
+        with archive.open("rb") as file:
+            unpack(file, folder)
+    tops = list(folder.iterdir())
+    return (tops[0] if len(tops) == 1 else folder) / pin.subdirectory
 
 
 def compile_ops(config: dict[str, str], key: str | None) -> Path:
     work = CACHE / "ops"
     prepare_build(work, inputs.pins("python.build"), [])
+    pin = inputs.parse_pin(config["SOURCE"])
+    source = git.check_out(pin, work / "source") if pin.is_from_git else unpack_deepspeed(pin, work)
+    if pin.has_address:
+        # As in a release. Without it, setup.py would add to the version that the lock has.
+        (source / "build.txt").write_text("")
+        backdate(work / "source")
     # setup.py would record the commit of any repository that the prefix lies in.
     (work / "tools/bin/git").symlink_to("/bin/false")
-    with uv.download_source(inputs.parse_pin(config["SOURCE"]), work / "download", []).open("rb") as sdist:
-        unpack(sdist, work / "source")
-    (source,) = (work / "source").glob("deepspeed-*")
     options = ["--source", str(source), "--output", str(work / "wheel"), *(["--key", key] if key else [])]
     options += ["--gpu-archs", config["GPU_ARCHS"], "--cpus", *config["CPUS"].split(), "--ops", *config["OPS"].split()]
     run(PYTHON, RUNTIME / "builder", "ops", *options, *config.get("OPTIONS", "").split())
@@ -3906,7 +4022,7 @@ def compile_extension(config: dict[str, str], wheel: Wheel) -> None:
         backdate(work / "source")
     else:
         folder = uv.download_source(source, work / "download", places)
-        subdirectory = source.requirement.partition("#subdirectory=")[2]
+        subdirectory = source.subdirectory
     options = ["--source", str(folder), "--subdirectory", subdirectory, "--work", str(work), "--wheel", str(wheel.path)]
     run(PYTHON, RUNTIME / "builder", "extension", *options, "--key", wheel.key, *shlex.split(config["OPTIONS"]))
     remove(work)
@@ -3918,6 +4034,92 @@ def provide_extension(name: str) -> None:
     if not wheel.find():
         compile_extension(config, wheel)
     wheel.keep()
+END_OF_FILE
+
+cat >"$folder"/runtime/install/conda.py <<'END_OF_FILE'
+"""Shows the recipe's conda packages to the environment, behind all of its own. system/conda.sh runs this."""
+
+from __future__ import annotations
+
+import json
+import os
+import re
+import shlex
+import shutil
+from pathlib import Path
+
+from . import inputs
+from .context import ENV, PREFIX, PYTHON, SITE_PACKAGES, link, provide, remove
+
+HOME = PREFIX / "conda-packages"
+MARK = "# A conda package's program, run by the environment's Python."
+# The stack's tools, whether or not this image has kept them.
+RESERVED = re.compile(r"(python|pip)[\d.]*|uv|gcc|g\+\+|cc|c\+\+|cpp|as|ld|nvcc|ptxas")
+
+
+def opening_of(program: Path) -> str:
+    with program.open("rb") as file:
+        return file.read(1024).decode(errors="replace")
+
+
+def is_ours(path: Path) -> bool:
+    if path.is_symlink():
+        return os.readlink(path).startswith(f"{HOME}/")
+    return path.is_file() and MARK in opening_of(path)
+
+
+def programs_of(record: Path) -> list[Path]:
+    files = [HOME / name for name in json.loads(record.read_text("utf-8")).get("files", [])]
+    # The hidden ones are conda's own scripts for installing.
+    files = [file for file in files if file.parent == HOME / "bin" and not file.name.startswith(".")]
+    return [file for file in files if file.is_file() and os.access(file, os.X_OK)]
+
+
+def programs_to_show() -> dict[str, Path]:
+    """A package that only came along hides no program of the machine's. Nor does a library, as an export names all."""
+    requested = [name for name in inputs.setting("conda.packages.requested").split() if not name.startswith("lib")]
+    shown = {}
+    machines = os.environ["PATH"].replace(f"{ENV}/bin:", "")
+    for record in sorted(HOME.glob("conda-meta/*.json")):
+        package = record.name.rsplit("-", 2)[0]
+        for program in programs_of(record) if package != "python" else []:
+            place = ENV / "bin" / program.name
+            if RESERVED.fullmatch(program.name) or (os.path.lexists(place) and not is_ours(place)):
+                if package in requested:
+                    print(f"note: {program.name} is the stack's; {package}'s is in {program.parent}")
+            elif package in requested or not shutil.which(program.name, path=machines):
+                shown[program.name] = program
+    return shown
+
+
+def show_programs() -> None:
+    shown = programs_to_show()
+    remove(*(path for path in (ENV / "bin").iterdir() if path.name not in shown and is_ours(path)))
+    for name, program in shown.items():
+        opening = opening_of(program)
+        # conda's Python lacks what comes from the index.
+        if opening.startswith("#!") and f"{HOME}/bin/python" in opening:
+            command = shlex.join([str(PYTHON), str(program)])
+            provide(ENV / "bin" / name, f'#!/bin/sh\n{MARK}\nexec {command} "$@"\n', is_program=True)
+        else:
+            link(ENV / "bin" / name, program)
+
+
+def show_modules() -> None:
+    # Its name puts it ahead of conda-libstdcxx.pth.
+    site, record = HOME / SITE_PACKAGES.relative_to(ENV), SITE_PACKAGES / "conda-added.pth"
+    if not site.is_dir():
+        return remove(record)
+    lines, libstdcxx = [str(site)], HOME / "lib/libstdc++.so.6"
+    if libstdcxx.exists():
+        # Or torch would load the machine's first, which may be too old for these modules.
+        lines.append(f"import ctypes; ctypes.CDLL({str(libstdcxx)!r})")
+    provide(record, "\n".join([*lines, ""]))
+
+
+if __name__ == "__main__":
+    show_programs()
+    show_modules()
 END_OF_FILE
 
 cat >"$folder"/runtime/install/context.py <<'END_OF_FILE'
@@ -4316,46 +4518,125 @@ It stands alone, as `python files.py ENVIRONMENT_JSON FOLDER` copies a recipe's 
 from __future__ import annotations
 
 import base64
+import contextlib
+import functools
 import hashlib
 import json
 import os
 import shutil
+import stat
 import sys
+import tarfile
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-
-@dataclass
-class File:
-    path: Path
-    content: bytes
-    is_program: bool = False
+CHUNK_BYTES = 1 << 20
 
 
 def digest(content: bytes) -> str:
     return hashlib.sha256(content).hexdigest()
 
 
+def digest_of_chunks(chunks: Iterable[bytes]) -> str:
+    state = hashlib.sha256()
+    for chunk in chunks:
+        state.update(chunk)
+    return state.hexdigest()
+
+
+@dataclass
+class Span:
+    """Bytes that stay on disk, as they may be many."""
+
+    path: Path
+    start: int
+    size: int
+
+    def __iter__(self) -> Iterator[bytes]:
+        with self.path.open("rb") as file:
+            file.seek(self.start)
+            for done in range(0, self.size, CHUNK_BYTES):
+                yield file.read(min(CHUNK_BYTES, self.size - done))
+
+
+@dataclass
+class File:
+    path: Path
+    content: bytes | Span = b""
+    mode: int = 0o644
+    link: str = ""
+    is_folder: bool = False
+
+    def chunks(self) -> Iterable[bytes]:
+        return [self.content] if isinstance(self.content, bytes) else self.content
+
+    @functools.cached_property
+    def digest(self) -> str:
+        return digest_of_link(self.link) if self.link else digest_of_chunks(self.chunks())
+
+
+def digest_of_link(target: str) -> str:
+    return digest(b"\0link\0" + os.fsencode(target))
+
+
 def digest_on_disk(path: Path) -> str | None:
-    return digest(path.read_bytes()) if path.exists() else None
+    if path.is_symlink():
+        return digest_of_link(os.readlink(path))
+    return digest_of_chunks(Span(path, 0, path.stat().st_size)) if path.exists() else None
 
 
-def stamp(path: Path) -> str:
+def stamp(path: Path, found: str | None) -> str:
     """With the time, since a user who goes back to an earlier text has edited the file too."""
-    return f"{digest_on_disk(path)} {path.stat().st_mtime_ns}" if path.exists() else ""
+    return f"{found} {path.lstat().st_mtime_ns}" if found else ""
 
 
-def copied_files(environment: Any, work: Path) -> list[File]:
-    """Those of the recipe's `copy`. A relative path is under `work`."""
-    return [
-        File(
-            work / file["path"],
-            base64.b64decode(file["base64"]) if "base64" in file else "".join(file["lines"]).encode(),
-            file["executable"],
-        )
-        for file in environment.get("copy", [])
-    ]
+def listed_file(entry: Any, work: Path) -> File:
+    path = work / entry["path"]
+    if "executable" not in entry:
+        return File(path, mode=0o755, link=entry.get("link", ""), is_folder="link" not in entry)
+    content = base64.b64decode(entry["base64"]) if "base64" in entry else "".join(entry["lines"]).encode()
+    return File(path, content, 0o755 if entry["executable"] else 0o644)
+
+
+def archive_digest(inputs: Path) -> str | None:
+    """What sources.tar must hash to. None where the recipe's files make no archive."""
+    checksum = inputs / "sources.sha256"
+    return checksum.read_text().split()[-2] if checksum.exists() else None
+
+
+def archived_files(inputs: Path, prefix: Path) -> list[File]:
+    path = inputs / "sources.tar"
+    if not path.is_file() or digest_on_disk(path.resolve()) != archive_digest(inputs):
+        raise SystemExit("error: sources.tar is missing, damaged or from another render; run `dsrecipe render`")
+    with tarfile.open(path, "r:") as archive:
+        return [
+            File(prefix / each.name, Span(path, each.offset_data, each.size), each.mode, each.linkname, each.isdir())
+            for each in archive
+        ]
+
+
+def own_files(environment: Any, inputs: Path, work: Path) -> list[File]:
+    """The recipe's `copy`, and its projects. They come as text, or in an archive."""
+    if archive_digest(inputs):
+        return archived_files(inputs, work.parent)
+    return [listed_file(entry, work) for entry in environment.get("copy", [])]
+
+
+def narrow(path: Path, mode: int) -> None:
+    """Takes from the group and from others what that mode denies them."""
+    present = stat.S_IMODE(path.stat().st_mode)
+    denied = 0 if mode & 0o044 == 0o044 else 0o077 & ~mode
+    if present & denied:
+        path.chmod(present & ~denied)
+
+
+def remove_emptied(folder: Path, top: Path) -> None:
+    """A folder with nothing but Python's cache would still be imported."""
+    while top in folder.parents and set(os.listdir(folder)) <= {"__pycache__"}:
+        shutil.rmtree(folder)
+        folder = folder.parent
 
 
 class Ledger:
@@ -4375,13 +4656,13 @@ class Ledger:
         self.path.with_suffix(".part").write_text(text)
         self.path.with_suffix(".part").replace(self.path)
 
-    def is_edited(self, file: File) -> bool:
+    def is_edited(self, file: File, found: str | None) -> bool:
         entry = self.entries.get(str(file.path), {})
-        ours = (None, digest(file.content), *(entry.get(name) for name in ("original", "wrote", "settled")))
-        return bool(entry) and digest_on_disk(file.path) not in ours and stamp(file.path) not in entry["earlier"]
+        ours = (None, file.digest, *(entry.get(name) for name in ("original", "wrote", "settled")))
+        return bool(entry) and found not in ours and stamp(file.path, found) not in entry["earlier"]
 
     def is_new(self, file: File) -> bool:
-        return bool(self.entries.get(str(file.path), {}).get("wrote") != digest(file.content))
+        return bool(self.entries.get(str(file.path), {}).get("wrote") != file.digest)
 
     def accept(self, file: File) -> bool:
         """Takes the file as it is now for our own, after one of the recipe's commands. Returns whether it changed."""
@@ -4392,55 +4673,114 @@ class Ledger:
 
     def remember(self, file: File) -> None:
         """An image has no later run, and no times."""
+        entry = self.entries[str(file.path)]
         if self.is_live:
-            self.entries[str(file.path)]["earlier"].append(stamp(file.path))
+            entry["earlier"].append(stamp(file.path, entry["settled"]))
 
-    def set_aside(self, file: File) -> None:
+    def set_aside(self, file: File, found: str) -> None:
         backup = self.prefix / "replaced" / file.path.relative_to(file.path.anchor)
-        if digest_on_disk(backup) not in (None, digest_on_disk(file.path)):
-            backup = backup.with_name(f"{backup.name}.{digest(file.path.read_bytes())[:8]}")
+        if digest_on_disk(backup) not in (None, found):
+            backup = backup.with_name(f"{backup.name}.{found[:8]}")
         backup.parent.mkdir(parents=True, exist_ok=True)
         (self.prefix / "replaced").chmod(0o700)
-        shutil.copy2(file.path, backup)
+        backup.unlink(missing_ok=True)
+        shutil.copy2(file.path, backup, follow_symlinks=False)
         print(f"note: {file.path} is replaced, and what it held is kept as {backup}")
 
-    def write(self, file: File) -> None:
-        """A file that is there keeps its owner and its mode, but for becoming a program to its owner."""
-        found = digest_on_disk(file.path)
+    def write(self, file: File, found: str | None) -> None:
+        """A file that is there keeps its owner. One of ours is replaced whole, so that a kill leaves no part of it,
+        which would look like an edit."""
         entry = self.entries.setdefault(str(file.path), {"original": found, "earlier": []})
-        if self.is_live and found not in (None, digest(file.content), entry.get("wrote")):
-            self.set_aside(file)
+        if self.is_live and found and found not in (file.digest, entry.get("wrote")):
+            self.set_aside(file, found)
         file.path.parent.mkdir(parents=True, exist_ok=True)
-        flags = os.O_WRONLY | os.O_CREAT | os.O_TRUNC | getattr(os, "O_BINARY", 0)
-        with open(os.open(file.path, flags, 0o755 if file.is_program else 0o644), "wb") as written:
-            written.write(file.content)
-        if file.is_program and not entry.get("is_program"):
-            file.path.chmod(file.path.stat().st_mode | 0o100)
-        entry.update(wrote=digest(file.content), settled=digest(file.content), is_program=file.is_program)
+        is_there = bool(found) and not file.path.is_symlink()
+        in_place = is_there and not file.link and self.prefix not in file.path.parents
+        draft = file.path if in_place else file.path.with_name(".dsrecipe-part")
+        if not in_place:
+            draft.unlink(missing_ok=True)
+        if file.link:
+            draft.symlink_to(file.link)
+        else:
+            flags = os.O_WRONLY | os.O_CREAT | os.O_TRUNC | getattr(os, "O_BINARY", 0)
+            with open(os.open(draft, flags, file.mode), "wb") as written:
+                if is_there and not in_place:
+                    shutil.copymode(file.path, draft)
+                narrow(draft, file.mode)
+                written.writelines(file.chunks())
+        if not in_place:
+            draft.replace(file.path)
+        entry.update(wrote=file.digest, settled=file.digest)
         self.remember(file)
+
+    def follow_mode(self, file: File) -> None:
+        """A mode is never widened, but for a file's becoming a program to its owner."""
+        entry, is_program = self.entries[str(file.path)], bool(file.mode & 0o100)
+        if file.path.is_symlink() or not file.path.exists():
+            return
+        narrow(file.path, file.mode)
+        if is_program and not entry.get("is_program"):
+            file.path.chmod(file.path.stat().st_mode | 0o100)
+        entry["is_program"] = is_program
+
+    def provide_folder(self, folder: File) -> None:
+        """One of the machine's own keeps its mode."""
+        folder.path.mkdir(folder.mode | 0o700, parents=True, exist_ok=True)
+        if self.prefix in folder.path.parents:
+            narrow(folder.path, folder.mode)
 
     def provide(self, files: list[File]) -> set[Path]:
         """Returns those that were written. Where both the recipe and the user have changed one, none is."""
-        if clashes := [str(file.path) for file in files if self.is_edited(file) and self.is_new(file)]:
+        found = [(file, digest_on_disk(file.path)) for file in files if not file.is_folder]
+        if clashes := [str(file.path) for file, now in found if self.is_edited(file, now) and self.is_new(file)]:
             raise SystemExit(
                 "error: these files were edited on this machine, and the recipe now has other versions of them. "
                 "None was overwritten. Move them away, and run this again:\n  " + "\n  ".join(clashes)
             )
+        for folder in (file for file in files if file.is_folder):
+            self.provide_folder(folder)
         written = set()
-        for file in files:
-            entry, found = self.entries.get(str(file.path)), digest_on_disk(file.path)
-            if self.is_edited(file):
+        for file, now in found:
+            entry = self.entries.get(str(file.path))
+            if self.is_edited(file, now):
                 print(f"note: {file.path} was edited on this machine, and stays as it is")
-            elif not entry or self.is_new(file) or found != entry["settled"]:
-                self.write(file)
+            elif not entry or self.is_new(file) or now != entry["settled"]:
+                self.write(file, now)
                 written.add(file.path)
+            self.follow_mode(file)
         self.save()
         return written
 
+    def remove_others(self, files: list[File], top: Path) -> None:
+        """Of what we wrote under `top`: a module that the project has dropped must not go on being imported."""
+        wanted = {str(file.path) for file in files if not file.is_folder}
+        for path in [Path(name) for name in self.entries if name not in wanted and top in Path(name).parents]:
+            entry = self.entries.pop(str(path))
+            found = None if path.is_dir() and not path.is_symlink() else digest_on_disk(path)
+            if found and found == entry["wrote"]:
+                path.unlink()
+                with contextlib.suppress(OSError):
+                    remove_emptied(path.parent, top)
+            elif found:
+                print(f"note: the recipe no longer has {path}, which stays, as it was changed on this machine")
+
+
+def provide_own(environment: Any, inputs: Path, work: Path, ledger: Ledger) -> tuple[list[File], set[Path]]:
+    """Returns all of the recipe's files, and the paths of those that were written."""
+    files = own_files(environment, inputs, work)
+    if archive_digest(inputs):
+        ledger.remove_others(files, work)
+        ledger.remove_others(files, work.with_name("packages"))
+    work.mkdir(exist_ok=True)
+    return files, ledger.provide(files)
+
 
 if __name__ == "__main__":
-    folder = Path(sys.argv[2]).absolute()
-    Ledger(folder.parent).provide(copied_files(json.loads(Path(sys.argv[1]).read_text("utf-8")), folder))
+    listing, place = (Path(argument).absolute() for argument in sys.argv[1:])
+    try:
+        provide_own(json.loads(listing.read_text("utf-8")), listing.parent, place, Ledger(place.parent))
+    except OSError as error:
+        raise SystemExit(f"error: {error}") from None
 END_OF_FILE
 
 cat >"$folder"/runtime/install/git.py <<'END_OF_FILE'
@@ -4449,35 +4789,48 @@ cat >"$folder"/runtime/install/git.py <<'END_OF_FILE'
 from __future__ import annotations
 
 import os
+import re
 import shutil
 import subprocess
 from pathlib import Path
 
-from .context import BUNDLE, IS_LIVE, Failure, remove, run_quietly
+from .addresses import expanded
+from .context import BUNDLE, CONDA, IS_LIVE, Failure, remove, run_quietly
 from .inputs import Pin
+
+
+def settings_for(url: str) -> dict[str, str]:
+    """git itself puts in the variables' values, so that they reach neither its arguments nor its files."""
+    start = re.match(r".*\}[^/]*/?", url)
+    if not start or BUNDLE:
+        return {}
+    rule = "url.{}.insteadOf={}".format(expanded(start[0]).replace("=", "%3D").replace("'", "%27"), start[0])
+    # GIT_CONFIG_COUNT would need git 2.31.
+    return {"GIT_CONFIG_PARAMETERS": f"'{rule}' 'core.logAllRefUpdates=false'"}
 
 
 def check_out(pin: Pin, folder: Path) -> Path:
     """The pin is NAME @ git+URL@COMMIT[#subdirectory=FOLDER]. Returns the package's folder."""
     address, _, subdirectory = pin.requirement.partition(" @ git+")[2].partition("#subdirectory=")
     url, _, commit = address.rpartition("@")
-    if not shutil.which("git"):
+    program = shutil.which("git") or shutil.which("git", path=CONDA / "bin")
+    if not program:
         raise Failure(f"{pin.name} comes from git, and this machine has no git")
-    variables = dict(os.environ, GIT_TERMINAL_PROMPT="0")
+    variables = dict(os.environ, GIT_TERMINAL_PROMPT="0", **settings_for(url))
     if "SSL_CERT_FILE" in variables:
         variables["GIT_SSL_CAINFO"] = variables["SSL_CERT_FILE"]
     if "NETRC" in variables and not IS_LIVE:
         variables["HOME"] = os.path.dirname(variables["NETRC"])
 
     def git(*arguments: str | Path) -> None:
-        run_quietly("git", *arguments, env=variables, otherwise=f"can't get the commit {commit} of {pin.name}")
+        run_quietly(program, *arguments, env=variables, otherwise=f"can't get the commit {commit} of {pin.name}")
 
     remove(folder)
     # With its history, as many packages take their version from a tag.
     source = ["--", f"{BUNDLE}/git/{commit}.bundle"] if BUNDLE else ["--filter=blob:none", "--", url]
     git("clone", "--no-checkout", *source, folder)
     # A pull request's commits are on no branch.
-    if subprocess.run(["git", "cat-file", "-e", commit], cwd=folder, env=variables, capture_output=True).returncode:
+    if subprocess.run([program, "cat-file", "-e", commit], cwd=folder, env=variables, capture_output=True).returncode:
         git("-C", folder, "fetch", "origin", commit)
     git("-C", folder, "checkout", "--detach", commit)
     git("-C", folder, "submodule", "update", "--init", "--recursive")
@@ -4514,6 +4867,14 @@ class Pin:
     @property
     def is_from_git(self) -> bool:
         return " @ git+" in self.requirement
+
+    @property
+    def has_address(self) -> bool:
+        return " @ " in self.requirement
+
+    @property
+    def subdirectory(self) -> str:
+        return self.requirement.partition("#subdirectory=")[2]
 
     def __str__(self) -> str:
         """As a line of a requirements file."""
@@ -4633,6 +4994,70 @@ def main() -> None:
         raise SystemExit(error.returncode if error.returncode > 0 else 128 - error.returncode) from None
 END_OF_FILE
 
+cat >"$folder"/runtime/install/masking.py <<'END_OF_FILE'
+"""masking.py NAME,NAME... COMMAND...: runs the command, and hides those variables' values in all that it prints."""
+
+from __future__ import annotations
+
+import os
+import re
+import select
+import subprocess
+import sys
+from urllib.parse import quote
+
+# A shorter one is no secret, and hiding it would garble the log.
+SHORTEST_HIDDEN = 4
+
+
+def spellings(names: list[str]) -> list[bytes]:
+    """Each line of each value, also as it stands in a URL. The longest come first, as one may start another."""
+    lines = {line for name in names for line in os.fsencode(os.environ.get(name, "")).splitlines()}
+    found = {form for line in lines if len(line) >= SHORTEST_HIDDEN for form in (line, quote(line, safe="").encode())}
+    return sorted(found, key=len, reverse=True)
+
+
+class Mask:
+    def __init__(self, hidden: list[bytes]) -> None:
+        self.pattern, self.longest = re.compile(b"|".join(map(re.escape, hidden))), len(hidden[0])
+        self.pending = b""
+
+    def pass_on(self, source: int) -> bool:
+        """False at the end. What could be the start of a value waits for the next chunk."""
+        chunk = os.read(source, 1 << 16)
+        text = self.pattern.sub(b"***", self.pending + chunk)
+        ready = max(text.rfind(b"\n") + 1, text.rfind(b"\r") + 1, len(text) - self.longest) if chunk else len(text)
+        self.pending = text[ready:]
+        sys.stdout.buffer.write(text[:ready])
+        sys.stdout.buffer.flush()
+        return bool(chunk)
+
+
+def run_masked(command: list[str], mask: Mask) -> int:
+    source, sink = os.pipe()
+    child = subprocess.Popen(command, stdout=sink, stderr=sink)
+    os.close(sink)
+    is_open = True
+    while is_open and child.poll() is None:
+        is_open = not select.select([source], [], [], 0.1)[0] or mask.pass_on(source)
+    # Two reads take what the pipe held, and find its end.
+    for _ in range(2):
+        is_open = is_open and (not select.select([source], [], [], 0)[0] or mask.pass_on(source))
+    # A server that the command started has the pipe still. It must neither be waited for nor lose it.
+    if is_open and os.fork() == 0:
+        while mask.pass_on(source):
+            pass
+        os._exit(0)
+    status = child.wait()
+    return status if status >= 0 else 128 - status
+
+
+if __name__ == "__main__":
+    if values := spellings(sys.argv[1].split(",")):
+        sys.exit(run_masked(sys.argv[2:], Mask(values)))
+    os.execvp(sys.argv[2], sys.argv[2:])
+END_OF_FILE
+
 cat >"$folder"/runtime/install/outputs.py <<'END_OF_FILE'
 """What one of the recipe's commands leaves outside the prefix, and whether this machine still has it.
 
@@ -4658,7 +5083,7 @@ DPKG_LISTS = Path("/var/lib/dpkg/info")
 
 
 def is_named(path: Path, command: str) -> bool:
-    return bool(re.search(rf"(?<![\w.-]){re.escape(path.name)}(?![\w-])", command))
+    return path.name in command and bool(re.search(rf"(?<![\w.-]){re.escape(path.name)}(?![\w-])", command))
 
 
 def named_paths(command: str) -> list[Path]:
@@ -4722,7 +5147,7 @@ def first_lacking(outputs: dict[str, Any]) -> str | None:
 END_OF_FILE
 
 cat >"$folder"/runtime/install/own_steps.py <<'END_OF_FILE'
-"""Copies the recipe's files, and runs its commands in the finished environment."""
+"""Copies the recipe's files, installs its projects, and runs its commands in the finished environment."""
 
 from __future__ import annotations
 
@@ -4733,9 +5158,9 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
-from . import inputs, outputs, uv
-from .context import IS_LIVE, PREFIX, Failure
-from .files import Ledger, copied_files
+from . import inputs, outputs, projects, uv
+from .context import INPUTS, IS_LIVE, PREFIX, Failure
+from .files import Ledger, archive_digest, digest_on_disk, provide_own
 from .receipts import Receipt
 
 WORK = PREFIX / "work"
@@ -4758,6 +5183,7 @@ def receipts_for(environment: Any) -> list[Receipt]:
     """A command's inputs are itself and everything before it."""
     before = [environment.get(key) for key in ("manifest", "env", "copy")]
     before += [inputs.pins("python.packages"), inputs.stack_pins(), inputs.setting("system.extra.requested")]
+    before += filter(None, [environment.get("extend"), environment.get("local"), archive_digest(INPUTS)])
     commands = environment.get("run", [])
     return [Receipt(f"run/{index}", [before, commands[: index + 1]]) for index in range(len(commands))]
 
@@ -4782,17 +5208,19 @@ def reasons_to_run(receipts: list[Receipt], written: set[Path]) -> list[str | No
 
 def perform() -> None:
     environment, ledger = inputs.environment(), Ledger(PREFIX, IS_LIVE)
-    files, commands, receipts = copied_files(environment, WORK), environment.get("run", []), receipts_for(environment)
-    if not files and not commands:
+    commands, receipts = environment.get("run", []), receipts_for(environment)
+    if not commands and "copy" not in environment and not archive_digest(INPUTS):
         return
-    WORK.mkdir(exist_ok=True)
-    written = ledger.provide(files)
+    files, written = provide_own(environment, INPUTS, WORK, ledger)
+    if "local" in environment:
+        projects.install_all(environment["local"], files)
     for command, receipt, reason in zip(commands, receipts, reasons_to_run(receipts, written)):
         if reason is None:
             continue
         print(f"$ {command.strip()}" + (reason and f"\nnote: this command runs again, as {reason}"))
         # A change to any other copied file is the user's.
-        named = [file for file in files if outputs.is_named(file.path, command) and not ledger.is_edited(file)]
+        named = [file for file in files if not file.is_folder and outputs.is_named(file.path, command)]
+        named = [file for file in named if not ledger.is_edited(file, digest_on_disk(file.path))]
         watch = outputs.Watch(command)
         try:
             run_command(command)
@@ -4848,7 +5276,7 @@ def install_stack(layer: str | None) -> None:
 def install_sources(pins: list[Pin], places: list[str]) -> None:
     """They are built with the locked tools and no others, which stay out of the environment."""
     with tempfile.TemporaryDirectory() as tools, installing(pins) as again:
-        uv.install_wheels(inputs.pins("python.package_tools"), "--target", tools, places=places)
+        uv.install_tools(inputs.pins("python.package_tools"), tools, places)
         os.environ.update(PYTHONPATH=tools, PATH=f"{tools}/bin:{os.environ['PATH']}")
         uv.install_pins([pin for pin in pins if not pin.is_from_git], "--no-build-isolation", *again, places=places)
         for pin in pins:
@@ -4889,6 +5317,148 @@ def install_compiled(names: list[str]) -> None:
     if (ops / "driver-stub").exists():
         link(SHARE / "driver-stub", os.path.relpath(ops / "driver-stub", SHARE))
         link(ENV / "bin/dsrecipe-device-query", os.path.relpath(ops / "device-query", ENV / "bin"))
+END_OF_FILE
+
+cat >"$folder"/runtime/install/project_build.py <<'END_OF_FILE'
+"""Lets a project be built where it lies, although its repository has not come with it. It stands alone."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import re
+import shutil
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+
+# hatch-vcs and flit-scm read the first.
+VERSION_VARIABLES = (
+    "SETUPTOOLS_SCM_PRETEND_VERSION",
+    "PDM_BUILD_SCM_VERSION",
+    "PBR_VERSION",
+    "POETRY_DYNAMIC_VERSIONING_BYPASS",
+    "UV_DYNAMIC_VERSIONING_BYPASS",
+)
+FILE_FINDER = """\
+import os
+
+def find(top=""):
+    with open(__file__[:-2] + "list", "rb") as names:
+        paths = (os.path.relpath(os.fsdecode(name), top or ".") for name in names.read().split(b"\\0") if name)
+        return [os.path.join(top, path) for path in paths if not path.startswith(".." + os.sep)]
+"""
+
+
+def asks_git_for_files(project: Path) -> bool:
+    settings = [project / name for name in ("pyproject.toml", "setup.py", "setup.cfg")]
+    return any(re.search(rb"setuptools[-_](scm|git)\b", file.read_bytes()) for file in settings if file.is_file())
+
+
+def provide_file_finder(folder: Path, files: list[Path]) -> None:
+    """setuptools-scm tells setuptools of the package's data through this hook, from git's list. We have our own."""
+    info = folder / "dsrecipe_finder-0.dist-info"
+    info.mkdir()
+    (info / "METADATA").write_text("Metadata-Version: 2.1\nName: dsrecipe-finder\nVersion: 0\n")
+    (info / "entry_points.txt").write_text("[setuptools.file_finders]\ndsrecipe = dsrecipe_finder:find\n")
+    (folder / "dsrecipe_finder.py").write_text(FILE_FINDER)
+    names = (os.fsencode(file.parent.resolve() / file.name) for file in files if file.is_file())
+    (folder / "dsrecipe_finder.list").write_bytes(b"\0".join(names))
+
+
+def leftovers(project: Path) -> set[Path]:
+    return {path for pattern in ("build", "*.egg-info", "*/*.egg-info") for path in project.glob(pattern)}
+
+
+@contextlib.contextmanager
+def building(project: Path, version: str, is_editable: bool, files: list[Path]) -> Iterator[dict[str, str]]:
+    """Gives the variables to build with, of which PYTHONPATH is a folder to add. `files` are those that travelled."""
+    before = leftovers(project)
+    with tempfile.TemporaryDirectory() as hooks:
+        if asks_git_for_files(project):
+            provide_file_finder(Path(hooks), files)
+        try:
+            yield {**dict.fromkeys(VERSION_VARIABLES, version), "PYTHONPATH": hooks}
+        finally:
+            # setuptools would put a module that has since been removed into the next wheel, from its build folder.
+            for path in set() if is_editable else leftovers(project) - before:
+                shutil.rmtree(path, ignore_errors=True)
+END_OF_FILE
+
+cat >"$folder"/runtime/install/projects.py <<'END_OF_FILE'
+"""Installs what the recipe names by a path: projects, wheels and sdists. Their files are in place by then."""
+
+from __future__ import annotations
+
+import os
+import subprocess
+import tempfile
+from pathlib import Path
+from typing import Any
+
+from . import inputs, uv
+from .activation import activated
+from .context import IS_LIVE, PREFIX, PYTHON, Failure, remove
+from .distributions import installing, is_installed
+from .files import File, digest_of_chunks
+from .inputs import Pin
+from .project_build import building
+
+
+def files_of(package: Any, files: list[File]) -> list[File]:
+    place = PREFIX / package["path"]
+    return [file for file in files if file.path == place or place in file.path.parents]
+
+
+def pin_of(package: Any, files: list[File]) -> Pin:
+    """Its hash changes with any of its files, so that the same version is built again."""
+    lines = (os.fsencode(f"{file.path} {file.digest}\n") for file in files_of(package, files))
+    requirement = f"{package['name']} @ {package['path']} {package['version']} {package['editable']}"
+    return Pin(requirement, (digest_of_chunks(lines),))
+
+
+def install(package: Any, files: list[File], tools: Path) -> None:
+    place, variables = PREFIX / package["path"], activated()
+    command = [
+        "uv",
+        "pip",
+        "install",
+        "--python",
+        str(PYTHON),
+        "--no-config",
+        "--no-sources",
+        "--no-cache",
+        "--offline",
+    ]
+    command += ["--no-deps", "--no-build-isolation", "--reinstall", *(["--editable"] if package["editable"] else [])]
+    paths = [file.path for file in files_of(package, files)]
+    with installing([pin_of(package, files)]), building(place, package["version"], package["editable"], paths) as own:
+        python_path = [own.pop("PYTHONPATH"), str(tools), *filter(None, [variables.get("PYTHONPATH")])]
+        variables = {
+            **own,
+            **variables,
+            "PYTHONPATH": ":".join(python_path),
+            "PATH": f"{tools}/bin:{variables['PATH']}",
+        }
+        if subprocess.call([*command, place], env=variables, cwd=PREFIX, stdin=subprocess.DEVNULL):
+            raise Failure(
+                f"can't install {package['name']} from {place}. If it lacks a file, `dsrecipe render` says what "
+                "was left out"
+            )
+
+
+def install_all(packages: list[Any], files: list[File]) -> None:
+    """They are built with the locked tools and no others, which stay out of the environment."""
+    lacking = [package for package in packages if not is_installed(pin_of(package, files))]
+    wheels = [package for package in lacking if package["path"].endswith(".whl")]
+    with tempfile.TemporaryDirectory() as tools:
+        if lacking != wheels:
+            uv.install_tools(inputs.pins("python.package_tools"), tools, inputs.section("python.places"))
+        # Wheels come first, as a project's build may import one.
+        for package in sorted(lacking, key=lambda package: package not in wheels):
+            install(package, files, Path(tools))
+    if not IS_LIVE:
+        remove(PREFIX / "packages")
 END_OF_FILE
 
 cat >"$folder"/runtime/install/receipts.py <<'END_OF_FILE'
@@ -5082,14 +5652,19 @@ import functools
 import os
 import re
 import shutil
+import subprocess
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 from . import inputs
+from .addresses import expanded, has_variables
 from .context import BUNDLE, PYTHON, RUNTIME, output_of, run, run_quietly
 from .inputs import Pin
+
+# The lines of a requirements file that take the usual index's place.
+INDEX_URL, NO_INDEX = "--index-url ", "--no-index"
 
 
 @functools.lru_cache(maxsize=None)
@@ -5128,9 +5703,12 @@ def within_bundle(pin: Pin) -> str:
 
 @contextlib.contextmanager
 def requirements_file(pins: list[Pin], places: list[str]) -> Iterator[str]:
-    """`places` are lines that name more indexes."""
+    """`places` are lines that name indexes. uv and pip put in the values of variables themselves."""
+    text = "\n".join(map(within_bundle, pins) if BUNDLE else [*places, *map(str, pins)])
+    # They would pass over one that is not set.
+    expanded(text)
     with tempfile.NamedTemporaryFile("w", suffix=".txt", encoding="utf-8") as file:
-        print(*(map(within_bundle, pins) if BUNDLE else [*places, *pins]), sep="\n", file=file, flush=True)
+        print(text, file=file, flush=True)
         yield file.name
 
 
@@ -5139,27 +5717,44 @@ def uv_install(*options: str | Path, **how: Any) -> None:
     run("uv", "pip", "install", "--python", PYTHON, "--no-deps", *bundled, *options, **how)
 
 
-def for_pytorchs_index(folder: str) -> dict[str, str]:
+def with_only_index(url: str) -> dict[str, str]:
+    """The machine's settings would outrank a line of the requirements file."""
     others = ("UV_INDEX", "UV_INDEX_URL", "UV_EXTRA_INDEX_URL")
-    home = os.environ.get("DSRECIPE_PYTORCH_MIRROR") or inputs.setting("pytorch.url")
     variables = {name: value for name, value in os.environ.items() if name not in others}
-    return {**variables, "UV_DEFAULT_INDEX": f"{home}/{folder}", "UV_NO_CONFIG": "1"}
+    return {**variables, "UV_DEFAULT_INDEX": url, "UV_NO_CONFIG": "1"}
+
+
+def variables_for(folder: str, places: list[str]) -> dict[str, str]:
+    if folder:
+        return with_only_index(f"{os.environ.get('DSRECIPE_PYTORCH_MIRROR') or inputs.setting('pytorch.url')}/{folder}")
+    if places and places[0].startswith(INDEX_URL) and not BUNDLE:
+        return with_only_index(expanded(places[0][len(INDEX_URL) :]))
+    return dict(os.environ)
 
 
 def install_pins(pins: list[Pin], *options: str | Path, places: list[str] | None = None) -> None:
     """Those files, by hash, and nothing that they might ask for."""
     for folder in sorted({pin.pytorch_folder for pin in pins}):
         choose_index()
-        group = [pin for pin in pins if pin.pytorch_folder == folder]
-        with requirements_file(group, [] if folder else places or []) as file:
+        group, lines = [pin for pin in pins if pin.pytorch_folder == folder], [] if folder else places or []
+        variables = variables_for(folder, lines)
+        if any(has_variables(pin.requirement) for pin in group):
+            # Or the address would stay behind with its values, in direct_url.json and in the cache.
+            variables.update(UV_NO_INSTALLER_METADATA="1", UV_NO_CACHE="1")
+        with requirements_file(group, [line for line in lines if not line.startswith(INDEX_URL)]) as file:
             # The hash tells the right file, whichever index has it.
             strategy = ("--index-strategy", "unsafe-first-match")
-            env = for_pytorchs_index(folder) if folder else None
-            uv_install("--require-hashes", "--requirements", file, *strategy, *options, env=env)
+            uv_install("--require-hashes", "--requirements", file, *strategy, *options, env=variables)
 
 
 def install_wheels(pins: list[Pin], *options: str | Path, places: list[str] | None = None) -> None:
     install_pins(pins, "--only-binary", ":all:", *options, places=places)
+
+
+def install_tools(pins: list[Pin], folder: str | Path, places: list[str]) -> None:
+    """Those of a build. The usual index is asked for them, also where it is not for the recipe's own packages."""
+    more = [line.replace(INDEX_URL, "--extra-index-url ") for line in places if line != NO_INDEX]
+    install_wheels(pins, "--target", folder, places=more)
 
 
 def download_source(pin: Pin, folder: Path, places: list[str]) -> Path:
@@ -5168,7 +5763,9 @@ def download_source(pin: Pin, folder: Path, places: list[str]) -> Path:
     with requirements_file([pin], places) as file:
         options = ["--require-hashes", "--no-deps", "--no-binary", ":all:", "--no-build-isolation"]
         command = [str(PYTHON), "-m", "pip", "download", *options, "--requirement", file, "--dest", str(folder)]
-        run_quietly(*command, otherwise=f"can't get {pin.name}", env={**os.environ, "DS_ACCELERATOR": "cpu"})
+        # pip runs DeepSpeed's setup.py. For the CPU that looks for no toolkit, but before 0.14.1 for Intel's extension.
+        if subprocess.run(command, capture_output=True, env={**os.environ, "DS_ACCELERATOR": "cpu"}).returncode:
+            run_quietly(*command, otherwise=f"can't get {pin.name}", env={**os.environ, "DS_ACCELERATOR": "cuda"})
     return next(folder.iterdir())
 END_OF_FILE
 
@@ -5361,12 +5958,12 @@ source "$runtime/system/lib.sh"
 
 usage() {
     cat <<'USAGE'
-usage: dsr COMMAND [--FLAG VALUE...]
+usage: dsr [--secrets NAME,NAME...] COMMAND [--FLAG VALUE...]
   base --release NAME --arch ARCH                  make base.tar from the locked packages
   system --set runtime|compiler|extra              install the distro's packages
   driver --packager apt|dnf --packages NAME...     install NVIDIA's driver
   adopt --python X.Y --torch VERSION --cuda X.Y    look for that torch on this machine
-  conda --set runtime|toolkit                      install conda-forge's packages
+  conda --set runtime|toolkit|packages             install conda-forge's packages
   venv --python PROGRAM [--cc PROGRAM]             make the virtual environment
   stack [--layer NAME]                             install torch or TensorFlow, and its libraries
   toolchain                                        install the C++ compiler and the CUDA toolkit
@@ -5374,10 +5971,19 @@ usage: dsr COMMAND [--FLAG VALUE...]
   extension --name NAME                            find or compile an extension's wheel
   wheels --names NAME...                           install those wheels
   packages                                         install the recipe's Python packages
-  finish                                           write the activation file, copy the recipe's files, run its commands
+  finish                                           write the activation file; copy, install and run what is the user's
   unpack --into DIR                                write this program's files there, for reading
 USAGE
 }
+
+# An image's build has them as files, and a live host as variables. The step's output shows none of their values.
+if [[ ${1:-} == --secrets ]]; then
+    for secret in ${2//,/ }; do
+        [[ ${DSRECIPE_LIVE:-} || ! -s /run/secrets/$secret ]] || export "$secret=$(<"/run/secrets/$secret")"
+    done
+    exec "${DSRECIPE_PREFIX:-/opt/dsrecipe}/env/bin/python" -I -S -B "$runtime/install/masking.py" "$2" \
+        bash "$runtime/main.sh" "${@:3}"
+fi
 
 command=${1:-}
 shift || true
@@ -5894,10 +6500,14 @@ def shared_memory(machine: Machine) -> str:
     return launch_on_cpus("shared_memory")
 
 
-def zero(op: str, ops: list[str], machine: Machine) -> str:
-    if op not in ops:
-        raise NotRun(f"{op} is not prebuilt")
-    return launch_on_gpus(machine, min(machine.gpus, 2), op)
+def zero(ops: list[str], machine: Machine) -> str:
+    return launch_on_gpus(machine, min(machine.gpus, 2), "fused_adam" if "fused_adam" in ops else "torch_adam")
+
+
+def zero_offload(ops: list[str], machine: Machine) -> str:
+    if "cpu_adam" not in ops:
+        raise NotRun("cpu_adam is not prebuilt")
+    return launch_on_gpus(machine, min(machine.gpus, 2), "cpu_adam")
 
 
 def nccl(machine: Machine) -> str:
@@ -6194,7 +6804,9 @@ Tasks = Dict[str, Callable[[], str]]
 def note_version(module: str, found: str, manifest: dict[str, Any], report: Report) -> None:
     report.versions[module] = found
     locked = manifest.get(module)
-    if locked and found.partition("+")[0] != locked.partition(".post")[0]:
+    # A fork of DeepSpeed may call itself 0.16.0.dev0, which the lock has as 0.16.0.
+    release = re.sub(r"\.?[^\d.].*", "", found) if module == "deepspeed" else found.partition("+")[0]
+    if locked and release != locked.partition(".post")[0]:
         report.findings.append(seen("version-differs", package=module, found=found, locked=locked))
 
 
@@ -6256,8 +6868,8 @@ def plan(ops: list[str], has_deepspeed: bool, machine: Machine) -> tuple[Tasks, 
     has_cuda_gpus = machine.gpus and machine.device == "cuda"
     if has_deepspeed and has_cuda_gpus:
         checks["device_query"] = jobs.device_query
-        checks["zero"] = partial(jobs.zero, "fused_adam", ops, machine)
-        checks["zero_offload"] = partial(jobs.zero, "cpu_adam", ops, machine)
+        checks["zero"] = partial(jobs.zero, ops, machine)
+        checks["zero_offload"] = partial(jobs.zero_offload, ops, machine)
     elif has_deepspeed and not machine.gpus:
         checks["training"] = partial(jobs.training_over_gloo, machine.accelerator == "cpu" and "fused_adam" in ops)
     if has_cuda_gpus:
@@ -6424,7 +7036,8 @@ def async_io(trial: Trial) -> tuple[Any, Any]:
         raise NotRun("it would hang, as this sandbox refuses io_pgetevents; podman's default seccomp profile does")
     values = trial.random(ELEMENTS)
     handle = trial.op.aio_handle(BLOCK_BYTES, QUEUE_DEPTH, False, True, 1)
-    source, target = (handle.new_cpu_locked_tensor(ELEMENTS, values).zero_() for _ in range(2))
+    # Before DeepSpeed 0.15.3 such a tensor claims more elements than it has memory for.
+    source, target = (handle.new_cpu_locked_tensor(ELEMENTS, values)[:ELEMENTS].zero_() for _ in range(2))
     # The buffers go with the handle.
     return [tensor.clone() for tensor in round_trip(handle, source.copy_(values), target)], [values, values]
 
@@ -6492,7 +7105,7 @@ from . import kernels, memory, optimizers
 from .device import compute_on
 from .machine import Machine
 from .report import NotLoaded, NotRun
-from .trial import run_case
+from .trial import deepspeed_is_before, run_case
 
 CASES = {**optimizers.CASES, **memory.CASES, **kernels.CASES}
 WITHOUT_CASE = {"dc": "it has no kernel of its own, and works only within a compiled ZeRO job"}
@@ -6534,6 +7147,8 @@ def try_op(name: str, machine: Machine) -> str:
     op, case = load_op(name, machine), CASES.get(name)
     if case is None:
         raise NotRun(WITHOUT_CASE.get(name, "the test has no case for it"))
+    if name.startswith("cpu_") and machine.accelerator == "cuda" and not machine.gpus and deepspeed_is_before(0, 14, 3):
+        raise NotRun("no GPU, and before DeepSpeed 0.14.3 even this op starts cuBLAS")
     if not case.needs_gpu or machine.accelerator == "cpu":
         return run_case(case, op, "cpu", has_bf16=True)
     machine.require_gpus(1)
@@ -6770,6 +7385,8 @@ def run(job: str) -> str:
         distributed.init_process_group("nccl")
         return check_sums(distributed.all_reduce, "cuda")
     import_deepspeed().init_distributed("nccl")
+    if job == "torch_adam":
+        return train(zero_config(), "AdamW")
     if job == "fused_adam":
         return train({**adam, **zero_config()}, "FusedAdam")
     if job == "cpu_adam":
@@ -7368,23 +7985,31 @@ END_OF_FILE
 
 cat >"$folder"/runtime/system/conda.sh <<'END_OF_FILE'
 # shellcheck shell=bash disable=SC2154
-# dsr conda --set runtime|toolkit: conda-forge's packages, at their locked hashes.
+# dsr conda --set runtime|toolkit|packages: conda-forge's packages, at their locked hashes.
 # It uses a recent client that is here, or else fetches the locked micromamba.
 
 read_flags set "$@"
 pins=$(section "conda.$set")
 # An adopted torch has its own Python.
-[[ $pins && ! -s $prefix/adopted ]] || exit 0
+[[ $pins && ($set == packages || ! -s $prefix/adopted) ]] || exit 0
+# The recipe's own have an environment to themselves, so that they move nothing under the ops.
+home=$prefix/conda
+[[ $set != packages ]] || home=$prefix/conda-packages
+
+show_packages() {
+    [[ $set != packages ]] || (cd "$runtime" && "$VIRTUAL_ENV/bin/python" -B -E -s -m install.conda)
+}
 
 # A live host keeps each set's pins and a list of all the files, to tell on the next run what is still there.
-receipts=$prefix/conda/conda-meta/dsrecipe
+receipts=$home/conda-meta/dsrecipe
 # Not with find, which some distros' containers lack.
 list_files() (
     shopt -s globstar dotglob
-    printf '%s\n' "$prefix"/conda/** | grep -vE '/__pycache__(/|$)|\.pyc$|/conda-meta/dsrecipe' | LC_ALL=C sort
+    printf '%s\n' "$home"/** | grep -vE '/__pycache__(/|$)|\.pyc$|/conda-meta/dsrecipe' | LC_ALL=C sort
 )
 if [[ -f $receipts/$set && $(<"$receipts/$set") == "$pins" ]] &&
     [[ ! $(list_files | LC_ALL=C comm -13 - "$receipts/files") ]]; then
+    show_packages
     exit
 fi
 # The toolkit's packages go on top of the runtime's, and never on top of another toolkit's.
@@ -7453,7 +8078,8 @@ fi
 export CONDA_ROOT=$scratch/base CONDA_PKGS_DIRS=$cache/conda-unpacked MAMBA_ROOT_PREFIX=$scratch/mamba
 # A login node has no GPU. The lock has settled what fits the compute nodes.
 export CONDA_OVERRIDE_CUDA=
-[[ $set == runtime ]] || CONDA_OVERRIDE_CUDA=$(setting toolkit.version)
+[[ $set != toolkit ]] || CONDA_OVERRIDE_CUDA=$(setting toolkit.version)
+[[ $set != packages ]] || CONDA_OVERRIDE_CUDA=$(sed -nE '/^cuda(-version|toolkit)==/ { s/.*==([0-9.]+).*/\1/p; q }' <<<"$pins")
 unset CONDA_SUBDIR CONDA_PINNED_PACKAGES CONDA_CREATE_DEFAULT_PACKAGES CONDA_USE_ONLY_TAR_BZ2
 conda() {
     HOME=$scratch/home quietly "$client" "$@" --yes --override-channels --channel conda-forge
@@ -7490,21 +8116,24 @@ while read -r _ file hash; do
 done <<<"$pins"
 
 verb=install
-if [[ $set == runtime ]]; then
+if [[ $set != toolkit ]]; then
     verb=create
-    rm -rf "$prefix/conda"
+    rm -rf "$home"
+    # It loads a library from there, and after a kill would fail as each Python starts.
+    [[ $set != packages ]] || rm -f "$VIRTUAL_ENV"/lib/python*/site-packages/conda-added.pth
 fi
 [[ $live ]] || export MAMBA_COMPILE_PYC=false
-conda "$verb" --prefix "$prefix/conda" --offline --file "$scratch/files.txt" ||
+conda "$verb" --prefix "$home" --offline --file "$scratch/files.txt" ||
     die "${client##*/} could not install the packages"
-[[ $live ]] || : >"$prefix/conda/conda-meta/history"
+[[ $live ]] || : >"$home/conda-meta/history"
 # Python would link extensions with this old ld, and not with the compiler's own.
-rm -f "$prefix/conda/compiler_compat/ld"
+rm -f "$home/compiler_compat/ld"
 if [[ $live ]]; then
     mkdir -p "$receipts"
     list_files >"$receipts/files"
     echo "$pins" >"$receipts/$set"
 fi
+show_packages
 END_OF_FILE
 
 cat >"$folder"/runtime/system/context.sh <<'END_OF_FILE'
