@@ -6,12 +6,12 @@ static json_t *deepspeed_json(const Stack *stack)
 {
     if (!stack->pick.deepspeed)
         return json_null();
-    json_t *reasons = json_object(), *left_out = json_object();
+    json_t *reasons = stack->pick.recipe->given[KEY_DEEPSPEED_CONFIG] ? json_object() : NULL, *left_out = json_object();
     vec_each (op, stack->loaded)
         json_object_set_new(reasons, op->name, json_printable(op->reason));
     vec_each (op, stack->left_out)
         json_object_set_new(left_out, op->name, json_string(op->reason));
-    return json_pack("{s:s, s:o, s:o, s:o}", "version", stack->pick.deepspeed->version.text, "ops",
+    return json_pack("{s:s, s:o, s:o*, s:o}", "version", stack->pick.deepspeed->version.text, "ops",
                      json_strings(stack->ops), "reasons", reasons, "left_out", left_out);
 }
 
