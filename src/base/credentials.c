@@ -37,15 +37,27 @@ static bool names_secret(const char *name)
     return false;
 }
 
-bool is_secret_setting(const char *name, const char *value)
-{
-    return names_secret(name) && is_literal(value);
-}
-
 static bool looks_random(const char *word)
 {
     return strlen(word) >= SHORTEST_TOKEN && made_of(word, NAME_LETTERS) && strpbrk(word, LOWER UPPER) &&
            (strpbrk(word, DIGITS) || strpbrk(word, UPPER));
+}
+
+/* Such a name has other uses too, so the value must look the part. */
+static bool may_name_secret(const char *name)
+{
+    static const char *const endings[] = {"_key", "_pass", "_pwd", "_auth", "_credential", "_credentials"};
+    const char *words = format("_%s", replaced(lowercase(name), "-", "_"));
+    for (size_t i = 0; i < COUNT(endings); i++)
+        if (ends_with(words, endings[i]))
+            return !ends_with(words, "_cache_key") && !ends_with(words, "_public_key");
+    return false;
+}
+
+bool is_secret_setting(const char *name, const char *value)
+{
+    bool is_random = looks_random(join(split(value, "+/="), "")) && !strpbrk(value, "_");
+    return is_literal(value) && (names_secret(name) || (may_name_secret(name) && is_random));
 }
 
 /* Each finder gives the first secret of its kind in a text that ends at `end`. */
@@ -102,8 +114,13 @@ static const char *value_of(char mark, const char *name, const char *rest)
     bool is_flag = starts_with(name, "--") && (*rest == '=' || (*rest == ' ' && rest[1] != '-'));
     bool is_variable = *rest == '=' && made_of(name, UPPER DIGITS "_") && mark != '{';
     bool is_header = starts_with(rest, ": ") && (mark == '"' || mark == '\'') && strchr(name, '-');
-    if ((is_flag || is_variable || is_header) && names_secret(name))
+    if ((is_flag || is_variable || is_header) &&
+        (names_secret(name) || is_secret_setting(name, before(rest + 1 + strspn(rest + 1, " \"'"), ENDS_WORD))))
         return rest + 1 + is_header;
+    /* As curl takes a login. */
+    const char *login = *rest == ' ' && (same(name, "-u") || same(name, "--user")) ? before(rest + 1, BLANKS) : "";
+    if (strchr(login, ':') && looks_random(before(strchr(login, ':') + 1, ENDS_WORD)))
+        return strchr(rest, ':') + 1;
     if (same(lowercase(name), "authorization") && starts_with(rest, ": ")) {
         const char *after_scheme = rest + 2 + strspn(rest + 2, LOWER UPPER);
         return *after_scheme == ' ' ? after_scheme + 1 : rest + 2;
@@ -137,6 +154,45 @@ const char *credential_in(const char *text)
     for (size_t i = 0; i < COUNT(finders) && !what; i++)
         what = finders[i](text, text + strlen(text)).what;
     return what;
+}
+
+static bool holds_logins(const char *name)
+{
+    return ends_with(name, ".env") ||
+           (starts_with(name, ".env.") &&
+            strings_have(STRINGS("local", "prod", "production", "dev"), name + strlen(".env."))) ||
+           strings_have(
+               STRINGS(".envrc", ".pypirc", ".npmrc", ".git-credentials", "kaggle.json", "pip.conf", "credentials"),
+               name);
+}
+
+/* NAME=VALUE, NAME = VALUE or "NAME": "VALUE", and several of them in JSON. */
+static bool sets_secret(const char *line)
+{
+    Strings settings = split(line, "{,}");
+    vec_each (setting, settings) {
+        Strings name = split(before(*setting, "=:"), BLANKS "\"'");
+        const char *rest = *setting + strcspn(*setting, "=:");
+        Strings value = split(*rest ? rest + 1 : "", BLANKS "\"'");
+        if (name.len && value.len && !is_placeholder(value.at[0]) &&
+            is_secret_setting(name.at[name.len - 1], value.at[0]))
+            return true;
+    }
+    return false;
+}
+
+const char *login_in_file(const char *name, const char *bytes, size_t size, size_t *at)
+{
+    if (!holds_logins(name))
+        return NULL;
+    const char *text = slice(bytes, strnlen(bytes, size));
+    for (const char *line = text; *line; line += strcspn(line, "\n"), line += *line == '\n') {
+        const char *one = trimmed(before(line, "\n"));
+        *at = (size_t)(line - text);
+        if (*one != '#' && (sets_secret(one) || find_in_address(one, one + strlen(one)).what))
+            return "a password or a token";
+    }
+    return NULL;
 }
 
 const char *without_secrets(const char *text)

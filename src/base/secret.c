@@ -66,7 +66,7 @@ static bool has_digits(Span value)
     return count_of(value, DIGITS) && count_of(value, LOWER UPPER);
 }
 
-static bool is_placeholder(Span value)
+static bool is_filler(Span value)
 {
     static const char *const words[] = {"example", "your", "dummy", "placeholder", "redacted", "changeme", "xxxxx"};
     char text[LONGEST + 1] = "";
@@ -82,6 +82,11 @@ static bool is_placeholder(Span value)
         if (strstr(text, words[i]))
             return true;
     return false;
+}
+
+bool is_placeholder(const char *value)
+{
+    return is_filler((Span){value, value + strlen(value)});
 }
 
 typedef struct Shape Shape;
@@ -101,7 +106,7 @@ static Span token(const Shape *shape, Span rest)
     Span value = take_run(&rest, shape->alphabet, shape->longest);
     bool goes_on = shape->longest < LONGEST && length_of(take_run(&rest, BASE64_URL, 1));
     bool fits = length_of(value) >= shape->shortest && !goes_on && (!shape->is_random || shape->is_random(value));
-    return fits && !is_placeholder(value) ? value : (Span){0};
+    return fits && !is_filler(value) ? value : (Span){0};
 }
 
 /* One with no prefix of its own, known by the name that it is given to. */

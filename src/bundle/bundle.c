@@ -65,12 +65,8 @@ static bool add_recipe(struct archive *tar, const char *top, const Bundle *bundl
     const Recipe *recipe = bundle->recipe;
     const char *folder = path_folder(recipe->path), *start = path_join(folder, "");
     Strings paths = STRINGS(recipe->path, lock_path_of(recipe)), names = {0};
-    const char *declaring;
-    json_t *sha256;
     strings_extend(&paths, recipe->included.paths);
-    json_object_foreach (bundle->lock->declared.files, declaring, sha256)
-        if (file_exists(path_beside(recipe->path, declaring)))
-            vec_push(&paths, path_beside(recipe->path, declaring));
+    strings_extend(&paths, declaring_paths(bundle->lock));
     vec_each (path, paths) {
         const char *name = starts_with(*path, start) ? *path + strlen(start) : NULL;
         if (name && *name != '/' && !strings_have(split(name, "/"), ".."))

@@ -118,7 +118,9 @@ void find_configs(ProjectFiles *files, const Recipe *machine)
     for (size_t i = 0; i < search.folders.len && !is_spent(&search); i++)
         look_in_folder(&search, search.folders.at[i]);
     note_not_taken(files, search.ignored, "ignored by git");
-    note_not_taken(files, search.unusable, "DeepSpeed's settings are there, but not as a valid config");
+    note_not_taken(
+        files, search.unusable,
+        "DeepSpeed's settings are there, but not as a valid config; name one under `deepspeed.config` to see why");
     if (is_spent(&search))
         vec_push(&files->notes,
                  "the folder is too large to search whole; add any config that is missing to the recipe");

@@ -254,7 +254,9 @@ static void take_project(Choice *choice, const Packaging *packaging, const char 
     else
         files->itself = with_extra(".", packaging);
     if (!packaging->is_readable) {
-        vec_push(&files->notes, "not taken: the dependencies in setup.py; add any that are missing to `packages`");
+        vec_push(&files->notes, format("not taken: the dependencies in %s; export them to a requirements.txt, or add "
+                                       "any that are missing to `packages`",
+                                       packaging->file));
         return;
     }
     if (packaging->not_because && !lock)
@@ -264,7 +266,7 @@ static void take_project(Choice *choice, const Packaging *packaging, const char 
     vec_each (extra, packaging->extras)
         if (!same(*extra, packaging->extra) && !is_for_developers(*extra))
             vec_push(&others, *extra);
-    note_not_taken(files, others, "extras; add any that you need, as in .[NAME]");
+    note_not_taken(files, others, format("extras or groups; add any that you need, as in %s[NAME]", files->itself ? "." : lock ?: packaging->file));
 }
 
 static const char *first_lock(const Choice *choice)

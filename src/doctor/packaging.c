@@ -35,8 +35,9 @@ static bool is_set_to(const Node *map, const char *dotted, const char *text)
 static Strings strings_in(const Node *list)
 {
     Strings strings = {0};
-    if (list)
-        read_strings(list, &strings, &(Error){0});
+    const Node *items = list ? node_as_list(list) : node_new(NODE_LIST);
+    vec_each (item, items->entries)
+        strings_extend(&strings, STRINGS(item->value->text));
     return strings;
 }
 
@@ -94,6 +95,19 @@ static const Node *extras_of(const Node *pyproject, const char *script, const ch
     return cfg_extras(cfg);
 }
 
+/* A dependency group is asked for as an extra is. */
+static const Node *with_groups(const Node *extras, const Node *pyproject)
+{
+    const Node *groups = node_get(pyproject, "dependency-groups") ?: node_new(NODE_MAP);
+    Node *both = node_new(NODE_MAP);
+    vec_each (extra, extras->entries)
+        vec_push(&both->entries, *extra);
+    vec_each (group, groups->entries)
+        if (group->key && !node_get(extras, group->key->text))
+            vec_push(&both->entries, *group);
+    return both;
+}
+
 /* With no [build-system], uv takes it for an application, and pip builds it with setuptools if it can. */
 static bool has_build(const char *folder, const Node *pyproject)
 {
@@ -134,7 +148,9 @@ bool packaging_read(const char *folder, Packaging *packaging, Error *err)
         packaging->not_because = "pyproject.toml says that it is not a package";
     else if (!has_script && !has_build(folder, pyproject))
         packaging->not_because = "it has neither a [build-system] nor a setup.py";
-    choose_extra(packaging, extras_of(pyproject, script, cfg),
+    /* Poetry's backend tells nothing of what is no package, and neither uv nor pip reads its own table. */
+    packaging->is_readable &= is_static || !is_set_to(pyproject, "tool.poetry.package-mode", "false");
+    choose_extra(packaging, with_groups(extras_of(pyproject, script, cfg), pyproject),
                  is_static ? strings_in(node_get(table, "dependencies")) : script_requires(script));
     return true;
 }

@@ -55,7 +55,7 @@ static Strings take_expression(const char **at)
 static bool take_sign(const char **at, const char *sign)
 {
     const char *next = past_spaces(*at);
-    bool is_there = starts_with(next, sign) && next[strlen(sign)] != '=';
+    bool is_there = starts_with(next, sign) && !starts_with(next, "==");
     *at = is_there ? past_spaces(next + strlen(sign)) : *at;
     return is_there;
 }

@@ -8,19 +8,50 @@
 
 #define ABSENT "absent"
 
-/* git may check a file out with either kind of line end. */
+/* A setup.py may read every list in a folder. */
+static Strings lists_in(const char *folder)
+{
+    Strings names = folder_list(folder), lists = {0};
+    bool is_top = file_exists(path_join(folder, "setup.py")) || file_exists(path_join(folder, "pyproject.toml"));
+    vec_each (name, names)
+        if ((ends_with(*name, ".txt") || ends_with(*name, ".in")) && (!is_top || strstr(*name, "req")))
+            vec_push(&lists, *name);
+    return lists;
+}
+
+/* git may check a file out with either kind of line end, and a uv.lock has the versions of its own projects. */
+static const char *lasting_part(const char *text)
+{
+    Strings lines = split(text, "\r\n"), kept = {0};
+    for (size_t i = 0; i < lines.len; i++) {
+        const char *next = i + 1 < lines.len ? lines.at[i + 1] : "";
+        bool is_own = starts_with(next, "source = { editable") || starts_with(next, "source = { virtual");
+        if (!is_own || !starts_with(lines.at[i], "version = "))
+            vec_push(&kept, lines.at[i]);
+    }
+    return join(kept, "\n");
+}
+
 static const char *digest_of(const char *path)
 {
     if (!file_exists(path))
         return ABSENT;
+    if (folder_exists(path))
+        return sha256_hex(join(lists_in(path), "\n"));
     const char *text = file_read_text(path, &(Error){0});
-    return text ? sha256_hex(replaced(text, "\r", "")) : sha256_of_file(path, &(Error){0}) ?: ABSENT;
+    return text ? sha256_hex(lasting_part(text)) : sha256_of_file(path, &(Error){0}) ?: ABSENT;
 }
 
 Declared declared_by(const Recipe *as_read, const Recipe *answered)
 {
     Declared declared = {.files = json_object()};
-    Strings files = strings_as_set(answered->project->declaring), known = {0}, indexes = {0};
+    Strings files = {0}, known = {0}, indexes = {0};
+    strings_extend(&files, answered->project->declaring);
+    /* Those that only an answer led to. */
+    vec_each (path, answered->included.paths)
+        if (!strings_have(as_read->included.paths, *path))
+            vec_push(&files, path_relative(path_folder(answered->path), *path));
+    files = strings_as_set(files);
     vec_each (file, files)
         json_object_set_new(declared.files, *file, json_string(digest_of(path_beside(answered->path, *file))));
     vec_each (package, as_read->packages)
@@ -33,6 +64,22 @@ Declared declared_by(const Recipe *as_read, const Recipe *answered)
     declared.requires = strings_as_set(declared.requires);
     declared.indexes = strings_as_set(indexes);
     return declared;
+}
+
+Strings declaring_paths(const Lock *lock)
+{
+    Strings paths = {0};
+    const char *file;
+    const json_t *digest;
+    json_object_foreach (lock->declared.files, file, digest) {
+        const char *path = path_beside(lock->recipe_path, file);
+        Strings lists = lists_in(path);
+        vec_each (list, lists)
+            vec_push(&paths, path_join(path, *list));
+        if (file_exists(path) && !folder_exists(path))
+            vec_push(&paths, path);
+    }
+    return paths;
 }
 
 static void find_changed_files(const Recipe *recipe, const Lock *lock, Strings *faults)
@@ -130,8 +177,8 @@ static bool check_fresh(const Recipe *recipe, const char *path, const Lock *lock
 {
     Strings changes = changes_text(recipe_changes(lock->recipe, recipe_meaning(recipe)));
     if (changes.len)
-        return refuse(err, "%s is stale; run `dsrecipe lock`. %s has changed:\n  %s", path, recipe->path,
-                      join(changes, "\n  "));
+        return refuse(err, "%s is stale; run `dsrecipe lock`. %s%s has changed:\n  %s", path, recipe->path,
+                      recipe->included.paths.len ? ", or a file that it names," : "", join(changes, "\n  "));
     find_changed_files(recipe, lock, &changes);
     if (!changes.len)
         changes = unmet_requirements(recipe, lock);

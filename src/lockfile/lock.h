@@ -118,6 +118,9 @@ json_t *locked_stack_json(const LockedStack *stack);
 /* The recipe's lock. Refuses where there is none, or where the recipe has changed since. */
 const Lock *lock_load_fresh(const Recipe *recipe, Error *err);
 
+/* The files on this machine that its `declared` part follows from. */
+Strings declaring_paths(const Lock *lock);
+
 bool is_for_linux(const LockedStack *stack);
 /* Whether the base is built from the distro's packages, and is no registry's image. */
 bool is_bootstrapped(const LockedStack *stack);

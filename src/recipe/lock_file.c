@@ -181,6 +181,16 @@ static void point_into(const char *path, Node *exported)
     }
 }
 
+static bool take_exported(Reading *reading, const char *path, const char *exported, Error *err)
+{
+    Node *root = toml_parse(exported, path, err);
+    if (!root)
+        return false;
+    point_into(path, root);
+    vec_push(&reading->project->declaring, from_recipe(reading->recipe, path));
+    return take_lock((LockFile){.reading = reading, .root = root}, path, err);
+}
+
 bool read_uv_lock(Reading *reading, const Node *named_at, const char *path, Strings extras, Error *err)
 {
     const char *folder = path_folder(path);
@@ -190,14 +200,16 @@ bool read_uv_lock(Reading *reading, const Node *named_at, const char *path, Stri
     if (!pyproject->entries.len)
         return fail_at(named_at, err, "uv reads %s only beside the pyproject.toml that it was made from", path);
     vec_push(&reading->recipe->included.paths, path);
-    const char *answer = answer_to(reading, (Question){ASK_UV_LOCK, .folder = folder, .extras = extras,
-                                                       .names_packages = true, .named_at = named_at});
-    if (!answer)
-        return read_uv_settings(reading, folder, err);
-    Node *root = toml_parse(answer, path, err);
-    if (!root)
+    Question question = {ASK_UV_LOCK, .folder = folder, .names_packages = true, .named_at = named_at};
+    const Node *table = node_get(pyproject, "project"), *groups = node_get(pyproject, "dependency-groups");
+    vec_each (extra, extras) {
+        bool is_group = list_named(groups, *extra, &(Strings){0}) &&
+                        !list_named(node_get(table, "optional-dependencies"), *extra, &(Strings){0});
+        vec_push(is_group ? &question.groups : &question.extras, *extra);
+    }
+    const char *answer = answer_to(reading, question);
+    if (answer && !take_exported(reading, path, answer, err))
         return false;
-    point_into(path, root);
-    vec_push(&reading->project->declaring, from_recipe(reading->recipe, path));
-    return take_lock((LockFile){.reading = reading, .root = root}, path, err);
+    /* The lock may be older than a dependency, which uv would then add to it. */
+    return table ? read_project(reading, named_at, folder, extras, NULL, err) : read_uv_settings(reading, folder, err);
 }

@@ -65,7 +65,7 @@ static bool read_setting(PipFile file, const Node *line, const char *text, Error
         give_default_index(recipe, line, unquoted(value));
     else if (same(text, "--no-index"))
         give_default_index(recipe, line, NO_INDEX);
-    else if ((value = option_value(text, "--extra-index-url", NULL)))
+    else if ((value = option_value(text, "--extra-index-url", NULL) ?: option_value(text, "--extra-index", NULL)))
         give_item(recipe, KEY_INDEXES, line, unquoted(value));
     else if ((value = option_value(text, "--no-binary", NULL)))
         choose_formats(unquoted(value), &project->no_binary, &project->only_binary);
@@ -133,6 +133,8 @@ static bool read_lines(PipFile file, const Node *lines, Error *err)
 
 static bool read_file(PipFile file, const Node *named_at, const char *name, Error *err)
 {
+    if (strstr(name, "${"))
+        return fail_at(named_at, err, "a lock can't depend on a variable, so name the file by its path");
     if (is_address(name))
         return fail_at(named_at, err, "a file at an address can change unseen, so download it and name the copy");
     const Node *lines = requirements_include(&file.recipe->included, named_at, name, file.depth++, err);

@@ -31,7 +31,7 @@ typedef struct {
     const char *label;  /* such as "uv.lock[train]", from the recipe's folder */
     const char *key;    /* of its answer */
     const char *folder; /* as it is opened */
-    Strings extras;
+    Strings extras, groups;
     bool editable;
     bool names_packages; /* else the answer adds only the project's version and build tools */
     const Node *named_at;
@@ -42,8 +42,9 @@ typedef struct {
     Strings link_folders; /* of wheels, from the recipe's folder */
     Hashes hashes;
     VEC(Tie) ties;
-    Range python;          /* what the files ask of it, all together */
-    const Node *python_at; /* the last that does */
+    Range python;                   /* what the files ask of it, all together */
+    const Node *python_at;          /* the last that does */
+    VEC(const Node *) python_lines; /* each project's requires-python, which may name a patch release */
     bool allows_prereleases;
     Strings no_binary, only_binary; /* names, or :all: */
 

@@ -11,6 +11,7 @@ typedef struct {
     const Node *python;       /* or NULL */
     const Node *dependencies; /* a list. From a backend, the extras' are in it, each with its marker */
     const Node *optional;     /* a map from extras to lists */
+    const Node *groups;       /* likewise, or NULL */
 } Metadata;
 
 const Node *load_toml(Reading *reading, const char *path, Error *err)
@@ -43,7 +44,7 @@ static Metadata static_metadata(const char *folder, const Node *table)
 {
     return (Metadata){folder, text_of(table, "name"), node_get(table, "requires-python"),
                       items_of(node_get(table, "dependencies")),
-                      node_get(table, "optional-dependencies") ?: node_new(NODE_MAP)};
+                      .optional = node_get(table, "optional-dependencies") ?: node_new(NODE_MAP)};
 }
 
 static Metadata told_metadata(const char *folder, const json_t *told)
@@ -57,7 +58,17 @@ static Metadata told_metadata(const char *folder, const json_t *told)
     vec_each (extra, extras)
         node_add(optional, node_of_text(*extra), node_new(NODE_LIST));
     return (Metadata){folder, json_text_at(told, "name"), python ? text_in(place, python) : NULL, dependencies,
-                      optional};
+                      .optional = optional};
+}
+
+const Node *list_named(const Node *lists, const char *name, Strings *others)
+{
+    for (size_t i = 0; lists && lists->kind == NODE_MAP && i < lists->entries.len; i++) {
+        if (same(package_name_normal(lists->entries.at[i].key->text), name))
+            return lists->entries.at[i].value;
+        vec_push(others, lists->entries.at[i].key->text);
+    }
+    return NULL;
 }
 
 static bool take_extras(Reading *reading, const Node *named_at, const Metadata *metadata, Strings extras, Error *err);
@@ -67,8 +78,12 @@ static bool take_list(Reading *reading, const Metadata *metadata, const Node *li
     if (!node_expect(list, NODE_LIST, err))
         return false;
     vec_each (item, list->entries) {
-        if (!node_expect(item->value, NODE_TEXT, err))
+        const char *included = text_of(item->value, "include-group");
+        if (included ? !take_extras(reading, item->value, metadata, STRINGS(package_name_normal(included)), err)
+                     : !node_expect(item->value, NODE_TEXT, err))
             return false;
+        if (included)
+            continue;
         const char *text = requirement_for_extras(trimmed(item->value->text), STRINGS(extra));
         bool is_of_base = text && extra && list == metadata->dependencies &&
                           same(text, requirement_for_extras(trimmed(item->value->text), (Strings){0}));
@@ -88,11 +103,8 @@ static bool take_extras(Reading *reading, const Node *named_at, const Metadata *
 {
     vec_each (extra, extras) {
         Strings known = {0};
-        const Node *list = NULL;
-        vec_each (entry, metadata->optional->entries) {
-            vec_push(&known, entry->key ? entry->key->text : "");
-            list = same(package_name_normal(known.at[known.len - 1]), *extra) ? entry->value : list;
-        }
+        const Node *list =
+            list_named(metadata->optional, *extra, &known) ?: list_named(metadata->groups, *extra, &known);
         if (!list)
             return fail_at(named_at, err, "%s: %s", metadata->name,
                            known.len ? unknown_word("extra", *extra, known) : "this project has no extras");
@@ -109,6 +121,8 @@ static bool take_metadata(Reading *reading, const Node *named_at, const Metadata
     const Node *python = metadata->python;
     if (!metadata->name)
         return fail_at(top_of(path_join(metadata->folder, "pyproject.toml")), err, "[project] lacks its name");
+    if (python && python->text)
+        vec_push(&reading->project->python_lines, python);
     if (is_first_visit(reading, metadata->folder, "") &&
         ((python && python->text && !give_range(reading->recipe, KEY_PYTHON, python, python->text, err)) ||
          !take_list(reading, metadata, metadata->dependencies, NULL, err)))
@@ -153,6 +167,7 @@ bool read_project(Reading *reading, const Node *named_at, const char *folder, St
     vec_each (file, files)
         vec_push(&reading->project->declaring, from_recipe(reading->recipe, path_join(folder, *file)));
     Metadata metadata = question.names_packages ? told_metadata(folder, told) : static_metadata(folder, table);
+    metadata.groups = node_get(pyproject, "dependency-groups");
     return take_metadata(reading, named_at, &metadata, extras, err);
 }
 

@@ -56,7 +56,10 @@ bool may_apply(const Reading *reading, const char *marker)
 const char *answer_to(Reading *reading, Question question)
 {
     const char *read = path_join(question.folder, question.kind == ASK_UV_LOCK ? "uv.lock" : ".");
-    const char *extras = join(strings_as_set(question.extras), ",");
+    Strings asked = {0};
+    strings_extend(&asked, question.extras);
+    strings_extend(&asked, question.groups);
+    const char *extras = join(strings_as_set(asked), ",");
     question.label = format(*extras ? "%s[%s]" : "%s%s", from_recipe(reading->recipe, read), extras);
     /* A backend tells of all extras at once. */
     question.key = format("%s %s", path_real(read),

@@ -51,12 +51,16 @@ bool take_local(Reading *reading, const Node *named_at, PathRequirement wanted, 
 
 /* pyproject.c: the dependencies of the project in that folder. `local` is NULL where it is not installed itself. */
 bool read_project(Reading *reading, const Node *named_at, const char *folder, Strings extras, Local *local, Error *err);
+/* The extra or group of that name in a map, which may be NULL. It adds those that it passes over to `others`. */
+const Node *list_named(const Node *lists, const char *name, Strings *others);
 /* An empty map where there is no such file. */
 const Node *load_toml(Reading *reading, const char *path, Error *err);
 const Node *load_pyproject(Reading *reading, const char *folder, Error *err);
 
 /* uv_settings.c: the indexes, constraints and overrides under [tool.uv]. */
 bool read_uv_settings(Reading *reading, const char *folder, Error *err);
+/* The indexes alone, which uv takes for whatever is installed from that folder. */
+bool read_uv_indexes(Reading *reading, const char *folder, Error *err);
 /* One dependency of that folder's project, from where [tool.uv.sources] says. `extra` is the one that lists it, or
  * NULL. */
 bool take_dependency(Reading *reading, const char *folder, const Node *line, const char *extra, Error *err);

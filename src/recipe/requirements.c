@@ -196,9 +196,11 @@ bool expand_requirements(Recipe *recipe, Error *err)
         lines->kind = NODE_LIST;
         recipe->given[KEY_REQUIREMENTS] = lines;
     }
+    bool has_packages = recipe->given[KEY_PACKAGES] || recipe->given[KEY_REQUIREMENTS];
     /* Locks come first, as they settle where a project's dependencies come from. */
     return take_link_folders(recipe, err) && read_named_files(&reading, names, true, err) &&
            read_named_files(&reading, names, false, err) && take_paths(&reading, KEY_PACKAGES, err) &&
            take_paths(&reading, KEY_REQUIREMENTS, err) &&
+           (!has_packages || read_uv_indexes(&reading, path_folder(recipe->path), err)) &&
            (machine->accelerator != ACCELERATOR_CUDA || take_cuda_of_index(recipe, err));
 }

@@ -28,9 +28,9 @@ Strings declared_indexes(const Node *pyproject)
     return urls;
 }
 
-static bool read_indexes(Recipe *recipe, const Node *pyproject, Error *err)
+static bool read_indexes(Recipe *recipe, const Node *settings, Error *err)
 {
-    const Node *indexes = tables_of(uv_setting(pyproject, "index")), *usual = uv_setting(pyproject, "index-url");
+    const Node *indexes = tables_of(node_get(settings, "index")), *usual = node_get(settings, "index-url");
     vec_each (index, indexes->entries) {
         const Node *url = node_get(index->value, "url");
         if (!url || !url->text)
@@ -48,7 +48,7 @@ static bool read_indexes(Recipe *recipe, const Node *pyproject, Error *err)
     }
     if (usual && usual->text)
         give_default_index(recipe, usual, usual->text);
-    const Node *links = items_of(uv_setting(pyproject, "find-links"));
+    const Node *links = items_of(node_get(settings, "find-links"));
     vec_each (link, links->entries)
         if (!node_expect(link->value, NODE_TEXT, err) || !give_links(recipe, link->value, link->value->text, err))
             return false;
@@ -70,6 +70,29 @@ static bool give_each(Reading *reading, Key key, const Node *list, const char *s
     return true;
 }
 
+/* As in uv, a uv.toml takes the place of [tool.uv]. */
+bool read_uv_indexes(Reading *reading, const char *folder, Error *err)
+{
+    if (!is_first_visit(reading, folder, "[[index]]"))
+        return true;
+    const char *own = path_join(folder, "uv.toml");
+    const Node *settings = file_exists(own)
+                               ? load_toml(reading, own, err)
+                               : node_get(node_get(load_pyproject(reading, folder, &(Error){0}), "tool"), "uv");
+    const Node *tables[] = {settings, node_get(settings, "pip")};
+    for (size_t i = 0; i < COUNT(tables); i++) {
+        const Node *date = node_get(tables[i], "exclude-newer");
+        if (date)
+            vec_push(&reading->recipe->notes,
+                     format("%s:%d: exclude-newer is not applied; a uv.lock keeps the versions that it gave",
+                            date->file, date->line));
+        if (!read_indexes(reading->recipe, tables[i], err) ||
+            !give_each(reading, KEY_INDEXES, items_of(node_get(tables[i], "extra-index-url")), "", err))
+            return false;
+    }
+    return settings || !file_exists(own);
+}
+
 bool read_uv_settings(Reading *reading, const char *folder, Error *err)
 {
     if (!is_first_visit(reading, folder, "[tool.uv]"))
@@ -77,8 +100,7 @@ bool read_uv_settings(Reading *reading, const char *folder, Error *err)
     Project *project = reading->project;
     const Node *pyproject = load_pyproject(reading, folder, err);
     project->allows_prereleases |= same(text_of(node_get(node_get(pyproject, "tool"), "uv"), "prerelease"), "allow");
-    return pyproject && read_indexes(reading->recipe, pyproject, err) &&
-           give_each(reading, KEY_INDEXES, items_of(uv_setting(pyproject, "extra-index-url")), "", err) &&
+    return pyproject && read_uv_indexes(reading, folder, err) &&
            give_each(reading, KEY_CONSTRAINTS, items_of(uv_setting(pyproject, "constraint-dependencies")), "", err) &&
            give_each(reading, KEY_OVERRIDES, items_of(uv_setting(pyproject, "override-dependencies")), "", err) &&
            give_each(reading, KEY_OVERRIDES, items_of(uv_setting(pyproject, "exclude-dependencies")),
@@ -128,7 +150,6 @@ static const char *member_named(Reading *reading, const char *root, const char *
     return NULL;
 }
 
-/* Groups are for developing a project, and are not installed. */
 static const Node *source_for(const Reading *reading, const Node *pyproject, const char *name, const char *extra)
 {
     const Node *sources = uv_setting(pyproject, "sources") ?: node_new(NODE_MAP);
@@ -137,8 +158,8 @@ static const Node *source_for(const Reading *reading, const Node *pyproject, con
             continue;
         const Node *choices = tables_of(entry->value);
         vec_each (choice, choices->entries) {
-            const char *only = text_of(choice->value, "extra");
-            if (may_apply(reading, text_of(choice->value, "marker")) && !node_get(choice->value, "group") &&
+            const char *only = text_of(choice->value, "extra") ?: text_of(choice->value, "group");
+            if (may_apply(reading, text_of(choice->value, "marker")) &&
                 (!only || same(package_name_normal(only), extra)))
                 return choice->value;
         }

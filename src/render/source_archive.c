@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #include "base/base64.h"
+#include "base/credentials.h"
 #include "base/file.h"
 #include "base/guard.h"
 #include "base/path.h"
@@ -85,7 +86,8 @@ static bool add_contents(struct archive *tar, const Source *source, Strings *sec
         if (!secrets)
             continue;
         size_t filled = kept + (size_t)got;
-        const char *secret = secret_in(window, filled, &at);
+        const char *secret =
+            secret_in(window, filled, &at) ?: login_in_file(path_name(source->name), window, filled, &at);
         if (secret) {
             vec_push(secrets,
                      format("%s:%zu holds %s", printable(source->name), line + line_ends_in(window, at), secret));

@@ -1,5 +1,6 @@
 #include "resolve/own_packages.h"
 
+#include "base/arena.h"
 #include "base/path.h"
 #include "base/progress.h"
 #include "base/url.h"
@@ -184,7 +185,7 @@ static bool is_asked_for(const Recipe *recipe, const char *name)
 {
     vec_each (package, recipe->packages)
         if (same(package->name, name))
-            return !strings_have(recipe->catalog->defaults.torch_packages, name);
+            return !strings_have(recipe->catalog->defaults.torch_packages, name) && !same(name, "deepspeed");
     return false;
 }
 
@@ -220,16 +221,19 @@ static bool resolve_packages(Lock *lock, const Uv *uv, const Stack *stack, Strin
 {
     const Recipe *recipe = stack->pick.recipe;
     Resolution resolution = for_recipe(stack, stack_resolution(stack, packages, kept));
-    Pins all, preferred = {0};
+    Pins all, preferred = {0}, brought = {0};
     vec_each (pin, environment) {
         vec_push(&preferred, *pin);
-        if (!pin_is_sdist(pin) && !is_asked_for(recipe, pin->name))
+        if (is_asked_for(recipe, pin->name))
+            continue;
+        vec_push(&brought, *pin);
+        if (!pin_is_sdist(pin))
             vec_push(&resolution.wheels_only, pin->name);
     }
     vec_each (pin, kept)
         vec_push(&preferred, *pin);
     resolution.preferred = preferred;
-    if ((recipe->default_index && !offer_files(uv, environment, &resolution.index_options, err)) ||
+    if ((recipe->default_index && !offer_files(uv, brought, &resolution.index_options, err)) ||
         !uv_resolve(uv, &stack->pick, resolution, &all, err))
         return false;
     lock->sets[PYTHON_PACKAGES].pins = pins_beyond(all, environment);
@@ -281,10 +285,40 @@ static bool lock_packages(Lock *lock, const Uv *uv, const Stack *stack, Strings 
     return true;
 }
 
-bool lock_own_packages(Lock *lock, const Uv *uv, const Stack *stack, Pins environment, const Pins kept[SET_COUNT],
-                       Error *err)
+/* A marker or a requires-python may ask for a patch release, and uv takes 3.11 to mean 3.11.0. */
+static Version locked_python(const Lock *lock, Version minor)
+{
+    Pins pins = pins_overlay(lock->sets[SYSTEM_RUNTIME].pins, lock->sets[CONDA_RUNTIME].pins);
+    Version exact;
+    vec_each (pin, pins)
+        if (starts_with(pin->name, "python") && version_parse(before(pin->version, "-+~"), &exact) &&
+            exact.length == 3 && version_in_series(exact, minor))
+            return exact;
+    return minor;
+}
+
+static bool check_python(const Candidate *pick, Error *err)
+{
+    Version python = pick->python.version;
+    vec_each (line, pick->recipe->project->python_lines) {
+        Requirement needed = requirement_parse(format("python%s", (*line)->text));
+        if (python.length == 3 && !requirement_admits(&needed, python.text))
+            return refuse(err,
+                          "%s:%d needs Python %s, and this stack's is %s. Name another release under `python`, or take "
+                          "conda-forge's with `toolkit: {source: conda}`",
+                          (*line)->file, (*line)->line, (*line)->text, python.text);
+    }
+    return true;
+}
+
+bool lock_own_packages(Lock *lock, const Uv *uv, const Stack *solved, const Pins kept[SET_COUNT], Error *err)
 {
     PinSet *sets = lock->sets;
+    Pins environment = pins_overlay(sets[PYTHON_STACK].pins, sets[PYTHON_DEEPSPEED].pins);
+    Stack *stack = arena_copy(solved, sizeof *solved);
+    stack->pick.python.version = locked_python(lock, solved->pick.python.version);
+    if (!check_python(&stack->pick, err))
+        return false;
     Needs needs = {0};
     vec_each (chosen, stack->extensions)
         if (!chosen->wheel && !lock_extension(lock, uv, stack, chosen, kept[PYTHON_EXTENSIONS], &needs, err))

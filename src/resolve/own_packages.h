@@ -3,9 +3,8 @@
 
 #include "resolve/python.h"
 
-/* `environment` is the stack's. */
-bool lock_own_packages(Lock *lock, const Uv *uv, const Stack *stack, Pins environment, const Pins kept[SET_COUNT],
-                       Error *err);
+/* The lock has all other sets by now. */
+bool lock_own_packages(Lock *lock, const Uv *uv, const Stack *stack, const Pins kept[SET_COUNT], Error *err);
 
 /* The releases that the recipe's packages come with by themselves. Each is NULL where they take the stack's. */
 typedef struct {

@@ -108,7 +108,10 @@ static Outcome lock_sets(const Task *task, Strings *deepspeeds_tried, Hints *hin
     if (follow_packages(uv, task->stack, task->kept[PYTHON_PACKAGES], deepspeeds_tried, hints))
         return PICK_AGAIN;
     if (lock_python(task->lock, uv, task->stack, task->kept, err))
-        return errand_finish(&system, task, err) && errand_finish(&conda, task, err) ? PICK_LOCKED : PICK_FAILED;
+        return errand_finish(&system, task, err) && errand_finish(&conda, task, err) &&
+                       lock_own_packages(task->lock, uv, task->stack, task->kept, err)
+                   ? PICK_LOCKED
+                   : PICK_FAILED;
     const char *missing = err->is_refusal ? unpublished_part(uv, task->stack) : NULL;
     if (!missing)
         return PICK_FAILED;

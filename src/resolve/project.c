@@ -33,6 +33,8 @@ static const char *export_uv_lock(const Uv *uv, const Question *question, Error 
     export.folder = question->folder;
     vec_each (extra, question->extras)
         strings_add(&export.argv, "--extra", *extra);
+    vec_each (group, question->groups)
+        strings_add(&export.argv, "--group", *group);
     /* With --quiet, uv prints no answer either. */
     export.argv.at[1] = "--no-progress";
     return uv_succeed(&export, err) ? export.output
@@ -52,13 +54,11 @@ static bool run_backend(const Backend *backend, Strings tools, Error *err)
     const char *script = path_join(backend->folder, "describe.py"), *listed = path_join(backend->folder, "tools.txt");
     const char *settings = path_join(backend->folder, "setuptools.cfg");
     const Node *name = node_get(backend->build_system, "build-backend");
-    Process describe = uv_process(
-        backend->uv, STRINGS("run", "--isolated", "--no-project", "--with-requirements", listed, "python", "-c",
-                             "import os, runpy, sys; os.chdir(sys.argv.pop(1)); del sys.argv[0]; "
-                             "runpy.run_path(sys.argv[0], run_name='__main__')",
-                             path_absolute(backend->question->folder), script,
-                             name && name->text ? name->text : "setuptools.build_meta:__legacy__",
-                             backend->question->editable ? "editable" : "wheel", backend->folder));
+    Process describe =
+        uv_process(backend->uv, STRINGS("run", "--isolated", "--no-project", "--with-requirements", listed, "python",
+                                        script, path_absolute(backend->question->folder),
+                                        name && name->text ? name->text : "setuptools.build_meta:__legacy__",
+                                        backend->question->editable ? "editable" : "wheel", backend->folder));
     /* Or setuptools would leave an .egg-info folder in the project. */
     vec_push(&describe.environment, format("DIST_EXTRA_CONFIG=%s", settings));
     const Node *paths = node_get(backend->build_system, "backend-path");

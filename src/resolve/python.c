@@ -2,7 +2,6 @@
 
 #include "base/progress.h"
 #include "resolve/fork.h"
-#include "resolve/own_packages.h"
 
 static Strings headline_requirements(const Stack *stack)
 {
@@ -134,8 +133,7 @@ bool lock_python(Lock *lock, const Uv *uv, const Stack *stack, const Pins kept[S
             resolve_cuda_parts(uv, pick, defaults->toolkit_extras, pick->toolkit->version, environment,
                                kept[PYTHON_TOOLKIT], &sets[PYTHON_TOOLKIT].pins, err)) &&
            (!pick->deepspeed || lock_beyond(&sets[PYTHON_BUILD], uv, stack, build, environment, err)) &&
-           add_headers(&sets[PYTHON_BUILD], uv, stack, err) &&
-           lock_own_packages(lock, uv, stack, environment, kept, err);
+           add_headers(&sets[PYTHON_BUILD], uv, stack, err);
 }
 
 const char *unpublished_part(const Uv *uv, const Stack *stack)

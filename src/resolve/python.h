@@ -4,7 +4,7 @@
 #include "lockfile/lock.h"
 #include "resolve/uv.h"
 
-/* Fills in the lock's Python sets. `kept` has the old pins of each set, which stay where they fit. */
+/* Fills in the stack's Python sets. `kept` has the old pins of each set, which stay where they fit. */
 bool lock_python(Lock *lock, const Uv *uv, const Stack *stack, const Pins kept[SET_COUNT], Error *err);
 
 /* After a refusal: the requirement for torch or DeepSpeed that the index can't meet at all, or NULL. */

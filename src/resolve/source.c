@@ -47,7 +47,7 @@ static void read_member(struct archive *archive, struct archive_entry *entry, co
 
 static bool read_archive(const char *path, const char *subdirectory, json_t *files, Error *err)
 {
-    Strings wanted = STRINGS(PROJECT, SCRIPT, METADATA, "*.egg-info/" OLD_METADATA);
+    Strings wanted = STRINGS(PROJECT, SCRIPT, METADATA, path_join("*.egg-info", OLD_METADATA));
     struct archive *archive = archive_read_new();
     archive_read_support_filter_gzip(archive);
     archive_read_support_filter_bzip2(archive);

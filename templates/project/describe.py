@@ -1,4 +1,4 @@
-"""describe.py BACKEND wheel|editable FOLDER [BACKEND_PATH...]: asks the build backend of the project in this folder
+"""describe.py PROJECT BACKEND wheel|editable FOLDER [BACKEND_PATH...]: asks the project's build backend
 for its metadata (PEP 517), and writes it to FOLDER/told.json. uv has installed what `[build-system]` requires."""
 
 from __future__ import annotations
@@ -51,7 +51,10 @@ def declaring_files(metadata: Message) -> list[str]:
         for path in files
         if root in path.parents and not any(root in p.parents and p in path.parents for p in pythons)
     ]
-    return sorted({*ALWAYS_DECLARING, *(os.path.relpath(path) for path in own if declares(path, metadata))})
+    lists = {os.path.relpath(path) for path in own if declares(path, metadata)}.difference(ALWAYS_DECLARING)
+    # With their folders, in case the backend takes every list that it finds there.
+    folders = {os.path.dirname(path) or "." for path in lists if path.endswith((".txt", ".in"))}
+    return sorted({*ALWAYS_DECLARING, *lists, *folders})
 
 
 def metadata_of(backend: Any, folder: str) -> Message:
@@ -83,7 +86,8 @@ def describe(name: str, kind: str, folder: str) -> dict[str, Any]:
 
 
 def main() -> None:
-    name, kind, folder, *paths = sys.argv[1:]
+    project, name, kind, folder, *paths = sys.argv[1:]
+    os.chdir(project)
     sys.path[:1] = map(os.path.abspath, paths)
     sys.addaudithook(note_opened)
     Path(folder, "told.json").write_text(json.dumps(describe(name, kind, folder)))

@@ -46,6 +46,7 @@ OFFLOAD='{"zero_optimization": {"stage": 2, "offload_optimizer": {"device": "cpu
     done <<'END'
 extras_require={"plots": ["a", "b"],\n  # it's for GPUs\n  'fast': [\n"deepspeed>=0.15"]}
 extras["fast"] = deps_list("deepspeed") + extras["base"]
+extras={}\nextras["fast"]=["deepspeed==0.15.4"]
 EXTRAS_REQUIRE = dict(plots=["a"], fast=["deepspeed"])
 END
     put setup.py 'setup()'
@@ -163,4 +164,17 @@ END
     run -2 dsrecipe solve
     says "there are two recipes"
     dsrecipe solve -f recipe.yml
+}
+
+@test "a dependency group that brings DeepSpeed is taken, and what only Poetry can read is not" {
+    put pyproject.toml '[project]' 'name = "kettle"' '[dependency-groups]' 'base = ["torch==2.6.0"]' \
+        'train = [{include-group = "base"}, "deepspeed==0.16.4"]'
+    dsrecipe init
+    lists 'pyproject.toml[train]'
+    [ "$(dsrecipe solve --json | jq -r '.torch.version + " " + .deepspeed.version')" = "2.6.0 0.16.4" ]
+    rm recipe.yaml
+    put pyproject.toml '[tool.poetry]' 'package-mode = false'
+    run -0 dsrecipe init
+    says "not taken: the dependencies in pyproject.toml"
+    dsrecipe solve
 }

@@ -37,6 +37,11 @@ load toys
     step packages
     prefix/env/bin/python -c 'import anvil'
     run -1 grep -E '/first/simple/(anvil|datasets)' <(new_requests)
+    # One that the stack has too, and uv's own way to name the index.
+    publish wheel fsspec 1.5+house
+    printf '[[index]]\nurl = "%s"\ndefault = true\n' "$HOUSE/simple" >uv.toml
+    lock_lines fsspec
+    [ "$(own_versions)" = fsspec=1.5+house ]
 }
 
 @test "PyTorch's index names the CUDA, unless the recipe does" {
@@ -131,4 +136,13 @@ load toys
     make_environment
     step packages
     prefix/env/bin/python -c 'import anvil'
+}
+
+@test "a marker and a requires-python see the patch release of the locked Python" {
+    printf '%s\n' 'cmake; python_full_version >= "3.11.9"' 'tqdm; python_full_version < "3.11.3"' >requirements.txt
+    lock_torch 'requirements: requirements.txt' 'toolkit: {source: conda}'
+    [ "$(own_versions)" = cmake=4.0 ]
+    printf '%s\n' '[project]' 'name = "forge"' 'requires-python = ">=3.11.10,<3.12"' >pyproject.toml
+    run -1 lock_torch 'requirements: pyproject.toml' 'toolkit: {source: conda}'
+    says "this stack's is 3.11.9"
 }

@@ -47,6 +47,9 @@ pyproject() {
     run -1 relock --check
     relock
     [ "$(own_versions)" = "cmake=4.0 datasets=1.0 forge=1.0 fsspec=1.0" ]
+    touch more-requirements.txt
+    run -1 relock --check
+    rm more-requirements.txt
     echo tqdm >>deps.txt
     run -1 relock --check
     says "deps.txt has changed"
@@ -88,6 +91,17 @@ pyproject() {
     lock_torch 'requirements: uv.lock' 'packages: [".[more]"]'
     [ "$(own_versions)" = "anvil=1.0 cmake=4.0 forge=1.0 tongs=1.0 tqdm=1.0" ]
     run -1 grep first/simple recipe.lock
+    lock_torch 'requirements: uv.lock[dev]'
+    [ "$(own_versions)" = "anvil=1.0 cmake=4.0 ninja=1.0 tqdm=1.0" ]
+    sed -i '/^name = "forge"/,+1 s/1\.0/1.1/' uv.lock pyproject.toml
+    relock --check
+    cp pyproject.toml before.toml
+    sed -i 's/"tqdm"/&, "wheel"/' pyproject.toml
+    run -1 relock --check
+    relock
+    [[ $(own_versions) == *wheel=1.0 ]]
+    mv before.toml pyproject.toml
+    relock
 
     mkdir elsewhere
     uv export --quiet --frozen --no-dev --no-emit-project -o elsewhere/pylock.toml
