@@ -16,7 +16,7 @@ setup() {
 
 # lock_project LINE...: with a requirements file that has one of each kind, as Windows would save it.
 lock_project() {
-    printf '%s\r\n' "--extra-index-url $HOUSE/simple" 'house-wheel==1.0 '\\ '  --hash=sha256:0  # stale' '-r more/more.txt' \
+    printf '%s\r\n' "--extra-index-url $HOUSE/simple" 'house-wheel==1.0 '\\ "  --hash=sha256:$(sha256sum "$FOLDER"/simple/house-wheel/*.whl | cut -c-64)  # ours" '-r more/more.txt' \
         "-e $REPOSITORY@main#egg=house-git&subdirectory=library" | iconv -t UTF-16 >requirements.txt
     mkdir -p more
     printf '%s\n' '-c limits.txt' house-sdist "$HOUSE/files/house_file-1.0-py3-none-any.whl" \
