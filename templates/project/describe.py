@@ -69,7 +69,7 @@ def metadata_of(backend: Any, folder: str) -> Message:
 def describe(name: str, kind: str, folder: str) -> dict[str, Any]:
     module, _, attributes = name.partition(":")
     backend: Any = functools.reduce(getattr, filter(None, attributes.split(".")), importlib.import_module(module))
-    needs = getattr(backend, f"get_requires_for_build_{kind}", list)()
+    needs: list[str] = getattr(backend, f"get_requires_for_build_{kind}", list)()
     told = {"build_requires": needs}
     # dsrecipe asks again with these installed, should the rest fail.
     Path(folder, "told.json").write_text(json.dumps(told))

@@ -111,7 +111,7 @@ load toys
     relock
     [ "$(own_versions)" = "anvil=1.0 tongs=1.0" ]
     make_environment
-    step packages
+    step --secrets HOUSE_KEY packages
     prefix/env/bin/python -c 'import anvil, tongs'
     dsrecipe sbom >sbom.json
     dsrecipe export >exported.txt
