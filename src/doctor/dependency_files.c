@@ -5,7 +5,7 @@
 #include "base/yaml.h"
 #include "doctor/packaging.h"
 #include "doctor/project_files.h"
-#include "recipe/keys.h"
+#include "recipe/requirements.h"
 
 /* What a requirements file's name has besides that word, the most preferred first. */
 #define MAIN_ROLES STRINGS("", "base", "main", "core", "common", "default", "runtime", "prod", "framework", "in")
@@ -37,11 +37,6 @@ bool is_conda_environment(const char *path)
     const Node *root = yaml_load(path, &(Error){0}), *dependencies = node_get(root, "dependencies");
     /* One with the usual name is taken even if it is malformed, so that the fault is told. */
     return root ? dependencies && dependencies->kind == NODE_LIST : starts_with(path_name(path), "environment.");
-}
-
-static bool is_pylock(const char *name)
-{
-    return starts_with(name, "pylock.") && ends_with(name, ".toml");
 }
 
 Strings dependency_files_in(const char *folder)

@@ -71,7 +71,7 @@ bool give_range(Recipe *recipe, Key key, const Node *place, const char *specifie
     return true;
 }
 
-static bool is_pylock(const char *name)
+bool is_pylock(const char *name)
 {
     return starts_with(name, "pylock.") && ends_with(name, ".toml");
 }

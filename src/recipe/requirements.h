@@ -18,3 +18,5 @@ bool give_range(Recipe *recipe, Key key, const Node *place, const char *specifie
 
 /* What builds the project of that pyproject.toml, which may be an empty map. */
 bool read_build_requires(const Node *pyproject, Strings *requires, Error *err);
+/* By a file's name. */
+bool is_pylock(const char *name);

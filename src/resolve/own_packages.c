@@ -236,9 +236,7 @@ static bool resolve_packages(Lock *lock, const Uv *uv, const Stack *stack, Strin
     if ((recipe->default_index && !offer_files(uv, brought, &resolution.index_options, err)) ||
         !uv_resolve(uv, &stack->pick, resolution, &all, err))
         return false;
-    /* The lock spells a fork's address as the recipe does, and uv doesn't. */
-    lock->sets[PYTHON_PACKAGES].pins =
-        pins_beyond(pins_except(all, STRINGS(recipe->fork.url ? "deepspeed" : NULL)), environment);
+    lock->sets[PYTHON_PACKAGES].pins = beyond_stack(stack, all, environment);
     narrow_to_hashes(lock, all, recipe->project->hashes);
     return true;
 }

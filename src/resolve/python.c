@@ -70,13 +70,19 @@ static bool add_math_libraries(const Uv *uv, const Candidate *pick, Pins *enviro
     return true;
 }
 
+Pins beyond_stack(const Stack *stack, Pins resolved, Pins environment)
+{
+    /* The lock spells a fork's address as the recipe does, and uv doesn't. */
+    return pins_beyond(pins_except(resolved, STRINGS(stack->pick.recipe->fork.url ? "deepspeed" : NULL)), environment);
+}
+
 bool lock_beyond(PinSet *set, const Uv *uv, const Stack *stack, Resolution resolution, Pins environment, Error *err)
 {
     Pins all;
     resolution.preferred = joined(environment, resolution.preferred);
     if (!uv_resolve(uv, &stack->pick, resolution, &all, err))
         return false;
-    set->pins = pins_beyond(all, environment);
+    set->pins = beyond_stack(stack, all, environment);
     return true;
 }
 

@@ -12,5 +12,6 @@ const char *unpublished_part(const Uv *uv, const Stack *stack);
 
 /* The stack's requirements, and more. */
 Resolution stack_resolution(const Stack *stack, Strings more, Pins preferred);
-/* Keeps what the resolution adds to the environment, or changes in it. */
+/* What a resolution adds to the environment, or changes in it. */
+Pins beyond_stack(const Stack *stack, Pins resolved, Pins environment);
 bool lock_beyond(PinSet *set, const Uv *uv, const Stack *stack, Resolution resolution, Pins environment, Error *err);

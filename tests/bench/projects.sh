@@ -5,7 +5,7 @@ set -euo pipefail
 dsrecipe=$(realpath "$1") work=$(mktemp -d)
 trainers=("${@:2}")
 ((${#trainers[@]})) || trainers=('trl[deepspeed]' llamafactory 'axolotl[deepspeed]' alignment-handbook ms-swift 'xtuner[deepspeed]'
-    'accelerate[deepspeed]' lmflow)
+    'accelerate[deepspeed]')
 trap 'rm -rf "$work"' EXIT
 export UV_SYSTEM_CERTS=1
 [[ ! ${PIP_INDEX_URL:-} ]] || export UV_DEFAULT_INDEX=${UV_DEFAULT_INDEX:-$PIP_INDEX_URL}

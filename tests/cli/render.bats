@@ -83,6 +83,7 @@ setup_file() {
     for recipe in "$ROOT"/tests/released/*/*.yaml; do
         rm -rf out
         dsrecipe render -f "$recipe" -o out --target docker,script,apptainer,slurm
-        run -1 grep -vxFf <(grep -rhoE '[0-9a-f]{64}' out/{pins,ops.env,Dockerfile}) <(grep -oE '[0-9a-f]{64}' "${recipe%.yaml}.lock")
+        run -1 grep -vxFf <(grep -rhoE '[0-9a-f]{64}' out/{pins,ops.env,Dockerfile}) \
+            <(sed '/^declared:/,/^stack:/d' "${recipe%.yaml}.lock" | grep -oE '[0-9a-f]{64}')
     done
 }

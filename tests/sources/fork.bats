@@ -124,3 +124,10 @@ builder_gets() {
     run -1 grep /first/ <(new_requests)
     run -1 grep -r "$LAB_PASSWORD" .
 }
+
+@test "the tools that build a project are locked beside a fork" {
+    printf '%s\n' '[project]' 'name = "forge"' 'version = "1"' >pyproject.toml
+    echo . >requirements.txt
+    lock_fork "git+$FORK/.git@main" 'requirements: requirements.txt'
+    [[ $(pinned python.package_tools) == *wheel ]]
+}
