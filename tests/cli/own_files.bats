@@ -88,14 +88,14 @@ commit() {
 
 @test "a link that would dangle gives way to what it leads to, unless that is ignored, and a small copy stays text" {
     locked 'copy: app'
-    make_files .env shared/{a,a.log} app/train.py
+    make_files .env staples/{a,a.log} app/train.py
     printf '%s\n' .env '*.log' >.gitignore
     mkdir app/empty
-    ln -s ../.env app/key && ln -s ../shared app && ln -s train.py app/same
+    ln -s ../.env app/key && ln -s ../staples app && ln -s train.py app/same
     run -0 dsrecipe render
     says "lead to: app/key"
     [ "$(jq -r '.copy[] | .path, .link // empty' images/default/environment.json | xargs)" = \
-        "app/empty app/key ../.env app/same train.py app/shared/a app/train.py" ]
+        "app/empty app/key ../.env app/same train.py app/staples/a app/train.py" ]
     [ ! -e images/default/sources.tar ]
     /usr/bin/python3 -B "$ROOT/templates/runtime/install/files.py" images/default/environment.json ../copied
     [[ -d ../copied/app/empty && $(<../copied/app/same) == app/train.py ]]
